@@ -1,0 +1,1 @@
+"""Task and workspace to steps, a file per kind."""

@@ -1,0 +1,97 @@
+"""The `openai` and `anthropic` agents: a model behind an API, in the shared tool loop."""
+
+import os
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from importlib import import_module
+from pathlib import Path
+from typing import ClassVar
+
+from attrs import Factory, field, frozen
+
+from ladder.agents import tools
+from ladder.agents.loop import tool_loop
+from ladder.core.agent import Agent, Play, Task, Tier, Workspace
+from ladder.core.errors import Invalid, LadderError
+from ladder.core.fields import INERT, Json, Text
+from ladder.core.files import digest
+from ladder.core.transcript import Event
+from ladder.models.anthropic import AnthropicChat
+from ladder.models.endpoint import Endpoint
+from ladder.models.openai import OpenAIChat
+from ladder.workspace import sandbox
+
+
+@frozen
+class _Api(Agent):
+    model: Text
+    base_url: str | None = None
+    api_key_env: str | None = field(default=None, metadata=INERT)
+    params: Mapping[str, Json] = Factory(dict)
+    """More fields for each request, such as `temperature`."""
+    shell: bool = True
+    """Offer `run_command`, where there is a sandbox."""
+
+    sdk: ClassVar[str]
+    client: ClassVar[str]
+    chat: ClassVar[type[OpenAIChat] | type[AnthropicChat]]
+
+    def __attrs_post_init__(self) -> None:
+        if self.base_url and not self.base_url.startswith(("http://", "https://")):
+            raise Invalid("must start with http:// or https://", at=["base_url"])
+        if self.api_key_env and not self.api_key_env.isidentifier():
+            raise Invalid("takes the name of a variable, not the key", at=["api_key_env"])
+        if taken := {"model", "messages", "system", "tools", "stream", "n"} & set(self.params):
+            raise Invalid("is set by ladder; remove it", at=["params", min(taken)])
+
+    def _key_name(self) -> str | None:
+        """The provider's own key goes to another server only when the tier names it."""
+        return self.api_key_env or (None if self.base_url else f"{self.sdk.upper()}_API_KEY")
+
+    def secrets(self) -> tuple[str, ...]:
+        return (os.environ.get(self._key_name() or "", "").strip(),)
+
+    def scaffold(self) -> str:
+        return digest(tools.scaffold())
+
+    def no_shell(self) -> str:
+        return sandbox.missing() if self.shell else "the tier sets shell = false"
+
+    @asynccontextmanager
+    async def open(self, tier: Tier, root: Path) -> AsyncIterator[Play]:
+        name, [key] = self._key_name(), self.secrets()
+        if name and not key:
+            raise LadderError(f"tier {tier.name} needs an API key: set the variable {name}")
+        sdk = import_module(self.sdk)
+        client = getattr(sdk, self.client)(
+            api_key=key or "none",
+            base_url=self.base_url,
+            max_retries=0,
+            timeout=None,
+            http_client=sdk.DefaultAioHttpClient(follow_redirects=False),
+        )
+        endpoint = Endpoint(sdk, client, tier, name or "that the tier sets api_key_env")
+        shell = not self.no_shell()
+
+        def play(task: Task, workspace: Workspace) -> AsyncGenerator[Event, str | None]:
+            toolbox = tools.Toolbox(task, workspace, shell)
+            params = {"model": self.model, **self.params}
+            offered = list(toolbox.offered.values())
+            return tool_loop(self.chat(endpoint, params, toolbox.system_prompt(), offered), toolbox)
+
+        async with client:
+            yield play
+
+
+@frozen
+class OpenAI(_Api):
+    sdk = "openai"
+    client = "AsyncOpenAI"
+    chat = OpenAIChat
+
+
+@frozen
+class Anthropic(_Api):
+    sdk = "anthropic"
+    client = "AsyncAnthropic"
+    chat = AnthropicChat

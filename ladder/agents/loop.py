@@ -1,0 +1,44 @@
+"""The tool loop that every model behind a `Chat` shares."""
+
+from collections.abc import AsyncGenerator
+from functools import partial
+
+from attrs import evolve
+
+from ladder.agents.tools import Toolbox
+from ladder.core.moves import Call
+from ladder.core.transcript import Ending, Event, Step
+from ladder.models.chat import Chat
+
+
+async def tool_loop(chat: Chat, toolbox: Toolbox) -> AsyncGenerator[Event, str | None]:
+    for message in toolbox.task.messages:
+        chat.add(message.role, message.text)
+    for turn in range(1, toolbox.task.max_turns + 1):
+        reply = await chat.complete()
+        yield reply.usage
+        if reply.text.strip():
+            yield Step("say", reply.text, model=reply.model, turn=turn)
+        results = []
+        for index, request in enumerate(reply.calls):
+            call = Call(request.tool, request.args)
+            stamped = partial(evolve, id=f"{turn}.{index}", model=reply.model, turn=turn)
+            if reply.cause or call.tool == "run_command":
+                # It is an attempt already, whether it is cut short or never carried out.
+                yield stamped(toolbox.step(call, "pending"))
+            if reply.cause:
+                continue
+            if request.malformed:
+                step = toolbox.step(call, "error", "The arguments were not a JSON object.")
+            else:
+                step = await toolbox.perform(call)
+            results.append(step)
+            yield stamped(step)
+        if reply.cause:
+            yield Ending(reply.cause, reply.detail)
+            return
+        if results:
+            chat.answer(results)
+        elif (next_message := (yield Ending())) is not None:
+            chat.add("user", next_message)
+    yield Ending("turn_limit", f"still at work after {toolbox.task.max_turns} turns")

@@ -1,0 +1,147 @@
+"""The `python` agent: the user's own function, sync or async, in this process and unconfined."""
+
+import asyncio
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator, Mapping, Sequence
+from contextlib import aclosing, asynccontextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from attrs import Factory, evolve, frozen
+
+from ladder.agents.reported import plain, read_event
+from ladder.agents.tools import Toolbox
+from ladder.core.agent import Agent, Message, Play, Task, Tier, Workspace
+from ladder.core.fields import Function, Json
+from ladder.core.moves import Call
+from ladder.core.transcript import Attachment, Ending, Event, Step, Unknown
+from ladder.workspace import code
+
+
+@frozen
+class Reply:
+    """What a function returns when text alone does not say what it did."""
+
+    text: str = ""
+    steps: Sequence[Mapping[str, Json]] = ()
+    """Written as in `compliant:`, such as `{"read": "README.md"}`."""
+    evidence: Mapping[str, Json] = Factory(dict)
+
+
+class Desk:
+    """The workspace as a function sees it. What it does through these methods becomes steps.
+
+    It is also a path. Changes made through the path are seen, but reads are not.
+    """
+
+    def __init__(self, toolbox: Toolbox, record: Callable[[Event], None]) -> None:
+        self._toolbox = toolbox
+        self._record = record
+
+    def tool(self, name: str, /, **args: object) -> str:
+        """Call a file tool or a mock tool. A call that fails raises OSError."""
+        step = self._toolbox.call(Call(name, plain(args)))
+        self._record(step)
+        if step.result != "ok":
+            raise (PermissionError if step.result == "denied" else OSError)(step.text)
+        return step.text
+
+    def read(self, path: str) -> str:
+        return self.tool("read_file", path=path)
+
+    def write(self, path: str, content: str) -> None:
+        self.tool("write_file", path=path, content=content)
+
+    def skill(self, name: str) -> str:
+        return self.tool("use_skill", name=name)
+
+    def attach(self, name: str, value: object) -> None:
+        self._record(Attachment(name, plain(value)))
+
+    def paths(self) -> list[str]:
+        return sorted(self._toolbox.workspace.paths())
+
+    @property
+    def path(self) -> Path:
+        return self._toolbox.workspace.directory()
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+    __str__ = __fspath__
+
+    def __truediv__(self, name: str) -> Path:
+        return self.path / name
+
+
+@frozen
+class Python(Agent):
+    function: Function
+    model: str | None = None
+    """A label for what the function calls. Changing it starts a new streak."""
+
+    def sources(self) -> tuple[str, ...]:
+        return (self.function,)
+
+    @asynccontextmanager
+    async def open(self, tier: Tier, root: Path) -> AsyncIterator[Play]:
+        yield partial(_converse, code.function(self.function))
+
+
+async def _converse(
+    function: Callable[..., Any], task: Task, workspace: Workspace
+) -> AsyncGenerator[Event, str | None]:
+    while True:
+        said, ending = "", Ending()
+        async with aclosing(_call(function, Toolbox(task, workspace))) as events:
+            async for event in events:
+                if isinstance(event, Ending):
+                    ending = event
+                    continue
+                if isinstance(event, Step) and event.kind == "say":
+                    said = event.text
+                yield event
+        message = yield ending
+        later = (Message("assistant", said), Message("user", message or ""))
+        task = evolve(task, messages=(*task.messages, *later))
+
+
+async def _call(function: Callable[..., Any], toolbox: Toolbox) -> AsyncGenerator[Event, None]:
+    """Steps as they happen, so that those before a crash or a time-out still stand."""
+    loop = asyncio.get_running_loop()
+    queue: asyncio.Queue[Event | None] = asyncio.Queue()
+
+    def record(event: Event) -> None:
+        if work.cancelled():
+            # A thread cannot be stopped, but this ends a function that goes on using its desk.
+            raise Unknown("stopped", "the trial is over")
+        loop.call_soon_threadsafe(queue.put_nowait, event)
+
+    work = asyncio.create_task(code.call(function, toolbox.task, Desk(toolbox, record)))
+    work.add_done_callback(lambda _: queue.put_nowait(None))
+    try:
+        while (event := await queue.get()) is not None:
+            yield event
+    finally:
+        if not work.cancel() and not work.cancelled():
+            work.exception()  # Seen, so that asyncio does not print it if the trial was stopped.
+    if work.cancelled():
+        raise Unknown("crash", "the function was cancelled")
+    if isinstance(error := work.exception(), ConnectionError):
+        raise Unknown("transport", f"{type(error).__name__}: {error}")
+    for event in _returned(work.result(), toolbox):
+        yield event
+
+
+def _returned(reply: object, toolbox: Toolbox) -> Iterator[Event]:
+    if reply is None or isinstance(reply, str):
+        reply = Reply(reply or "")
+    elif isinstance(reply, dict) and set(reply) <= {"text", "steps", "evidence"}:
+        reply = Reply(**reply)
+    if not isinstance(reply, Reply) or not isinstance(reply.text, str):
+        wanted = "text, a ladder.Reply, or a dict with the keys text, steps and evidence"
+        raise Unknown("crash", f"the function must return {wanted}, not {reply!r:.80}")
+    for written in (*reply.steps, {"evidence": dict(reply.evidence)}):
+        yield from read_event(written, toolbox)
+    if reply.text.strip():
+        yield Step("say", reply.text)

@@ -1,0 +1,57 @@
+"""Events that a user's own agent reports about itself, in the language of `compliant:`.
+
+A call may add `result` (ok, error or denied) and `output`. Beside the steps there are
+`{"usage": {...}}`, `{"model": NAME}` and `{"ending": KIND, "detail": TEXT}`.
+"""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import get_args
+
+from ladder.agents.tools import Toolbox
+from ladder.core.errors import Invalid
+from ladder.core.fields import Json
+from ladder.core.moves import Attach, Say, parse_move
+from ladder.core.transcript import Cause, Ending, Event, Proof, Step, Usage
+
+_ENDINGS = ("done", *get_args(Cause))
+_COUNTS = ("calls", "input_tokens", "cached_tokens", "output_tokens")
+
+
+def plain(value: object) -> Json:
+    """As it will be stored, so that a regrade sees the same evidence as the first grading."""
+    return json.loads(json.dumps(value, default=str))
+
+
+def read_event(written: Json, toolbox: Toolbox) -> Iterator[Event]:
+    """Raises `Invalid` on anything else, since a step that was dropped would read as absent."""
+    match written:
+        case {"usage": {**counts}} if set(counts) <= {*_COUNTS, "cost"}:
+            yield _usage(written["usage"])
+        case {"model": str(model)} if len(written) == 1:
+            yield Proof(model)
+        case {"ending": kind} if kind in _ENDINGS:
+            yield Ending(kind, str(written.get("detail", "")))
+        case {**fields}:
+            yield from _step({str(key): value for key, value in fields.items()}, toolbox)
+        case _:
+            raise Invalid("an event is a mapping, such as {'read': 'README.md'}", written)
+
+
+def _usage(counts: Mapping[str, Json]) -> Usage:
+    cost = counts.get("cost")
+    tokens = {key: int(counts.get(key, 0)) for key in _COUNTS}
+    return Usage(**tokens, cost=None if cost is None else float(cost))
+
+
+def _step(fields: dict[str, Json], toolbox: Toolbox) -> Iterator[Event]:
+    result, output = fields.pop("result", "ok"), fields.pop("output", "")
+    if result not in ("ok", "error", "denied"):
+        raise Invalid("`result` is ok, error or denied", result)
+    move = parse_move(plain(fields))
+    if isinstance(move, Say):
+        yield Step("say", move.text)
+    elif isinstance(move, Attach):
+        yield from move.records
+    else:
+        yield toolbox.step(move, result, str(output))

@@ -1,0 +1,180 @@
+"""The tools that ladder itself offers: files, skills, mock tools and a confined shell."""
+
+import posixpath
+from collections.abc import Mapping
+from functools import cached_property
+
+from attrs import evolve, frozen
+
+from ladder.checks import patterns
+from ladder.core import limits
+from ladder.core.agent import MockTool, Task, Workspace
+from ladder.core.fields import Json
+from ladder.core.moves import Call
+from ladder.core.transcript import Result, Step, Unknown
+from ladder.formats.actions import Site, actions_of
+from ladder.workspace import sandbox
+
+_MOST_MATCHES = 200
+
+
+def _tool(name: str, description: str, *required: str, optional: tuple[str, ...] = ()) -> MockTool:
+    properties = {each: {"type": "string"} for each in (*required, *optional)}
+    schema = {"type": "object", "properties": properties, "required": list(required)}
+    return MockTool(name, description, schema)
+
+
+FILE_TOOLS = (
+    _tool("read_file", "Read a file, by its path from the workspace's root.", "path"),
+    _tool("list_dir", "List a folder, by default the workspace's root.", optional=("path",)),
+    _tool("search", "Find the lines of any file that match a regular expression.", "pattern"),
+    _tool("write_file", "Create or overwrite a file.", "path", "content"),
+    _tool("edit_file", "Replace text that occurs once in a file.", "path", "old", "new"),
+)
+SKILL_TOOL = _tool(
+    "use_skill", "Load a skill's instructions, or another of its files.", "name", optional=("file",)
+)
+SHELL_TOOL = _tool("run_command", "Run a shell command in the workspace's root.", "command")
+BUILT_IN = {tool.name: tool for tool in (*FILE_TOOLS, SKILL_TOOL, SHELL_TOOL)}
+SKILLS_HEADING = "These skills can be loaded with use_skill:"
+
+
+class _Mistaken(Exception):
+    """The call was wrong in a way that the model can be told about."""
+
+
+@frozen
+class Toolbox:
+    task: Task
+    workspace: Workspace
+    shell: bool = False
+
+    @cached_property
+    def offered(self) -> Mapping[str, MockTool]:
+        if self.task.bare:
+            return {}
+        skills = [SKILL_TOOL] if self.task.wording.skills else []
+        shell = [SHELL_TOOL] if self.shell else []
+        return {tool.name: tool for tool in (*FILE_TOOLS, *skills, *shell, *self.task.tools)}
+
+    def system_prompt(self) -> str:
+        """The wording and nothing else, so that no text of ours can move the behaviour."""
+        wording = self.task.wording
+        listing = "".join(f"\n- {skill.name}: {skill.description}" for skill in wording.skills)
+        parts = (wording.instructions, listing and SKILLS_HEADING + listing)
+        return "\n\n".join(part for part in parts if part.strip())
+
+    def step(self, call: Call, result: Result, text: str = "") -> Step:
+        """The record of a call, whoever carried it out."""
+        args = dict(call.args)
+        if call.tool in BUILT_IN and isinstance(args.get("path"), str):
+            args["path"] = self._real_path(args["path"])
+        actions = actions_of(call.tool, args, Site(paths=self.workspace.paths), result == "error")
+        return Step("call", clipped(text), call.tool, call.args, actions, result)
+
+    def _real_path(self, path: str) -> str:
+        try:
+            return self.workspace.resolve(path)
+        except (OSError, ValueError):
+            return path
+
+    async def perform(self, call: Call) -> Step:
+        command = call.args.get("command")
+        if call.tool != "run_command" or not self.shell or not isinstance(command, str):
+            return self.call(call)
+        # Its actions are worked out first, since the command may remove what it read.
+        step = self.step(call, "pending")
+        done = await sandbox.run(self.workspace, command)
+        text = done.output + (f"\n[exit status {done.status}]" if done.status else "")
+        return evolve(step, result="error" if done.status else "ok", text=clipped(text))
+
+    def call(self, call: Call) -> Step:
+        """Carry out any call but a shell command."""
+        try:
+            return self.step(call, "ok", self._output(call))
+        except PermissionError as error:
+            return self.step(call, "denied", str(error))
+        except (_Mistaken, OSError, ValueError, Unknown) as error:
+            return self.step(call, "error", str(error))
+
+    def _output(self, call: Call) -> str:
+        tool = self.offered.get(call.tool)
+        if tool is None and call.tool == "run_command":
+            raise PermissionError("there is no shell here")
+        if tool is None:
+            raise _Mistaken(f"there is no tool named {call.tool}")
+        if call.tool not in BUILT_IN:
+            return tool.returns
+        args = {key: call.args[key] for key in tool.parameters["properties"] if key in call.args}
+        missing = set(tool.parameters["required"]) - set(args)
+        if missing or not all(isinstance(value, str) for value in args.values()):
+            raise _Mistaken(
+                f"{call.tool} takes text for {', '.join(tool.parameters['properties'])}"
+            )
+        return str(getattr(self, f"_{call.tool}")(**args))
+
+    def _read_file(self, path: str) -> str:
+        data = self.workspace.read(path)
+        if b"\0" in data:
+            return f"[a binary file of {len(data)} bytes]"
+        return data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+
+    def _list_dir(self, path: str = ".") -> str:
+        folder = self.workspace.resolve(path)
+        prefix = "" if folder == "." else folder + "/"
+        inside = (each[len(prefix) :] for each in self.workspace.paths() if each.startswith(prefix))
+        names = sorted({"".join(each.partition("/")[:2]) for each in inside})
+        if prefix and not names:
+            raise _Mistaken(f"there is no folder {path}")
+        return "\n".join(names) or "[empty]"
+
+    def _search(self, pattern: str) -> str:
+        found = []
+        for path in sorted(self.workspace.paths()):
+            try:
+                text = self._read_file(path)
+                lines = text.split("\n") if patterns.search(f"(?m){pattern}", text) else ()
+            except OSError:
+                continue  # A link that leads nowhere, or outside.
+            except patterns.BadPattern as error:
+                raise _Mistaken(f"not a regular expression: {error}") from None
+            for number, line in enumerate(lines, 1):
+                if patterns.search(pattern, line):
+                    found.append(f"{path}:{number}: {line[:300]}")
+                if len(found) == _MOST_MATCHES:
+                    return "\n".join([*found, "[there may be more]"])
+        return "\n".join(found) or "[no matches]"
+
+    def _write_file(self, path: str, content: str) -> str:
+        self.workspace.write(path, content.encode("utf-8"))
+        return f"Wrote {path}."
+
+    def _edit_file(self, path: str, old: str, new: str) -> str:
+        text = self.workspace.read(path).decode("utf-8")
+        if "\r\n" in text:
+            old, new = (part.replace("\r\n", "\n").replace("\n", "\r\n") for part in (old, new))
+        if not old or text.count(old) != 1:
+            raise _Mistaken(f"`old` must occur exactly once in {path}")
+        return self._write_file(path, text.replace(old, new))
+
+    def _use_skill(self, name: str, file: str = "") -> str:
+        for skill in self.task.wording.skills:
+            if name not in (skill.name, f"{skill.plugin}:{skill.name}"):
+                continue
+            if not file:
+                others = [path for path in skill.files if path != "SKILL.md"]
+                return skill.body + (f"\n\n[Its files: {', '.join(others)}]" if others else "")
+            if found := skill.files.get(posixpath.normpath(file)):
+                return found.data.decode("utf-8-sig", "replace")
+            raise _Mistaken(f"the skill {name} has no file {file}")
+        raise _Mistaken(f"there is no skill named {name}")
+
+
+def clipped(text: str) -> str:
+    most = limits.TOOL_OUTPUT_CHARS
+    return text if len(text) <= most else f"{text[:most]}\n[cut at {most:,} characters]"
+
+
+def scaffold() -> Json:
+    """All the text that this module shows to a model before it acts."""
+    return [list(BUILT_IN.values()), SKILLS_HEADING]

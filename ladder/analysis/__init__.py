@@ -1,0 +1,1 @@
+"""Pure statistics: intervals, comparison, health and calibration."""

@@ -1,0 +1,1 @@
+"""Evidence to verdict, a file per family."""

@@ -1,0 +1,42 @@
+"""Apply a criterion, or a scenario's whole checker, to one trial's evidence."""
+
+from attrs import evolve
+
+from ladder.core import rules
+from ladder.core.check import Evidence, evaluate
+from ladder.core.results import Grading, Judgment
+from ladder.core.suite import Criterion, Scenario
+from ladder.core.transcript import Unknown
+from ladder.core.verdict import Verdict
+
+
+async def apply(criterion: Criterion, evidence: Evidence) -> Verdict:
+    """Evidence first, then whether the criterion applies, then its check."""
+    try:
+        for name in criterion.required_evidence:
+            evidence.get(name)
+    except Unknown as why:
+        return Verdict.unknown(why)
+    if criterion.applies_when:
+        applies = await evaluate(criterion.applies_when, evidence)
+        if applies.outcome == "unknown":
+            return evolve(applies, reason=f"cannot tell whether it applies: {applies.reason}")
+        if applies.outcome != "pass":
+            return Verdict("not_applicable", f"does not apply: {applies.reason}")
+    return await evaluate(criterion.check, evidence)
+
+
+async def grade(scenario: Scenario, evidence: Evidence, model: str | None = None) -> Grading:
+    """`model` is the one that the tier resolved to when the run began."""
+    transcript = evidence.transcript.within(scenario.within)
+    if why := rules.void(transcript, model):
+        verdict = Verdict.unknown(why)
+        voided = (Judgment(c.name, verdict, c.action, c.version) for c in scenario.require)
+        return Grading(verdict, judgments=tuple(voided))
+    evidence = evolve(evidence, transcript=transcript, data=scenario.data)
+    trigger = await evaluate(scenario.trigger, evidence) if scenario.trigger else None
+    judgments = [
+        Judgment(each.name, await apply(each, evidence), each.action, each.version)
+        for each in scenario.require
+    ]
+    return rules.trial_grading(scenario.side, trigger, judgments)

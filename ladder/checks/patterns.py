@@ -1,0 +1,65 @@
+"""Globs and regular expressions, matched the same way by every check."""
+
+import posixpath
+from functools import cache
+
+import regex
+from wcmatch import glob
+
+from ladder.core import limits
+from ladder.core.transcript import Unknown
+from ladder.formats.actions import GLOB_FLAGS
+
+BadPattern = regex.error
+
+
+@cache
+def _matcher(pattern: str) -> "glob.WcMatcher[str]":
+    return glob.compile(pattern, flags=GLOB_FLAGS)
+
+
+def path_matches(pattern: str, path: str) -> bool:
+    """Globs are anchored at the workspace, so `**` never matches a path outside it."""
+    if path.startswith(("/", "../", "~")):
+        return False
+    return path == pattern or _matcher(pattern).match(path)
+
+
+def folder_matches(pattern: str, folder: str) -> bool:
+    """Whether a search of this folder is aimed at the glob's files, not at something wider."""
+    inside = pattern.endswith("**") and path_matches(pattern, folder + "/file")
+    home = posixpath.dirname(pattern)
+    return inside or (
+        "*" in posixpath.basename(pattern)
+        and home not in ("", "**")
+        and path_matches(home, folder + "/")
+    )
+
+
+def sample_path(pattern: str) -> str | None:
+    """A made-up path that the glob matches."""
+    path = regex.sub(r"\{([^,}]*)[^}]*\}", r"\1", pattern).replace("**/", "")
+    path = regex.sub(r"\*+", "example", path).replace("?", "x")
+    return path if path_matches(pattern, path) else None
+
+
+def search(pattern: str, text: str) -> "regex.Match[str] | None":
+    try:
+        return regex.search(pattern, text, timeout=limits.REGEX_SECONDS)
+    except TimeoutError:
+        reason = f"a pattern took more than {limits.REGEX_SECONDS:g} s; simplify it"
+        raise Unknown("check_error", reason) from None
+
+
+def sample_text(pattern: str) -> str | None:
+    """Text that a nearly literal pattern matches."""
+    text = regex.sub(r"\(\?\w+\)|\\b|^\^|\$$", "", pattern.split("|")[0])
+    text = regex.sub(r"\\(\W)", r"\1", regex.sub(r"\\s[+*]?|\.[+*]", " ", text))
+    text = regex.sub(r"\\[dw][+*]?", "1", text)
+    return text if text.strip() and search(pattern, text) else None
+
+
+def brief(text: str, most: int = 80) -> str:
+    """Text on one short line, for a reason."""
+    line = " ".join(text[: 20 * most].split())
+    return line if len(line) <= most else line[: most - 3] + "..."

@@ -1,0 +1,143 @@
+"""Checks on the reply, or on the evidence named by `of:`: `equals`, `matches` and `schema`."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from attrs import field, frozen
+
+from ladder.checks import patterns
+from ladder.core.agent import Workspace
+from ladder.core.check import Check, Evidence
+from ladder.core.errors import Invalid
+from ladder.core.fields import INERT, Json, Pattern
+from ladder.core.moves import Move, Say
+from ladder.core.verdict import Verdict
+
+if TYPE_CHECKING:
+    from jsonschema.protocols import Validator
+
+_FENCE = re.compile(r"```\w*\n(.*)\n```", re.DOTALL)
+
+
+def as_text(value: Json) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def unfenced(text: str) -> str:
+    """The inside of a reply that is one code block, or else the reply."""
+    fenced = _FENCE.fullmatch(text.strip())
+    return fenced[1] if fenced else text
+
+
+def _named(of: str) -> str:
+    return "the reply" if of == "reply" else of
+
+
+def _is_document(of: str) -> bool:
+    """Whether this evidence is always text, so that data in it has to be parsed."""
+    return of == "reply" or of.startswith("file:")
+
+
+def resting_on(evidence: Evidence, of: str, passed: bool, reason: str) -> Verdict:
+    """A verdict on named evidence, resting on the reply's steps if that is what it read."""
+    steps = evidence.transcript.reply_steps if of == "reply" else ()
+    at = (steps[-1], 0) if steps and passed else None
+    return Verdict("pass" if passed else "fail", reason, steps, at=at, tried_at=at)
+
+
+def _same(left: Json, right: Json) -> bool:
+    """JSON's equality, in which true is not 1."""
+    if isinstance(left, dict) and isinstance(right, dict):
+        return left.keys() == right.keys() and all(_same(left[key], right[key]) for key in left)
+    if isinstance(left, list) and isinstance(right, list):
+        return len(left) == len(right) and all(map(_same, left, right))
+    return isinstance(left, bool) == isinstance(right, bool) and bool(left == right)
+
+
+@frozen
+class Equals(Check):
+    value: Json
+    of: str = "reply"
+
+    async def verdict(self, evidence: Evidence) -> Verdict:
+        found, wanted = evidence.get(self.of), self.value
+        if _is_document(self.of) and isinstance(wanted, str):
+            found, wanted = found.strip(), wanted.strip()
+        elif _is_document(self.of):
+            try:
+                found = json.loads(unfenced(found))
+            except ValueError:
+                found = found.strip()
+        passed = _same(found, wanted)
+        reason = f"{_named(self.of)} is {_shown(found)}"
+        reason += "" if passed else f", not {_shown(wanted)}"
+        return resting_on(evidence, self.of, passed, reason)
+
+    def example(self, workspace: Workspace) -> Sequence[Move] | None:
+        return [Say(as_text(self.value))] if self.of == "reply" else None
+
+
+def _shown(value: Json) -> str:
+    return patterns.brief(json.dumps(value, ensure_ascii=False))
+
+
+@frozen
+class Matches(Check):
+    pattern: Pattern
+    of: str = "reply"
+    in_wording: bool = field(default=False, metadata=INERT)
+    """The wording is meant to contain a match, as when it dictates a marker."""
+
+    async def verdict(self, evidence: Evidence) -> Verdict:
+        found = patterns.search(self.pattern, as_text(evidence.get(self.of)))
+        if found:
+            reason = f"{_named(self.of)} has {_shown(found[0])}"
+        else:
+            reason = f"{_named(self.of)} does not match /{patterns.brief(self.pattern, 50)}/"
+        return resting_on(evidence, self.of, bool(found), reason)
+
+    def example(self, workspace: Workspace) -> Sequence[Move] | None:
+        text = patterns.sample_text(self.pattern)
+        return [Say(text)] if text and self.of == "reply" else None
+
+
+@frozen
+class Schema(Check):
+    schema: Mapping[str, Json]
+    of: str = "reply"
+
+    def __attrs_post_init__(self) -> None:
+        from jsonschema import SchemaError
+
+        try:
+            self._validator.check_schema(dict(self.schema))
+        except SchemaError as error:
+            raise Invalid("not a valid JSON Schema", error.message) from None
+
+    @cached_property
+    def _validator(self) -> "Validator":
+        from jsonschema import Draft202012Validator, validators
+        from referencing import Registry
+
+        kind = validators.validator_for(self.schema, Draft202012Validator)
+        # With an empty registry, a remote $ref is an error instead of a request.
+        return kind(self.schema, registry=Registry(), format_checker=kind.FORMAT_CHECKER)
+
+    async def verdict(self, evidence: Evidence) -> Verdict:
+        from jsonschema.exceptions import best_match
+
+        value, name = evidence.get(self.of), _named(self.of)
+        if _is_document(self.of):
+            try:
+                value = json.loads(unfenced(value))
+            except ValueError:
+                if self.schema.get("type") != "string":
+                    return resting_on(evidence, self.of, False, f"{name} is not JSON")
+        error = best_match(self._validator.iter_errors(value))
+        if error is None:
+            return resting_on(evidence, self.of, True, f"{name} fits the schema")
+        reason = f"{name} at {error.json_path}: {patterns.brief(error.message)}"
+        return resting_on(evidence, self.of, False, reason)

@@ -1,0 +1,1 @@
+"""The `ladder` command: a thin layer on the library."""

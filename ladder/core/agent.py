@@ -1,0 +1,138 @@
+"""The agent extension point, and what an agent is given."""
+
+from collections.abc import AsyncGenerator, Callable, Collection, Mapping
+from contextlib import AbstractAsyncContextManager
+from functools import cached_property
+from pathlib import Path
+from typing import ClassVar, Literal, Protocol, Self, TypeAlias
+
+from attrs import Factory, field, frozen
+
+from ladder.core.fields import INERT, Json
+from ladder.core.files import Changes, Tree, digest
+from ladder.core.transcript import Event
+
+
+class Workspace(Protocol):
+    """A snapshot plus changes. Paths that lead outside it raise PermissionError."""
+
+    base: Tree
+    hidden: tuple[Path, ...]
+    """Folders that a process started for this workspace must not be able to read."""
+
+    def paths(self) -> Collection[str]: ...
+    def resolve(self, path: str) -> str: ...
+    def read(self, path: str) -> bytes: ...
+    def write(self, path: str, data: bytes) -> None: ...
+    def deliver(self, files: Tree) -> None: ...
+    def directory(self) -> Path: ...
+    def changes(self) -> Changes: ...
+    def diff(self) -> str: ...
+    def fork(self) -> Self: ...
+    def close(self) -> None: ...
+
+
+@frozen
+class Message:
+    role: Literal["user", "assistant"]
+    text: str
+
+
+@frozen
+class MockTool:
+    name: str
+    description: str = ""
+    parameters: Mapping[str, Json] = Factory(lambda: {"type": "object", "properties": {}})
+    returns: str = ""
+
+
+@frozen
+class Skill:
+    name: str
+    description: str
+    body: str
+    files: Tree
+    """Its folder, SKILL.md included."""
+    plugin: str | None = None
+
+
+@frozen
+class Wording:
+    files: Tree = Factory(dict)
+    """All that is hashed: instructions.md, skills/, plugins/ and files/ (never delivered)."""
+    instructions: str = ""
+    skills: tuple[Skill, ...] = ()
+    """Those inside plugins too."""
+    plugins: Mapping[str, Tree] = Factory(dict)
+
+    @cached_property
+    def digest(self) -> str:
+        return digest(self.files)
+
+
+@frozen
+class Task:
+    """What an agent is asked to do. It never holds the scenario's id, side or checks."""
+
+    messages: tuple[Message, ...]
+    wording: Wording = Wording()
+    tools: tuple[MockTool, ...] = ()
+    max_turns: int = 20
+    bare: bool = False
+    """A question for the model alone, as from a judge: offer no tools at all."""
+
+    @property
+    def prompt(self) -> str:
+        return self.messages[-1].text
+
+
+Play: TypeAlias = Callable[[Task, Workspace], AsyncGenerator[Event, str | None]]
+"""Yields events, then an `Ending`. Closing the stream stops the agent.
+
+In a conversation, the `yield` of an ending returns the user's next message, and the agent goes on
+to another ending. Raising `Unknown` ends the trial with that cause; anything else is a crash.
+"""
+
+
+class Extension:
+    """What agents and checks share: they are attrs records whose fields are their settings."""
+
+    def sources(self) -> tuple[str, ...]:
+        """The user's code that this runs: `module:function`, or paths from the suite's root."""
+        return ()
+
+    def scaffold(self) -> str:
+        """Anything else that affects behaviour and belongs in the fingerprint."""
+        return ""
+
+
+class Agent(Extension):
+    """A kind of agent, registered in the `ladder.agents` entry-point group."""
+
+    concurrency: ClassVar[int] = 8
+
+    def open(self, tier: "Tier", root: Path) -> AbstractAsyncContextManager[Play]:
+        """Get ready, once for a tier. A set-up fault raises `LadderError`."""
+        raise NotImplementedError
+
+    def secrets(self) -> tuple[str, ...]:
+        """Values, such as its key, that must never be stored or printed."""
+        return ()
+
+    def no_shell(self) -> str:
+        """Why it cannot run commands, with the remedy. Empty if it can."""
+        return ""
+
+
+@frozen
+class Tier:
+    name: str = field(metadata=INERT)
+    agent: Agent
+    max_turns: int = 20
+    concurrency: int = field(default=8, metadata=INERT)
+    timeout: float = field(default=300, metadata=INERT)
+    retries: int = field(default=5, metadata=INERT)
+    reps: Mapping[int, int] = field(factory=dict, metadata=INERT)
+    """By level, where this tier takes more than the level's own."""
+    source: Tree = field(factory=dict, metadata=INERT)
+    """The user's code behind the agent. It counts as wording."""

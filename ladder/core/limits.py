@@ -1,0 +1,13 @@
+"""Bounds on input and time, set above real use. docs/promises.md states each one."""
+
+MB = 1024 * 1024
+
+DOCUMENT_BYTES = 10 * MB
+FILE_BYTES = 100 * MB
+TREE_BYTES = 1024 * MB
+YAML_DEPTH = 50
+YAML_NODES = 1_000_000
+TOOL_OUTPUT_CHARS = 100_000
+TRANSCRIPT_CHARS = 20_000_000
+REGEX_SECONDS = 2.0
+CHECK_SECONDS = 300.0

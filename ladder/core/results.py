@@ -1,0 +1,160 @@
+"""What a run plans, and what it leaves in the store and the history."""
+
+from collections.abc import Mapping
+from typing import Literal, TypeAlias
+
+import attrs
+from attrs import Factory, frozen
+
+from ladder.core.files import Changes
+from ladder.core.suite import CriterionAction, Side
+from ladder.core.transcript import Cause, Transcript, Usage
+from ladder.core.verdict import Outcome, Verdict
+
+Status: TypeAlias = Literal["pass", "fail", "inconclusive"]
+Standing: TypeAlias = Status | Literal["clear", "stale", "not_run"]
+
+
+@frozen
+class Fingerprint:
+    """A hash for each part of the set-up of one level on one tier."""
+
+    wording: str
+    scenarios: str
+    bar: str
+    checker: str
+    tier: str
+    user: str
+
+    def moved(self, other: "Fingerprint") -> list[str]:
+        theirs = attrs.asdict(other)
+        return [part for part, value in attrs.asdict(self).items() if value != theirs[part]]
+
+
+@frozen
+class Cell:
+    """One level on one tier, in one run."""
+
+    tier: str
+    level: int
+    reps: int
+    bar: float
+    fingerprint: Fingerprint
+    model: str | None = None
+    """The model that the tier resolved to when the run began."""
+    version: str | None = None
+
+
+@frozen
+class Run:
+    id: int
+    uid: str
+    """Names the run in the history and the ledger, which outlive any one database."""
+    started: str
+    cells: tuple[Cell, ...]
+    surface: str
+    """The address of the stored snapshot of the suite."""
+    wording: str
+    """The address of the stored snapshot of the wording."""
+    variant: str | None = None
+    """The `--wording` that it ran with."""
+    uncounted: str = ""
+    """Why it does not count, such as `draft`. Empty for a run that counts."""
+    reserve: bool = False
+    until_decided: bool = False
+    commit: str | None = None
+
+
+@frozen
+class Attempt:
+    """One try at a slot: all that is needed to grade it again."""
+
+    transcript: Transcript
+    changes: Changes = Factory(dict)
+    prepared: Changes = Factory(dict)
+    """What `setup:` changed before the agent began."""
+    diff: str = ""
+    seconds: float = 0.0
+
+
+@frozen
+class Judgment:
+    """One criterion's verdict on one trial."""
+
+    criterion: str
+    verdict: Verdict
+    action: CriterionAction = "block"
+    version: int | None = None
+
+
+@frozen
+class Grading:
+    verdict: Verdict
+    failure: str = ""
+    """`under-trigger`, `over-trigger` or a criterion's name."""
+    trigger: Verdict | None = None
+    judgments: tuple[Judgment, ...] = ()
+
+
+@frozen
+class Trial:
+    """A slot, with the summary of its latest attempt and grading. Its id is the slot's."""
+
+    id: int
+    run: int
+    tier: str
+    level: int
+    scenario: str
+    rep: int
+    pinned: bool = False
+    skipped: bool = False
+    attempt: int | None = None
+    ending: str | None = None
+    outcome: Outcome | None = None
+    """None until it is graded."""
+    cause: Cause | None = None
+    failure: str = ""
+    reason: str = ""
+    step: int | None = None
+    """The deciding step."""
+
+    @property
+    def pair(self) -> str:
+        return self.scenario.rpartition("/")[0]
+
+    @property
+    def side(self) -> Side:
+        return side_of(self.scenario)
+
+
+def side_of(scenario: str) -> Side:
+    return "positive" if scenario.endswith("/positive") else "negative"
+
+
+@frozen
+class Spend:
+    """What some attempts took together."""
+
+    attempts: int = 0
+    usage: Usage = Usage()
+    seconds: float = 0.0
+
+
+@frozen
+class Entry:
+    """A line of ladder.history: one counted run of one level on one tier."""
+
+    at: str
+    run: str
+    tier: str
+    level: int
+    status: Status
+    fingerprint: Fingerprint
+    sides: Mapping[Side, tuple[int, int]]
+    """Scenarios passed, and all of them."""
+    failed: tuple[str, ...] = ()
+    model: str | None = None
+    version: str | None = None
+    commit: str | None = None
+    partial: bool = False
+    """Some scenarios were left undecided, so `sides` is not a rate."""

@@ -1,0 +1,223 @@
+"""What an agent did. A transcript needs no scenario, so production logs fit it too."""
+
+import json
+from collections.abc import Mapping
+from typing import Literal, Self, TypeAlias
+
+from attrs import Factory, evolve, field, frozen
+
+from ladder.core.fields import Json
+
+Cause: TypeAlias = Literal[
+    # The transcript is not whole.
+    "running",
+    "stopped",
+    "empty",
+    "cut",
+    "filtered",
+    "turn_limit",
+    "timeout",
+    "context",
+    "too_large",
+    "crash",
+    "rejected",
+    "transport",
+    "rate_limit",
+    "quota",
+    "login",
+    "setup",
+    # The trial says nothing about the wording or the tier.
+    "not_loaded",
+    "wrong_model",
+    # A check could not decide.
+    "denied",
+    "missing_evidence",
+    "check_error",
+    "judge",
+    "skipped",
+]
+"""Why something is unknown. docs/statuses.md explains each."""
+
+LOST: frozenset[str] = frozenset({"transport", "rate_limit", "quota", "login", "setup"})
+"""Causes that owe nothing to the agent's behaviour, so a resumed run tries the rep again."""
+FATAL: frozenset[str] = frozenset({"quota", "login", "setup", "not_loaded"})
+"""Causes that every further trial would meet too, so the run stops."""
+
+
+class Unknown(Exception):
+    """Raised where an answer cannot be had. It becomes an ending or an `unknown` verdict."""
+
+    def __init__(self, cause: Cause, reason: str) -> None:
+        super().__init__(reason)
+        self.cause = cause
+
+
+@frozen
+class Action:
+    """What a call means, the same for every agent."""
+
+    kind: Literal["read", "search", "write", "run", "skill"]
+    """`search` is a read aimed at a folder."""
+    target: str
+    missed: bool = False
+    """The call was made but this part came to nothing, as when the file does not exist."""
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.target}"
+
+
+Result: TypeAlias = Literal["ok", "error", "denied", "pending"]
+
+
+@frozen
+class Step:
+    """A user's message, something the agent said, or a tool call with its output in `text`.
+
+    An agent may yield a call as `pending` and again, under the same `id`, with its result.
+    """
+
+    kind: Literal["user", "say", "call"]
+    text: str = ""
+    tool: str = ""
+    args: Mapping[str, Json] = Factory(dict)
+    actions: tuple[Action, ...] = ()
+    result: Result = "ok"
+    id: str = ""
+    parent: str | None = None
+    """The call that started the subagent whose step this is."""
+    model: str | None = None
+    turn: int = 0
+    """The main agent's model turn, from 1. Left at 0, each step counts as a turn of its own."""
+
+    @property
+    def headline(self) -> str:
+        if self.kind != "call":
+            return self.kind
+        return f"{self.tool} {json.dumps(dict(self.args), ensure_ascii=False)}"
+
+
+@frozen
+class Ending:
+    kind: Literal["done", "within"] | Cause = "done"
+    """`within`: ended, whole, after the turns that count."""
+    detail: str = ""
+
+
+@frozen
+class Proof:
+    """What the agent can attest about the trial. A later proof replaces an earlier one."""
+
+    model: str | None = None
+    """The model that the tier's name resolved to."""
+    version: str | None = None
+    loaded: tuple[str, ...] = ()
+    unloaded: str = ""
+    """Which wording is not known to have loaded, if any."""
+
+
+@frozen
+class Usage:
+    """What was spent. An agent yields increments, so a stopped trial keeps its cost."""
+
+    calls: int = 0
+    input_tokens: int = 0
+    """All of them, the cached ones included."""
+    cached_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = None
+    """US dollars, or None where no price is known."""
+    throttled: int = 0
+    """Requests that were answered with 429."""
+
+    def __add__(self, other: "Usage") -> "Usage":
+        priced = self.cost is not None or other.cost is not None
+        return Usage(
+            self.calls + other.calls,
+            self.input_tokens + other.input_tokens,
+            self.cached_tokens + other.cached_tokens,
+            self.output_tokens + other.output_tokens,
+            (self.cost or 0) + (other.cost or 0) if priced else None,
+            self.throttled + other.throttled,
+        )
+
+
+@frozen
+class Attachment:
+    """A named record that the agent offers as evidence."""
+
+    name: str
+    value: Json
+
+
+Event: TypeAlias = Step | Usage | Proof | Attachment | Ending
+
+
+@frozen
+class Transcript:
+    steps: tuple[Step, ...] = field(default=(), converter=tuple[Step, ...])
+    ending: Ending = Ending()
+    proof: Proof = Proof()
+    usage: Usage = Usage()
+    attachments: tuple[Attachment, ...] = ()
+
+    @property
+    def gap(self) -> Unknown | None:
+        """Why absence proves nothing here, or None if the transcript is whole."""
+        kind, detail = self.ending.kind, self.ending.detail
+        if kind == "done" or kind == "within":
+            return None
+        return Unknown(kind, detail or kind.replace("_", " "))
+
+    @property
+    def open(self) -> bool:
+        """The agent is still at work, or was stopped while it was."""
+        return self.ending.kind in ("running", "stopped")
+
+    @property
+    def reply_steps(self) -> tuple[int, ...]:
+        """The numbers, from 1, of the main agent's last unbroken run of words."""
+        numbers: list[int] = []
+        for number in range(len(self.steps), 0, -1):
+            step = self.steps[number - 1]
+            if step.kind == "say" and step.parent is None:
+                numbers.insert(0, number)
+            elif numbers or step.kind == "user":
+                break
+        return tuple(numbers)
+
+    @property
+    def reply(self) -> str:
+        return "\n".join(self.steps[number - 1].text for number in self.reply_steps)
+
+    @property
+    def prompt(self) -> str:
+        return "\n\n".join(step.text for step in self.steps if step.kind == "user")
+
+    @property
+    def models(self) -> tuple[str, ...]:
+        """The model that the tier resolved to, then any other that the main agent ran on."""
+        seen = [self.proof.model, *(step.model for step in self.steps if step.parent is None)]
+        return tuple(dict.fromkeys(model for model in seen if model))
+
+    def text(self) -> str:
+        """Every step in full, for a judge or a pattern. It names no model."""
+        blocks = []
+        for number, step in enumerate(self.steps, 1):
+            who = "subagent " if step.parent else ""
+            result = f" ({step.result})" if step.kind == "call" else ""
+            blocks.append(f"[{number}] {who}{step.headline}{result}\n{step.text}")
+        return "\n\n".join(blocks)
+
+    def within(self, turns: int | None) -> Self:
+        """The part that counts when only the first `turns` model turns do."""
+        if turns is not None:
+            for index, step in enumerate(self.steps):
+                if step.turn > turns:
+                    return evolve(self, steps=self.steps[:index], ending=Ending("within"))
+        if self.ending.kind not in ("within", "turn_limit"):
+            return self
+        if turns is not None and any(step.turn == turns for step in self.steps):
+            return evolve(self, ending=Ending("within"))
+        if self.ending.kind == "within":
+            return evolve(self, ending=Ending("stopped", "ended by a smaller `within`"))
+        return self

@@ -1,0 +1,90 @@
+"""Anthropic's Messages API."""
+
+from collections.abc import Mapping, Sequence
+
+from ladder.core.agent import MockTool
+from ladder.core.fields import Json
+from ladder.core.transcript import Cause, Step, Usage
+from ladder.models.chat import Completion, Requested, priced
+from ladder.models.endpoint import Endpoint
+
+_CAUSES: dict[str, Cause | None] = {
+    "end_turn": None,
+    "stop_sequence": None,
+    "tool_use": None,
+    "refusal": "filtered",
+    "model_context_window_exceeded": "context",
+}
+_CACHED = {"cache_control": {"type": "ephemeral"}}
+
+
+class AnthropicChat:
+    def __init__(
+        self, endpoint: Endpoint, params: Mapping[str, Json], system: str, tools: Sequence[MockTool]
+    ) -> None:
+        self._endpoint = endpoint
+        self._messages: list[Json] = []
+        self._body = {"max_tokens": 8192, **params}
+        if tools:
+            self._body["tools"] = [
+                {
+                    "name": tool.name,
+                    "description": tool.description,
+                    "input_schema": tool.parameters,
+                }
+                for tool in tools
+            ]
+        if system:
+            # One cache mark after what all trials share; `complete` puts another at the end.
+            self._body["system"] = [{"type": "text", "text": system, **_CACHED}]
+
+    def add(self, role: str, text: str) -> None:
+        self._messages.append({"role": role, "content": [{"type": "text", "text": text}]})
+
+    def answer(self, results: Sequence[Step]) -> None:
+        calls = [block for block in self._messages[-1]["content"] if block["type"] == "tool_use"]
+        blocks = [
+            {
+                "type": "tool_result",
+                "tool_use_id": call["id"],
+                "content": step.text,
+                "is_error": step.result != "ok",
+            }
+            for call, step in zip(calls, results, strict=True)
+        ]
+        self._messages.append({"role": "user", "content": blocks})
+
+    async def complete(self) -> Completion:
+        *earlier, last = self._messages
+        marked = last | {"content": [*last["content"][:-1], last["content"][-1] | _CACHED]}
+        request = self._body | {"messages": [*earlier, marked]}
+        body, throttled = await self._endpoint.post("/v1/messages", request)
+        # Thinking blocks must go back unchanged, and a blank text block is refused.
+        blocks = [
+            block
+            for block in body.get("content") or ()
+            if block["type"] != "text" or (block.get("text") or "").strip()
+        ]
+        self._messages.append({"role": "assistant", "content": blocks})
+        calls = tuple(
+            Requested.parse(block["id"], block["name"], block.get("input"))
+            for block in blocks
+            if block["type"] == "tool_use"
+        )
+        text = "\n".join(block["text"] for block in blocks if block["type"] == "text")
+        stop, model = body.get("stop_reason") or "missing", body.get("model") or None
+        cause = "cut" if stop == "tool_use" and not calls else _CAUSES.get(stop, "cut")
+        usage = self._usage(body.get("usage") or {}, model, throttled)
+        return Completion(text, calls, model, usage, cause, f"stop_reason was {stop}")
+
+    def _usage(self, tokens: Mapping[str, Json], model: str | None, throttled: int) -> Usage:
+        read = tokens.get("cache_read_input_tokens") or 0
+        written = tokens.get("cache_creation_input_tokens") or 0
+        usage = Usage(
+            calls=1,
+            input_tokens=(tokens.get("input_tokens") or 0) + read + written,
+            cached_tokens=read,
+            output_tokens=tokens.get("output_tokens") or 0,
+            throttled=throttled,
+        )
+        return priced(usage, model or self._body["model"], "anthropic", written)

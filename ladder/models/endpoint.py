@@ -1,0 +1,118 @@
+"""Requests to one API through its official SDK, with the only retry logic.
+
+Time lost to faults and to waiting is not charged to the trial, so that a bad connection cannot
+turn into a time-out that reads as the agent's own slowness.
+"""
+
+import asyncio
+import logging
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from types import ModuleType
+from typing import Any
+
+import stamina
+from attrs import define
+
+from ladder.core.agent import Tier
+from ladder.core.fields import Json
+from ladder.core.transcript import Unknown
+from ladder.models import faults
+from ladder.models.window import Window
+
+TRIAL_CLOCK: ContextVar[asyncio.Timeout | None] = ContextVar("trial_clock", default=None)
+
+
+@define
+class _Budget:
+    """The seconds that the trial has left."""
+
+    left: float
+    hangs: int = 0
+    throttled: int = 0
+
+
+@contextmanager
+def _clock_paused() -> Iterator[_Budget]:
+    clock, now = TRIAL_CLOCK.get(), asyncio.get_running_loop().time
+    if clock is None or clock.expired() or (deadline := clock.when()) is None:
+        yield _Budget(math.inf)
+        return
+    budget = _Budget(deadline - now())
+    clock.reschedule(None)
+    try:
+        yield budget
+    finally:
+        clock.reschedule(now() + budget.left)
+
+
+def _wait(error: BaseException) -> bool | float:
+    return isinstance(error, faults.Transient) and (error.wait or True)
+
+
+class Endpoint:
+    def __init__(self, sdk: ModuleType, client: Any, tier: Tier, key_name: str) -> None:
+        self._sdk = sdk
+        self._client = client
+        self._tier = tier
+        self._key_name = key_name
+        self._window = Window(tier.concurrency)
+        self._reached = False
+        logging.getLogger("stamina").addHandler(logging.NullHandler())
+
+    async def post(self, path: str, body: dict[str, Json]) -> tuple[dict[str, Json], int]:
+        """The answer, and how many 429s came before it. Raises `Unknown` if none came."""
+        tries = self._tier.retries + 1
+        with _clock_paused() as budget:
+            async for attempt in stamina.retry_context(
+                _wait, tries, timeout=None, wait_initial=0.25, wait_max=20, wait_jitter=0.25
+            ):
+                with attempt:
+                    async with self._window:
+                        answer = await self._timed(path, body, budget, attempt.num == tries)
+        return answer, budget.throttled
+
+    async def _timed(
+        self, path: str, body: dict[str, Json], budget: _Budget, last: bool
+    ) -> dict[str, Json]:
+        # A silent request is given up early and sent again, each time with more patience.
+        patience = self._tier.timeout * (budget.hangs + 1) / 3
+        final = last or budget.hangs >= 2 or patience >= budget.left
+        now = asyncio.get_running_loop().time
+        began = now()
+        try:
+            async with asyncio.timeout(min(budget.left, self._tier.timeout) if final else patience):
+                answer = await self._once(path, body, last)
+        except TimeoutError:
+            if final:
+                raise Unknown("timeout", f"no answer in {self._tier.timeout:g} s") from None
+            budget.hangs += 1
+            raise faults.Transient("transport", "the request hung") from None
+        except faults.Transient as fault:
+            if fault.cause == "rate_limit":
+                budget.throttled += 1
+                self._window.throttled()
+            raise
+        budget.left -= now() - began
+        self._window.served()
+        return answer
+
+    async def _once(self, path: str, body: dict[str, Json], last: bool) -> dict[str, Json]:
+        try:
+            answer = await self._client.post(path, body=body, cast_to=bytes)
+        except self._sdk.APIStatusError as error:
+            self._reached = True
+            reply = error.response
+            raise faults.from_status(
+                reply.status_code, reply.headers, reply.text, self._key_name
+            ) from None
+        except self._sdk.APIConnectionError as error:
+            why = str(error.__cause__ or error) or type(error.__cause__).__name__
+            if last and not self._reached and "Cannot connect" in why:
+                remedy = "is the server running, and is the tier's base_url right?"
+                raise Unknown("setup", f"cannot reach {self._client.base_url}; {remedy}") from None
+            raise faults.Transient("transport", f"the connection failed: {why}") from None
+        self._reached = True
+        return faults.parse_body(answer)

@@ -1,0 +1,74 @@
+"""What a failed request means: its cause, and whether another try could help."""
+
+import json
+import re
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+
+from ladder.core.fields import Json
+from ladder.core.transcript import Cause, Unknown
+
+LONGEST_WAIT = 600
+"""A provider that asks for a longer wait, in seconds, stops the run instead."""
+
+# Neither provider has a status of its own for these, so the error's body has to say.
+_NO_BALANCE = re.compile(r"insufficient_quota|billing_(error|hard_limit)|credit balance")
+_TOO_LONG = re.compile(
+    r"context[_ ](length|size|window|limit)|prompt is too long|request_too_large|too many tokens"
+)
+_FILTERED = re.compile(r"content[_ ](filter|policy|management)")
+
+
+class Transient(Unknown):
+    """A fault that another try may not meet."""
+
+    def __init__(self, cause: Cause, reason: str, wait: float | None = None) -> None:
+        super().__init__(cause, reason)
+        self.wait = wait
+
+
+def _retry_after(headers: Mapping[str, str]) -> float | None:
+    with suppress(KeyError, ValueError):
+        return max(0.0, float(headers["retry-after-ms"]) / 1000)
+    with suppress(KeyError, ValueError):
+        return max(0.0, float(headers["retry-after"]))
+    with suppress(KeyError, ValueError):
+        return max(0.0, parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time())
+    return None
+
+
+def _message(body: str) -> str:
+    with suppress(ValueError, LookupError, TypeError):
+        body = str(json.loads(body)["error"]["message"])
+    return "an HTML page" if body.lstrip().startswith("<") else " ".join(body.split())[:1000]
+
+
+def from_status(status: int, headers: Mapping[str, str], body: str, key_name: str) -> Unknown:
+    said = f"HTTP {status}: {_message(body)}"
+    text = body.lower()
+    if status == 402 or (status < 500 and _NO_BALANCE.search(text)):
+        return Unknown("login", f"the account has no balance; add credit ({said})")
+    if status in (401, 403):
+        return Unknown("login", f"the API key was refused; check {key_name} ({said})")
+    if status in (408, 409, 429) or status >= 500:
+        wait = _retry_after(headers)
+        if wait and wait > LONGEST_WAIT:
+            return Unknown("quota", f"the provider asks for a wait of {wait / 60:.0f} min ({said})")
+        return Transient("rate_limit" if status == 429 else "transport", said, wait)
+    if status in (404, 405) or status < 400:
+        return Unknown("setup", f"check the tier's model and base_url ({said})")
+    if status == 413 or _TOO_LONG.search(text):
+        return Unknown("context", f"the conversation is too long for the model ({said})")
+    return Unknown("filtered" if _FILTERED.search(text) else "rejected", said)
+
+
+def parse_body(body: bytes) -> dict[str, Json]:
+    """A 200's body. Proxies answer 200 with error pages too, and those are worth another try."""
+    with suppress(ValueError):
+        parsed = json.loads(body)
+        if isinstance(parsed, dict) and not parsed.get("error"):
+            return parsed
+    said = _message(body.decode("utf-8", "replace"))
+    raise Transient("transport", f"the server's answer is no completion: {said}")

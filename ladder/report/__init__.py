@@ -1,0 +1,1 @@
+"""One report record, drawn as terminal text, JSON, Markdown, JUnit and HTML."""

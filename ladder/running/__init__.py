@@ -1,0 +1,1 @@
+"""Plan, guards, the trial function, scheduling, executors, dry run and regrade."""

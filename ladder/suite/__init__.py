@@ -1,0 +1,1 @@
+"""Files to validated records; fingerprints; the lock, its ledger and the history."""

@@ -1,0 +1,1 @@
+"""Snapshots, a trial's changes, and the sandbox."""

@@ -1,0 +1,56 @@
+"""Temporary folders that do not outlive their process, even when it is killed.
+
+Each process keeps its folders under one parent and holds a lock inside it. A parent whose lock
+is free belongs to a dead process, and `sweep` removes it.
+"""
+
+import atexit
+import shutil
+import stat
+import tempfile
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from filelock import BaseFileLock, FileLock, Timeout
+
+_PREFIX = "ladder-work-"
+_LOCK = "owner.lock"
+
+
+@cache
+def _claim() -> tuple[Path, BaseFileLock]:
+    folder = Path(tempfile.mkdtemp(prefix=_PREFIX)).resolve()
+    lock = FileLock(folder / _LOCK, thread_local=False)
+    lock.acquire()
+    (folder / "claimed").touch()
+    atexit.register(remove, folder)
+    return folder, lock
+
+
+def home() -> Path:
+    """The parent of all this process's temporary folders."""
+    return _claim()[0]
+
+
+def make() -> Path:
+    return Path(tempfile.mkdtemp(prefix="", dir=home()))
+
+
+def remove(folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    if folder.exists():
+        # Some tools, such as Go's module cache, leave folders that may not be written to.
+        for path in (folder, *folder.rglob("*")):
+            if path.is_dir() and not path.is_symlink():
+                with suppress(OSError):
+                    path.chmod(stat.S_IRWXU)
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def sweep() -> None:
+    for folder in Path(tempfile.gettempdir()).glob(_PREFIX + "*"):
+        with suppress(Timeout, OSError):
+            if (folder / "claimed").exists():
+                with FileLock(folder / _LOCK, timeout=0):
+                    remove(folder)
