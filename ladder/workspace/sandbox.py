@@ -1,0 +1,82 @@
+"""Confinement for every process that runs an agent's or a scenario's commands.
+
+A command can write to its workspace and to a temporary folder that ends with it. It can read the
+system and the user's toolchains. It has no network, and none of the user's other files or secrets.
+"""
+
+import asyncio
+import shutil
+import subprocess
+import tempfile
+from functools import cache
+from pathlib import Path
+
+from attrs import frozen
+
+from ladder.core import limits
+from ladder.core.agent import Workspace
+from ladder.core.transcript import Unknown
+from ladder.workspace import process, scratch, toolchains
+from ladder.workspace.view import MAC, Access, View
+
+# /run holds the sockets of services, such as Docker's, that would act for a command outside.
+_SHARED = ("/home", "/root", "/Users", "/tmp", "/var/tmp", "/run")
+_ROOM_FOR_NOTES = 100
+
+
+@frozen
+class Completed:
+    status: int
+    output: str
+
+
+@cache
+def missing() -> str:
+    """What to install if there is no working sandbox here. Empty if there is one."""
+    argv = View({}).wrap(["/bin/sh", "-c", ":"], Path("/"))
+    try:
+        tried = subprocess.run(argv, capture_output=True, stdin=subprocess.DEVNULL, timeout=30)
+    except (OSError, subprocess.TimeoutExpired):
+        return "there is no sandbox; install bubblewrap (apt install bubblewrap, on Linux or WSL 2)"
+    if tried.returncode == 0:
+        return ""
+    said = " ".join(tried.stderr.decode("utf-8", "replace").split())
+    remedy = "run ladder outside any other sandbox" if MAC else "allow bubblewrap user namespaces"
+    return f"the sandbox cannot start ({said}); {remedy}, as docs/coding-agents.md describes"
+
+
+def places(workspace: Workspace) -> dict[Path, Access]:
+    """What a command that runs for this workspace may reach."""
+    home = Path.home().resolve()
+    private = [home, *(Path(name).resolve() for name in (*_SHARED, tempfile.gettempdir()))]
+    found: dict[Path, Access] = dict.fromkeys(toolchains.folders(home), "read")
+    found |= {path.resolve(): "hidden" for path in (*workspace.hidden, scratch.home())}
+    found |= {path: "private" for path in private if path.parents}
+    return found | {workspace.directory(): "write"}
+
+
+async def run(workspace: Workspace, command: str, timeout: float | None = None) -> Completed:
+    """Run a shell command in the workspace, confined. Raises `Unknown` on a time-out."""
+    if why := missing():
+        raise Unknown("setup", why)
+    folder, temporary = workspace.directory(), scratch.make()
+    view = View(places(workspace) | {temporary: "write"})
+    env = toolchains.environment() | {"TMPDIR": str(temporary)}
+    # A file has room for a command of any length, which an argument has not.
+    script = temporary / "command"
+    shell = shutil.which("bash", path=env["PATH"]) or "/bin/sh"
+    argv = view.wrap([shell, "-c", 'exec 2>&1; . "$TMPDIR/command"'], folder)
+    try:
+        script.write_bytes(command.encode("utf-8", "replace"))
+        async with process.start(argv, folder, env) as child, asyncio.timeout(timeout):
+            child.send("", last=True)
+            output = await child.text(limits.TOOL_OUTPUT_CHARS - _ROOM_FOR_NOTES)
+            status = await child.status()
+    except TimeoutError:
+        raise Unknown("timeout", f"the command was still running after {timeout:g} s") from None
+    finally:
+        scratch.remove(temporary)
+    # The command's own errors are in its output, so these are the sandbox's.
+    if status and child.complaint.startswith(("bwrap:", "sandbox-exec:")):
+        raise Unknown("crash", f"the sandbox failed: {child.complaint}")
+    return Completed(status, output.replace(f"{script}: ", ""))
