@@ -1,0 +1,76 @@
+"""A finding: one answer to whether a number can be read."""
+
+from collections.abc import Iterable
+from typing import Literal, TypeAlias
+
+from attrs import frozen
+
+Severity: TypeAlias = Literal["BAD", "WARN", "ok"]
+LevelName: TypeAlias = int | str | None
+"""A ladder's levels are numbers. A file's may be words, and most files have none."""
+
+_CHECKS = (
+    # A comparison means nothing until its arms are sound.
+    "arms_differ",
+    "one_change",
+    "same_surface",
+    "same_judge",
+    "same_user",
+    # Nor does a rate until its trials were graded, fairly, on scenarios that were not learnt.
+    "runs",
+    "grading",
+    "cheap_features",
+    "judge_model",
+    "contamination",
+    # Changing scenarios moves the surface, so it comes before reading any result more closely.
+    "unpaired",
+    "give_away",
+    "unlike_negatives",
+    "near_duplicates",
+    "unreviewed",
+    "bands",
+    "sources",
+    "reserve",
+    "size",
+    "wordings_tried",
+    "trade_off",
+    "room_to_move",
+    "headroom",
+    "criteria_fail",
+    "self_noise",
+    "reps",
+    "passes_again",
+    "canaries",
+)
+"""Every check, in the order in which to fix them."""
+
+
+@frozen
+class Finding:
+    check: str
+    status: Severity
+    """WARN: it could not be verified. BAD: the number should not be quoted."""
+    message: str
+    """What was seen, with its count."""
+    remedy: str = ""
+    names: tuple[str, ...] = ()
+    """The scenarios, pairs or criteria concerned."""
+    tier: str | None = None
+    level: LevelName = None
+
+
+def in_order(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    """The order in which to fix them."""
+    severity = {"BAD": 0, "WARN": 1, "ok": 2}
+    return tuple(sorted(findings, key=lambda f: (severity[f.status], _CHECKS.index(f.check))))
+
+
+def points(share: float) -> str:
+    return f"{share * 100:.{0 if share >= 0.0995 or share == 0 else 1}f} points"
+
+
+def percent(share: float) -> str:
+    """A share that is never rounded to all or nothing."""
+    if 0 < share < 0.005:
+        return "<1%"
+    return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
