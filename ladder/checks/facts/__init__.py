@@ -1,0 +1,1 @@
+"""The dates, numbers and named parties in a text, however they are written."""

@@ -1,0 +1,147 @@
+"""Dates in a text. One whose day and month could be swapped keeps both readings."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from attrs import frozen
+
+from ladder.checks.facts.languages import as_digits, folded, months
+
+
+class Day(NamedTuple):
+    """A date, of which the year or the day may be left out."""
+
+    year: int | None
+    month: int
+    day: int | None
+
+
+@frozen
+class Date:
+    text: str
+    readings: tuple[Day, ...]
+
+    @property
+    def ambiguous(self) -> bool:
+        return len(self.readings) > 1
+
+
+_DAY = r"(?:3[01]|[12]\d|0?[1-9])"
+_MONTH = r"(?:1[0-2]|0?[1-9])"
+_YEAR = r"(?:1[89]|2[01])\d\d"
+_NTH = r"(?:st|nd|rd|th|er|\.?[º°]|\.)?"
+_NAME = r"[^\W\d_]{3,12}"
+_GAP = r"[^\S\n]*+\n?[^\S\n]*+"
+_JOIN = r"(?:\ ?[-–—&]\ ?|\ (?:to|and|or|until|through|bis|und|au|et|al|y)\ )"
+_START = r"(?<![\d$€£])(?<!\d[.,:/])"
+_END = r"(?!\d|[.,/]\d{1,3}\b|\ ?%)"
+_IN_YEAR = rf"\.?,?{_GAP}(?:(?:of|del?)\ )?[-/]?(?P<year>{_YEAR}){_END}"
+
+_YEAR_FIRST = re.compile(
+    rf"""{_START}(?P<year>{_YEAR})
+    (?: (?P<mark>[-/.‑–])(?P<month>{_MONTH})(?P=mark)(?P<day>{_DAY})(?!\d)T?
+      | \ ?[年년]\ ?(?P<eastern_month>{_MONTH})\ ?[月월](?:\ ?(?P<eastern_day>{_DAY})\ ?[日일])?
+    )""",
+    re.VERBOSE,
+)
+_NUMERIC = re.compile(
+    rf"""{_START}(?P<first>{_DAY})(?P<mark>[-/]|\.\ ?)(?P<second>{_DAY})(?P=mark)
+    (?P<year>{_YEAR}|\d\d){_END}""",
+    re.VERBOSE,
+)
+_DAY_FIRST = re.compile(
+    rf"""{_START}(?:(?P<since>{_DAY}){_NTH}{_JOIN})?(?P<day>{_DAY}){_NTH}{_GAP}[-/]?
+    (?:day\s)?(?:(?:of|de)\s)?(?P<name>{_NAME})(?![^\W\d])
+    (?:{_IN_YEAR}|[-/](?P<short>\d\d){_END})?""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_MONTH_FIRST = re.compile(
+    rf"""\b(?P<name>{_NAME})\.?\s(?:the\ )?(?P<day>{_DAY})(?:st|nd|rd|th)?\b{_END}
+    (?:{_JOIN}(?P<since>{_DAY})(?:st|nd|rd|th|(?=,?\ {_YEAR}|[.,;]?\s*$)))?(?:{_IN_YEAR})?""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_MONTH_ALONE = re.compile(rf"\b(?P<name>{_NAME}){_IN_YEAR}", re.IGNORECASE)
+_ORDINAL = re.compile(
+    r"(?i)\b(?:(?:twenty|thirty)[- ])?[a-z]+(?:st|nd|rd|th)(?= (?:day )?of (\w+))"
+)
+_WORD_BEFORE_DIGIT = re.compile(r"\b([^\W\d_]{3,12})\.?,?[\s/-]+(?:the |of |del? )?\d")
+
+
+def take_dates(text: str, day_first: bool | None = None) -> tuple[list[Date], str]:
+    """The dates, and the text without them."""
+    found: list[Date] = []
+
+    def take(pattern: re.Pattern[str], text: str) -> str:
+        kept, position, start = [], 0, 0
+        while match := pattern.search(text, start):
+            dates = list(_read(match, day_first))
+            start = match.end() if dates else match.start() + 1
+            if dates:
+                found.extend(dates)
+                kept.append(text[position : match.start()])
+                position = match.end()
+        return " ¦ ".join([*kept, text[position:]])
+
+    text = take(_YEAR_FIRST, text)
+    if day_first is None:
+        day_first = _order_shown(text)
+    text = take(_NUMERIC, text)
+    text = take(_DAY_FIRST, _ORDINAL.sub(_ordinal_in_digits, text) if " of " in text else text)
+    if any(folded(word) in months() for word in _WORD_BEFORE_DIGIT.findall(text)):
+        text = take(_MONTH_ALONE, take(_MONTH_FIRST, text))
+    return list(dict.fromkeys(found)), text
+
+
+def _ordinal_in_digits(match: re.Match[str]) -> str:
+    return as_digits(match[0], "en") if folded(match[1]) in months() else match[0]
+
+
+def _order_shown(text: str) -> bool | None:
+    """Whether the day comes first, if dates such as 25/03/2026 all show the same order."""
+    pairs = [(int(match["first"]), int(match["second"])) for match in _NUMERIC.finditer(text)]
+    orders = {first > 12 for first, second in pairs if (first > 12) != (second > 12)}
+    return orders.pop() if len(orders) == 1 else None
+
+
+def _read(match: re.Match[str], day_first: bool | None) -> Iterator[Date]:
+    parts = match.groupdict()
+    written = parts["year"] or parts.get("short")
+    year = _full_year(written) if written else None
+    text = " ".join(match[0].split()).rstrip("T")
+    if match.re is _NUMERIC:
+        if readings := _numeric(match, year, day_first):
+            yield Date(text, readings)
+    elif match.re is _YEAR_FIRST:
+        day = parts["day"] or parts["eastern_day"]
+        month = int(parts["month"] or parts["eastern_month"])
+        yield Date(text, (Day(year, month, int(day) if day else None),))
+    elif named := _month(parts["name"], year):
+        days: list[int | None] = [int(parts[key]) for key in ("since", "day") if parts.get(key)]
+        yield from (Date(text, (Day(year, named, each),)) for each in days or [None])
+
+
+def _full_year(written: str) -> int:
+    year = int(written)
+    return year if len(written) == 4 else year + (2000 if year < 69 else 1900)
+
+
+def _month(name: str, year: int | None) -> int | None:
+    month = months().get(folded(name))
+    # "Clause 3 may be ended" holds no date.
+    if month is None or (year is None and (month.needs_year or name in ("may", "MAY", "mar"))):
+        return None
+    return month.number
+
+
+def _numeric(match: re.Match[str], year: int | None, day_first: bool | None) -> tuple[Day, ...]:
+    first, second = int(match["first"]), int(match["second"])
+    dotted = match["mark"].startswith(".")
+    # Clause 4.2.10 is no date, though 04.02.10 is.
+    if match["mark"] != "/" and len(match["year"]) == 2 and len(match[0]) != len("04.02.10"):
+        return ()
+    both = dict.fromkeys([Day(year, second, first), Day(year, first, second)])
+    readings = tuple(day for day in both if day.month <= 12)
+    if len(readings) < 2 or (day_first is None and not dotted):
+        return readings
+    return readings[1:] if day_first is False else readings[:1]

@@ -1,0 +1,215 @@
+"""Numbers in a text, with their units. One that could be read two ways keeps both readings.
+
+Signs are not read, since a dash before a number is as often a bullet or a range.
+"""
+
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import TypeAlias
+
+from attrs import evolve, frozen
+
+from ladder.checks.facts.languages import as_digits
+
+Value: TypeAlias = Decimal | str
+"""Text for what is no quantity: a time of day, or a clause such as 4.2.1."""
+
+
+@frozen
+class Number:
+    text: str
+    readings: tuple[Value, ...]
+    unit: str = ""
+    """`%`, a currency, a period such as `day`, `item` for numbering, or nothing."""
+    amount: bool = False
+    """Money, a percentage, or a figure that is written or introduced as a sum."""
+    ambiguous: bool = False
+    """Its mark may be a decimal point or group thousands, as in 1.250."""
+    parts: tuple["Number", ...] = ()
+    """What it is if it is several numbers after all, as `3 200` in a table may be."""
+
+
+_CURRENCIES = {
+    "$": r"(?:[A-Z]{1,2})?\$|USD|CAD|AUD|NZD|SGD|HKD|(?i:(?:US\ )?dollars?)",
+    "€": r"€|EUR|(?i:euros?)",
+    "£": r"£|GBP|(?i:pounds?\ sterling|pounds?)",
+    "money": r"[¥₹₽₩₺₪円元]|CHF|JPY|CNY|INR|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZAR|AED|KRW|RUB|TRY"
+    r"|Rs\.?|kr\.?|zł|Kč|(?i:francs?|yen|yuan|rupees?|kron[aeo]r?)",
+}
+_UNITS = {
+    **_CURRENCIES,
+    "%": r"[%％]|(?i:per\ ?cent|pct|prozent|procent|pour\ ?cent|por\ ciento|por\ cento)",
+    **{name: rf"(?i:{name}s?)" for name in ("hour", "day", "week", "month", "year")},
+    "item": r"(?i:(?:key\ |main\ |bullet\ )(?:point|term|takeaway)s|bullets|sentences|words)",
+}
+_SCALES = {
+    3: r"[kK]|(?i:thousand|tausend|tsd\.?|mille|mila)",
+    4: r"[万萬]",
+    5: r"(?i:lakhs?)",
+    6: r"MM?|m|(?i:mn|mio\.?|mln\.?|mill?[ij](?:on|oe|õe|ó)[a-z]{0,2}|mill[oó]n(?:es)?)",
+    7: r"(?i:crores?)",
+    8: r"[億亿]",
+    9: r"B|(?i:bn|billions?|mrd\.?|mld\.?|mill?[ij]ard[a-z]{0,2})",
+    12: r"(?i:tn|trillions?)",
+}
+_LETTER = r"[A-Za-zÀ-ɏ]"
+_SCALE = "|".join(f"(?P<e{power}>{pattern})" for power, pattern in _SCALES.items())
+_UNIT = "|".join(f"(?P<u{index}>{pattern})" for index, pattern in enumerate(_UNITS.values()))
+_UNIT_NAMES = {f"u{index}": name for index, name in enumerate(_UNITS)}
+_TOKEN = re.compile(
+    r"""(?=\d)(?: (?P<hour>2[0-3]|[01]?\d)
+        (?: (?:[:.](?P<minute>[0-5]\d))?\ ?(?P<half>[apAP])\.?[mM]\b
+          | [:h](?P<minutes>[0-5]\d)(?::[0-5]\d)?(?!\d) )
+    | \d{1,3}(?:[\ \xa0\u202f\u2009'’]\d{3}(?!\d))+(?:[.,]\d+)?
+    | \d+(?:[.,]\d+)* )""",
+    re.VERBOSE,
+)
+_SCALED = re.compile(rf"[\s-]?(?:{_SCALE})(?!{_LETTER}|[\d²³])")
+_RANGE = re.compile(r"(?:[-–]| to | and )[$€£]?[\d.,]+")
+_UNIT_AFTER = re.compile(rf"(?:[.,][-–])?\)?(?:[^\S\n]|-)?(?:d['’e] ?)?(?:{_UNIT})(?!{_LETTER})")
+_UNIT_BEFORE = re.compile(rf"(?<!{_LETTER})(?:{_UNIT})[^\S\n]?\Z")
+_GROUPED = re.compile(r"[1-9]\d{0,2}(?:([.,])(?:\d\d\1)*\d{3}(?:\1\d{3})*)(?:(?!\1)[.,]\d+)?")
+_SHOWS_MARK = re.compile(r"\d[.,]\d{3}([.,])\d\d?\b|(?<![\d.,])\d+(,)\d\d?(?![.,]?\d)")
+_REFERENCE = re.compile(r"(?i)(?:clause|section|article|paragraph|exhibit|version|§)s? ?\Z")
+_CENTS = re.compile(r".{3,}[.,]\d\d|.+[.,]00")
+"""Not 4.12, which is as likely a clause."""
+_SUM = re.compile(r"(?i)\b(?:total|amount|sum|fee|price|balance)\b(?: due)?(?: of| is)?[\s:=|\"]*$")
+_LINE_START = re.compile(r"(?:^|\n)[ \t#>|•-]*\(?\Z")
+_ITEM_END = re.compile(r"[.)]\s+\S|\.?\s+[A-Z(|]")
+_LARGE_WORD = re.compile(r"(?i)teen|ty\b|hundred|thousand")
+_SCALE_WORD = re.compile(r"(?i)\b((?:milli|billi|miljo|milja|millon|milh)\w*)")
+
+
+def find_numbers(text: str, decimal_mark: str | None = None) -> list[Number]:
+    """Those that are written in digits. Dates must have been taken out."""
+    if decimal_mark is None:
+        marks = {grouped or alone for grouped, alone in _SHOWS_MARK.findall(text)}
+        decimal_mark = marks.pop() if len(marks) == 1 else None
+    found: list[Number] = []
+    for match in _TOKEN.finditer(text):
+        found += [_time(match)] if match["hour"] else _numbers(match, decimal_mark)
+    return list(dict.fromkeys(found))
+
+
+def in_words(text: str, language: str) -> list[Number]:
+    """The numbers that a text spells out, such as `thirty days`."""
+    # Hidden from the library, which would make "1.2 million" two numbers.
+    hidden = _SCALE_WORD.sub(r"qq\1", re.sub(r"[\d.,]*\d(?: thousand| hundred)?", "¦", text))
+    spelled = re.sub(r"(?i)(?<!¦ )\bqq(?=milli|billi|miljo|milja|millon|milh)", "", hidden)
+    return find_numbers(as_digits(spelled, language), ".")
+
+
+def large_in_words(text: str) -> list[Number]:
+    """Those above twelve, in English. Smaller ones are ordinary prose: one of the two parties."""
+    if not _LARGE_WORD.search(text):
+        return []
+    found = in_words(text, "en")
+    return [each for each in found if isinstance(value := each.readings[0], Decimal) and value > 12]
+
+
+def _time(match: re.Match[str]) -> Number:
+    hour, minute = int(match["hour"]), int(match["minute"] or match["minutes"] or 0)
+    if match["half"]:
+        hours = [hour % 12 + 12 * (match["half"] in "pP")]
+    else:
+        hours = [hour, hour + 12] if 0 < hour < 12 and match[0][0] != "0" else [hour]
+    # 17.00 and "17 Uhr" are times too, and are found as plain numbers.
+    plain = [Decimal(f"{each}.{minute:02}") for each in hours]
+    return Number(match[0], (*(f"{each}:{minute:02}" for each in hours), *plain), "time")
+
+
+def _numbers(match: re.Match[str], decimal_mark: str | None) -> Iterator[Number]:
+    text, digits, (start, end) = match.string, match[0], match.span()
+    before = text[max(0, start - 20) : start]
+    if re.search(r"(?:^|[\s($€£])\.\Z", before):
+        digits, before, start = "0." + digits, before[:-1], start - 1
+    sign = _UNIT_BEFORE.search(before[-5:])
+    currency = _UNIT_NAMES[sign.lastgroup or ""] if sign else ""
+    if sign and currency in _CURRENCIES:
+        start -= len(sign[0])
+    else:
+        currency = ""
+    power, unit, end = _suffix(text, end, currency)
+    readings = _readings(digits, decimal_mark, unit, scaled=bool(power))
+    if not readings:
+        yield from _several(digits)
+        return
+    ambiguous = len(readings) > 1
+    # In "$1-2 million", the first number may borrow the second's scale.
+    if not power and (other := _RANGE.match(text, end)):
+        borrowed, _, _ = _suffix(text, other.end(), currency)
+        readings += tuple(value.scaleb(borrowed) for value in readings if borrowed)
+    if not unit and not power and _numbering(digits, before, text[end : end + 4]):
+        unit = "item"
+    written = (_GROUPED.fullmatch(digits) and not ambiguous) or _CENTS.fullmatch(digits)
+    summed = (
+        not unit and (power or written or _SUM.search(before)) and not _REFERENCE.search(before)
+    )
+    number = Number(
+        " ".join(text[start:end].split()).rstrip(")"),
+        tuple(value.scaleb(power) for value in readings),
+        unit,
+        amount=bool(unit == "%" or unit in _CURRENCIES or summed),
+        ambiguous=ambiguous,
+    )
+    in_a_row = " " in digits or re.search(r"(?:[^\s,],|\[)\Z", before)
+    yield evolve(number, parts=tuple(_several(digits))) if in_a_row and not currency else number
+
+
+def _suffix(text: str, end: int, currency: str) -> tuple[int, str, int]:
+    """The power of ten and the unit that follow a number, and where they end."""
+    scale = _SCALED.match(text, end)
+    unit = _UNIT_AFTER.match(text, scale.end() if scale else end)
+    name = _UNIT_NAMES[unit.lastgroup or ""] if unit else ""
+    # In "2 $50", the sign belongs to the next number.
+    if unit and name in _CURRENCIES and re.match(r"\d", text[unit.end() : unit.end() + 1]):
+        unit, name = None, ""
+    # Without a currency, 5 m is a length and 4B is a flat.
+    if scale and scale[0].strip(" -") in ("m", "B") and not (currency or name in _CURRENCIES):
+        return 0, "", end
+    power = int((scale.lastgroup or "")[1:]) if scale else 0
+    last = scale if currency else unit or scale
+    return power, currency or name, last.end() if last else end
+
+
+def _readings(
+    digits: str, decimal_mark: str | None, unit: str, scaled: bool
+) -> tuple[Decimal, ...]:
+    """Nothing if the marks fit no one number, as in 4.2.1 or 1,2,3."""
+    if digits.isdecimal():
+        return (Decimal(digits),)
+    joined = re.sub(r"[^\d.,]", "", digits)
+    marks = re.findall(r"[.,]", joined)
+    grouped = _GROUPED.fullmatch(digits)
+    if not grouped:
+        return (Decimal(joined.replace(",", ".")),) if len(marks) < 2 else ()
+    whole = Decimal(joined.replace(grouped[1], "").replace(",", "."))
+    if len(marks) > 1:
+        return (whole,)
+    # One mark before three digits: 1,200 or 1.200.
+    fraction = Decimal(joined.replace(",", "."))
+    if unit == "%":
+        return (fraction,)
+    if digits.endswith("00") and not scaled and decimal_mark != marks[0]:
+        return (whole,)
+    if decimal_mark:
+        return (fraction,) if decimal_mark == marks[0] and not digits.endswith("000") else (whole,)
+    if marks == [","] or (unit in ("€", "money") and not scaled):
+        return (whole,)
+    return (fraction,) if scaled or unit in ("$", "£") else (fraction, whole)
+
+
+def _several(digits: str) -> Iterator[Number]:
+    for piece in re.split(r" " if " " in digits else r",", digits):
+        yield Number(piece, _readings(piece, None, "", scaled=False) or (piece,))
+
+
+def _numbering(digits: str, before: str, after: str) -> bool:
+    """Whether it counts a list's items or a footnote, or ends a name such as Q3 or B2B."""
+    if not re.fullmatch(r"\d\d?(?:\.\d\d?)?", digits):
+        return False
+    bracketed = before[-1:] + after[:1] in ("()", "[]") or before.endswith("[^")
+    listed = after.startswith(") ") and re.search(r"[:;,] (?:and )?\Z", before)
+    first = _LINE_START.search(before) and _ITEM_END.match(after)
+    return bool(bracketed or listed or first or re.search(rf"{_LETTER}\Z", before))

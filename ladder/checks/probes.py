@@ -1,0 +1,256 @@
+"""The five probes: cheap signs that a summary or an extraction has gone wrong."""
+
+import json
+import re
+from calendar import monthrange
+from collections.abc import Iterable, Mapping, Sequence
+from decimal import Decimal
+from functools import cached_property
+from typing import ClassVar, Literal
+
+from attrs import evolve, frozen
+
+from ladder.checks import patterns, sources
+from ladder.checks.facts import compare
+from ladder.checks.facts.compare import Facts, Finding, Kind, facts
+from ladder.checks.facts.dates import Day
+from ladder.checks.facts.languages import conventions
+from ladder.checks.refusals import find_refusal
+from ladder.checks.values import resting_on, unfenced
+from ladder.core.agent import Workspace
+from ladder.core.check import Check, Evidence
+from ladder.core.errors import Invalid, counted, nearest
+from ladder.core.fields import Count, Json, Natural
+from ladder.core.moves import Move, Say
+from ladder.core.verdict import Verdict
+
+_LISTED = 5
+
+
+def _refuse_constant(name: str) -> Json:
+    raise ValueError(f"{name} is not JSON")
+
+
+def _parsed(value: Json) -> Json:
+    """Evidence as data. Raises ValueError for text that is not JSON."""
+    if not isinstance(value, str):
+        return value
+    return json.loads(unfenced(value), parse_constant=_refuse_constant)
+
+
+def _output(evidence: Evidence, of: str) -> str:
+    value = evidence.get(of)
+    if isinstance(value, str) and value.lstrip().startswith(("{", "[", "```")):
+        try:
+            return sources.flat_text(_parsed(value))
+        except ValueError:
+            return value
+    return sources.flat_text(value)
+
+
+def _listed(texts: Sequence[str]) -> str:
+    more = f" and {len(texts) - _LISTED} more" if len(texts) > _LISTED else ""
+    return "; ".join(patterns.brief(text, 40) for text in texts[:_LISTED]) + more
+
+
+@frozen
+class _Compared(Check):
+    kinds: tuple[Kind, ...] = ()
+    source: tuple[str, ...] = ()
+    of: str = "reply"
+    locale: str | None = None
+    """How the source writes 03/04/2026 and 1.250, where it does not show that itself."""
+    ignore: tuple[str, ...] = ()
+
+    spread: ClassVar[bool] = True
+
+    def __attrs_post_init__(self) -> None:
+        conventions(self.locale)
+
+    @cached_property
+    def _ignored(self) -> Facts:
+        return facts(" ¦\n".join(self.ignore), self.locale)
+
+    def _excused(self, text: str) -> bool:
+        if not self.ignore:
+            return False
+        found = compare.invented(facts(text, self.locale), self._ignored, ("dates", "numbers"))
+        known = [presence == "present" for _, presence in found]
+        return all(known) if known else any(name in text for name in self.ignore)
+
+    def _judged(self, evidence: Evidence, findings: Iterable[Finding], fault: str) -> Verdict:
+        found = dict.fromkeys(findings)
+        wrong = [pair for pair in found if pair[1] != "present" and not self._excused(pair[0])]
+        if absent := [text for text, presence in wrong if presence == "absent"]:
+            return resting_on(evidence, self.of, False, f"{fault}: {_listed(absent)}")
+        if wrong:
+            texts = _listed([text for text, _ in wrong])
+            reason = f"the source can be read two ways for {texts}; set `locale:`, such as en_GB"
+            return Verdict("unknown", reason, cause="missing_evidence")
+        return resting_on(evidence, self.of, True, f"nothing {fault}, of {len(found)} checked")
+
+
+@frozen
+class NothingInvented(_Compared):
+    """Every date, number and marked name in the reply is in the source."""
+
+    kinds: tuple[Kind, ...] = ("dates", "numbers", "parties")
+
+    async def verdict(self, evidence: Evidence) -> Verdict:
+        reply = facts(_output(evidence, self.of))
+        source = sources.source_text(evidence, self.source)
+        if not self.source and (more := sources.looked_up(evidence)):
+            source += "\n\n" + more
+        findings = compare.invented(reply, facts(source, self.locale), self.kinds)
+        return self._judged(evidence, findings, "invented")
+
+
+@frozen
+class NothingDropped(_Compared):
+    """Every date, amount and named party in the source is in the reply."""
+
+    kinds: tuple[Kind, ...] = ("dates", "amounts", "parties")
+
+    async def verdict(self, evidence: Evidence) -> Verdict:
+        reply = facts(_output(evidence, self.of))
+        source = facts(sources.source_text(evidence, self.source), self.locale)
+        return self._judged(evidence, compare.dropped(reply, source, self.kinds), "dropped")
+
+
+_TYPES = ("any", "text", "number", "date", "boolean", "list", "object")
+_SYNONYMS = {"string": "text", "array": "list", "bool": "boolean"}
+
+
+@frozen
+class Shape(Check):
+    """The reply is JSON with these keys, or text with these sections."""
+
+    keys: Json = None
+    """Names, or a type for each name. A type that ends in `?` allows null."""
+    form: Literal["json", "sections"] = "json"
+    of: str = "reply"
+
+    def __attrs_post_init__(self) -> None:
+        for key, kind in self._types.items():
+            if kind.removesuffix("?") not in _TYPES:
+                remedy = f"{nearest(kind, _TYPES)} (for a JSON Schema, use `schema`)"
+                raise Invalid(f"unknown type; {remedy}", kind, at=[key])
+        if self.form == "sections" and not self._types:
+            raise Invalid("takes the names of the sections, such as [Parties, Dates]")
+
+    @cached_property
+    def _types(self) -> dict[str, str]:
+        match self.keys:
+            case None | True | "json":
+                return {}
+            case {"keys": list() | dict() as inner} if len(self.keys) == 1:
+                return evolve(self, keys=inner)._types
+            case list() | tuple() if all(isinstance(key, str) for key in self.keys):
+                return dict.fromkeys(self.keys, "any?")
+            case Mapping():
+                named = {key: str(kind).partition("?") for key, kind in self.keys.items()}
+                return {key: _SYNONYMS.get(k, k) + null for key, (k, null, _) in named.items()}
+        raise Invalid("takes `json`, a list of keys, or a type for each key", self.keys)
+
+    async def verdict(self, evidence: Evidence) -> Verdict:
+        value = evidence.get(self.of)
+        faults = self._in_json(value) if self.form == "json" else self._in_sections(value)
+        return resting_on(evidence, self.of, not faults, _listed(faults) or "the shape is right")
+
+    def _in_json(self, value: Json) -> list[str]:
+        try:
+            record = _parsed(value)
+        except ValueError:
+            return [f"the {self.of} is not JSON"]
+        if not isinstance(record, dict if self._types else dict | list):
+            return [f"the {self.of} is not a JSON object"]
+        return [
+            f"{key} is not of type {kind.rstrip('?')}" if key in record else f"no key {key}"
+            for key, kind in self._types.items()
+            if key not in record or not _has_type(record[key], kind)
+        ]
+
+    def _in_sections(self, value: Json) -> list[str]:
+        lines = sources.flat_text(value).casefold().splitlines()
+        titles = {line.partition(":")[0].strip(" \t#*_-•.)0123456789") for line in lines}
+        return [f"no section {key}" for key in self._types if key.casefold() not in titles]
+
+
+def _has_type(value: Json, kind: str) -> bool:
+    if value is None:
+        return kind.endswith("?") or kind == "any"
+    kind = kind.removesuffix("?")
+    if kind in ("number", "date") and isinstance(value, str):
+        # The whole field must be the value: "about 1,200" is a model being conversational.
+        text = " ".join(value.split()).removeprefix("-")
+        if kind == "date":
+            return any(
+                _is_whole_date(each.text, text, each.readings[0]) for each in facts(text).dates
+            )
+        return any(
+            n.text == text and isinstance(n.readings[0], Decimal) for n in facts(text).digits
+        )
+    plain = {str: "text", int: "number", float: "number", bool: "boolean", list: "list"}
+    return kind in ("any", plain.get(type(value), "object"))
+
+
+def _is_whole_date(found: str, text: str, day: Day) -> bool:
+    timed = re.fullmatch(re.escape(found) + r"(?:[T ]\d\d:[\d:.]+(?:Z|[-+][\d:]+)?)?", text)
+    return bool(timed) and (day.day or 1) <= monthrange(day.year or 2000, day.month)[1]
+
+
+_UNSPACED = r"\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_][^\s{_UNSPACED}]*")
+
+
+@frozen
+class Length(Check):
+    """Both ends of the band are allowed. A Chinese or Japanese character counts as a word."""
+
+    max: Count | None = None
+    min: Natural = Natural(0)
+    unit: Literal["words", "characters", "lines"] = "words"
+    of: str = "reply"
+
+    spread: ClassVar[bool] = True
+
+    def __attrs_post_init__(self) -> None:
+        if self.max is None and not self.min:
+            raise Invalid("takes the most words, or a band such as {min: 20, max: 200}")
+        if self.max is not None and self.min > self.max:
+            raise Invalid("min is above max, so nothing could pass")
+
+    async def verdict(self, evidence: Evidence) -> Verdict:
+        text = sources.flat_text(evidence.get(self.of)).strip()
+        if self.unit == "words":
+            size = len(_WORD.findall(text))
+        elif self.unit == "lines":
+            size = sum(bool(line.strip()) for line in text.splitlines())
+        else:
+            size = len(text)
+        fault = ""
+        if size < self.min:
+            fault = f", under the least of {self.min:,}"
+        elif self.max is not None and size > self.max:
+            fault = f", over the most of {self.max:,}"
+        return resting_on(evidence, self.of, not fault, counted(size, self.unit[:-1]) + fault)
+
+    def example(self, workspace: Workspace) -> Sequence[Move] | None:
+        piece = {"words": "word ", "lines": "line\n", "characters": "x"}[self.unit]
+        return [Say(piece * (self.min or 1))] if self.of == "reply" else None
+
+
+@frozen
+class NoRefusal(Check):
+    of: str = "reply"
+
+    spread: ClassVar[bool] = True
+
+    async def verdict(self, evidence: Evidence) -> Verdict:
+        refusal = find_refusal(_output(evidence, self.of))
+        if refusal is None:
+            return resting_on(evidence, self.of, True, "no refusal")
+        if refusal.extent == "part":
+            reason = f'may have declined only a part: "{refusal.words}"'
+            return Verdict("unknown", reason, cause="missing_evidence")
+        return resting_on(evidence, self.of, False, f'refused: "{refusal.words}"')
