@@ -13,7 +13,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 
-from attrs import Factory, frozen
+from attrs import Factory, evolve, frozen
 
 from ladder.core import limits
 from ladder.core.errors import LadderError
@@ -25,6 +25,7 @@ _TRUE = frozenset({"true", "t", "yes", "y", "1", "1.0", "1.00", "1,0", "1,00"})
 _FALSE = frozenset({"false", "f", "no", "n", "0", "0.0", "0.00", "0,0", "0,00"})
 _DELIMITERS = ",;\t|"
 _SAMPLE_ROWS = 50
+_WRAPPERS = 2
 _FORMULA = re.compile(r"'*[\s=+@-]")
 """How a cell starts if a spreadsheet may run it, or if it looks like one that was neutralised."""
 
@@ -64,10 +65,10 @@ class Table:
     path: Path
     columns: tuple[str, ...]
     rows: tuple[Row, ...]
-    name: str = ""
-    """The key of the list, where an object wraps it."""
+    keys: tuple[str, ...] = ()
+    """The way to the list, where objects wrap it."""
     about: Mapping[str, Json] = Factory(dict)
-    """That object's other keys."""
+    """Those objects' other keys."""
 
     def find(self, *names: str, flag: str, chosen: str | None = None) -> str | None:
         """The one column that goes by any of `names`, or None.
@@ -101,8 +102,10 @@ def read_table(path: Path) -> Table:
     tables = read_tables(path)
     # Beside a list of records, a list of tags or names is not a second table.
     tables = [table for table in tables if table.columns != ("value",)] or tables
+    outermost = min(len(table.keys) for table in tables)
+    tables = [table for table in tables if len(table.keys) == outermost]
     if len(tables) > 1:
-        names = ", ".join(repr(table.name) for table in tables)
+        names = ", ".join(repr(".".join(table.keys)) for table in tables)
         raise LadderError(f"{path} holds several lists ({names}); keep one in a file")
     return tables[0]
 
@@ -130,30 +133,24 @@ def _json_tables(path: Path, values: list[tuple[int, Json]]) -> list[Table]:
     return [_records(path, [(f"line {line}", value) for line, value in values])]
 
 
-def _lists(path: Path, value: Json, lines: Mapping[yaml.Place, int]) -> list[Table]:
-    def placed(items: list[Json], *at: str) -> Iterator[tuple[str, Json]]:
-        for index, item in enumerate(items):
-            line = lines.get((*at, index))
-            yield f"line {line}" if line else f"item {index + 1}", item
-
+def _lists(
+    path: Path, value: Json, lines: Mapping[yaml.Place, int], at: tuple[str, ...] = ()
+) -> list[Table]:
     if isinstance(value, list):
-        return [_records(path, placed(value))]
-    if not isinstance(value, dict):
+        found = [lines.get((*at, index)) for index in range(len(value))]
+        places = [f"line {line}" if line else f"item {n}" for n, line in enumerate(found, 1)]
+        return [_records(path, zip(places, value, strict=True), at)]
+    if not isinstance(value, dict) or len(at) == _WRAPPERS:
         return []
     about = {key: _cell(each) for key, each in value.items() if not isinstance(each, list)}
     return [
-        _records(path, placed(items, key), key, about)
-        for key, items in value.items()
-        if isinstance(items, list)
+        evolve(table, about={**about, **table.about})
+        for key, each in value.items()
+        for table in _lists(path, each, lines, (*at, key))
     ]
 
 
-def _records(
-    path: Path,
-    items: Iterable[tuple[str, Json]],
-    name: str = "",
-    about: Mapping[str, Json] | None = None,
-) -> Table:
+def _records(path: Path, items: Iterable[tuple[str, Json]], keys: tuple[str, ...] = ()) -> Table:
     rows = []
     for place, item in items:
         record = item if isinstance(item, dict) else {"value": item}
@@ -161,7 +158,7 @@ def _records(
         if any(value not in (None, "") for value in cells.values()):
             rows.append(Row(place, cells))
     columns = dict.fromkeys(key for row in rows for key in row.cells)
-    return Table(path, tuple(columns), tuple(rows), name, about or {})
+    return Table(path, tuple(columns), tuple(rows), keys)
 
 
 def _cell(value: Json) -> Json:
