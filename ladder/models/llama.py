@@ -17,7 +17,7 @@ from ladder.core.errors import LadderError
 from ladder.core.fields import Json
 from ladder.core.transcript import Unknown, Usage
 from ladder.models.chat import Completion
-from ladder.models.endpoint import _clock_paused
+from ladder.models.endpoint import clock_paused
 
 _BATCH_TOKENS = 64
 """A request can be stopped only between batches."""
@@ -71,7 +71,9 @@ class Server:
         params.verbosity = -1
         params.n_ctx = context
         params.n_batch = params.n_ubatch = _BATCH_TOKENS
-        params.cpuparams.n_threads = params.cpuparams_batch.n_threads = _threads()
+        params.cpuparams_batch.n_threads = _threads()
+        # Threads meet hundreds of times for each token written, so one busy core stalls them all.
+        params.cpuparams.n_threads = _threads() - 1 or 1
         # So that each request starts from the best of all earlier prompts, and not just the last.
         params.slot_prompt_similarity = 0
         params.cache_ram_mib = _PROMPT_CACHE_MB
@@ -101,7 +103,7 @@ class Server:
 
         job = loop.run_in_executor(_cpu(), work)
         try:
-            with _clock_paused():
+            with clock_paused():
                 await began.wait()
             await job
         finally:
