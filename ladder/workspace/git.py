@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+from collections.abc import Iterable
 from contextlib import suppress
 
 from ladder.core.agent import Workspace
@@ -44,10 +45,14 @@ async def deliver(workspace: Workspace, files: Tree) -> None:
     await init(workspace)
     replaced = [path for path in files if path in workspace.base]
     workspace.deliver(files)
+    ignore(workspace, files)
+    for path in replaced:
+        await sandbox.run(workspace, f"git update-index --skip-worktree -- {shlex.quote(path)}")
+
+
+def ignore(workspace: Workspace, paths: Iterable[str]) -> None:
     ignored = b""
     with suppress(FileNotFoundError):
         ignored = workspace.read(_EXCLUDE)
-    patterns = "".join("\n/" + re.sub(r"[][*?\\ ]", r"\\\g<0>", path) for path in files)
+    patterns = "".join("\n/" + re.sub(r"[][*?\\ ]", r"\\\g<0>", path) for path in paths)
     workspace.write(_EXCLUDE, ignored + patterns.encode("utf-8") + b"\n")
-    for path in replaced:
-        await sandbox.run(workspace, f"git update-index --skip-worktree -- {shlex.quote(path)}")

@@ -5,6 +5,7 @@ system and the user's toolchains. It has no network, and none of the user's othe
 """
 
 import asyncio
+import re
 import shutil
 import subprocess
 import tempfile
@@ -20,8 +21,13 @@ from ladder.workspace import process, scratch, toolchains
 from ladder.workspace.view import MAC, Access, View
 
 # /run holds the sockets of services, such as Docker's, that would act for a command outside.
-_SHARED = ("/home", "/root", "/Users", "/tmp", "/var/tmp", "/run")
+_SHARED = ("/home", "/root", "/Users", "/mnt", "/media", "/tmp", "/var/tmp", "/run")
 _ROOM_FOR_NOTES = 100
+_REFUSAL = re.compile(
+    r"read-only file system|operation not permitted|network is unreachable|"
+    r"failure in name resolution|could not resolve host|EAI_AGAIN",
+    re.IGNORECASE,
+)
 
 
 @frozen
@@ -43,6 +49,14 @@ def missing() -> str:
     said = " ".join(tried.stderr.decode("utf-8", "replace").split())
     remedy = "run ladder outside any other sandbox" if MAC else "allow bubblewrap user namespaces"
     return f"the sandbox cannot start ({said}); {remedy}, as docs/coding-agents.md describes"
+
+
+def refusal(output: str) -> str:
+    """The line of a command's output that shows a sandbox in its way, if there is one.
+
+    The system gives no other sign, so this can only ever be a reason to answer `unknown`.
+    """
+    return next((line.strip() for line in output.splitlines() if _REFUSAL.search(line)), "")
 
 
 def places(workspace: Workspace) -> dict[Path, Access]:

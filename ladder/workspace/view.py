@@ -45,8 +45,10 @@ class View:
         if not self.network:
             yield "--unshare-net"
         root = Path("/")
-        yield from ("--bind" if self.access(root) == "write" else "--ro-bind", "/", "/")
-        yield from ("--dev", "/dev", "--proc", "/proc")
+        if self.access(root) == "write":
+            yield from ("--dev-bind", "/", "/", "--proc", "/proc")
+        else:
+            yield from ("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc")
         rules = [(path, access) for path, access in self.rules() if path != root]
         for path, access in rules:
             if access in ("read", "write"):

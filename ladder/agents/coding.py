@@ -1,0 +1,163 @@
+"""What Claude Code and Codex share: the user's installed CLI, run headless in a git repository."""
+
+import os
+import re
+import shutil
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping
+from contextlib import aclosing, asynccontextmanager
+from functools import partial
+from pathlib import Path
+from typing import ClassVar
+
+from attrs import Factory, evolve, field, frozen
+
+from ladder.agents import mock_server, programs
+from ladder.agents.tools import clipped
+from ladder.core.agent import Agent, Play, Task, Tier, Workspace
+from ladder.core.errors import LadderError
+from ladder.core.fields import INERT, Text
+from ladder.core.transcript import Ending, Event, Proof, Step
+from ladder.formats.actions import Site
+from ladder.workspace import git, sandbox, scratch, toolchains
+
+_CONNECTION = re.compile(
+    r"(?i:(https?|all|no)_proxy)|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|XDG_CONFIG_HOME"
+)
+
+
+@frozen
+class Session:
+    """One trial, as a CLI's driver is given it."""
+
+    task: Task
+    workspace: Workspace
+    tier: Tier
+    program: Path
+    folder: Path
+    """For the CLI's own files. The agent's tools can reach only `temporary` within it."""
+    mock_url: str | None
+
+    @property
+    def temporary(self) -> Path:
+        return self.folder / "tmp"
+
+    @property
+    def prompt(self) -> str:
+        """Neither CLI can be handed earlier messages, so those of a judge's question are quoted."""
+        if len(self.task.messages) == 1:
+            return self.task.prompt
+        quoted = (f"<{m.role}>\n{m.text}\n</{m.role}>" for m in self.task.messages)
+        return "\n\n".join([*quoted, "Write the assistant's next message, and nothing else."])
+
+    def site(self) -> Site:
+        return Site(str(self.workspace.directory()), paths=self._paths)
+
+    def _paths(self) -> set[str]:
+        """With those that are gone, since a command may remove what it read before we look."""
+        try:
+            return {*self.workspace.base, *self.workspace.paths()}
+        except OSError:
+            return set(self.workspace.base)
+
+
+@frozen
+class CodingAgent(Agent):
+    model: Text | None = None
+    """By default, the CLI's own default."""
+    executable: Text | None = field(default=None, metadata=INERT)
+    env: Mapping[str, str] = Factory(dict)
+
+    concurrency: ClassVar[int] = 4
+    command: ClassVar[str]
+    package: ClassVar[str]
+    login: ClassVar[re.Pattern[str]]
+    """The names of the user's variables that the CLI needs in order to reach its model."""
+
+    def converse(self, session: Session) -> AsyncGenerator[Event, str | None]:
+        raise NotImplementedError
+
+    def check_set_up(self) -> None:
+        """Raise `LadderError` for what would fail every trial."""
+
+    def inherited(self) -> dict[str, str]:
+        """The user's variables that go to the CLI, and never to its shell."""
+        wanted = (n for n in os.environ if self.login.fullmatch(n) or _CONNECTION.fullmatch(n))
+        return {name: os.environ[name] for name in wanted}
+
+    def secrets(self) -> tuple[str, ...]:
+        return programs.secrets_in(self.inherited() | programs.expanded(self.env))
+
+    def no_shell(self) -> str:
+        return sandbox.missing()
+
+    def shell_environment(self, session: Session) -> dict[str, str]:
+        own = {n: v for n, v in programs.expanded(self.env).items() if not programs.is_secret(n)}
+        places = {"TMPDIR": str(session.temporary)}
+        return toolchains.environment() | places | own
+
+    def environment(self, session: Session) -> dict[str, str]:
+        env = self.inherited() | self.shell_environment(session) | programs.expanded(self.env)
+        # The mock tools' server is out of any proxy's reach.
+        direct = ",".join(filter(None, [env.get("no_proxy") or env.get("NO_PROXY"), "127.0.0.1"]))
+        return env | {"NO_PROXY": direct, "no_proxy": direct}
+
+    @asynccontextmanager
+    async def open(self, tier: Tier, root: Path) -> AsyncIterator[Play]:
+        name = self.executable or self.command
+        found = programs.in_suite(root, name) if "/" in name else shutil.which(name)
+        if not found or not os.access(found, os.X_OK):
+            remedy = f"install it (npm install -g {self.package}) or set the tier's `executable`"
+            raise LadderError(f"tier {tier.name} cannot find the program {name}; {remedy}")
+        if why := sandbox.missing():
+            raise LadderError(f"tier {tier.name} will not run a shell unconfined: {why}")
+        self.check_set_up()
+        async with mock_server.serving() as server:
+            yield partial(self._play, tier, Path(found).absolute(), server)
+
+    async def _play(
+        self,
+        tier: Tier,
+        program: Path,
+        server: mock_server.MockServer,
+        task: Task,
+        workspace: Workspace,
+    ) -> AsyncGenerator[Event, str | None]:
+        if task.bare:
+            task = Task(task.messages, max_turns=task.max_turns, bare=True)
+        if task.wording.instructions.strip() or task.wording.skills or task.wording.plugins:
+            yield Proof(unloaded=f"{self.command} ended before it showed what it had loaded")
+        await git.init(workspace)
+        folder = scratch.make()
+        try:
+            with server.offer(task.tools) as url:
+                session = Session(task, workspace, tier, program, folder, url)
+                session.temporary.mkdir()
+                async with aclosing(self.converse(session)) as events:
+                    message, turn = None, 0
+                    while True:
+                        event = await events.asend(message)
+                        if isinstance(event, Step):
+                            event, turn = evolve(event, text=clipped(event.text)), event.turn
+                        if turn > task.max_turns:
+                            event = out_of_turns(task)
+                        if isinstance(event, Ending) and event.kind != "done":
+                            break
+                        message = yield event
+        finally:
+            scratch.remove(folder)
+        # By now the CLI is gone, so the workspace holds still while it is graded.
+        yield event
+
+
+def out_of_turns(task: Task) -> Ending:
+    return Ending("turn_limit", f"still at work after {task.max_turns} turns")
+
+
+def loading(loaded: Mapping[str, bool], proof: Proof, hint: str) -> tuple[Proof, Ending | None]:
+    """The proof for these parts of the wording, and the trial's end if any of them is missing."""
+    absent = ", ".join(name for name, found in loaded.items() if not found)
+    unloaded = f"{absent} ({hint})" if absent else ""
+    proof = evolve(proof, loaded=tuple(n for n in loaded if loaded[n]), unloaded=unloaded)
+    if not absent:
+        return proof, None
+    return proof, Ending("not_loaded", f"the wording did not load: {unloaded}")

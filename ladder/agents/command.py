@@ -1,0 +1,159 @@
+"""The `command` agent: any program, run once for each message from the user.
+
+It is the user's own, so it keeps the network, their variables and their files. Where there is a
+sandbox, it cannot read the pairs, the results, or the git history that holds them.
+"""
+
+import json
+import os
+import shlex
+import shutil
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
+from contextlib import aclosing, asynccontextmanager
+from functools import partial
+from pathlib import Path
+
+from attrs import Factory, asdict, evolve, frozen
+
+from ladder.agents import programs
+from ladder.agents.reported import read_event
+from ladder.agents.tools import Toolbox
+from ladder.core import limits
+from ladder.core.agent import Agent, Message, Play, Task, Tier, Workspace
+from ladder.core.errors import Invalid, LadderError
+from ladder.core.fields import Json
+from ladder.core.moves import FORMS
+from ladder.core.transcript import Ending, Event, Step, Unknown
+from ladder.formats.sessions import parse_row
+from ladder.workspace import git, process, sandbox, scratch
+from ladder.workspace.view import Access, View
+
+_SURFACE = ("scenarios", "reserve", "inbox", ".ladder", ".git")
+_EVENT_KEYS = {*FORMS, "usage", "model", "ending"}
+_BESIDE = {"result", "output", "detail"}
+
+
+@frozen
+class Command(Agent):
+    command: str | tuple[str, ...]
+    """A string is split as a shell would split it, but no shell runs it."""
+    env: Mapping[str, str] = Factory(dict)
+    model: str | None = None
+    """A label for what the program calls. Changing it starts a new streak."""
+
+    def __attrs_post_init__(self) -> None:
+        try:
+            words = self._words()
+        except ValueError as error:
+            raise Invalid(f"cannot be split into words: {error}", at=["command"]) from None
+        if not words:
+            raise Invalid("names no program", at=["command"])
+        if isinstance(self.command, str) and {"|", "&&", "||", ">", "<", ";"} & set(words):
+            raise Invalid('no shell runs it; write ["sh", "-c", "..."] for one', at=["command"])
+
+    def _words(self) -> list[str]:
+        return shlex.split(self.command) if isinstance(self.command, str) else list(self.command)
+
+    def sources(self) -> tuple[str, ...]:
+        words = (word for word in self._words() if not word.startswith(("-", "/", "~")))
+        return tuple(os.path.normpath(word) for word in words if word)
+
+    def _environment(self) -> dict[str, str]:
+        return {**os.environ, **programs.expanded(self.env)}
+
+    def secrets(self) -> tuple[str, ...]:
+        return programs.secrets_in(self._environment())
+
+    @asynccontextmanager
+    async def open(self, tier: Tier, root: Path) -> AsyncIterator[Play]:
+        env = self._environment()
+        name, *args = self._words()
+        program = None if "/" in name else shutil.which(name, path=env.get("PATH"))
+        if not (found := program or programs.in_suite(root, name)):
+            raise LadderError(f"tier {tier.name} cannot find {name} on PATH or in {root}")
+        if not os.access(found, os.X_OK):
+            raise LadderError(f"tier {tier.name} cannot run {found}; chmod +x it")
+        argv = [str(Path(found).absolute()), *(str(programs.in_suite(root, a) or a) for a in args)]
+        yield partial(_converse, argv, env, root)
+
+
+def _view(root: Path, workspace: Workspace) -> View:
+    places: dict[Path, Access] = {Path("/"): "write", scratch.home(): "private"}
+    for folder in (root, *workspace.hidden):
+        names = _SURFACE if folder == root else (".git",)
+        places |= {(folder / name).resolve(): "hidden" for name in names}
+        if (folder / "HEAD").is_file():
+            places[folder.resolve()] = "hidden"  # The git folder of a linked work tree.
+    return View(places | {workspace.directory(): "write"}, network=True)
+
+
+def _task_json(task: Task, workspace: Workspace) -> Json:
+    skills = task.wording.skills
+    return {
+        "prompt": task.prompt,
+        "messages": [asdict(message) for message in task.messages],
+        "instructions": task.wording.instructions,
+        "skills": [{"name": s.name, "description": s.description, "body": s.body} for s in skills],
+        "tools": [asdict(tool) for tool in task.tools],
+        "workspace": str(workspace.directory()),
+        "max_turns": task.max_turns,
+    }
+
+
+async def _converse(
+    argv: Sequence[str], env: Mapping[str, str], root: Path, task: Task, workspace: Workspace
+) -> AsyncGenerator[Event, str | None]:
+    await git.init(workspace)
+    folder = workspace.directory()
+    if not sandbox.missing():
+        argv = _view(root, workspace).wrap(argv, folder)
+    while True:
+        said, ending = "", Ending()
+        async with process.start(argv, folder, {**env, "PWD": str(folder)}) as child:
+            child.send(json.dumps(_task_json(task, workspace)) + "\n", last=True)
+            async with aclosing(_events(child, Toolbox(task, workspace))) as events:
+                async for event in events:
+                    if isinstance(event, Ending):
+                        ending = event
+                        continue
+                    if isinstance(event, Step) and event.kind == "say":
+                        said = event.text
+                    yield event
+            if await child.status() and ending.kind == "done":
+                ending = await programs.died("the command", child)
+        message = yield ending
+        later = (Message("assistant", said), Message("user", message or ""))
+        task = evolve(task, messages=(*task.messages, *later))
+
+
+def _is_event(line: str) -> bool:
+    """A reply may be JSON too, such as {"model": "T", "year": 1908}. It has other keys."""
+    keys = set(parse_row(line) or ()) - _BESIDE
+    return line.startswith("{") and len(keys) == 1 and keys <= _EVENT_KEYS
+
+
+async def _events(child: process.Child, toolbox: Toolbox) -> AsyncGenerator[Event, None]:
+    """Events as they come, so that those before a crash stand; then the other lines as a reply."""
+    text: list[str] = []
+    size, reported, spoke = 0, False, False
+    while (line := await child.line()) is not None:
+        if (size := size + len(line)) > limits.TRANSCRIPT_CHARS:
+            raise Unknown("too_large", f"the command printed over {size:,} characters")
+        if not _is_event(line):
+            text.append(line)
+            continue
+        try:
+            events = list(read_event(json.loads(line), toolbox))
+        except (ValueError, TypeError) as error:
+            raise Unknown(
+                "crash", f"the command printed a bad event, {line.strip():.200}: {error}"
+            ) from None
+        reported, spoke = True, spoke or "say" in json.loads(line)
+        for event in events:
+            yield event
+    # Among events, an object that is none may be a misspelt step, which must not read as absent.
+    strays = [line.strip() for line in text if line.startswith('{"')] if reported else []
+    if strays and (spoke or len(strays) > 1 or strays[0] != text[-1].strip()):
+        raise Unknown("crash", f"the command printed an event of no known kind: {strays[0]:.200}")
+    if not spoke and (reply := "".join(text).replace("\r\n", "\n").strip()):
+        yield Step("say", reply)

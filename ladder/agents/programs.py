@@ -1,0 +1,38 @@
+"""What the agents that run another program share: its environment, and how it may fail."""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from ladder.core.transcript import Ending
+from ladder.workspace.process import Child
+
+_SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD|HEADERS)$", re.IGNORECASE)
+_SHORTEST_SECRET = 12
+
+
+def expanded(env: Mapping[str, str]) -> dict[str, str]:
+    """A tier's `env` with each $NAME filled in, so that no key has to stand in ladder.toml."""
+    return {name: os.path.expandvars(value) for name, value in env.items()}
+
+
+def is_secret(name: str) -> bool:
+    return bool(_SECRET_NAME.search(name))
+
+
+def secrets_in(env: Mapping[str, str]) -> tuple[str, ...]:
+    """Short values are left out: hiding a password such as `postgres` would garble replies."""
+    values = (value.strip() for name, value in env.items() if is_secret(name))
+    return tuple(value for value in values if len(value) >= _SHORTEST_SECRET)
+
+
+def in_suite(root: Path, word: str) -> Path | None:
+    """The file that a word of a command names from the suite's root, if it names one."""
+    path = root / os.path.expanduser(word)  # noqa: PTH111
+    return path.absolute() if os.path.isfile(path) else None  # noqa: PTH113
+
+
+async def died(name: str, child: Child) -> Ending:
+    status = await child.status()
+    return Ending("crash", f"{name} exited with status {status}: {child.complaint}".rstrip(": "))

@@ -1,0 +1,195 @@
+"""Both real CLIs against a scripted model: what they are given, and what is read back."""
+
+import asyncio
+import json
+
+import pytest
+from attrs import evolve
+
+from ladder.checks.actions import Read, Skill, Tool
+from ladder.core import rules
+from ladder.core.agent import Message, MockTool, Task, Tier, Wording
+from ladder.core.check import Evidence, evaluate
+from ladder.core.files import beneath
+from ladder.workspace import git, sandbox
+from tests.support import playing
+from tests.support.cli_model import Turn
+from tests.support.clis import cli, on, skill  # noqa: F401
+
+pytestmark = pytest.mark.clis
+DONE = Turn("Done.")
+WORDING = Wording(instructions="Consult the décisions.\n", skills=(skill("release"),))
+
+
+def outcome(check, transcript):
+    return asyncio.run(evaluate(check, Evidence(transcript))).outcome
+
+
+@on("claude", "codex", "codex-direct")
+def test_a_trial_records_its_actions_proof_and_cost(cli):
+    lookup = MockTool("lookup", "Look up a customer.", returns="record 7")
+    transcript = cli.play(
+        evolve(cli.shell("cat docs/adr/1.md; git status --short"), text="Let me look."),
+        cli.use_skill("release"),
+        cli.mock("lookup", {"query": "ann"}),
+        cli.write("notes.md"),
+        DONE,
+        wording=WORDING,
+        tools=(lookup,),
+    )
+
+    first = json.dumps(cli.server.requests[0], ensure_ascii=False)
+    for words in ("Consult the décisions.", "Use it for releases.", "Look up a customer."):
+        assert words in first
+    assert (transcript.ending.kind, transcript.reply) == ("done", "Done.")
+    done = [step for step in transcript.steps if step.actions or step.tool == "lookup"]
+    assert [(step.turn, step.result) for step in done] == [(n, "ok") for n in (1, 2, 3, 4)]
+    assert done[0].text.strip().endswith("Use the outbox.")
+    assert "record 7" in done[2].text
+    for check in (Read("docs/adr/*.md"), Skill("release"), Tool("lookup", {"query": "ann"})):
+        assert outcome(check, transcript) == "pass"
+    assert list(cli.workspace.changes()) == ["notes.md"]
+    assert transcript.proof.loaded == ("instructions", "skill release")
+    assert (transcript.models, transcript.proof.version) == ((cli.model,), cli.version)
+    usage = transcript.usage
+    assert (usage.calls, usage.input_tokens, usage.cached_tokens) == (5, 750, 250)
+    assert usage.output_tokens == 100
+    assert usage.cost > 0
+
+
+def test_ten_trials_at_once_each_see_only_their_own_skills_and_tools(cli):
+    async def trials():
+        agent = cli.agent()
+        async with agent.open(Tier("t", agent), cli.root) as play:
+            tasks = [
+                playing.task(
+                    f"Trial mark-{n}",
+                    wording=Wording(skills=(skill(f"mark-{n}"),)),
+                    tools=(MockTool("lookup", f"Finds mark-{n}"),),
+                )
+                for n in range(10)
+            ]
+            plays = (playing.record(play(task, cli.new_workspace())) for task in tasks)
+            return await asyncio.gather(*plays)
+
+    transcripts = asyncio.run(trials())
+
+    assert [t.ending.kind for t in transcripts] == ["done"] * 10
+    assert [t.proof.loaded for t in transcripts] == [(f"skill mark-{n}",) for n in range(10)]
+    sent = [json.dumps(request) for request in cli.server.requests]
+    seen = [[n for n in range(10) if f"mark-{n}" in request] for request in sent]
+    assert sorted(seen) == [[n] for n in range(10)]
+
+
+def test_a_skill_with_broken_front_matter_stops_the_run(cli):
+    broken = skill("release", front="name: [oops\n  : {\n")
+    transcript = cli.play(wording=Wording(skills=(broken,)))
+
+    why = rules.void(transcript, None)
+    assert why.cause == "not_loaded"
+    assert "skill release" in str(why)
+
+
+def test_a_plugin_loads_and_its_skill_counts(cli):
+    inner = skill("release", plugin="kit")
+    plugin = playing.tree({".claude-plugin/plugin.json": '{"name": "kit"}'})
+    plugin |= beneath("skills/release", inner.files)
+    wording = Wording(skills=(inner,), plugins={"kit": plugin})
+    name = "kit:release" if cli.instructions == "CLAUDE.md" else "release"
+
+    transcript = cli.play(cli.use_skill(name), DONE, wording=wording)
+
+    assert f"skill {name}" in transcript.proof.loaded
+    assert outcome(Skill("release"), transcript) == "pass"
+    assert "Body of release." in cli.server.seen
+
+
+@on("claude")
+def test_a_broken_plugin_stops_the_run(cli):
+    plugin = playing.tree({".claude-plugin/plugin.json": '{"name":'})
+    transcript = cli.play(wording=Wording(plugins={"kit": plugin}))
+
+    assert transcript.ending.kind == "not_loaded"
+    assert "manifest" in transcript.ending.detail
+
+
+@on("codex")
+def test_instructions_that_codex_cuts_short_have_not_loaded(cli):
+    transcript = cli.play(wording=Wording(instructions="A rule.\n" * 5000))
+    assert transcript.ending.kind == "not_loaded"
+
+
+def test_a_skill_that_the_prompt_names_counts_with_no_call(cli):
+    prompt = "/release now" if cli.instructions == "CLAUDE.md" else "$release now"
+    transcript = cli.play(prompt=prompt, wording=WORDING)
+
+    assert "Body of release." in cli.server.seen
+    assert outcome(Skill("release"), transcript) == "pass"
+
+
+@on("claude", "codex")
+@pytest.mark.parametrize("own", ["CLAUDE.md", "AGENTS.md"])
+def test_the_fixtures_own_instructions_and_staged_changes_survive(cli, own):
+    if (own, cli.instructions) == ("CLAUDE.md", "AGENTS.md"):
+        own = "AGENTS.override.md"
+    files = {own: "Fixture's rule.", f"{cli.skills}/release/SKILL.md": "An older release skill."}
+    workspace = cli.new_workspace(files)
+    asyncio.run(git.init(workspace))
+    asyncio.run(sandbox.run(workspace, "echo more >> README.md; git add README.md"))
+    cli.server.scripts["GO"] = [
+        cli.shell("git status --short; git commit -qm x && echo made"),
+        DONE,
+    ]
+
+    transcript = playing.play(cli.agent(), cli.root, playing.task(wording=WORDING), workspace)
+
+    assert "Fixture's rule." in cli.server.seen
+    assert transcript.proof.loaded == ("instructions", "skill release")
+    [command] = [step for step in transcript.steps if step.actions]
+    assert command.text.split() == ["M", "README.md", "made"]
+
+
+def test_what_only_a_subagent_does_counts(cli):
+    cli.server.scripts["LOOK"] = [cli.shell("cat docs/adr/1.md"), Turn("It says outbox.")]
+    transcript = cli.play(*cli.delegate("LOOK"), DONE)
+
+    [read] = [step for step in transcript.steps if step.actions]
+    assert read.parent == transcript.steps[0].id
+    assert outcome(Read("docs/adr/*.md"), transcript) == "pass"
+    assert (transcript.ending.kind, transcript.reply) == ("done", "Done.")
+
+
+@on("claude")
+def test_a_read_after_an_earlier_cd_has_its_whole_path(cli):
+    transcript = cli.play(cli.shell("cd docs"), cli.shell("cat adr/1.md"), DONE)
+    assert outcome(Read("docs/adr/*.md"), transcript) == "pass"
+
+
+@on("codex", "codex-direct")
+def test_a_command_that_outlasts_the_turn_has_still_run(cli):
+    args = {"cmd": "cat docs/adr/1.md; sleep 600", "yield_time_ms": 250}
+    transcript = cli.play(cli.call("exec_command", args), DONE)
+    assert outcome(Read("docs/adr/*.md"), transcript) == "pass"
+
+
+def test_a_later_message_goes_on_in_the_same_conversation(cli):
+    cli.server.scripts["AGAIN"] = [cli.shell("cat docs/adr/1.md"), Turn("Second.")]
+    transcript = cli.play(Turn("First."), later=["AGAIN"], wording=WORDING)
+
+    said = [(step.text, step.turn) for step in transcript.steps if step.kind == "say"]
+    assert said == [("First.", 1), ("Second.", 3)]
+    assert "First." in json.dumps(cli.server.requests[-1])
+    assert (transcript.usage.calls, transcript.usage.output_tokens) == (3, 60)
+
+
+def test_a_judges_question_has_no_wording_shell_or_attached_file(cli):
+    (cli.root / "pair.yaml").write_text("HELD-OUT", encoding="utf-8")
+    said = [("user", f"Is @{cli.root}/pair.yaml good?"), ("assistant", "Hm."), ("user", "Well?")]
+    question = Task(tuple(Message(*each) for each in said), WORDING, bare=True)
+
+    transcript = playing.play(cli.agent(), cli.root, question, cli.new_workspace())
+
+    assert (transcript.ending.kind, transcript.reply) == ("done", "Done.")
+    assert "Hm." in cli.server.seen
+    for words in ("Consult the", "for releases", "HELD-OUT", '"Bash"', "exec_command(args"):
+        assert words not in cli.server.seen

@@ -1,0 +1,154 @@
+"""A scripted model on loopback that streams as Claude Code and Codex expect."""
+
+import itertools
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from attrs import Factory, frozen
+
+_ids = itertools.count(1)
+
+
+@frozen
+class Turn:
+    """One answer. A call is (name, arguments); a name may be `namespace/name`."""
+
+    text: str = ""
+    calls: tuple = ()
+    stop: str = ""
+    """`max_tokens`, `refusal`, `cut` (the connection drops) or `hang`."""
+    model: str = ""
+    """The model that answers, if it is not the one that was asked for."""
+
+
+@frozen
+class Fault:
+    status: int
+    error: dict = Factory(lambda: {"type": "api_error", "message": "scripted fault"})
+    headers: dict = Factory(dict)
+
+
+def _messages_events(turn, model):
+    usage = {"input_tokens": 100, "cache_read_input_tokens": 50, "output_tokens": 1}
+    message = {"id": f"msg_{next(_ids)}", "type": "message", "role": "assistant", "content": []}
+    yield {"type": "message_start", "message": {**message, "model": model, "usage": usage}}
+    blocks = [({"type": "text", "text": ""}, {"type": "text_delta", "text": turn.text})]
+    blocks = blocks if turn.text else []
+    for name, args in turn.calls:
+        block = {"type": "tool_use", "id": f"toolu_{next(_ids)}", "name": name, "input": {}}
+        blocks.append((block, {"type": "input_json_delta", "partial_json": json.dumps(args)}))
+    for index, (block, delta) in enumerate(blocks):
+        yield {"type": "content_block_start", "index": index, "content_block": block}
+        yield {"type": "content_block_delta", "index": index, "delta": delta}
+        if turn.stop == "cut":
+            return
+        yield {"type": "content_block_stop", "index": index}
+    stop = turn.stop or ("tool_use" if turn.calls else "end_turn")
+    yield {"type": "message_delta", "delta": {"stop_reason": stop}, "usage": {"output_tokens": 20}}
+    yield {"type": "message_stop"}
+
+
+def _responses_events(turn, model):
+    response = {"id": f"resp_{next(_ids)}", "model": model}
+    yield {"type": "response.created", "response": response}
+    content = [{"type": "output_text", "text": turn.text}]
+    items = [{"type": "message", "role": "assistant", "content": content}] if turn.text else []
+    for name, args in turn.calls:
+        namespace, _, name = name.rpartition("/")
+        item = {"call_id": f"call_{next(_ids)}", "name": name}
+        if namespace:
+            item["namespace"] = namespace
+        if isinstance(args, str):
+            items.append(item | {"type": "custom_tool_call", "input": args})
+        else:
+            items.append(item | {"type": "function_call", "arguments": json.dumps(args)})
+    for item in items:
+        yield {"type": "response.output_item.done", "item": {"id": f"item_{next(_ids)}", **item}}
+    usage = {"input_tokens": 150, "output_tokens": 20, "total_tokens": 170}
+    response["usage"] = usage | {"input_tokens_details": {"cached_tokens": 50}}
+    if reason := {"max_tokens": "max_output_tokens", "refusal": "content_filter"}.get(turn.stop):
+        response["incomplete_details"] = {"reason": reason}
+        yield {"type": "response.incomplete", "response": response}
+    elif turn.stop != "cut":
+        yield {"type": "response.completed", "response": response}
+
+
+def _by_model(item):
+    return item.get("role") == "assistant" or item.get("type", "").endswith("_call")
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        self.server.requests.append(body)
+        self.server.headers.append(dict(self.headers))
+        answer = self.server.answer(body)
+        if isinstance(answer, Fault):
+            error = json.dumps({"type": "error", "error": answer.error})
+            self._send(answer.status, "application/json", error, answer.headers)
+        elif answer.stop == "hang":
+            self.server.closing.wait()
+        else:
+            events = _messages_events if "messages" in body else _responses_events
+            stream = "".join(
+                f"event: {event['type']}\ndata: {json.dumps(event)}\n\n"
+                for event in events(answer, answer.model or body["model"])
+            )
+            headers = {"openai-model": answer.model} if answer.model else {}
+            self._send(200, "text/event-stream", stream, headers)
+
+    def _send(self, status, kind, text, headers):
+        self.send_response(status)
+        for name, value in {"content-type": kind, **headers}.items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(text.encode("utf-8"))
+
+    def log_message(self, *_):
+        pass
+
+
+class CliModel(ThreadingHTTPServer):
+    """`scripts` maps words in a prompt to the answers that follow it. The last answer repeats.
+
+    An answer is a Turn, a Fault, or a function from the request to either.
+    """
+
+    request_queue_size = 64
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.scripts = {}
+        self.requests = []
+        self.headers = []
+        self.closing = threading.Event()
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.closing.set()
+        self.shutdown()
+        self.server_close()
+
+    def handle_error(self, *_):
+        """A CLI that is stopped drops its connection."""
+
+    def answer(self, body):
+        script, turns = [Turn("Done.")], 0
+        for by_model, items in itertools.groupby(body.get("messages") or body["input"], _by_model):
+            turns += by_model
+            text = "" if by_model else json.dumps(list(items))
+            for words, answers in self.scripts.items():
+                if words in text:
+                    script, turns = answers, 0
+        answer = script[min(turns, len(script) - 1)]
+        return answer(body) if callable(answer) else answer
+
+    @property
+    def seen(self):
+        """All that reached the model."""
+        return json.dumps(self.requests)

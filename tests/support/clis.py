@@ -1,0 +1,154 @@
+"""The pinned Claude Code and Codex, set up with an empty environment, a new home and a dummy key."""
+
+import json
+import os
+import shutil
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+from ladder.agents.claude_code import ClaudeCode
+from ladder.agents.codex import Codex
+from ladder.core.agent import Skill
+from ladder.workspace import disk, sandbox
+from ladder.workspace.overlay import Overlay
+from tests.support import playing
+from tests.support.cli_model import CliModel, Turn
+
+KEY = "dummy-key-for-tests"
+_MODULES = Path(__file__).parents[2] / ".tools/node_modules"
+
+
+def skill(name, description="Use it for releases.", front="", plugin=None):
+    text = f"---\nname: {name}\ndescription: {description}\n{front}---\nBody of {name}."
+    return Skill(name, description, f"Body of {name}.", playing.tree({"SKILL.md": text}), plugin)
+
+
+class Cli:
+    """One CLI, its scripted model, and the calls that this model makes."""
+
+    def __init__(self, folder, server, stack):
+        self.home, self.root = folder / "home", folder / "suite"
+        self.server, self._stack = server, stack
+
+    @classmethod
+    def executable(cls):
+        return next(_MODULES.glob(cls.binary), None)
+
+    def write_home(self, files):
+        disk.write_tree(self.home, playing.tree(files))
+
+    def new_workspace(self, files=None):
+        files = {"README.md": "A shop.\n", "docs/adr/1.md": "Use the outbox.\n", **(files or {})}
+        self.workspace = Overlay(playing.tree(files), hidden=(self.root,))
+        return self._stack.enter_context(self.workspace)
+
+    def play(self, *answers, files=None, later=(), retries=0, **task):
+        self.server.scripts["GO"] = [*answers] or [Turn("Done.")]
+        workspace = self.new_workspace(files)
+        return playing.play(
+            self.agent(), self.root, playing.task(**task), workspace, later, retries
+        )
+
+
+class Claude(Cli):
+    binary = "@anthropic-ai/claude-code-*/claude"
+    version, model, other_model = "2.1.358", "claude-sonnet-5-6", "claude-sonnet-5-5"
+    instructions, skills = "CLAUDE.md", ".claude/skills"
+
+    def variables(self):
+        return {"ANTHROPIC_API_KEY": KEY, "ANTHROPIC_BASE_URL": self.server.url}
+
+    def settings(self):
+        return {"model": "sonnet", "executable": str(self.executable())}
+
+    def agent(self):
+        return ClaudeCode(**self.settings())
+
+    def shell(self, command):
+        return Turn(calls=[("Bash", {"command": command})])
+
+    def write(self, path):
+        return Turn(calls=[("Write", {"file_path": str(path), "content": "new\n"})])
+
+    def mock(self, name, args):
+        return Turn(calls=[(f"mcp__tools__{name}", args)])
+
+    def use_skill(self, name):
+        return Turn(calls=[("Skill", {"skill": name})])
+
+    def delegate(self, prompt):
+        return [Turn(calls=[("Agent", {"description": "Look", "prompt": prompt})])]
+
+
+class ScriptingCodex(Cli):
+    """Most of Codex's models call their tools from a script."""
+
+    binary = "@openai/codex-*/vendor/*/bin/codex"
+    version, model, other_model = "0.177.4", "gpt-6.1-sol", "gpt-5.6-sol"
+    instructions, skills = "AGENTS.md", ".agents/skills"
+
+    def variables(self):
+        return {"MOCK_KEY": KEY}
+
+    def settings(self):
+        provider = {"name": "mock", "base_url": f"{self.server.url}/v1", "env_key": "MOCK_KEY"}
+        config = {"model_provider": "mock", "model_providers": {"mock": provider}}
+        return {"model": self.model, "executable": str(self.executable()), "config": config}
+
+    def agent(self):
+        return Codex(**self.settings())
+
+    def call(self, tool, args):
+        script = f"text(await tools.{tool.replace('/', '__')}({json.dumps(args)}))"
+        return Turn(calls=[("exec", script)])
+
+    def shell(self, command):
+        return self.call("exec_command", {"cmd": command})
+
+    def write(self, path):
+        patch = f"*** Begin Patch\n*** Add File: {path}\n+new\n*** End Patch"
+        return self.call("apply_patch", patch)
+
+    def mock(self, name, args):
+        return self.call(f"mcp__tools/{name}", args)
+
+    def use_skill(self, name):
+        return self.shell(f"cat .agents/skills/{name}/SKILL.md")
+
+    def delegate(self, prompt):
+        spawn = ("collaboration/spawn_agent", {"task_name": "look", "message": prompt})
+        return [Turn(calls=[spawn]), Turn(calls=[("collaboration/wait_agent", {})])]
+
+
+class DirectCodex(ScriptingCodex):
+    model = "gpt-5.5"
+
+    def call(self, tool, args):
+        return Turn(calls=[(tool, args)])
+
+
+CLIS = {"claude": Claude, "codex": ScriptingCodex, "codex-direct": DirectCodex}
+
+
+def on(*names):
+    """Run a test on these CLIs only."""
+    return pytest.mark.parametrize("cli", names, indirect=True)
+
+
+@pytest.fixture(params=["claude", "codex"])
+def cli(request, tmp_path, monkeypatch):
+    kind = CLIS[request.param]
+    playing.require(sandbox.missing())
+    playing.require("" if kind.executable() else "the CLIs are not installed; run .ci/install-clis")
+    playing.require("" if shutil.which("socat") else "socat is not installed")
+    with CliModel() as server, ExitStack() as stack:
+        cli = kind(tmp_path, server, stack)
+        cli.home.mkdir()
+        cli.root.mkdir()
+        for name in set(os.environ) - {"PYTEST_CURRENT_TEST"}:
+            monkeypatch.delenv(name)
+        for name, value in {"HOME": str(cli.home), "PATH": os.defpath, **cli.variables()}.items():
+            monkeypatch.setenv(name, value)
+        yield cli
