@@ -37,6 +37,7 @@ class World:
 NO_EFFECT = (
     World("even: no pair moves", ((1, 0.5, 0.5),)),
     World("even: half gain, half lose", ((0.5, 0.1, 0.9), (0.5, 0.9, 0.1))),
+    World("even: half mend, half break", ((0.5, 0, 1), (0.5, 1, 0))),
     World("skewed: a fifth lose what the rest gain", ((0.2, 0.9, 0.1), (0.8, 0.5, 0.7))),
     World("rare: a few break, as many mend", ((0.05, 1, 0), (0.05, 0, 1), (0.9, 1, 1))),
 )

@@ -40,9 +40,9 @@ def _changes(base: pd.DataFrame, candidate: pd.DataFrame) -> list[str]:
         for thing, columns in _UNDER_TEST.items()
         if any(_differ(base, candidate, column) for column in columns)
     ]
-    # Another tier is one change, though its model and its settings both differ.
-    if {"model", "agent"} <= set(changes) and base["bar"].notna().any():
-        changes.remove("agent")
+    # Another tier is one change, though its model, its settings and its own source all differ.
+    if _differ(base, candidate, "delivered") is not None and _differ(base, candidate, "settings"):
+        return ["wording", "tier"] if _differ(base, candidate, "delivered") else ["tier"]
     # A policy version names the whole set-up, so it moves whenever any part does.
     if not changes and _differ(base, candidate, "policy_version"):
         return ["policy_version"]

@@ -40,8 +40,11 @@ def _padded(differences: ArrayLike) -> DescrStatsW:
 
 def paired_interval(differences: ArrayLike, alpha: float = ALPHA) -> Interval:
     """A t interval for the mean of the pairs' differences, with pseudo-pairs of +1 and -1."""
-    low, high = _padded(differences).tconfint_mean(alpha)
-    return Interval(max(float(low), -1.0), min(float(high), 1.0))
+    sample = _padded(differences)
+    low, high = sample.tconfint_mean(alpha)
+    # Pairs that flip whole move the mean in steps, where a plain t has 6.5% false alarms.
+    half_step = sample.std_ddof(1) / sample.nobs
+    return Interval(max(float(low - half_step), -1.0), min(float(high + half_step), 1.0))
 
 
 @cache
@@ -62,9 +65,9 @@ def smallest_effect(differences: ArrayLike, alpha: float = ALPHA) -> float | Non
         effect = (seen + unseen) / 2
         # Pairs that all tied have no spread, but a change that flips only some of them would.
         spread = max(observed.std(), np.sqrt(effect * (1 - effect)))
-        sample = _padded(effect + spread * unit)
-        margin = sample.mean - sample.tconfint_mean(2 * (1 - POWER))[0]
-        if sample.tconfint_mean(alpha)[0] > margin:
+        sample = DescrStatsW(effect + spread * unit)
+        bad_luck = sample.mean - sample.tconfint_mean(2 * (1 - POWER))[0]
+        if paired_interval(sample.data, alpha).low > bad_luck:
             seen = effect
         else:
             unseen = effect

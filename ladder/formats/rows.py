@@ -22,6 +22,7 @@ NONE = "none"
 SET_UP = (
     "policy_version",
     "wording",
+    "delivered",
     "model",
     "agent_version",
     "settings",

@@ -1,0 +1,153 @@
+"""Past wordings: find one by name, and get its files back from the store or else from git."""
+
+import difflib
+import re
+import subprocess
+import tarfile
+import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
+from io import BytesIO
+from pathlib import Path
+
+from attrs import frozen
+
+from ladder.core.errors import LadderError
+from ladder.core.files import File, Tree, beneath, subtree
+from ladder.core.results import Entry
+from ladder.core.suite import Suite
+from ladder.store.store import Store
+from ladder.suite.fingerprint import wording_digest
+from ladder.suite.history import NAME, read_history
+from ladder.suite.load import load
+
+_SHORTEST_PREFIX = 4
+
+
+def current_wordings(suite: Suite) -> set[str]:
+    """One hash, and another for each tier whose own source counts as wording."""
+    return {wording_digest(suite, tier) for tier in suite.tiers.values()}
+
+
+def find_wording(suite: Suite, store: Store, name: str) -> set[str]:
+    """The hashes meant by `current`, `previous`, `none`, a variant's folder or a hash's start."""
+    current = current_wordings(suite)
+    if name == "current":
+        return current
+    counted = [entry.fingerprint.wording for entry in read_history(suite.root)]
+    if name == "previous":
+        if earlier := [each for each in counted if each not in current]:
+            return {earlier[-1]}
+        raise LadderError("no other wording has a counted run yet; see `ladder history`")
+    if name == "none" or Path(name).is_dir():
+        return current_wordings(load(suite.root, name))
+    stored = [cell.fingerprint.wording for run in store.runs() for cell in run.cells]
+    known = {*current, *counted, *stored}
+    found = {each for each in known if each.startswith(name.lower())}
+    # Reports head their ladder with the hash of the delivered wording, less any agent's source.
+    if len(name) >= _SHORTEST_PREFIX and suite.wording.digest.startswith(name.lower()):
+        return current
+    if len(found) > 1:
+        raise LadderError(f"'{name}' starts {len(found)} wordings' hashes; give more of it")
+    if not found or len(name) < _SHORTEST_PREFIX:
+        raise LadderError(
+            f"'{name}' is no run, tier, file or wording that is known here. A wording is current, "
+            "previous, none, a variant's folder, or a hash from `ladder history`"
+        )
+    return found
+
+
+@frozen
+class PastWording:
+    name: str
+    files: dict[str, str]
+    """The text of each file, by its path. A binary file is described in one line."""
+
+
+def past_wording(suite: Suite, name: str) -> PastWording:
+    with Store(suite.root) as store:
+        hashes = find_wording(suite, store, name)
+        if name == "none" or Path(name).is_dir():
+            suite = load(suite.root, name)
+        files = _of_suite(suite, hashes)
+        if files is None:
+            files = _from_store(suite, store, hashes)
+    if files is None:
+        files = _from_git(suite, hashes)
+    label = min(hashes)[:6] if len(hashes) == 1 else name
+    return PastWording(label, {path: _text(file) for path, file in sorted(files.items())})
+
+
+def _text(file: File) -> str:
+    if file.binary:
+        return f"(binary, {len(file.data):,} bytes, {file.digest[:6]})\n"
+    return file.data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+
+
+def _of_suite(suite: Suite, hashes: set[str]) -> Tree | None:
+    tiers = [tier for tier in suite.tiers.values() if wording_digest(suite, tier) in hashes]
+    sources = {path: file for tier in tiers for path, file in tier.source.items()}
+    return {**suite.wording.files, **beneath("code", sources)} if tiers else None
+
+
+def _from_store(suite: Suite, store: Store, hashes: set[str]) -> Tree | None:
+    for run in reversed(store.runs()):
+        for cell in (cell for cell in run.cells if cell.fingerprint.wording in hashes):
+            # The surface holds the checks' code too, which is no part of the wording.
+            tier = suite.tiers.get(cell.tier)
+            code = subtree(store.tree(run.surface), "code") if tier and tier.source else {}
+            sources = {path: file for path, file in code.items() if tier and path in tier.source}
+            return {**store.tree(run.wording), **beneath("code", sources)}
+    return None
+
+
+def _git(root: Path, *arguments: str) -> bytes:
+    """Empty if there is no git, no repository or no such commit."""
+    with suppress(OSError, subprocess.CalledProcessError):
+        return subprocess.run(["git", *arguments], cwd=root, capture_output=True, check=True).stdout
+    return b""
+
+
+def _commits(root: Path, entry: Entry) -> Iterator[str]:
+    # A wording is often run before it is committed, and then goes in with its line of history.
+    added = _git(root, "log", "--format=%H", f"-S{entry.run}", "--", NAME).decode("ascii").split()
+    if found := re.match(r"[0-9a-f]{7,}", entry.commit or ""):
+        yield found[0]
+    yield from reversed(added)
+
+
+def _from_git(suite: Suite, hashes: set[str]) -> Tree:
+    entries = [each for each in read_history(suite.root) if each.fingerprint.wording in hashes]
+    places = _git(suite.root, "rev-parse", "--show-toplevel").decode("utf-8", "replace")
+    top = Path(places.strip() or suite.root).resolve()
+    runs = {each.run: each for each in (*entries[:1], *entries[-2:])}
+    for commit in dict.fromkeys(c for each in runs.values() for c in _commits(suite.root, each)):
+        archive = BytesIO(_git(top, "archive", commit))
+        with tempfile.TemporaryDirectory() as folder, suppress(LadderError, tarfile.TarError):
+            with tarfile.open(fileobj=archive) as tar:
+                tar.extractall(folder, filter=_inside)
+            # The hash proves that the commit holds the very wording that was run.
+            files = _of_suite(load(Path(folder) / suite.root.relative_to(top)), hashes)
+            if files is not None:
+                return files
+    commit = next((f" beside commit {e.commit[:7]}" for e in entries if e.commit), "")
+    raise LadderError(
+        f"wording {min(hashes)[:6]} was run{commit}, but its text is neither in git nor in this "
+        "machine's store; look at it on the machine that ran it"
+    )
+
+
+def _inside(member: tarfile.TarInfo, folder: str) -> tarfile.TarInfo | None:
+    with suppress(tarfile.FilterError):
+        return tarfile.data_filter(member, folder)
+    return None
+
+
+def wording_diff(old: PastWording, new: PastWording) -> str:
+    """A unified diff of every file. Empty if the two are the same."""
+    lines: list[str] = []
+    for path in sorted(old.files.keys() | new.files.keys()):
+        before, after = (each.files.get(path, "").splitlines() for each in (old, new))
+        names = f"{old.name}/{path}", f"{new.name}/{path}"
+        lines += difflib.unified_diff(before, after, *names, lineterm="")
+    return "\n".join(lines)
