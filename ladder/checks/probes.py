@@ -6,7 +6,7 @@ from calendar import monthrange
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from functools import cached_property
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, get_args
 
 from attrs import evolve, frozen
 
@@ -55,8 +55,8 @@ def _listed(texts: Sequence[str]) -> str:
 
 @frozen
 class _Compared(Check):
-    kinds: tuple[Kind, ...] = ()
     source: tuple[str, ...] = ()
+    kinds: tuple[Kind, ...] = ()
     of: str = "reply"
     locale: str | None = None
     """How the source writes 03/04/2026 and 1.250, where it does not show that itself."""
@@ -66,6 +66,12 @@ class _Compared(Check):
 
     def __attrs_post_init__(self) -> None:
         conventions(self.locale)
+        # `nothing_dropped: [dates, amounts]` names kinds, though it stands in the source's place.
+        if self.source and set(self.source) <= set(get_args(Kind)):
+            object.__setattr__(self, "kinds", self.source)
+            object.__setattr__(self, "source", ())
+        if not self.kinds:
+            raise Invalid("is empty, so nothing could fail; leave it out", at=["kinds"])
 
     @cached_property
     def _ignored(self) -> Facts:

@@ -1,6 +1,5 @@
 """A criterion's record, for `ladder show`: its rule, mechanism, versions and validation."""
 
-import textwrap
 from datetime import date
 
 from attrs import frozen
@@ -9,6 +8,7 @@ from ladder.core.errors import LadderError, counted, nearest
 from ladder.core.fields import Json
 from ladder.core.suite import CriterionAction, Suite
 from ladder.formats import yaml
+from ladder.report import text
 from ladder.suite.calibrations import Subject, Validation, subjects_of, validation
 from ladder.suite.labels import Calibration, read_labels
 
@@ -113,12 +113,12 @@ def render(record: CriterionRecord) -> str:
     rule = {"applies_when": record.applies_when} if record.applies_when else {}
     blocks = [
         f"{record.name} · version {record.version}",
-        "\n".join(_wrapped(text, f"{key:<11}") for key, text in facts.items() if text),
+        "\n".join(_wrapped(words, f"{key:<11}") for key, words in facts.items() if words),
         yaml.dump({**rule, "check": record.check}).rstrip(),
         *map(_render_judge, record.judges),
         "\n".join(_wrapped(each, "Overdue: ") for each in record.overdue) or "Nothing is overdue.",
     ]
-    return "\n\n".join(blocks)
+    return text.clean(text.blocks(*blocks))
 
 
 def _render_judge(judge: JudgeRecord) -> str:
@@ -132,10 +132,10 @@ def _render_judge(judge: JudgeRecord) -> str:
         kappa = "undefined" if each.kappa is None else f"{each.kappa:.3f}"
         cases = f"{counted(each.cases, 'case')}, {each.model_labelled} of them model-labelled"
         errors = f"false passes {each.false_passes}, false fails {each.false_fails}"
-        text = f"kappa {kappa} on {cases}; {errors}, unknown {each.unknowns}"
-        lines.append(_wrapped(text, f"  {each.at[:10]}  version {each.version}  "))
+        words = f"kappa {kappa} on {cases}; {errors}, unknown {each.unknowns}"
+        lines.append(_wrapped(words, f"  {each.at[:10]}  version {each.version}  "))
     return "\n".join(lines)
 
 
-def _wrapped(text: str, lead: str) -> str:
-    return textwrap.fill(text, 80, initial_indent=lead, subsequent_indent=" " * len(lead))
+def _wrapped(words: str, lead: str) -> str:
+    return text.wrap(words, lead, " " * len(lead))

@@ -11,6 +11,7 @@ from ladder.core.check import Check
 from ladder.core.errors import LadderError, counted, nearest
 from ladder.core.files import digest
 from ladder.core.suite import Criterion, Scenario, Suite
+from ladder.suite.fingerprint import checks_digest
 from ladder.suite.labels import Calibration, Case, Labels, Purpose, read_labels
 
 LEAST_CASES = 10
@@ -32,12 +33,23 @@ class Subject:
     judge: Judge | None
 
     @property
+    def is_trigger(self) -> bool:
+        return self.criterion.version is None
+
+    @property
     def rule(self) -> str:
         """The hash of what a labeller is asked to apply."""
         return digest(self.judge.rubric if self.judge else self.criterion)[:12]
 
+    @property
+    def question(self) -> str:
+        """What a labeller is asked."""
+        if self.judge:
+            return self.judge.rubric.strip()
+        return f"Does this meet {self.name}? {self.criterion.decision}".strip()
+
     def grades(self, scenario: Scenario) -> bool:
-        if self.criterion.version is None:
+        if self.is_trigger:
             return scenario.trigger == self.criterion.check
         return any(each.name == self.criterion.name for each in scenario.require)
 
@@ -99,10 +111,6 @@ def find_subject(suite: Suite, name: str) -> Subject:
     return known[name]
 
 
-def judge_digest(suite: Suite, judge: Judge) -> str:
-    return digest(judge, judge.scaffold(), suite.tiers[judge.tier])
-
-
 def labels_digest(subject: Subject, labels: Labels) -> str:
     return digest({case.id: labels.settled(case.id) for case in subject.challenges(labels)})
 
@@ -122,7 +130,7 @@ class Validation:
 def validation(suite: Suite, subject: Subject, labels: Labels) -> Validation:
     assert subject.judge
     name, threshold = subject.name, subject.criterion.threshold
-    identity = judge_digest(suite, subject.judge)
+    identity = checks_digest(suite, [subject.judge])
     own = [each for each in labels.calibrations if each.judge == identity]
     latest = next(reversed(own or labels.calibrations), None)
     again = f"run `ladder calibrate {name}`"

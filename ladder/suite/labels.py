@@ -4,21 +4,19 @@ The file is committed and only ever appended to, so it merges by line. A case ho
 so a clone or a changed judge can be calibrated with no database.
 """
 
-import json
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, TypeAlias
 
 import attrs
-import cattrs
 from attrs import Factory, frozen
 
-from ladder.core.errors import LadderError
+from ladder.core.fields import Json
 from ladder.core.files import digest
 from ladder.core.verdict import Outcome
+from ladder.suite import edits, lines
 
-FORMAT = 1
 Purpose: TypeAlias = Literal["challenge", "development"]
 """Development cases are for refining a rubric. Only challenge cases decide a calibration."""
 PURPOSES: tuple[Purpose, ...] = ("challenge", "development")
@@ -107,6 +105,13 @@ class Labels:
     def labellers(self, case: str) -> set[str]:
         return {label.by for label in self._labels.get(case, [])}
 
+    def history(self, case: str, by: str) -> list[Label]:
+        return [label for label in self._labels.get(case, []) if label.by == by]
+
+    def model_labelled(self, case: str) -> bool:
+        """Whether no person stands behind its label."""
+        return all(label.by_model for label in self.standing(case))
+
     def standing(self, case: str) -> list[Label]:
         """Each labeller's latest label. An adjudication replaces all that came before it."""
         latest: dict[str, Label] = {}
@@ -131,33 +136,16 @@ def labels_path(name: str) -> str:
 
 
 def read_labels(root: Path, name: str) -> Labels:
-    path = labels_path(name)
-    try:
-        data = (root / path).read_bytes()
-    except FileNotFoundError:
-        return Labels()
-    except OSError as error:
-        raise LadderError(f"cannot read {path}: {error.strerror}") from None
-    rows = enumerate(data.splitlines(), 1)
-    return Labels(tuple(_parse(row, f"{path}:{number}") for number, row in rows if row.strip()))
+    return Labels(tuple(lines.read(root / labels_path(name), _build)))
 
 
-def _parse(row: bytes, place: str) -> Line:
-    try:
-        fields = json.loads(row.decode("utf-8-sig"))
-        if fields["format"] > FORMAT:
-            raise LadderError(f"{place} was written by a newer ladder; upgrade eval-ladder")
-        line: Line = cattrs.structure(fields, _KINDS[fields["kind"]])
-    except (ValueError, LookupError, TypeError, cattrs.BaseValidationError):
-        remedy = "restore it from git, or after a merge keep both sides and remove the markers"
-        raise LadderError(f"{place} is not a case, a label or a calibration; {remedy}") from None
+def _build(fields: dict[str, Json]) -> Line:
+    line: Line = lines.converter.structure(fields, _KINDS[fields["kind"]])
     return line
 
 
-def as_lines(lines: Iterable[Line]) -> bytes:
-    rows = (
-        {"format": FORMAT, "kind": type(line).__name__.lower(), **attrs.asdict(line)}
-        for line in lines
-    )
-    text = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
-    return text.encode("utf-8", "backslashreplace")
+def append_lines(root: Path, name: str, new: Iterable[Line]) -> None:
+    with edits.editing(root):
+        every = [*read_labels(root, name).lines, *new]
+        rows = ({"kind": type(each).__name__.lower(), **attrs.asdict(each)} for each in every)
+        edits.commit(root, {labels_path(name): lines.dump(rows)})

@@ -73,7 +73,8 @@ def facts(text: str, locale: str | None = None) -> Facts:
     """Cached, since every rep and both probes read the same source."""
     known = conventions(locale)
     plain = unicodedata.normalize("NFC", re.sub(r"[*`\\\r\xad\u200b]", "", text))
-    plain = re.sub(r"(?<!\d)[\xa0\u202f\u2009]|[\xa0\u202f\u2009](?!\d{3}\b)", " ", plain)
+    if re.search(r"[\xa0\u202f\u2009]", plain):
+        plain = re.sub(r"(?<!\d)[\xa0\u202f\u2009]|[\xa0\u202f\u2009](?!\d{3}\b)", " ", plain)
     dates, undated = take_dates(plain, known.day_first)
     return Facts(plain, dates, undated, known.decimal_mark)
 

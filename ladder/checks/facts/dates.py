@@ -34,7 +34,7 @@ _NTH = r"(?:st|nd|rd|th|er|\.?[º°]|\.)?"
 _NAME = r"[^\W\d_]{3,12}"
 _GAP = r"[^\S\n]*+\n?[^\S\n]*+"
 _JOIN = r"(?:\ ?[-–—&]\ ?|\ (?:to|and|or|until|through|bis|und|au|et|al|y)\ )"
-_START = r"(?<![\d$€£])(?<!\d[.,:/])"
+_START = r"(?=\d)(?<![\d$€£])(?<!\d[.,:/])"
 _END = r"(?!\d|[.,/]\d{1,3}\b|\ ?%)"
 _IN_YEAR = rf"\.?,?{_GAP}(?:(?:of|del?)\ )?[-/]?(?P<year>{_YEAR}){_END}"
 
@@ -65,6 +65,9 @@ _MONTH_ALONE = re.compile(rf"\b(?P<name>{_NAME}){_IN_YEAR}", re.IGNORECASE)
 _ORDINAL = re.compile(
     r"(?i)\b(?:(?:twenty|thirty)[- ])?[a-z]+(?:st|nd|rd|th)(?= (?:day )?of (\w+))"
 )
+# Quick signs that a slower pattern is worth trying.
+_ALL_DIGITS = re.compile(r"\d(?:[-/.‑–] ?\d\d?[-/.‑–]| ?[年년])")
+_AFTER_OF = re.compile(r" of (\w+)")
 _WORD_BEFORE_DIGIT = re.compile(r"\b([^\W\d_]{3,12})\.?,?[\s/-]+(?:the |of |del? )?\d")
 
 
@@ -83,11 +86,13 @@ def take_dates(text: str, day_first: bool | None = None) -> tuple[list[Date], st
                 position = match.end()
         return " ¦ ".join([*kept, text[position:]])
 
-    text = take(_YEAR_FIRST, text)
-    if day_first is None:
-        day_first = _order_shown(text)
-    text = take(_NUMERIC, text)
-    text = take(_DAY_FIRST, _ORDINAL.sub(_ordinal_in_digits, text) if " of " in text else text)
+    if _ALL_DIGITS.search(text):
+        text = take(_YEAR_FIRST, text)
+        day_first = _order_shown(text) if day_first is None else day_first
+        text = take(_NUMERIC, text)
+    if any(folded(word) in months() for word in _AFTER_OF.findall(text)):
+        text = _ORDINAL.sub(_ordinal_in_digits, text)
+    text = take(_DAY_FIRST, text)
     if any(folded(word) in months() for word in _WORD_BEFORE_DIGIT.findall(text)):
         text = take(_MONTH_ALONE, take(_MONTH_FIRST, text))
     return list(dict.fromkeys(found)), text

@@ -4,8 +4,8 @@ Signs are not read, since a dash before a number is as often a bullet or a range
 """
 
 import re
-from collections.abc import Iterator
 from decimal import Decimal
+from functools import lru_cache
 from typing import TypeAlias
 
 from attrs import evolve, frozen
@@ -53,6 +53,8 @@ _SCALES = {
     9: r"B|(?i:bn|billions?|mrd\.?|mld\.?|mill?[ij]ard[a-z]{0,2})",
     12: r"(?i:tn|trillions?)",
 }
+_CONTEXT = 28
+"""The characters on each side of a number that say what it is."""
 _LETTER = r"[A-Za-zÀ-ɏ]"
 _SCALE = "|".join(f"(?P<e{power}>{pattern})" for power, pattern in _SCALES.items())
 _UNIT = "|".join(f"(?P<u{index}>{pattern})" for index, pattern in enumerate(_UNITS.values()))
@@ -61,7 +63,8 @@ _TOKEN = re.compile(
     r"""(?=\d)(?: (?P<hour>2[0-3]|[01]?\d)
         (?: (?:[:.](?P<minute>[0-5]\d))?\ ?(?P<half>[apAP])\.?[mM]\b
           | [:h](?P<minutes>[0-5]\d)(?::[0-5]\d)?(?!\d) )
-    | \d{1,3}(?:[\ \xa0\u202f\u2009'’]\d{3}(?!\d))+(?:[.,]\d+)?
+    | \d{1,3}(?:[\ \xa0\u202f\u2009]\d{3}(?!\d))+(?:[.,]\d+)?
+    | \d++(?:['’]\d{3}(?!\d))+(?:[.,]\d+)?
     | \d+(?:[.,]\d+)* )""",
     re.VERBOSE,
 )
@@ -88,7 +91,11 @@ def find_numbers(text: str, decimal_mark: str | None = None) -> list[Number]:
         decimal_mark = marks.pop() if len(marks) == 1 else None
     found: list[Number] = []
     for match in _TOKEN.finditer(text):
-        found += [_time(match)] if match["hour"] else _numbers(match, decimal_mark)
+        before = text[max(0, match.start() - _CONTEXT) : match.start()]
+        after = text[match.end() : match.end() + _CONTEXT]
+        found += (
+            [_time(match)] if match["hour"] else _numbers(before, match[0], after, decimal_mark)
+        )
     return list(dict.fromkeys(found))
 
 
@@ -119,9 +126,9 @@ def _time(match: re.Match[str]) -> Number:
     return Number(match[0], (*(f"{each}:{minute:02}" for each in hours), *plain), "time")
 
 
-def _numbers(match: re.Match[str], decimal_mark: str | None) -> Iterator[Number]:
-    text, digits, (start, end) = match.string, match[0], match.span()
-    before = text[max(0, start - 20) : start]
+@lru_cache(maxsize=4096)
+def _numbers(before: str, digits: str, after: str, decimal_mark: str | None) -> tuple[Number, ...]:
+    text, start, end = before + digits + after, len(before), len(before + digits)
     if re.search(r"(?:^|[\s($€£])\.\Z", before):
         digits, before, start = "0." + digits, before[:-1], start - 1
     sign = _UNIT_BEFORE.search(before[-5:])
@@ -133,8 +140,7 @@ def _numbers(match: re.Match[str], decimal_mark: str | None) -> Iterator[Number]
     power, unit, end = _suffix(text, end, currency)
     readings = _readings(digits, decimal_mark, unit, scaled=bool(power))
     if not readings:
-        yield from _several(digits)
-        return
+        return _several(digits)
     ambiguous = len(readings) > 1
     # In "$1-2 million", the first number may borrow the second's scale.
     if not power and (other := _RANGE.match(text, end)):
@@ -154,7 +160,7 @@ def _numbers(match: re.Match[str], decimal_mark: str | None) -> Iterator[Number]
         ambiguous=ambiguous,
     )
     in_a_row = " " in digits or re.search(r"(?:[^\s,],|\[)\Z", before)
-    yield evolve(number, parts=tuple(_several(digits))) if in_a_row and not currency else number
+    return (evolve(number, parts=_several(digits)) if in_a_row and not currency else number,)
 
 
 def _suffix(text: str, end: int, currency: str) -> tuple[int, str, int]:
@@ -200,9 +206,11 @@ def _readings(
     return (fraction,) if scaled or unit in ("$", "£") else (fraction, whole)
 
 
-def _several(digits: str) -> Iterator[Number]:
-    for piece in re.split(r" " if " " in digits else r",", digits):
-        yield Number(piece, _readings(piece, None, "", scaled=False) or (piece,))
+def _several(digits: str) -> tuple[Number, ...]:
+    pieces = digits.split(" " if " " in digits else ",")
+    return tuple(
+        Number(each, _readings(each, None, "", scaled=False) or (each,)) for each in pieces
+    )
 
 
 def _numbering(digits: str, before: str, after: str) -> bool:

@@ -5,6 +5,7 @@ A name counts if it ends in a legal form (Ltd, GmbH), follows a title (Ms, Dr), 
 """
 
 import re
+from functools import lru_cache
 
 from attrs import evolve, frozen
 
@@ -72,7 +73,7 @@ def marked_parties(text: str) -> list[Party]:
         lead = _WRAPPED.sub(r"\1 ", text[start : form.start()])
         name = _NAME_BEFORE.search(lead)
         if name and not _NO_NAME.search(text, max(0, start + name.start() - 3), form.end()):
-            found.append(evolve(_party(text, start + name.start(), form.end()), company=True))
+            found.append(_party(text, start + name.start(), form.end(), company=True))
     return _distinct(found)
 
 
@@ -87,13 +88,17 @@ def name_words(text: str) -> frozenset[str]:
     return frozenset(folded(word) for word in re.findall(r"\w+", text) if not word.islower())
 
 
-def _party(text: str, start: int, end: int) -> Party:
-    name = " ".join(text[start:end].split())
-    bare = [word for word in name.replace(",", "").split() if not _MARK.fullmatch(word)]
+def _party(text: str, start: int, end: int, company: bool = False) -> Party:
     alias = _ALIAS.match(text, end)
+    return _named(" ".join(text[start:end].split()), alias[1] if alias else "", company)
+
+
+@lru_cache(maxsize=4096)
+def _named(name: str, alias: str, company: bool) -> Party:
+    bare = [word for word in name.replace(",", "").split() if not _MARK.fullmatch(word)]
     initials = "".join(word[0] for word in bare if word[0].isupper())
-    aliases = _telling(alias[1] if alias else "") + _telling(initials if len(initials) > 2 else "")
-    return Party(name, _telling(" ".join(bare)), aliases)
+    aliases = _telling(alias) + _telling(initials if len(initials) > 2 else "")
+    return Party(name, _telling(" ".join(bare)), aliases, company)
 
 
 def _telling(name: str) -> tuple[str, ...]:
@@ -104,6 +109,7 @@ def _telling(name: str) -> tuple[str, ...]:
 def _distinct(parties: list[Party]) -> list[Party]:
     kept: dict[tuple[str, ...], Party] = {}
     for party in parties:
-        first = kept.get(party.words, party)
-        kept[party.words] = evolve(first, aliases=tuple({*first.aliases, *party.aliases}))
+        first = kept.setdefault(party.words, party)
+        if party.aliases != first.aliases:
+            kept[party.words] = evolve(first, aliases=first.aliases + party.aliases)
     return [party for words, party in kept.items() if words]

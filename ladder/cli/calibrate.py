@@ -1,0 +1,58 @@
+"""`ladder calibrate`."""
+
+from pathlib import Path
+
+import click
+
+from ladder.cli import options
+from ladder.report import calibration
+from ladder.running.calibrate import calibrate
+from ladder.running.judged_elsewhere import calibrate_table
+from ladder.suite.calibrations import subjects
+
+_EXIT_CODES = {"calibrated": 0, "under_threshold": 1}
+
+
+@click.command("calibrate")
+@click.argument("name", required=False, shell_complete=options.completing(subjects))
+@click.option(
+    "--table",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Measure a judge that ran elsewhere. Needs no suite.",
+)
+@click.option("--label", metavar="COL", help="The table's labels. By default, `label`.")
+@click.option("--verdict", metavar="COL", help="The table's verdicts. By default, `verdict`.")
+@click.option("--pass", "passing", metavar="VALUE", help="The table's own value for a pass.")
+@click.option("--group", "groups", metavar="COL", multiple=True, help="Subgroups; repeat for more.")
+@options.as_json
+def command(
+    name: str | None,
+    table: Path | None,
+    label: str | None,
+    verdict: str | None,
+    passing: str | None,
+    groups: tuple[str, ...],
+    as_json: bool,
+) -> None:
+    """Measure the judge of a criterion, or of `trigger`, against its labels.
+
+    Exits 0 if it is calibrated, 1 if it is under its threshold, and 3 if that cannot be told yet.
+
+    \b
+    Example: ladder calibrate polite
+             ladder calibrate --table judged.csv --label human --verdict judge
+    """
+    if table and not name:
+        measured = calibrate_table(table, label or "label", verdict or "verdict", passing, groups)
+        flat = calibration.flattened(measured)
+        options.emit(flat, lambda _: calibration.render_table(measured), as_json)
+        return
+    if not name or table or label or verdict or passing or groups:
+        raise click.UsageError("Give either a criterion's name, or --table and its options.")
+    with options.stdout_kept_clear():
+        found = calibrate(options.open_suite(), name)
+    exit_code = _EXIT_CODES.get(found.validation.state, 3)
+    options.emit(
+        calibration.flattened(found), lambda _: calibration.render(found), as_json, exit_code
+    )
