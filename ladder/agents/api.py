@@ -32,6 +32,7 @@ class _Api(Agent):
     shell: bool = True
     """Offer `run_command`, where there is a sandbox."""
 
+    own_tools = False
     sdk: ClassVar[str]
     client: ClassVar[str]
     chat: ClassVar[type[OpenAIChat] | type[AnthropicChat]]

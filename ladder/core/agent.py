@@ -110,6 +110,8 @@ class Agent(Extension):
     """A kind of agent, registered in the `ladder.agents` entry-point group."""
 
     concurrency: ClassVar[int] = 8
+    own_tools: ClassVar[bool] = True
+    """Whether it may have tools that the suite does not declare."""
 
     def open(self, tier: "Tier", root: Path) -> AbstractAsyncContextManager[Play]:
         """Get ready, once for a tier. A set-up fault raises `LadderError`."""

@@ -117,6 +117,20 @@ class Trial:
     reason: str = ""
     step: int | None = None
     """The deciding step."""
+    criteria: tuple[tuple[str, Outcome], ...] = ()
+    """Each criterion's name and outcome."""
+
+    def graded(self, grading: Grading) -> "Trial":
+        verdict = grading.verdict
+        return attrs.evolve(
+            self,
+            outcome=verdict.outcome,
+            cause=verdict.cause,
+            failure=grading.failure,
+            reason=verdict.reason,
+            step=verdict.steps[0] if verdict.steps else None,
+            criteria=tuple((each.criterion, each.verdict.outcome) for each in grading.judgments),
+        )
 
     @property
     def pair(self) -> str:
@@ -125,6 +139,20 @@ class Trial:
     @property
     def side(self) -> Side:
         return side_of(self.scenario)
+
+
+@frozen
+class Planned:
+    """A scenario as one run knew it."""
+
+    id: str
+    level: int
+    pinned: bool
+    prompt: str
+    task: str
+    """The hash of all that the agent meets."""
+    checker: str
+    """The hash of all that grades it."""
 
 
 def side_of(scenario: str) -> Side:
@@ -138,6 +166,10 @@ class Spend:
     attempts: int = 0
     usage: Usage = Usage()
     seconds: float = 0.0
+
+    def __add__(self, other: "Spend") -> "Spend":
+        usage = self.usage + other.usage
+        return Spend(self.attempts + other.attempts, usage, self.seconds + other.seconds)
 
 
 @frozen

@@ -4,10 +4,11 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
+from functools import cache
 
 from attrs import evolve, frozen
 
-from ladder.core.results import Entry, Fingerprint, Grading, Judgment, Standing, Status
+from ladder.core.results import Entry, Fingerprint, Grading, Judgment, Standing, Status, Trial
 from ladder.core.suite import Side
 from ladder.core.transcript import LOST, Transcript, Unknown
 from ladder.core.verdict import Outcome, Verdict, every
@@ -76,6 +77,24 @@ class Tally:
         return "pass" in self.outcomes and "fail" in self.outcomes
 
 
+def tallies(trials: Iterable[Trial]) -> dict[str, Tally]:
+    """The trials of one level on one tier, by scenario. A skipped rep has no outcome."""
+    reps: dict[str, list[Trial]] = {}
+    for trial in trials:
+        reps.setdefault(trial.scenario, []).append(trial)
+    return {
+        id: Tally(own[0].side, [None if t.skipped else t.outcome for t in own], own[0].pinned)
+        for id, own in reps.items()
+    }
+
+
+def unplayed(trial: Trial) -> bool:
+    """Whether a resumed run plays this slot: only if its agent has had no fair try."""
+    lost = trial.outcome == "unknown" and trial.cause in LOST and trial.ending in LOST
+    return not trial.skipped and (trial.attempt is None or lost)
+
+
+@cache
 def needed(bar: float, scenarios: int) -> int:
     """How many scenarios of a side must pass. Exact, since 0.28 * 25 is above 7 in floats."""
     return math.ceil(Fraction(str(bar)) * scenarios)
@@ -92,11 +111,19 @@ def worst(statuses: Iterable[Status]) -> Status:
 def level_status(tallies: Iterable[Tally], bar: float) -> Status:
     """Each side meets the bar by itself, and a pinned scenario must pass whatever the bar."""
     sides: dict[Side, Counter[Status]] = {}
-    statuses: list[Status] = []
+    pinned: Counter[Status] = Counter()
     for tally in tallies:
-        sides.setdefault(tally.side, Counter())[tally.status] += 1
-        if tally.pinned:
-            statuses.append(tally.status)
+        status = tally.status
+        sides.setdefault(tally.side, Counter())[status] += 1
+        pinned[status] += tally.pinned
+    return bar_status(sides, pinned, bar)
+
+
+def bar_status(
+    sides: Mapping[Side, Counter[Status]], pinned: Counter[Status], bar: float
+) -> Status:
+    """The same, from counts of scenarios."""
+    statuses = list(+pinned)
     for counts in sides.values():
         need = needed(bar, counts.total())
         if counts["pass"] >= need:

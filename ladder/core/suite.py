@@ -147,6 +147,8 @@ class Suite:
     """The user's code behind each source that an agent or a check names."""
     hidden: tuple[Path, ...] = ()
     """Folders that an agent must not be able to read."""
+    variant: str | None = None
+    """Where its wording came from, if that is not what ships: a folder, or `none`."""
 
     def __repr__(self) -> str:
         return f"<Suite {self.name}: levels {list(self.levels)}, tiers {list(self.tiers)}>"

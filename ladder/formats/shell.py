@@ -17,64 +17,60 @@ if TYPE_CHECKING:
 
 Use: TypeAlias = tuple[Literal["read", "write", "run"], str]
 
-_READERS = set(
-    [
-        "cat",
-        "head",
-        "tail",
-        "less",
-        "more",
-        "bat",
-        "batcat",
-        "nl",
-        "tac",
-        "strings",
-        "od",
-        "xxd",
-        "hexdump",
-        "cut",
-        "sort",
-        "uniq",
-        "diff",
-        "cmp",
-        "fold",
-        "fmt",
-        "pr",
-        "paste",
-        "column",
-        "rev",
-        "base64",
-        "view",
-        "glow",
-    ]
-)
+_READERS = {
+    "cat",
+    "head",
+    "tail",
+    "less",
+    "more",
+    "bat",
+    "batcat",
+    "nl",
+    "tac",
+    "strings",
+    "od",
+    "xxd",
+    "hexdump",
+    "cut",
+    "sort",
+    "uniq",
+    "diff",
+    "cmp",
+    "fold",
+    "fmt",
+    "pr",
+    "paste",
+    "column",
+    "rev",
+    "base64",
+    "view",
+    "glow",
+}
 _SCRIPTED = {"grep", "egrep", "fgrep", "rg", "ag", "ack", "sed", "awk", "gawk", "jq", "yq"}
 """Readers whose first operand is a pattern or a program."""
 _SEARCHERS = {"grep", "egrep", "fgrep", "rg", "ag", "ack"}
 _WRITERS = {"tee", "touch", "rm", "truncate", "mv"}
 _WRAPPERS = {"sudo", "env", "time", "nice", "nohup", "command", "exec", "timeout", "stdbuf"}
 _SHELLS = {"sh", "bash", "zsh", "dash"}
-_SEARCH_VALUES = set(
-    [
-        "-e",
-        "-f",
-        "-A",
-        "-B",
-        "-C",
-        "-m",
-        "-g",
-        "-t",
-        "-T",
-        "--glob",
-        "--type",
-        "--regexp",
-        "--include",
-        "--exclude",
-        "--exclude-dir",
-        "--max-count",
-        "--context",
-    ]
-)
+_SEARCH_VALUES = {
+    "-e",
+    "-f",
+    "-A",
+    "-B",
+    "-C",
+    "-m",
+    "-g",
+    "-t",
+    "-T",
+    "--glob",
+    "--type",
+    "--regexp",
+    "--include",
+    "--exclude",
+    "--exclude-dir",
+    "--max-count",
+    "--context",
+}
 _VALUES = {
     "head": {"-n", "-c"},
     "tail": {"-n", "-c"},

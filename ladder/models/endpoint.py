@@ -35,7 +35,7 @@ class _Budget:
 
 
 @contextmanager
-def _clock_paused() -> Iterator[_Budget]:
+def clock_paused() -> Iterator[_Budget]:
     clock, now = TRIAL_CLOCK.get(), asyncio.get_running_loop().time
     if clock is None or clock.expired() or (deadline := clock.when()) is None:
         yield _Budget(math.inf)
@@ -65,7 +65,7 @@ class Endpoint:
     async def post(self, path: str, body: dict[str, Json]) -> tuple[dict[str, Json], int]:
         """The answer, and how many 429s came before it. Raises `Unknown` if none came."""
         tries = self._tier.retries + 1
-        with _clock_paused() as budget:
+        with clock_paused() as budget:
             async for attempt in stamina.retry_context(
                 _wait, tries, timeout=None, wait_initial=0.25, wait_max=20, wait_jitter=0.25
             ):

@@ -148,8 +148,7 @@ class Overlay:
         return changes
 
     def diff(self) -> str:
-        changes = sorted(self.changes().items())
-        return "".join(file_diff(path, self.base.get(path), file) for path, file in changes)
+        return diff(self.base, self.changes())
 
     def fork(self) -> Self:
         """A throwaway copy."""
@@ -160,6 +159,10 @@ class Overlay:
             self._closed = True
             if self._directory:
                 scratch.remove(self._directory.parent)
+
+
+def diff(base: Tree, changes: Changes) -> str:
+    return "".join(file_diff(path, base.get(path), changes[path]) for path in sorted(changes))
 
 
 def file_diff(path: str, old: File | None, new: File | None) -> str:

@@ -1,0 +1,78 @@
+"""Faults that show in a check's own text: it cannot pass, cannot fail, or rewards an echo."""
+
+import itertools
+from collections.abc import Iterator, Mapping
+
+from ladder.checks import patterns
+from ladder.checks.actions import Run
+from ladder.checks.combinators import All, AnyOf, Not
+from ladder.checks.values import Matches, Schema
+from ladder.core.agent import Workspace
+from ladder.core.check import Check
+from ladder.core.errors import Invalid
+
+_MOST_LEAVES = 10
+_UNRELATED = ("x", "7", "?", "\u4f60", "Some words.\nMore words. " * 400)
+_EXCLUDING = ("(?!", "(?<!", "[^")
+
+
+def _leaves(check: Check, wanted: bool = True) -> Iterator[tuple[Check, bool]]:
+    """Each check beneath `all`, `any` and `not`, and whether passing it helps."""
+    if isinstance(check, All | AnyOf | Not):
+        for part in check.parts():
+            yield from _leaves(part, wanted != isinstance(check, Not))
+    else:
+        yield check, wanted
+
+
+def _value(check: Check, leaves: Mapping[str, bool]) -> bool:
+    if isinstance(check, Not):
+        return not _value(check.check, leaves)
+    if isinstance(check, All | AnyOf):
+        values = (_value(part, leaves) for part in check.parts())
+        return all(values) if isinstance(check, All) else any(values)
+    return leaves[repr(check)]
+
+
+def _fixed(leaf: Check, wanted: bool, workspace: Workspace | None) -> tuple[bool, str] | None:
+    """The one answer that a check can give, and why; None if it can give either."""
+    if isinstance(leaf, Matches) and leaf.of == "reply":
+        excludes = any(sign in leaf.pattern for sign in _EXCLUDING)
+        if not excludes and all(patterns.search(leaf.pattern, text) for text in _UNRELATED):
+            return True, "its pattern matches any reply"
+    if isinstance(leaf, Schema) and not leaf.schema and leaf.of != "reply":
+        return True, "its schema is empty"
+    if workspace and wanted and not isinstance(leaf, Run):
+        try:
+            leaf.example(workspace)
+        except Invalid as error:
+            return False, str(error)
+    return None
+
+
+def constant(check: Check, workspace: Workspace | None) -> str | None:
+    """Why a check cannot pass or cannot fail, if its form or the workspace shows that."""
+    fixed = {repr(leaf): _fixed(leaf, wanted, workspace) for leaf, wanted in _leaves(check)}
+    if len(fixed) > _MOST_LEAVES:
+        return None
+    choices = [(known[0],) if known else (True, False) for known in fixed.values()]
+    answers = {
+        _value(check, dict(zip(fixed, each, strict=True))) for each in itertools.product(*choices)
+    }
+    if len(answers) == 2:
+        return None
+    why = next((known[1] for known in fixed.values() if known), "its parts contradict each other")
+    return f"cannot {'fail' if answers.pop() else 'pass'}: {why}"
+
+
+def echo(check: Check, wording: str) -> str | None:
+    """Why an agent would pass this check merely by repeating the wording."""
+    for leaf, wanted in _leaves(check):
+        if not (isinstance(leaf, Matches) and wanted and leaf.of in ("reply", "transcript")):
+            continue
+        if wording and not leaf.in_wording and (found := patterns.search(leaf.pattern, wording)):
+            return (
+                f'matches the wording\'s own text ("{patterns.brief(found[0], 40)}"), so an echo '
+                "passes; tighten the pattern, or add `in_wording: true` if the wording dictates it"
+            )
+    return None

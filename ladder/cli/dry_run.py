@@ -1,0 +1,25 @@
+"""`ladder dry-run`."""
+
+import click
+
+from ladder import api
+from ladder.cli import options
+from ladder.report import grid
+
+
+@click.command("dry-run")
+@options.levels
+@options.wording
+@options.as_json
+def command(levels: tuple[int, ...], wording: str | None, as_json: bool) -> None:
+    """Test the checker on fabricated agents, with no model and no freeze.
+
+    A compliant agent must pass every scenario, an always-trigger agent must fail every negative,
+    and a never-trigger agent every positive. Exits 1 on a contradiction.
+
+    \b
+    Example: ladder dry-run --level 2
+    """
+    with options.stdout_kept_clear():
+        result = api.dry_run(options.open_suite(wording), levels)
+    options.emit(result, grid.render, as_json, result.exit_code)

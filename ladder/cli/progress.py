@@ -1,0 +1,82 @@
+"""A run's progress on stderr: a live bar in a terminal, and a line now and then in a log."""
+
+import sys
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING
+
+from ladder.cli import options
+from ladder.report import text
+from ladder.running.events import Finished, Listener, Progress, Started
+
+if TYPE_CHECKING:
+    import rich.progress
+
+_LOG_EVERY_SECONDS = 10
+
+
+class _Tally:
+    def __init__(self, stack: ExitStack) -> None:
+        self.run: int | None = None
+        self.total = 0
+        self.counts: Counter[str] = Counter()
+        self._cost: float | None = None
+        self._stack = stack
+        self._bar: rich.progress.Progress | None = None
+        self._logged = time.monotonic()
+
+    def __call__(self, event: Progress) -> None:
+        if isinstance(event, Started):
+            if self.run is None and sys.stderr.isatty():
+                self._bar = self._stack.enter_context(_bar())
+            self.run = event.run
+            self.total += event.trials
+        elif isinstance(event, Finished):
+            self.counts[event.trial.outcome or "unknown"] += 1
+            self._cost = event.cost
+        else:
+            self.counts["skipped"] += event.trials
+        done = self.counts.total()
+        if self._bar:
+            self._bar.update(self._bar.task_ids[0], total=self.total, completed=done, tally=self)
+        elif time.monotonic() - self._logged > _LOG_EVERY_SECONDS:
+            self._logged = time.monotonic()
+            options.say(f"{done:,}/{self.total:,} trials: {self}")
+
+    def __str__(self) -> str:
+        names = dict.fromkeys(["pass", "fail", *self.counts])
+        parts = [f"{self.counts[name]:,} {name.replace('_', ' ')}" for name in names]
+        return ", ".join(parts + ([] if self._cost is None else [text.money(self._cost)]))
+
+
+def _bar() -> "rich.progress.Progress":
+    from rich import progress
+    from rich.console import Console
+
+    bar = progress.Progress(
+        progress.BarColumn(bar_width=20),
+        progress.MofNCompleteColumn(),
+        progress.TimeElapsedColumn(),
+        progress.TextColumn("{task.fields[tally]}"),
+        console=Console(stderr=True),
+        transient=True,
+    )
+    bar.add_task("", tally="")
+    return bar
+
+
+@contextmanager
+def watching(resume: str) -> Iterator[Listener]:
+    """On an interrupt, say what was saved and which command goes on from there."""
+    stack = ExitStack()
+    tally = _Tally(stack)
+    try:
+        with options.stdout_kept_clear(), stack:
+            yield tally
+    except KeyboardInterrupt:
+        if tally.run is not None:
+            saved = f"{tally.counts.total():,} of {tally.total:,} trials are saved"
+            options.say(f"\nInterrupted: {saved}.\nTo finish run {tally.run}: {resume}")
+        raise

@@ -1,0 +1,181 @@
+"""A report as terminal text: the ladder, then what failed and why, then the next command."""
+
+from collections.abc import Iterator, Sequence
+
+import click
+
+from ladder.core.errors import counted
+from ladder.report import text
+from ladder.report.record import CriterionReport, LevelReport, Report, ScenarioReport
+from ladder.report.reserve import render_beside, sides_text
+from ladder.running.past import Estimate
+
+_MOST_LISTED = 20
+_MOST_MARKS = 10
+
+
+def status_text(level: LevelReport) -> str:
+    """A level's status in words, such as `PASS 1 of 2`."""
+    if level.status in ("not_run", "stale"):
+        return level.status.replace("_", " ")
+    word = level.status.upper()
+    if level.status == "pass" and level.needed:
+        word += f" {level.passes} of {level.needed}" if level.passes < level.needed else ", held"
+    return word
+
+
+def detail_text(level: LevelReport) -> str:
+    """What stands beside the status: each side's count, or why there is none."""
+    if level.status == "stale":
+        return f"({', '.join(level.moved)} changed)"
+    return "stopped early" if level.stopped_early else sides_text(level.sides)
+
+
+def why_text(scenario: ScenarioReport) -> str:
+    kind = scenario.failure or (f"unknown ({scenario.cause})" if scenario.cause else "")
+    why = ": ".join(filter(None, (kind, scenario.reason)))
+    why += f" (step {scenario.step})" if scenario.step else ""
+    notes = ["pinned" * scenario.pinned, "flaky" * scenario.flaky]
+    return ", ".join(filter(None, (*notes, why))) or ("not run yet" if scenario.pending else "")
+
+
+def _cell(level: LevelReport) -> str:
+    return f"{text.paint(status_text(level), level.status)}  {detail_text(level)}".rstrip()
+
+
+def _grid(ladder: Sequence[LevelReport]) -> str:
+    """Levels by tiers, in as many tables as it takes to fit the terminal."""
+    names = {each.level: text.clean(f"{each.level} {each.name}") for each in ladder}
+    cells = {(each.tier, each.level): _cell(each) for each in ladder}
+
+    def drawn(tiers: list[str]) -> str:
+        rows = [(names[n], *(cells[t, n] for t in tiers)) for n in sorted(names, reverse=True)]
+        return text.table(rows, ("level", *map(text.clean, tiers)))
+
+    groups: list[list[str]] = [[]]
+    for tier in dict.fromkeys(each.tier for each in ladder):
+        wide = max(map(len, click.unstyle(drawn([*groups[-1], tier])).split("\n"))) > text.width()
+        if wide and groups[-1]:
+            groups.append([])
+        groups[-1].append(tier)
+    return text.blocks(*map(drawn, groups)) if ladder else ""
+
+
+def _marks(scenario: ScenarioReport) -> str:
+    if len(scenario.marks) <= _MOST_MARKS:
+        return " ".join(scenario.marks)
+    return f"{scenario.pass_}/{len(scenario.marks)} passed"
+
+
+def _is_notable(scenario: ScenarioReport) -> bool:
+    unplayed = scenario.status == "inconclusive" and not (scenario.fail or scenario.reason)
+    return not unplayed and (scenario.status != "pass" or scenario.flaky or bool(scenario.unknown))
+
+
+def _details(level: LevelReport, with_run: bool) -> str:
+    order = ["fail", "inconclusive", "pass"]
+    notable = sorted(
+        filter(_is_notable, level.scenarios), key=lambda each: order.index(each.status)
+    )
+    shown = notable[:_MOST_LISTED]
+    column = min(max((len(each.id) for each in shown), default=0), 44)
+    lines = []
+    for each in shown:
+        head = f"  {text.clean(each.id):{column}}  {_marks(each)}  "
+        why = why_text(each)
+        if len(head + why) <= text.width():
+            lines.append((head + text.clean(why)).rstrip())
+        else:
+            lines += [head.rstrip(), text.wrap(why, " " * 6)]
+    if len(notable) > len(shown):
+        lines.append(f"  and {len(notable) - len(shown):,} more; --json lists all")
+    for criterion in level.criteria:
+        lines.append(text.wrap(_criterion(criterion), "  ", " " * 6))
+    heading = f"run {level.run}, " * with_run + f"{text.clean(level.tier)}, level {level.level}"
+    return "\n".join([text.bold(heading), *lines]) if lines else ""
+
+
+def _criterion(each: CriterionReport) -> str:
+    name = each.name if each.action == "block" else f"{each.name} ({each.action})"
+    others = {"unknown": each.unknown, "not applicable": each.not_applicable}
+    rest = "".join(f", {count:,} {what}" for what, count in others.items() if count)
+    return f"{name}: passed {each.pass_:,} of {each.denominator:,}{rest}"
+
+
+def _notices(report: Report) -> Iterator[str]:
+    yield from report.notices
+    if report.uncounted:
+        yield f"This does not count toward clear ({report.uncounted})."
+    for tier, rung in report.rungs.items():
+        if rung:
+            yield f"{tier} stands on rung {rung}."
+
+
+def _footer(report: Report) -> str:
+    scenarios = [each for level in report.levels for each in level.scenarios]
+    facts = []
+    if report.spend:
+        played = sum(s.pass_ + s.fail + s.unknown + s.not_applicable for s in scenarios)
+        facts = [counted(played, "trial"), f"{sum(s.unknown for s in scenarios):,} unknown"]
+        if skipped := sum(each.skipped for each in scenarios):
+            facts.append(f"{skipped:,} skipped")
+        if pending := sum(each.pending for each in scenarios):
+            facts.append(f"{pending:,} not run")
+        if report.spend.usage.cost is not None:
+            facts.append(text.money(report.spend.usage.cost))
+    parts = [", ".join(facts) + "." if facts else "", text.clean(f"Next: {report.next}")]
+    return ("  " if len("  ".join(parts)) <= text.width() else "\n").join(filter(None, parts))
+
+
+def _regraded(report: Report) -> str:
+    rows = [
+        (each.run, text.clean(each.tier), each.level, (each.was or "").upper(), _cell(each))
+        for each in report.levels
+    ]
+    flips = [
+        text.wrap(
+            f"run {each.run}, {each.scenario} rep {each.rep}: "
+            f"{each.before or 'not graded'} -> {each.after}: {each.reason}",
+            "  ",
+            " " * 6,
+        )
+        for each in report.flips[:_MOST_LISTED]
+    ]
+    more = len(report.flips) - len(flips)
+    flips += [f"  and {more:,} more; --json lists all"] if more else []
+    heading = text.bold(f"{counted(len(report.flips), 'trial')} flipped")
+    table = text.table(rows, ("run", "tier", "level", "was", "now"))
+    return text.blocks(table, "\n".join([heading, *flips]))
+
+
+def render(report: Report) -> str:
+    regrade = any(each.was for each in report.levels)
+    title = text.bold(text.clean(report.behaviour)) + f" · wording {report.wording[:6]}"
+    latest = [each for each in report.levels if not regrade or each.run == report.run]
+    return text.blocks(
+        title + (f" · run {report.run}" if report.spend else ""),
+        _regraded(report) if regrade else _grid(report.ladder),
+        render_beside(report.reserve),
+        *(_details(each, regrade) for each in latest),
+        "\n".join(text.wrap(each, "", "  ") for each in _notices(report)),
+        _footer(report),
+    )
+
+
+def render_plan(estimates: Sequence[Estimate]) -> str:
+    rows = [
+        (
+            text.clean(each.tier),
+            each.level,
+            f"{each.trials:,} ({each.scenarios:,} x {each.reps:,} reps)",
+            "unknown" if each.cost is None else f"about {text.money(each.cost)}",
+            "unknown" if each.seconds is None else f"about {text.duration(each.seconds)}",
+        )
+        for each in estimates
+    ]
+    note = "Cost and time are from this tier's latest trials, without judges. Nothing was run."
+    if not all(each.based_on for each in estimates):
+        note = "A tier with no stored trials has no estimate; `ladder run --canary` makes two."
+    return text.blocks(
+        text.table(rows, ("tier", "level", "trials", "cost", "time")), text.wrap(note)
+    )

@@ -1,0 +1,32 @@
+"""Progress, as it leaves a run."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+from attrs import frozen
+
+from ladder.core.results import Trial
+
+
+@frozen
+class Started:
+    """More trials were planned."""
+
+    run: int
+    trials: int
+
+
+@frozen
+class Finished:
+    trial: Trial
+    cost: float | None
+    """Of all that this command has run so far."""
+
+
+@frozen
+class Skipped:
+    trials: int
+
+
+Progress: TypeAlias = Started | Finished | Skipped
+Listener: TypeAlias = Callable[[Progress], None]

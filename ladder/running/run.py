@@ -1,0 +1,266 @@
+"""A run from end to end: guards, the stored plan, the trials, and the record of its results."""
+
+import subprocess
+import uuid
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, suppress
+from pathlib import Path
+
+from attrs import evolve, frozen
+from filelock import FileLock, Timeout
+
+from ladder.core.errors import LadderError, Refused
+from ladder.core.results import Cell, Planned, Run
+from ladder.core.suite import Suite
+from ladder.running import dry_run, past, resume
+from ladder.running.blocking import together
+from ladder.running.board import Board
+from ladder.running.events import Listener, Started
+from ladder.running.executor import Executor, StoredAsks, in_process, judge_tiers, user_tiers
+from ladder.running.plan import Plan, Request, check_shells, make_plan
+from ladder.running.recording import record
+from ladder.running.session import Session
+from ladder.running.standing import standings
+from ladder.store.store import Store
+from ladder.suite import edits, reserve
+from ladder.suite.fingerprint import scenario_checkers, task_digests
+from ladder.suite.freeze import check_frozen, check_seals
+from ladder.suite.lines import now
+from ladder.suite.load import load
+from ladder.suite.lock import LedgerLine, read_lock
+from ladder.workspace import scratch
+
+
+@frozen
+class Ran:
+    suite: Suite
+    """With the wording that the run used."""
+    run: int | None
+    """None if there was nothing to run."""
+    notices: tuple[str, ...] = ()
+
+
+async def guard(suite: Suite, plan: Plan) -> None:
+    """All that can refuse a run before it spends anything."""
+    if plan.uncounted == "draft":
+        check_seals(suite, read_lock(suite.root))
+    else:
+        check_frozen(suite)
+    check_shells(suite, plan)
+    # A variant may lack a skill on purpose, so the checker is tried against what ships.
+    shipped = suite if suite.variant is None else load(suite.root)
+    if found := await dry_run.contradictions(shipped, list(plan.scenarios)):
+        listed = "".join(f"\n  {line}" for line in found[:10])
+        raise Refused(f"the checker fails its dry run:{listed}\nSee `ladder dry-run`.")
+
+
+async def execute(suite: Suite, request: Request, listener: Listener = lambda _: None) -> Ran:
+    if not request.resume:
+        plan = _climbing(suite, make_plan(suite, request), request)
+        if not plan.cells:
+            return Ran(suite, None)
+        await guard(suite, plan)
+    with Store(suite.root, create=not request.resume) as store:
+        run = resume.find(store, request) if request.resume else None
+        if run:
+            suite = load(suite.root, run.variant) if run.variant and not suite.variant else suite
+            plan = resume.plan_again(suite, store, run)
+            request = evolve(request, until_decided=run.until_decided, climb=False, canary=False)
+            await guard(suite, plan)
+        elif request.canary:
+            plan = _canary_only(suite, store, plan)
+        scratch.sweep()
+        async with _session(suite, request, store, plan, run, listener) as session:
+            await together(_play_tier(session, plan, tier) for tier in plan.tiers)
+        return Ran(suite, session.run.id, (*plan.notices, *_why_it_stopped(session)))
+
+
+def _climbing(suite: Suite, plan: Plan, request: Request) -> Plan:
+    if not request.climb:
+        return plan
+    ladder = standings(suite)
+    cells = tuple(c for c in plan.cells if ladder[c.tier, c.level].streak.standing != "clear")
+    return evolve(plan, cells=cells, scenarios={c.level: plan.scenarios[c.level] for c in cells})
+
+
+def _canary_only(suite: Suite, store: Store, plan: Plan) -> Plan:
+    _, flaky = past.records(suite, store, plan.cells[0])
+    level = plan.cells[0].level
+    cells = tuple(evolve(cell, reps=1) for cell in plan.cells if cell.level == level)
+    return evolve(plan, cells=cells, scenarios={level: past.canary(plan.scenarios[level], flaky)})
+
+
+def _open_executor(
+    suite: Suite, request: Request, plan: Plan, asks: StoredAsks
+) -> AbstractAsyncContextManager[Executor]:
+    scenarios = plan.every_scenario
+    tiers = [*plan.tiers, *judge_tiers(scenarios), *user_tiers(suite, scenarios)]
+    return in_process(suite, tiers, asks, request.until_decided)
+
+
+@asynccontextmanager
+async def _session(
+    suite: Suite, request: Request, store: Store, plan: Plan, run: Run | None, listener: Listener
+) -> AsyncIterator[Session]:
+    asks = StoredAsks(store)
+    async with _open_executor(suite, request, plan, asks) as executor:
+        run = run or _store_plan(suite, request, store, plan)
+        asks.run = run.id
+        scenarios = {each.id: each for each in plan.every_scenario}
+        session = Session(
+            suite, request, store, run, executor, asks, scenarios, store.planned(run.id), listener
+        )
+        with _sole_runner(suite.root, run):
+            try:
+                yield session
+            finally:
+                for board in session.boards:
+                    if board.evidence:
+                        record(suite.root, run, board)
+            if run.reserve:
+                _release_unseen(session)
+
+
+def _store_plan(suite: Suite, request: Request, store: Store, plan: Plan) -> Run:
+    """The snapshot holds only the pairs that will run, so no fresh reserve text is stored."""
+    scenarios = plan.every_scenario
+    names, fixtures = {s.pair for s in scenarios}, {s.fixture for s in scenarios}
+    others = {pair.path for pair in suite.pairs if pair.name not in names}
+    files = {
+        path: file
+        for path, file in suite.files.items()
+        if path not in others
+        and (not path.startswith("fixtures/") or path.split("/")[1] in fixtures)
+    }
+    files |= {f"code/{path}": file for tree in suite.code.values() for path, file in tree.items()}
+    del files["ladder.toml"]  # A tier's `env` may hold a key.
+    tasks, checkers = task_digests(scenarios), scenario_checkers(suite, scenarios)
+    planned = (
+        Planned(s.id, s.level, s.pinned, s.prompt, tasks[s.id], checkers[s.id]) for s in scenarios
+    )
+    commit = _git_commit(suite.root)
+    with store.writing():
+        run = Run(
+            id=0,
+            uid=uuid.uuid4().hex[:12],
+            started=now(),
+            cells=(),
+            surface=store.put_tree(files),
+            wording=store.put_tree(suite.wording.files),
+            variant=suite.variant,
+            uncounted=plan.uncounted,
+            reserve=request.reserve,
+            until_decided=request.until_decided,
+            commit=commit,
+        )
+        run = store.add_run(run, planned)
+        for cell in () if request.climb else plan.cells:
+            store.add_cell(run.id, cell, [each.id for each in plan.scenarios[cell.level]])
+    return run
+
+
+def _git_commit(root: Path) -> str | None:
+    with suppress(OSError):
+        command = ["git", "rev-parse", "--short", "--verify", "--quiet", "HEAD"]
+        done = subprocess.run(command, cwd=root, capture_output=True, encoding="utf-8", check=False)
+        return done.stdout.strip() or None
+    return None
+
+
+@contextmanager
+def _sole_runner(root: Path, run: Run) -> Iterator[None]:
+    """Two commands that resumed one run would each pay for its trials."""
+    lock = FileLock(edits.private_folder(root) / "runs" / f"{run.id}.lock", timeout=0)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise LadderError(f"run {run.id} is still going in another command") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+async def _play_tier(session: Session, plan: Plan, tier: str) -> None:
+    cells = [cell for cell in plan.cells if cell.tier == tier]
+    if not session.request.climb:
+        await _play_cells(session, plan, cells)
+        return
+    for cell in cells:
+        ids = [each.id for each in plan.scenarios[cell.level]]
+        session.store.add_cell(session.run.id, cell, ids)
+        if below := [board.cell for board in session.boards if board.cell.tier == tier]:
+            cell = evolve(cell, model=below[-1].model, version=below[-1].version)
+            session.store.pin_model(session.run.id, tier, cell.model, cell.version)
+        [board] = await _play_cells(session, plan, [cell])
+        if board.status != "pass" or board.waiting or tier in session.faults:
+            return
+
+
+async def _play_cells(session: Session, plan: Plan, cells: Sequence[Cell]) -> list[Board]:
+    suite, store, run = session.suite, session.store, session.run
+    boards: list[Board] = []
+    canary: list[str] = []
+    for cell in cells:
+        failed, flaky = past.records(suite, store, cell)
+        trials = await session.grade_leftovers(cell)
+        board = Board(cell, trials, run.until_decided, failed if run.until_decided else None)
+        boards.append(board)
+        if not canary and board.waiting:
+            waiting = [each for each in plan.scenarios[cell.level] if board.waits(each.id)]
+            canary = [s.id for s in past.canary(waiting, failed if run.until_decided else flaky)]
+    session.boards += boards
+    if run.reserve:
+        _expose(session, plan, cells)
+    session.listener(Started(run.id, sum(board.waiting for board in boards)))
+    await session.play_tier(cells[0].tier, boards, canary)
+    return boards
+
+
+def _expose(session: Session, plan: Plan, cells: Sequence[Cell]) -> None:
+    """Written before the first trial, so that a kill or a deleted database buys no free look."""
+    suite, run = session.suite, session.run
+    with edits.editing(suite.root):
+        lock = read_lock(suite.root)
+        names = {each.pair for each in plan.every_scenario}
+        # Looked at again under the lock: another command may have spent them since the plan.
+        if any(h.pair in names and h.state == "spent" for h in reserve.states(suite, lock)):
+            raise Refused("the reserve was spent by another command just now")
+        written = {reserve.key(line) for line in reserve.exposures(lock)}
+        lines = []
+        for cell in cells:
+            pairs = [pair for pair in suite.pairs_in("reserve", cell.level) if pair.name in names]
+            lines.append(
+                reserve.exposure(suite, run.uid, suite.tiers[cell.tier], cell.level, pairs)
+            )
+        reserve.write_ledger(suite.root, (e for e in lines if reserve.key(e) not in written))
+
+
+def _release_unseen(session: Session) -> None:
+    """An attempt that gave no evidence spends nothing. Its transcripts go, so nothing was seen."""
+    run = session.run
+    unseen = [board.cell for board in session.boards if not board.evidence]
+    causes = {t.cause for cell in unseen for t in session.store.trials(run.id, cell) if t.cause}
+    for cell in unseen:
+        session.store.forget_cell(run, cell.tier, cell.level)
+        line = LedgerLine("released", run=run.uid, tier=cell.tier, level=cell.level)
+        reserve.write_ledger(session.suite.root, [line])
+    if len(unseen) == len(session.boards):
+        # Only these faults' messages are certain not to quote a prompt.
+        said = [str(f) for f in session.faults.values() if f.cause in ("login", "quota")]
+        why = "; ".join(said or sorted(causes)) or session.stopped
+        remedy = "`ladder run --canary` shows the fault on the run-set"
+        raise LadderError(f"no trial gave evidence ({why}), so nothing was spent; {remedy}")
+
+
+def _why_it_stopped(session: Session) -> Iterator[str]:
+    again = f"`ladder {'reserve ' * session.run.reserve}run --resume` goes on from here"
+    for tier, fault in session.faults.items():
+        if fault.cause != "quota":
+            kept = (
+                f"\nOnce it is mended, {again}." if any(b.evidence for b in session.boards) else ""
+            )
+            raise LadderError(f"tier {tier}: {fault}{kept}")
+        yield f"Tier {tier} stopped: {fault}. Later, {again}."
+    if session.stopped and any(board.waiting for board in session.boards):
+        yield f"Stopped: {session.stopped}. {again}."

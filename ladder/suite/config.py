@@ -1,0 +1,116 @@
+"""ladder.toml. Each table is read by itself, so that one mistake hides no other."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+import attrs
+from attrs import Factory, define
+
+from ladder.agents.tools import BUILT_IN
+from ladder.core.agent import Agent, MockTool, Tier
+from ladder.core.errors import Invalid, nearest
+from ladder.core.fields import Json
+from ladder.core.files import File
+from ladder.core.suite import Level, SimulatedUser
+from ladder.suite import schema
+from ladder.suite.source import Source
+from ladder.suite.structure import extension
+
+_TABLES = ("behaviour", "levels", "tiers", "tools", "wording", "user")
+_COMMON = attrs.fields_dict(schema.TierTable)
+
+
+@define
+class Config:
+    """A name that is there with a mistake in it maps to None, so that nothing else blames it."""
+
+    behaviour: schema.BehaviourTable | None = None
+    levels: dict[int, Level | None] = Factory(dict)
+    tiers: dict[str, Tier | None] = Factory(dict)
+    tools: dict[str, MockTool | None] = Factory(dict)
+    wording: schema.WordingTable = schema.WordingTable()
+    user: SimulatedUser | None = None
+    readable: bool = True
+
+
+def read_config(source: Source, file: File) -> Config:
+    written = source.toml(file)
+    if written is None:
+        return Config(readable=False)
+    for key in written.keys() - _TABLES:
+        source.note(f"unknown table; {nearest(key, _TABLES)}", key)
+    config = Config(source.build(written.get("behaviour"), schema.BehaviourTable, "behaviour"))
+    for key, table in _tables(source, written, "levels", "[levels.1]"):
+        if not re.fullmatch(r"[1-9][0-9]{0,3}", key):
+            source.note("a level is named by its number, as in [levels.1]", "levels", key)
+            continue
+        level = source.build(table, schema.LevelTable, "levels", key)
+        config.levels[int(key)] = Level(int(key), **attrs.asdict(level)) if level else None
+    for name, table in _tables(source, written, "tiers", '[tiers.NAME] with agent = "..."'):
+        config.tiers[name] = _tier(source, name, table, config.levels)
+    for name, table in _tables(source, written, "tools", ""):
+        config.tools[name] = None
+        if tool := source.build(table, schema.ToolTable, "tools", name):
+            with source.noting("tools", name):
+                config.tools[name] = mock_tool(MockTool(name), tool)
+    wording = source.build(written.get("wording"), schema.WordingTable, "wording")
+    config.wording = wording or config.wording
+    if "user" in written and (user := source.build(written["user"], schema.UserTable, "user")):
+        config.user = SimulatedUser(user.tier, user.max_turns)
+        if user.tier not in config.tiers:
+            source.note(f"no such tier; {nearest(user.tier, config.tiers)}", "user", "tier")
+    return config
+
+
+def _tables(
+    source: Source, written: Mapping[str, Json], key: str, example: str
+) -> Iterator[tuple[str, dict[str, Json]]]:
+    tables = written.get(key, {})
+    if not isinstance(tables, dict) or (example and not tables):
+        source.note(f"add a table such as {example or '[tools.NAME]'}", key)
+        return
+    for name, table in tables.items():
+        if isinstance(table, dict):
+            yield name, table
+        else:
+            source.note(f"belongs in a table, as in [{key}.NAME]", key, name)
+
+
+def mock_tool(tool: MockTool, table: schema.ToolTable) -> MockTool:
+    if tool.name in BUILT_IN or not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", tool.name):
+        raise Invalid("rename it: use letters, digits, _ and -, and no built-in tool's name")
+    parameters = {"type": "object", **(table.parameters or tool.parameters)}
+    return MockTool(tool.name, table.description or tool.description, parameters, table.returns)
+
+
+def _tier(
+    source: Source, name: str, table: dict[str, Json], levels: Mapping[int, Level | None]
+) -> Tier | None:
+    at = ("tiers", name)
+    shared = source.build({k: v for k, v in table.items() if k in _COMMON}, schema.TierTable, *at)
+    agent: Agent | None = None
+    if isinstance(table.get("agent"), str):
+        with source.noting(*at, "agent"):
+            agent = _agent(source, extension("agents", table["agent"].lower()), table, at)
+    if shared is None or agent is None:
+        return None
+    reps = {}
+    for key, own in shared.levels.items():
+        if not key.isdecimal() or int(key) not in levels:
+            source.note(f"no such level; {nearest('', levels)}", *at, "levels", key)
+        elif (level := levels[int(key)]) and own.reps < level.reps:
+            message = f"a tier may take more reps than the level's {level.reps}, but not fewer"
+            source.note(message, *at, "levels", key, "reps")
+        else:
+            reps[int(key)] = int(own.reps)
+    concurrency = shared.concurrency or agent.concurrency
+    return Tier(name, agent, shared.max_turns, concurrency, shared.timeout, shared.retries, reps)
+
+
+def _agent(
+    source: Source, kind: type[Agent], table: dict[str, Json], at: tuple[str, str]
+) -> Agent | None:
+    own = attrs.fields_dict(kind)  # type: ignore[arg-type]
+    for key in table.keys() - own.keys() - _COMMON.keys():
+        source.note(f"unknown key; {nearest(key, [*own, *_COMMON])}", *at, key)
+    return source.build({key: value for key, value in table.items() if key in own}, kind, *at)

@@ -1,0 +1,110 @@
+"""The hashes that say whether two runs tested the same thing."""
+
+from collections.abc import Iterable, Sequence
+
+from ladder.core.agent import Tier
+from ladder.core.check import Check
+from ladder.core.files import digest
+from ladder.core.results import Fingerprint, side_of
+from ladder.core.suite import Scenario, Suite
+from ladder.suite.load import code_of
+
+_SHORT = 12
+
+USER_PROMPT = """\
+You are playing a person who is using an assistant. This is who you are and what you want:
+
+{brief}
+
+This is the conversation so far:
+
+{conversation}
+
+Write your next message to the assistant, and nothing else. If you have nothing more to ask or to
+answer, write only the word DONE."""
+"""What a simulated user is told. It stands here because it is part of the fingerprint."""
+
+
+def _short(*values: object) -> str:
+    return digest(*values)[:_SHORT]
+
+
+def tier_digest(tier: Tier) -> str:
+    """A tier as a judge or a simulated user: its settings, its scaffold and the code behind it."""
+    return _short(tier, tier.agent.scaffold(), tier.source)
+
+
+def wording_digest(suite: Suite, tier: Tier) -> str:
+    """The wording, and with it the source of a `python` or `command` agent."""
+    if tier.source:
+        return _short(suite.wording.digest, tier.source)
+    return suite.wording.digest[:_SHORT]
+
+
+def _behind(suite: Suite, checks: Sequence[Check]) -> list[object]:
+    """What checks depend on beside their own settings: code, scaffolds and judges' tiers."""
+    scaffolds = sorted({check.scaffold() for check in checks} - {""})
+    judges = {name for check in checks for name in check.tiers()}
+    tiers = {name: tier_digest(suite.tiers[name]) for name in judges}
+    return [code_of(suite.code, checks), scaffolds, tiers]
+
+
+def checks_digest(suite: Suite, checks: Iterable[Check]) -> str:
+    """These checks and all that they depend on."""
+    every = [part for check in checks for part in check.walk()]
+    return _short(every, _behind(suite, every))
+
+
+def scenario_checkers(suite: Suite, scenarios: Sequence[Scenario]) -> dict[str, str]:
+    """For each scenario, all that grades it."""
+    shared: dict[tuple[int, ...], str] = {}
+    digests = {}
+    for each in scenarios:
+        key = (id(each.trigger), *map(id, each.require))
+        if key not in shared:
+            require = sorted(each.require, key=lambda criterion: criterion.name)
+            behind = _behind(suite, list(each.checks()))
+            shared[key] = _short(each.trigger, each.within, require, behind)
+        digests[each.id] = _short(shared[key], each.data) if each.data else shared[key]
+    return digests
+
+
+def task_digests(scenarios: Sequence[Scenario]) -> dict[str, str]:
+    """For each scenario, all that the agent meets in it."""
+    fixtures = {each.fixture: each.fixture_files for each in scenarios}
+    hashed = {name: digest(files) for name, files in fixtures.items()}
+    return {
+        s.id: digest(s.prompt, s.turns, s.user, hashed[s.fixture], s.files, s.setup, s.tools)
+        for s in scenarios
+    }
+
+
+def _checker(by_scenario: dict[str, str]) -> str:
+    """Adding a pair that is graded like all the others does not move the checker."""
+    sides = {(side_of(id), each) for id, each in by_scenario.items()}
+    alike = len(sides) == len({side for side, _ in sides})
+    return _short(sorted(sides) if alike else by_scenario)
+
+
+def fingerprints(
+    suite: Suite, level: int, scenarios: Sequence[Scenario] | None = None
+) -> dict[str, Fingerprint]:
+    """By tier, for a level's run-set or for the given scenarios."""
+    scenarios = suite.scenarios(level) if scenarios is None else scenarios
+    tasks = _short(task_digests(scenarios))
+    checker = _checker(scenario_checkers(suite, scenarios))
+    pinned = sorted(each.id for each in scenarios if each.pinned)
+    user = ""
+    if suite.user and any(each.user for each in scenarios):
+        user = _short(tier_digest(suite.tiers[suite.user.tier]), suite.user.max_turns, USER_PROMPT)
+    return {
+        name: Fingerprint(
+            wording=wording_digest(suite, tier),
+            scenarios=tasks,
+            bar=_short(suite.levels[level].bar, suite.reps(name, level), pinned),
+            checker=checker,
+            tier=_short(tier, tier.agent.scaffold()),
+            user=user,
+        )
+        for name, tier in suite.tiers.items()
+    }

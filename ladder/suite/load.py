@@ -1,0 +1,185 @@
+"""Find a suite, take a snapshot of its files, and turn that into a validated `Suite`."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path, PurePosixPath
+from typing import cast
+
+from attrs import evolve
+
+from ladder.core.agent import Extension, Wording
+from ladder.core.errors import LadderError, Mistake, SuiteError
+from ladder.core.files import File, Tree, beneath
+from ladder.core.suite import Criterion, Folder, Pair, Suite
+from ladder.suite import edits
+from ladder.suite.config import read_config
+from ladder.suite.pairs import Context, PairReader, distinct, read_criterion
+from ladder.suite.source import Source
+from ladder.suite.wording import read_wording
+from ladder.workspace import code, disk
+
+_PAIR = re.compile(r"(scenarios|reserve|inbox)/level-0*(\d+)/[^/]+\.ya?ml", re.IGNORECASE)
+_CRITERION = re.compile(r"scenarios/criteria/[^/]+\.ya?ml", re.IGNORECASE)
+
+
+def find_root(folder: Path | str | None = None) -> Path:
+    """The named suite, or else the one in the current folder or the nearest above it."""
+    if folder is not None:
+        root = Path(folder).resolve()
+        root = root.parent if root.name == "ladder.toml" else root
+        if not (root / "ladder.toml").is_file():
+            raise LadderError(f"{folder} has no ladder.toml; `ladder init {folder}` starts a suite")
+        return root
+    for root in (Path.cwd(), *Path.cwd().parents):
+        if (root / "ladder.toml").is_file():
+            return root
+    raise LadderError("no ladder.toml here or above; use --suite DIR, or `ladder init` to start")
+
+
+def load(
+    folder: Path | str | None = None, wording: Path | str | None = None, inbox: bool = False
+) -> Suite:
+    """Read a suite. `wording` is a variant's folder, or "none". Raises `SuiteError`."""
+    root = find_root(folder)
+    with edits.reading(root):
+        files = {"ladder.toml": disk.read_file((root / "ladder.toml").resolve())}
+        for name in ("scenarios", "reserve", "inbox")[: 3 if inbox else 2]:
+            files |= beneath(name, dict(_documents(root / name)))
+        for fixture in sorted((root / "fixtures").glob("*/")):
+            if not disk.litter(fixture.name):
+                files |= beneath(f"fixtures/{disk.portable(fixture.name)}", disk.read_tree(fixture))
+    variant = None if wording is None else str(wording)
+    if variant not in (None, "none"):
+        variant = str(Path(variant or ".").resolve())
+    return evolve(_parse(root, files, variant), variant=variant)
+
+
+def reparse(suite: Suite, files: Tree) -> Suite:
+    """The suite as it would be with these files in place of `suite.files`. Nothing is written."""
+    return evolve(_parse(suite.root, files, suite.wording), variant=suite.variant)
+
+
+def _documents(folder: Path) -> Iterator[tuple[str, File]]:
+    for name in disk.walk(folder, disk.litter) if folder.is_dir() else ():
+        if not name.lower().endswith(".md") and "/." not in f"/{name}":
+            path = folder / name
+            yield disk.portable(name), disk.read_file(path.resolve() if path.is_symlink() else path)
+
+
+def _parse(root: Path, files: Tree, wording: Wording | str | None) -> Suite:
+    mistakes: list[Mistake] = []
+    toml = Source("ladder.toml", mistakes)
+    config = read_config(toml, files["ladder.toml"])
+    behaviour = config.behaviour
+    criteria: dict[str, Criterion | None] = {}
+    context = Context(config, criteria, _fixtures(files))
+    for path in filter(_CRITERION.fullmatch, files):
+        source = Source(path, mistakes)
+        if PurePosixPath(path).stem in criteria:
+            source.note("has the name of another criterion; keep one")
+        criterion = criteria[PurePosixPath(path).stem] = read_criterion(source, files[path])
+        for key in ("applies_when", "check") if criterion else ():
+            context.check_tiers(source, getattr(criterion, key), key)
+    always = distinct(context.require(toml, behaviour.require if behaviour else (), "behaviour"))
+    context.check_tiers(toml, behaviour.trigger if behaviour else None, "behaviour", "trigger")
+    pairs = tuple(_pairs(files, context, always, mistakes))
+    if not isinstance(wording, Wording):
+        wording = read_wording(root, config.wording, wording, mistakes)
+    tiers = {name: tier for name, tier in config.tiers.items() if tier}
+    named = {name: each for name, each in criteria.items() if each}
+    users: list[tuple[str, Extension]] = [("ladder.toml", tier.agent) for tier in tiers.values()]
+    users += [(f"scenarios/criteria/{c.name}.yaml", k) for c in named.values() for k in c.checks()]
+    users += [("ladder.toml", check) for each in always for check in each.checks()]
+    users += [(p.path, check) for p in pairs for each in p.scenarios for check in each.checks()]
+    sources = _code(root, users, mistakes)
+    if mistakes or behaviour is None:
+        raise SuiteError(mistakes)
+    return Suite(
+        root=root,
+        name=behaviour.name,
+        trigger=behaviour.trigger,
+        require=always,
+        within=behaviour.within,
+        tools=tuple(tool for tool in config.tools.values() if tool),
+        levels={number: level for number, level in sorted(config.levels.items()) if level},
+        tiers={name: evolve(t, source=code_of(sources, [t.agent])) for name, t in tiers.items()},
+        user=config.user,
+        criteria=named,
+        pairs=pairs,
+        wording=wording,
+        files=files,
+        code=sources,
+        hidden=tuple(dict.fromkeys([root, *_repositories(root)])),
+    )
+
+
+def _fixtures(files: Tree) -> Mapping[str, Tree]:
+    fixtures: dict[str, dict[str, File]] = defaultdict(dict)
+    for path, file in files.items():
+        if path.startswith("fixtures/"):
+            _, name, inside = path.split("/", 2)
+            fixtures[name][inside] = file
+    return dict(fixtures)
+
+
+def _pairs(
+    files: Tree, context: Context, always: tuple[Criterion, ...], mistakes: list[Mistake]
+) -> Iterator[Pair]:
+    taken: dict[str, str] = {}
+    for path, file in files.items():
+        if path == "ladder.toml" or path.startswith("fixtures/") or _CRITERION.fullmatch(path):
+            continue
+        source = Source(path, mistakes)
+        found = _PAIR.fullmatch(path)
+        if not found:
+            source.note(f"would never run; a pair is {path.split('/')[0]}/level-N/NAME.yaml")
+            continue
+        level = int(found[2])
+        if context.config.levels and level not in context.config.levels:
+            message = f"has no level; add [levels.{level}] to ladder.toml"
+            mistakes.append(Mistake(path.rpartition("/")[0], message))
+        # Case is folded, since two such files cannot both be checked out on macOS.
+        other = taken.setdefault(PurePosixPath(path).stem.casefold(), path)
+        if other != path:
+            source.note(f"has the same name as {other}; rename one")
+        if pair := PairReader(source, context, always).read(file, cast(Folder, found[1]), level):
+            yield pair
+
+
+def _code(
+    root: Path, users: Iterable[tuple[str, Extension]], mistakes: list[Mistake]
+) -> dict[str, Tree]:
+    sources: dict[str, Tree] = {}
+    for path, user in users:
+        for name in user.sources():
+            if name in sources:
+                continue
+            sources[name] = {}
+            if function := re.fullmatch(r"([\w.]+):[\w.]+", name):
+                sources[name] = code.gather(root, function[1])
+                if not sources[name]:
+                    remedy = "put it in the suite's folder, or install it"
+                    mistakes.append(Mistake(path, f"no module {function[1]}; {remedy}"))
+            elif (root / name).is_file():
+                sources[name] = {name: disk.read_file((root / name).resolve())}
+    return sources
+
+
+def code_of(sources: Mapping[str, Tree], users: Iterable[Extension]) -> dict[str, File]:
+    """The user's code behind these agents or checks."""
+    names = dict.fromkeys(name for user in users for name in user.sources())
+    return {path: file for name in names for path, file in sources[name].items()}
+
+
+def _repositories(root: Path) -> Iterator[Path]:
+    """Each git repository around the suite: a committed reserve can be read out of any of them."""
+    for folder in (root, *root.parents):
+        marker = folder / ".git"
+        if marker.exists():
+            yield folder
+        if marker.is_file():
+            # A linked worktree or a submodule keeps its objects in another repository.
+            pointer = marker.read_text(encoding="utf-8").removeprefix("gitdir:").strip()
+            store = (folder / pointer).resolve()
+            yield next((each.parent for each in store.parents if each.name == ".git"), store)

@@ -1,0 +1,182 @@
+"""Pair files and criterion files to records, checked against the rest of the suite."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import PurePosixPath
+
+import attrs
+from attrs import evolve, frozen
+
+from ladder.core.agent import MockTool
+from ladder.core.check import Check
+from ladder.core.errors import Invalid, nearest
+from ladder.core.files import File, Tree
+from ladder.core.suite import SIDES, Criterion, Example, Folder, Pair, Scenario, Side
+from ladder.suite import schema
+from ladder.suite.config import Config, mock_tool
+from ladder.suite.source import Source
+from ladder.suite.structure import inside_path, registered, structure
+
+
+def read_criterion(source: Source, file: File) -> Criterion | None:
+    name = PurePosixPath(source.path).stem
+    written = source.yaml(file, schema.CriterionFile)
+    if written is None:
+        return None
+    if written.name not in (None, name):
+        source.note(f"must be the file's name, {name}, or be left out", "name", found=written.name)
+    settings = attrs.asdict(written, recurse=False)
+    settings.update(name=name, review_by=written.review_by or "")
+    return Criterion(**settings)
+
+
+@frozen
+class Context:
+    """What a pair may refer to."""
+
+    config: Config
+    criteria: Mapping[str, Criterion | None]
+    fixtures: Mapping[str, Tree]
+
+    def require(
+        self, source: Source, written: Iterable[schema.Requirement], *at: str
+    ) -> Iterator[Criterion]:
+        for index, each in enumerate(written):
+            with source.noting(*at, "require", index):
+                if each.check:
+                    self.check_tiers(source, each.check, *at, "require", index)
+                    yield Criterion(each.name, each.check)
+                elif each.name in self.criteria:
+                    yield from filter(None, [self.criteria[each.name]])
+                elif each.name in registered("checks"):
+                    yield Criterion(each.name, structure(each.name, Check))
+                else:
+                    remedy = nearest(each.name, self.criteria)
+                    raise Invalid(f"no such criterion in scenarios/criteria; {remedy}", each.name)
+
+    def check_tiers(self, source: Source, check: Check | None, *at: str | int) -> None:
+        for tier in (tier for each in (check.walk() if check else ()) for tier in each.tiers()):
+            if self.config.readable and tier not in self.config.tiers:
+                source.note(f"no such tier; {nearest(tier, self.config.tiers)}", *at, found=tier)
+
+
+def distinct(criteria: Iterable[Criterion]) -> tuple[Criterion, ...]:
+    """Each criterion once, and each under a name of its own."""
+    named: dict[str, Criterion] = {}
+    for criterion in criteria:
+        name, number = criterion.name, 1
+        while name in named and named[name].check != criterion.check:
+            number += 1
+            name = f"{criterion.name} ({number})"
+        named.setdefault(name, criterion if number == 1 else evolve(criterion, name=name))
+    return tuple(named.values())
+
+
+@frozen
+class PairReader:
+    source: Source
+    context: Context
+    always: tuple[Criterion, ...]
+    """What `[behaviour]` requires of every scenario."""
+
+    def read(self, file: File, folder: Folder, level: int) -> Pair | None:
+        source, config = self.source, self.context.config
+        written = source.yaml(file, schema.PairFile)
+        if written is None:
+            return None
+        if written.fixture is not None and written.fixture not in self.context.fixtures:
+            remedy = nearest(written.fixture, self.context.fixtures)
+            source.note(
+                f"no such folder with files in fixtures/; {remedy}",
+                "fixture",
+                found=written.fixture,
+            )
+        self.context.check_tiers(source, written.trigger, "trigger")
+        trigger = written.trigger or (config.behaviour.trigger if config.behaviour else None)
+        sides = [side for side in SIDES if getattr(written, side)]
+        if not sides:
+            source.note("has no side; add `positive:` and `negative:`, each with a `prompt:`")
+        elif len(sides) == 1 and trigger and not written.unpaired.strip():
+            other = "negative" if written.positive else "positive"
+            source.note(f"has no {other}; add one, or give the reason in `unpaired:`")
+        name = PurePosixPath(source.path).stem
+        scenarios = tuple(self._scenario(name, level, written, side, trigger) for side in sides)
+        return Pair(
+            name,
+            level,
+            folder,
+            source.path,
+            scenarios,
+            written.cue,
+            written.band,
+            written.source,
+            written.pinned,
+            written.unpaired,
+        )
+
+    def _scenario(
+        self, name: str, level: int, pair: schema.PairFile, side: Side, trigger: Check | None
+    ) -> Scenario:
+        source, config = self.source, self.context.config
+        own: schema.SideTable = getattr(pair, side)
+        before = len(source.mistakes)
+        shared = self.context.require(source, pair.require)
+        require = distinct(
+            [*self.always, *shared, *self.context.require(source, own.require, side)]
+        )
+        blocks = trigger or any(each.action == "block" for each in require)
+        sound = len(source.mistakes) == before and all(self.context.criteria.values())
+        if config.behaviour and sound and not blocks:
+            source.note("nothing can fail it; add a trigger or a blocking `require`", side)
+        if (own.user or pair.user) and config.readable and not config.user:
+            source.note('needs a tier to play it: add [user] with tier = "NAME"', side, "user")
+        fixture = self.context.fixtures.get(pair.fixture or "", {})
+        return Scenario(
+            pair=name,
+            side=side,
+            level=level,
+            prompt=own.prompt,
+            fixture=pair.fixture,
+            fixture_files=fixture,
+            files=self._files(pair.files, fixture) | self._files(own.files, fixture, side),
+            setup=pair.setup + own.setup,
+            tools=self._tools(pair, own, side),
+            turns=own.turns or pair.turns,
+            user=own.user or pair.user,
+            within=config.behaviour.within if config.behaviour else None,
+            trigger=trigger,
+            require=require,
+            data={**pair.data, **own.data},
+            pinned=pair.pinned,
+            compliant=own.compliant,
+            follows=own.follows,
+            examples=(
+                *(Example("pass", each.moves, each.log) for each in own.must_pass),
+                *(Example("fail", each.moves, each.log) for each in own.must_fail),
+            ),
+        )
+
+    def _files(self, written: Mapping[str, str], fixture: Tree, *at: str) -> dict[str, File]:
+        files = {}
+        for name, text in written.items():
+            with self.source.noting(*at, "files", name):
+                path = PurePosixPath(inside_path(name))
+                if any(str(folder) in fixture or str(folder) in written for folder in path.parents):
+                    raise Invalid("lies beneath a file or a link; choose another path")
+                old = fixture.get(str(path))
+                kind = "executable" if old and old.kind == "executable" else "file"
+                files[str(path)] = File(text.encode("utf-8", "replace"), kind)  # type: ignore[arg-type]
+        return files
+
+    def _tools(
+        self, pair: schema.PairFile, own: schema.SideTable, side: Side
+    ) -> tuple[MockTool, ...]:
+        config = self.context.config
+        tools = dict(config.tools)
+        for at, overrides in (((), pair.tools), ((side,), own.tools)):
+            for name, override in overrides.items():
+                with self.source.noting(*at, "tools", name):
+                    if config.readable and name not in tools and not override.table.description:
+                        remedy = nearest(name, tools)
+                        raise Invalid(f"no such [tools] table, and no description here; {remedy}")
+                    tools[name] = mock_tool(tools.get(name) or MockTool(name), override.table)
+        return tuple(tool for tool in tools.values() if tool)

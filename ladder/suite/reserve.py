@@ -1,0 +1,131 @@
+"""What the ledger says of each reserve pair, and of each tier's attempts on the reserve.
+
+A pair is fresh until a reserve run exposes it. It is then exposed for as long as the wording is
+the one that it was run on and all the pairs exposed with it are still in the reserve. Otherwise
+it is spent.
+"""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+from attrs import evolve, frozen
+
+from ladder.core.agent import Tier
+from ladder.core.files import digest
+from ladder.core.suite import Pair, Suite
+from ladder.suite import edits
+from ladder.suite.lock import NAME, LedgerLine, Lock, pair_mark, read_lock
+
+State: TypeAlias = Literal["fresh", "exposed", "spent"]
+
+
+@frozen
+class Held:
+    pair: str
+    level: int
+    state: State
+    why: str = ""
+
+
+@frozen
+class Attempts:
+    """One tier's reserve runs of one level on the current wording."""
+
+    tier: str
+    level: int
+    first: LedgerLine
+    """The first that was decided, or else the latest: the tier's reserve status."""
+    later: tuple[LedgerLine, ...]
+    """Repeats, regrades and undecided attempts."""
+
+
+def _source(tier: Tier) -> str:
+    return digest(tier.source)[:12] if tier.source else ""
+
+
+def exposure(suite: Suite, run: str, tier: Tier, level: int, pairs: list[Pair]) -> LedgerLine:
+    return LedgerLine(
+        "exposed",
+        pairs=tuple(pair.name for pair in pairs),
+        marks=tuple(map(pair_mark, pairs)),
+        run=run,
+        tier=tier.name,
+        level=level,
+        wording=suite.wording.digest[:12],
+        source=_source(tier),
+    )
+
+
+def key(line: LedgerLine) -> tuple[str, str, int]:
+    return line.run, line.tier, line.level
+
+
+def exposures(lock: Lock) -> list[LedgerLine]:
+    """Those that stand. One that was released and then resumed stands again."""
+    standing = {}
+    for line in lock.ledger:
+        if line.event == "exposed":
+            standing[key(line)] = line
+        elif line.event == "released":
+            standing.pop(key(line), None)
+    return list(standing.values())
+
+
+def _other_wording(suite: Suite, line: LedgerLine) -> bool:
+    tier = suite.tiers.get(line.tier)
+    # An agent whose tier was renamed is still the same agent only if some tier has its source.
+    sources = [_source(each) for each in ([tier] if tier else suite.tiers.values())]
+    moved = (bool(line.source) or tier is not None) and line.source not in sources
+    return moved or line.wording != suite.wording.digest[:12]
+
+
+def states(suite: Suite, lock: Lock) -> list[Held]:
+    pairs = suite.pairs_in("reserve")
+    marks = {pair.name: pair_mark(pair) for pair in pairs}
+    found = {pair.name: Held(pair.name, pair.level, "fresh") for pair in pairs}
+    for line in exposures(lock):
+        resealed = {
+            name
+            for each in lock.ledger
+            if each.event == "resealed" and each.at > line.at
+            for name in each.pairs
+        }
+        why = ""
+        if _other_wording(suite, line):
+            why = f"it was run on another wording, {line.wording[:6]}"
+        elif not marks.keys() >= set(line.pairs):
+            why = "a pair that was run with it has left the reserve"
+        elif resealed & set(line.pairs):
+            why = "a pair of its run was edited afterwards"
+        for name, mark in marks.items():
+            if (name in line.pairs or mark in line.marks) and found[name].state != "spent":
+                found[name] = evolve(found[name], state="spent" if why else "exposed", why=why)
+    return list(found.values())
+
+
+def attempts(suite: Suite, lock: Lock) -> list[Attempts]:
+    current = {key(line) for line in exposures(lock) if not _other_wording(suite, line)}
+    by_cell: dict[tuple[int, str], list[LedgerLine]] = {}
+    for line in lock.ledger:
+        if line.event in ("result", "regraded") and key(line) in current:
+            by_cell.setdefault((line.level, line.tier), []).append(line)
+    found = []
+    for (level, tier), lines in sorted(by_cell.items()):
+        results = [line for line in lines if line.event == "result"] or lines
+        first = next((line for line in results if line.status != "inconclusive"), results[-1])
+        found.append(Attempts(tier, level, first, tuple(e for e in lines if e is not first)))
+    return found
+
+
+def write_ledger(root: Path, lines: Iterable[LedgerLine]) -> None:
+    """Append lines. A run's result replaces its own earlier one, and keeps its time if equal."""
+    with edits.editing(root):
+        lock = read_lock(root)
+        for line in lines:
+            own = (e for e in lock.ledger if e.event == "result" and key(e) == key(line))
+            if line.event == "result" and (old := next(own, None)):
+                lock.ledger.remove(old)
+                line = evolve(line, at=old.at) if old.status == line.status else line
+            lock.ledger.append(line)
+        edits.commit(root, {NAME: lock.dump()})

@@ -1,0 +1,92 @@
+"""One of the user's files while it is being read, and the place where its mistakes are noted."""
+
+import re
+import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+import attrs
+from attrs import define
+
+from ladder.checks.patterns import brief
+from ladder.core import limits
+from ladder.core.errors import Invalid, Mistake
+from ladder.core.fields import Json
+from ladder.core.files import File
+from ladder.formats import yaml
+from ladder.suite import schema
+from ladder.suite.structure import problems, registered, structure
+
+T = TypeVar("T")
+
+_PAIR_KEYS = {*attrs.fields_dict(schema.PairFile), *attrs.fields_dict(schema.SideTable)}
+
+
+@define
+class Source:
+    path: str
+    mistakes: list[Mistake]
+    document: yaml.Document | None = None
+
+    @property
+    def sealed(self) -> bool:
+        return self.path.startswith("reserve/")
+
+    def text(self, file: File) -> str | None:
+        if len(file.data) > limits.DOCUMENT_BYTES:
+            self.note(f"is over the limit of {limits.DOCUMENT_BYTES // limits.MB} MB; split it")
+            return None
+        try:
+            return file.data.decode("utf-8-sig").replace("\r\n", "\n")
+        except UnicodeDecodeError as error:
+            line = file.data.count(b"\n", 0, error.start) + 1
+            self.mistakes.append(Mistake(self.path, "is not UTF-8; save it as UTF-8", line))
+            return None
+
+    def toml(self, file: File) -> dict[str, Json] | None:
+        text = self.text(file)
+        try:
+            return None if text is None else tomllib.loads(text)
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            line = re.search(r"at line (\d+)", str(error))
+            message = f"not valid TOML ({error}); a backslash needs 'single quotes' around its text"
+            message = message if "\\" in str(error) else message.partition("; a back")[0]
+            self.mistakes.append(Mistake(self.path, message, int(line[1]) if line else None))
+            return None
+
+    def yaml(self, file: File, kind: type[T]) -> T | None:
+        if (text := self.text(file)) is None:
+            return None
+        try:
+            self.document = yaml.parse(text)
+        except yaml.YamlError as error:
+            key = "" if self.sealed else error.found or ""
+            self.mistakes.append(Mistake(self.path, str(error), error.line, key))
+            return None
+        return self.build(self.document.value, kind)
+
+    def build(self, value: Json, kind: type[T], *at: str | int) -> T | None:
+        with self.noting(*at):
+            return structure(value, kind)
+        return None
+
+    @contextmanager
+    def noting(self, *at: str | int) -> Iterator[None]:
+        """Note whatever is invalid inside, and go on."""
+        try:
+            yield
+        except (Invalid, ExceptionGroup) as error:
+            for each in problems(error, at):
+                self.note(str(each), *each.at, found=each.found)
+
+    def note(self, message: str, *at: str | int, found: object = None) -> None:
+        line = self.document.line(at) if self.document else None
+        keys = [str(each + 1 if isinstance(each, int) else each) for each in at]
+        if self.sealed:
+            # In a broken file a key may be a piece of a prompt.
+            known = _PAIR_KEYS | registered("checks").keys()
+            keys = [key if key in known or key.isdigit() else "?" for key in keys]
+        elif found is not None:
+            message += f" (found: {brief(str(found), 100)})"
+        self.mistakes.append(Mistake(self.path, message, line, ".".join(keys)))
