@@ -1,9 +1,12 @@
 """Whether two arms can be compared: they differ, in one thing, and faced the same test."""
 
+from collections.abc import Iterator
+
 import pandas as pd
 
 from ladder.analysis.findings import Finding
 from ladder.core.errors import counted
+from ladder.formats.rows import APART
 
 _UNDER_TEST = {
     "wording": ("wording",),
@@ -12,16 +15,27 @@ _UNDER_TEST = {
 }
 
 
-def check_arms(base: pd.DataFrame, candidate: pd.DataFrame) -> list[Finding]:
+def check_arms(base: pd.DataFrame, candidate: pd.DataFrame, same_source: bool) -> list[Finding]:
     """Each arm is the rows of one level on one tier. A BAD finding makes them unreadable."""
     changes = _changes(base, candidate)
     return [
-        _arms_differ(base, candidate, changes),
+        _arms_differ(changes, same_source or _recorded(base, candidate)),
         _one_change(base, candidate, changes),
         _same_surface(base, candidate, changes),
         _same("same_judge", "judge", ("checker", "judge_model"), base, candidate),
         _same("same_user", "simulated user", ("user_model",), base, candidate),
+        *kind_of_run(base, "The baseline's trials"),
+        *kind_of_run(candidate, "The candidate's trials"),
     ]
+
+
+def kind_of_run(rows: pd.DataFrame, whose: str) -> Iterator[Finding]:
+    """Say so when trials are of the reserve, or of a run that does not count."""
+    if rows["reserve"].any():
+        yield Finding("runs", "ok", f"{whose} are of the reserve.")
+    if reasons := ", ".join(sorted(_values(rows, "uncounted"))):
+        seen = f"{whose} include a run that does not count ({reasons})."
+        yield Finding("runs", "WARN", seen, "Confirm the result on a run that counts.")
 
 
 def _values(rows: pd.DataFrame, column: str) -> set[str]:
@@ -54,12 +68,12 @@ def _recorded(base: pd.DataFrame, candidate: pd.DataFrame) -> bool:
     return any(_differ(base, candidate, name) is not None for name in ("wording", "policy_version"))
 
 
-def _arms_differ(base: pd.DataFrame, candidate: pd.DataFrame, changes: list[str]) -> Finding:
+def _arms_differ(changes: list[str], recorded: bool) -> Finding:
     if changes:
         return Finding("arms_differ", "ok", f"The arms differ in {' and '.join(changes)}.")
-    if _recorded(base, candidate):
+    if recorded:
         seen = "Both arms have the same wording, model and policy, so any difference is noise."
-        remedy = "Compare two set-ups. If these are two, record that in `policy_version`."
+        remedy = "Compare two set-ups. Rows from elsewhere can name theirs in `policy_version`."
         return Finding("arms_differ", "BAD", seen, remedy)
     seen = "Nothing in the rows says that the arms differ."
     return Finding("arms_differ", "WARN", seen, "Add `policy_version` to the rows of both.")
@@ -67,7 +81,7 @@ def _arms_differ(base: pd.DataFrame, candidate: pd.DataFrame, changes: list[str]
 
 def _one_change(base: pd.DataFrame, candidate: pd.DataFrame, changes: list[str]) -> Finding:
     for arm, rows in (("baseline", base), ("candidate", candidate)):
-        for column in ("policy_version", "wording", "model", "settings", "reserve"):
+        for column in (*APART, "checker"):
             if (count := len(_values(rows, column))) > 1:
                 seen = f"The {arm} mixes {count} values of {column}."
                 return Finding("one_change", "BAD", seen, "Give each arm one set-up.")

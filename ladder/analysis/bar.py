@@ -100,7 +100,8 @@ def outlook(rows: pd.DataFrame) -> Outlook | None:
 
     latest = rows[rows["run"] == rows["run"].iloc[-1]]
     reps = int(latest.groupby(SCENARIO).size().max())
-    now = chance(reps)
+    # The draws cannot tell a rare event from one that never happens.
+    now = min(max(chance(reps), 0.001), 0.999)
     return Outlook(reps, now, reps if now >= RELIABLE else _enough(chance, reps))
 
 
@@ -123,8 +124,7 @@ def _plausible_rates(
 
 
 def passes_again(found: Outlook) -> Finding:
-    # The draws cannot tell a rare event from one that never happens.
-    chance = percent(min(max(found.chance, 0.001), 0.999))
+    chance = percent(found.chance)
     seen = f"The chance that another run at {counted(found.reps, 'rep')} passes is {chance}."
     if found.chance >= LIKELY:
         return Finding("passes_again", "ok", seen)

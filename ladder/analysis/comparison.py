@@ -84,17 +84,17 @@ def compare(base: Arm, candidate: Arm) -> Comparison:
     findings = [*base.findings, *candidate.findings]
     matches: list[_Match] = []
     for (tier, level), (ours, theirs) in _cells(base.rows, candidate.rows).items():
-        if ours.empty or theirs.empty:
+        if not ours["scenario_id"].isin(theirs["scenario_id"]).any():
             seen = f"Only the {'candidate' if ours.empty else 'baseline'} ran this level."
+            if len(ours) and len(theirs):
+                seen = "The arms share no scenario on this level."
             found = [Finding("runs", "WARN", seen, "Run it on both arms to compare it.")]
         else:
-            found = check_arms(ours, theirs)
+            found = check_arms(ours, theirs, same_source=base.name == candidate.name)
             faults = tuple(each.message for each in found if each.status == "BAD")
             matches += _matches(Difference(tier, level, None, None), ours, theirs, faults)
         findings += [evolve(each, tier=tier, level=level) for each in found]
-    if not any(
-        match.base["scenario_id"].isin(match.candidate["scenario_id"]).any() for match in matches
-    ):
+    if not matches:
         problem = f"{base.name} and {candidate.name} have no scenario in common on any level"
         raise LadderError(f"{problem}; run both on the same scenarios, under the same ids")
     differences = tuple(_difference(match, ALPHA / len(matches)) for match in matches)

@@ -6,13 +6,20 @@ import pandas as pd
 from attrs import Factory, evolve, frozen
 
 from ladder.analysis import bar, graders, health
+from ladder.analysis.arms import kind_of_run
 from ladder.analysis.contamination import in_training
 from ladder.analysis.findings import Finding, LevelName, in_order
-from ladder.analysis.rates import ByK, Rate, flaky, rateable, repeats, side_rates, stopped_early
-from ladder.formats.rows import NONE, SKIPPED
-
-_APART = ("policy_version", "wording", "model", "settings", "surface", "reserve", "uncounted")
-"""Rows that differ in any of these never share a rate."""
+from ladder.analysis.rates import (
+    ByK,
+    Rate,
+    flaky,
+    rateable,
+    repeats,
+    side_rates,
+    stopped_early,
+    tallies,
+)
+from ladder.formats.rows import APART, NONE, SKIPPED
 
 
 @frozen
@@ -25,6 +32,9 @@ class Reading:
     runs: tuple[int | str, ...]
     scenarios: int
     trials: int
+    majorities: int
+    """The scenarios in which more than half of the reps that ran passed."""
+    ties: int
     rates: tuple[Rate, ...]
     pass_at_k: ByK
     pass_all_k: ByK
@@ -37,10 +47,11 @@ class Diagnosis:
     subject: str
     findings: tuple[Finding, ...]
     readings: tuple[Reading, ...]
-
-    @property
-    def readable(self) -> bool:
-        return all(each.status != "BAD" for each in self.findings)
+    readable: bool
+    """No finding is BAD."""
+    pass_at_k: ByK | None
+    pass_all_k: ByK | None
+    """Those of the only reading. None where there are several: no score spans levels."""
 
 
 @frozen
@@ -63,7 +74,15 @@ def diagnose(
         reading = _reading(tier, level, own)
         readings.append(reading)
         findings += [evolve(f, tier=tier, level=level) for f in _findings(reading, own, context)]
-    return Diagnosis(subject, in_order(findings), tuple(readings))
+    only = readings[0] if len(readings) == 1 else None
+    return Diagnosis(
+        subject=subject,
+        findings=in_order(findings),
+        readings=tuple(readings),
+        readable=all(each.status != "BAD" for each in findings),
+        pass_at_k=only.pass_at_k if only else None,
+        pass_all_k=only.pass_all_k if only else None,
+    )
 
 
 def diagnose_rows(
@@ -83,7 +102,11 @@ def _cells(rows: pd.DataFrame) -> Iterator[tuple[str | None, LevelName, pd.DataF
     for _, cell in rows.groupby(["tier", "level"], sort=False):
         tier, level = cell["tier"].iloc[0], cell["level"].iloc[0]
         # A row that crashed often records no model, and must stay among the rows that it failed.
-        varied = [name for name in _APART if len(set(cell[name].unique()) - _blank(name)) > 1]
+        varied = [
+            name
+            for name in (*APART, "uncounted")
+            if len(set(cell[name].unique()) - _blank(name)) > 1
+        ]
         for _, own in cell.groupby(varied, sort=False) if varied else [((), cell)]:
             parts = [tier, *(_apart(name, own[name].iloc[0]) for name in varied)]
             yield ", ".join(filter(None, parts)) or None, None if level == "" else level, own
@@ -100,14 +123,17 @@ def _apart(column: str, value: object) -> str:
 
 
 def _reading(tier: str | None, level: LevelName, rows: pd.DataFrame) -> Reading:
-    rates = side_rates(rows)
+    rates, counts = side_rates(rows), tallies(rows, ["side", "scenario_id"])
+    ran = counts["reps"] - counts[SKIPPED]
     pass_at_k, pass_all_k = repeats(rows)
     return Reading(
         tier=tier,
         level=level,
         runs=tuple(run for run in rows["run"].unique() if run != ""),
-        scenarios=rows["scenario_id"].nunique(),
-        trials=int(rows["outcome"].ne(SKIPPED).sum()),
+        scenarios=len(counts),
+        trials=int(ran.sum()),
+        majorities=int((2 * counts["pass"] > ran).sum()),
+        ties=int(((counts["pass"] == counts["fail"]) & (counts["pass"] > 0)).sum()),
         rates=rates,
         pass_at_k=pass_at_k,
         pass_all_k=pass_all_k,
@@ -122,10 +148,7 @@ def _findings(reading: Reading, rows: pd.DataFrame, context: Context) -> Iterato
         outcome = "has no rate" if rateable(rows).empty else "is rated on its other runs alone"
         seen = f"The level stopped early with scenarios undecided, so it {outcome}."
         yield Finding("runs", "WARN", seen, "Run it without --until-decided.")
-    if rows["reserve"].any():
-        yield Finding("runs", "ok", "These trials are of the reserve.")
-    if why := rows["uncounted"].iloc[0]:
-        yield Finding("runs", "WARN", f"These trials do not count ({why}).", "Run the whole level.")
+    yield from kind_of_run(rows, "These trials")
     judged: Collection[str | None] = [] if rows["judge_model"].eq(NONE).all() else [None]
     if isinstance(level, int):
         judged = context.judged.get(level, judged)
@@ -133,7 +156,7 @@ def _findings(reading: Reading, rows: pd.DataFrame, context: Context) -> Iterato
     yield graders.cheap_features(rows, judged)
     yield graders.judge_model(rows)
     yield health.room_to_move(reading.rates, level, context.levels)
-    yield health.headroom(reading.pass_at_k, reading.pass_all_k, health.at_ceiling(reading.rates))
+    yield health.headroom(reading.pass_at_k, reading.pass_all_k)
     yield health.criteria_fail(rows, {name for at, name in context.failed_before if at == level})
     yield health.self_noise(rows)
     if reading.outlook:

@@ -16,10 +16,6 @@ LEAST_HEADROOM = 0.02
 MOST_NOISE = 0.15
 
 
-def at_ceiling(rates: Sequence[Rate]) -> bool:
-    return bool(rates) and all(round(each.rate, 9) >= CEILING for each in rates)
-
-
 def room_to_move(rates: Sequence[Rate], level: LevelName, levels: Collection[int]) -> Finding:
     """`levels` are the ladder's. Rows from elsewhere have none, and so no next rung."""
     if not rates:
@@ -29,7 +25,7 @@ def room_to_move(rates: Sequence[Rate], level: LevelName, levels: Collection[int
     if all(each.rate <= FLOOR for each in rates):
         remedy = "Read some failures to see that the checker can pass, then add easier scenarios."
         return Finding("room_to_move", "WARN", f"{seen}, so a loss could not show.", remedy)
-    if not at_ceiling(rates):
+    if any(round(each.rate, 9) < CEILING for each in rates):
         return Finding("room_to_move", "ok", f"{seen}.")
     if not isinstance(level, int) or level not in levels:
         seen += ", so this can show a regression but is no evidence of a gain."
@@ -40,7 +36,7 @@ def room_to_move(rates: Sequence[Rate], level: LevelName, levels: Collection[int
     return Finding("room_to_move", "ok", f"{seen}, which is its ceiling.", remedy)
 
 
-def headroom(pass_at_k: ByK, pass_all_k: ByK, ceiling: bool) -> Finding:
+def headroom(pass_at_k: ByK, pass_all_k: ByK) -> Finding:
     defined = {k: value for k, value in pass_at_k.items() if value is not None}
     k = max(defined, default=0)
     if k < 2:
@@ -51,10 +47,10 @@ def headroom(pass_at_k: ByK, pass_all_k: ByK, ceiling: bool) -> Finding:
         f"pass@1 is {percent(defined[1])}, pass@{k} {percent(defined[k])} and "
         f"pass^{k} {percent(pass_all_k[k] or 0)}: headroom of {points(max(gap, 0))}."
     )
-    if gap >= LEAST_HEADROOM or ceiling:
+    if gap >= LEAST_HEADROOM or defined[k] >= CEILING:
         return Finding("headroom", "ok", seen)
     remedy = "Read the scenarios that always fail: they may be impossible, or wrongly checked."
-    return Finding("headroom", "WARN", f"{seen} What fails once fails every time.", remedy)
+    return Finding("headroom", "WARN", f"{seen} Reps find almost nothing new.", remedy)
 
 
 def criteria_fail(rows: pd.DataFrame, failed_before: Collection[str]) -> Finding:

@@ -31,6 +31,8 @@ SET_UP = (
     "judge_model",
     "user_model",
 )
+APART = ("policy_version", "wording", "model", "settings", "surface", "reserve")
+"""Rows that differ in any of these never share a rate."""
 FEATURES = ("length", "steps", "formatting")
 COLUMNS: Mapping[str, Json] = {
     **dict.fromkeys(("run", "tier", "level", "pair", "scenario_id", "side"), ""),

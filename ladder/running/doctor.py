@@ -87,7 +87,7 @@ def _latest(
         chosen += used
     if not findings:
         seen = "No run of this level is stored here, so only its scenarios were checked."
-        findings.append(Finding("runs", "WARN", seen, f"`ladder run --level {level}`", level=level))
+        findings.append(Finding("runs", "WARN", seen, "Use `ladder run`.", level=level))
     return chosen, findings
 
 
@@ -99,9 +99,9 @@ def _which_runs(
     today: Fingerprint,
 ) -> Finding:
     others = f" {results.left_out(omitted)}" if omitted else ""
-    again = f"`ladder run --level {level} --tier {tier}`"
+    again = f"Use `ladder run --tier {tier}`."
     if not used:
-        remedy = again + (f", or `ladder doctor --run {omitted[-1][0].id}`" if omitted else "")
+        remedy = again + (" `ladder doctor --run ID` reads any one run." if omitted else "")
         return Finding(
             "runs", "WARN", f"No counted run is stored.{others}", remedy, (), tier, level
         )

@@ -1,17 +1,18 @@
-"""Past wordings: find one by name, and get its files back from the store or else from git."""
+"""Past wordings: list them, find one by name, and get its files from the store or from git."""
 
 import difflib
 import re
 import subprocess
 import tarfile
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
 
 from attrs import frozen
 
+from ladder.analysis.ratchet import Turn, ratchet
 from ladder.core.errors import LadderError
 from ladder.core.files import File, Tree, beneath, subtree
 from ladder.core.results import Entry
@@ -27,6 +28,29 @@ _SHORTEST_PREFIX = 4
 def current_wordings(suite: Suite) -> set[str]:
     """One hash, and another for each tier whose own source counts as wording."""
     return {wording_digest(suite, tier) for tier in suite.tiers.values()}
+
+
+@frozen
+class History:
+    suite: str
+    levels: Mapping[int, str]
+    """The name of each."""
+    turns: tuple[Turn, ...]
+
+
+def wording_history(suite: Suite, levels: Sequence[int] = (), tiers: Sequence[str] = ()) -> History:
+    """From ladder.history alone, so a fresh clone has it too."""
+    entries = read_history(suite.root)
+    # A level or a tier that has left ladder.toml still has its history.
+    for level in set(levels) - {entry.level for entry in entries}:
+        suite.level(level)
+    for tier in set(tiers) - {entry.tier for entry in entries}:
+        suite.tier(tier)
+    entries = [
+        e for e in entries if e.level in (levels or [e.level]) and e.tier in (tiers or [e.tier])
+    ]
+    names = {number: level.name for number, level in suite.levels.items()}
+    return History(suite.name, names, tuple(ratchet(entries, current_wordings(suite))))
 
 
 def find_wording(suite: Suite, store: Store, name: str) -> set[str]:
@@ -143,11 +167,18 @@ def _inside(member: tarfile.TarInfo, folder: str) -> tarfile.TarInfo | None:
     return None
 
 
-def wording_diff(old: PastWording, new: PastWording) -> str:
-    """A unified diff of every file. Empty if the two are the same."""
+@frozen
+class WordingDiff:
+    old: str
+    new: str
+    diff: str
+    """Unified, of every file. Empty if the two have the same text."""
+
+
+def wording_diff(old: PastWording, new: PastWording) -> WordingDiff:
     lines: list[str] = []
     for path in sorted(old.files.keys() | new.files.keys()):
         before, after = (each.files.get(path, "").splitlines() for each in (old, new))
         names = f"{old.name}/{path}", f"{new.name}/{path}"
         lines += difflib.unified_diff(before, after, *names, lineterm="")
-    return "\n".join(lines)
+    return WordingDiff(old.name, new.name, "\n".join(lines))

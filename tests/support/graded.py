@@ -36,3 +36,8 @@ def frame(rows):
 def save(path, rows):
     path.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
     return path
+
+
+def finding(done, check):
+    """The gravest finding of one check, from a command's JSON."""
+    return next(each for each in done.json["findings"] if each["check"] == check)

@@ -1,0 +1,89 @@
+"""A comparison as terminal text: whether the arms are sound, each difference, the conclusion."""
+
+import textwrap
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from ladder.analysis.comparison import Comparison, Difference
+from ladder.analysis.findings import percent
+from ladder.core.errors import counted
+from ladder.report import findings, text
+
+_HEADERS = ("", "pairs", "was", "now", "change", "interval", "could see", "")
+_NUMBERS_WIDTH = 64
+_DIRECTIONS = {
+    "better": ("BETTER", "pass"),
+    "worse": ("WORSE", "fail"),
+    "no_change": ("none seen", ""),
+}
+_CONCLUSIONS = {
+    "worse": ("Regression.", "fail", "The candidate is worse than the baseline."),
+    "unreadable": ("Unreadable.", "warn", "Do not use the numbers that are marked so."),
+    "better": ("Better.", "pass", "The candidate gained, and no loss was seen."),
+    "no_change": ("No change seen.", "", "One smaller than `could see` may still be there."),
+}
+
+
+def _points(share: float, sign: str = "") -> str:
+    return f"{share * 100:{sign}z.{1 if abs(share) < 0.0995 else 0}f}"
+
+
+def _signed(share: float | None) -> str:
+    return _points(share or 0, "+")
+
+
+def _label(each: Difference) -> str:
+    return each.criterion or (f"{each.side}s" if each.side else "all")
+
+
+def _row(each: Difference) -> tuple[str, ...]:
+    # A table trims its cells, so a criterion is set under its side by a mark.
+    name = text.clean(f"- {each.criterion}" if each.criterion else _label(each))
+    name = textwrap.fill(name, text.width() - _NUMBERS_WIDTH)
+    verdict = text.paint(
+        *(_DIRECTIONS[each.direction] if each.readable else ("unreadable", "warn"))
+    )
+    if each.base is None or each.candidate is None:
+        return (name, *"------", verdict)
+    visible = "nothing" if each.smallest_effect is None else _points(each.smallest_effect)
+    interval = f"{_signed(each.low)} to {_signed(each.high)}"
+    rates = percent(each.base), percent(each.candidate)
+    return (name, f"{each.pairs:,}", *rates, _signed(each.delta), interval, visible, verdict)
+
+
+def _notes(differences: Sequence[Difference]) -> Iterator[str]:
+    reasons: dict[str, list[str]] = {}
+    for each in differences:
+        for reason in each.reasons:
+            reasons.setdefault(reason, []).append(_label(each))
+    for reason, names in reasons.items():
+        which = "" if len(names) == len(differences) else f" ({', '.join(dict.fromkeys(names))})"
+        yield f"Unreadable{which}: {reason}"
+    for word, field in (("Now failing", "lost"), ("Now passing", "gained")):
+        told: set[str] = set()
+        for each in differences:
+            if flipped := [name for name in getattr(each, field) if name not in told]:
+                on = f" {each.criterion}" if each.criterion else ""
+                yield f"{word}{on}: {findings.listed(flipped)}"
+                told.update(() if each.criterion else flipped)
+
+
+def _level(where: str, differences: Sequence[Difference]) -> str:
+    lines = [text.bold(text.clean(where))] if where else []
+    lines.append(text.table([[*map(text.dim, _HEADERS)], *map(_row, differences)]))
+    return "\n".join(lines + [text.wrap(note, "  ", "    ") for note in _notes(differences)])
+
+
+def render(comparison: Comparison) -> str:
+    grouped = groupby(comparison.differences, lambda each: findings.place(each.tier, each.level))
+    count = len(comparison.differences)
+    together = f"The {counted(count, 'interval')} hold together" if count > 1 else "It holds"
+    key = f"Change, interval and could see are in points. {together} at 95%."
+    word, colour, meaning = _CONCLUSIONS[comparison.conclusion]
+    return text.blocks(
+        text.wrap(f"baseline   {comparison.base}\ncandidate  {comparison.candidate}"),
+        findings.render(comparison.findings),
+        *(_level(where, list(own)) for where, own in grouped),
+        text.dim(text.wrap(key)),
+        f"{text.paint(word, colour)} {meaning}",
+    )

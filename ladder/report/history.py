@@ -1,0 +1,64 @@
+"""The ratchet, a past wording, and the change between two, as terminal text."""
+
+from itertools import groupby
+
+import click
+
+from ladder.analysis.ratchet import Result, Turn
+from ladder.core.errors import counted
+from ladder.core.suite import SIDES
+from ladder.report import text
+from ladder.running.wordings import History, PastWording, WordingDiff
+
+
+def _result(result: Result, name: str) -> tuple[str, ...]:
+    status, sides = result.statuses[-1], result.sides or {}
+    signs = {"positive": "+", "negative": "-"}
+    counts = [f"{signs[side]}{sides[side][0]}/{sides[side][1]}" for side in SIDES if side in sides]
+    runs = f"{result.statuses.count('pass')} of {counted(len(result.statuses), 'run')} passed"
+    level = text.clean(f"{result.level} {name}{' *' * bool(result.changed)}")
+    return level, text.paint(status.upper(), status), "  ".join(counts) or "no rate", runs
+
+
+def _turn(turn: Turn, history: History) -> str:
+    commit = f"  git {turn.commit[:7]}" if turn.commit else ""
+    head = f"{turn.wording[:6]}  {turn.at[:10]}{commit}{'  (current)' * turn.current}"
+    rows = (_result(each, history.levels.get(each.level, "")) for each in turn.results)
+    lines = [text.clean(head), text.table(rows, indent="  ")]
+    changes: dict[str, list[str]] = {}
+    for result in turn.results:
+        if result.changed:
+            changes.setdefault(" and the ".join(result.changed), []).append(str(result.level))
+    for what, levels in changes.items():
+        note = f"* The {what} changed at level {', '.join(levels)}: do not compare with above."
+        lines.append(text.paint(text.wrap(note, "  ", "    "), "warn"))
+    return "\n".join(lines)
+
+
+def render(history: History) -> str:
+    if not history.turns:
+        return "No run has counted yet.  Next: ladder run"
+    parts = []
+    for tier, turns in groupby(history.turns, lambda turn: turn.tier):
+        parts.append(text.bold(text.clean(f"{history.suite} · {tier}")))
+        parts += [_turn(turn, history) for turn in turns]
+    past = [turn.wording[:6] for turn in history.turns if not turn.current]
+    if past:
+        parts.append(f"Next: ladder history {text.clean(past[-1])} --diff")
+    return text.blocks(*parts)
+
+
+def render_wording(wording: PastWording) -> str:
+    files = (
+        f"{text.bold(text.clean(f'{wording.name}/{path}'))}\n{text.clean(body).rstrip()}"
+        for path, body in wording.files.items()
+    )
+    return text.blocks(*files) or "This wording has no files."
+
+
+def render_diff(change: WordingDiff) -> str:
+    if not change.diff:
+        return f"{text.clean(change.old)} and {text.clean(change.new)} have the same text."
+    colours = {"+": "green", "-": "red", "@": "cyan"}
+    lines = text.clean(change.diff).split("\n")
+    return "\n".join(click.style(line, fg=colours.get(line[:1])) for line in lines)
