@@ -28,8 +28,8 @@ class Local(Agent):
     temperature: float = local_scaffold.TEMPERATURE
     context: Count = Count(local_scaffold.CONTEXT)
     """Tokens in the whole conversation."""
-    max_tokens: Count = Count(local_scaffold.MAX_TOKENS)
-    """Tokens in one turn."""
+    max_tokens: Count | None = None
+    """Tokens in one turn. By default, plain chat gets more than a command."""
 
     # One trial keeps every core busy, and more at once would only evict each other's prompts.
     concurrency = 1
@@ -39,7 +39,7 @@ class Local(Agent):
         if not 0 <= self.temperature <= 2:
             raise Invalid("must be from 0 to 2", self.temperature, at=["temperature"])
         for name in ("context", "max_tokens"):
-            if getattr(self, name) > _MOST_TOKENS:
+            if (getattr(self, name) or 0) > _MOST_TOKENS:
                 raise Invalid(f"must be at most {_MOST_TOKENS:,}", getattr(self, name), at=[name])
 
     def scaffold(self) -> str:
@@ -55,7 +55,9 @@ class Local(Agent):
 
         # In a thread that nothing waits for, so that Ctrl-C ends a download at once.
         found = await code.call(weights.find, self.model, root)
-        params = {"temperature": self.temperature, "max_tokens": self.max_tokens}
+        params = {"temperature": self.temperature}
+        if self.max_tokens:
+            params["max_tokens"] = self.max_tokens
         async with llama.serve(found.path, found.name, self.context) as server:
 
             def play(task: Task, workspace: Workspace) -> AsyncGenerator[Event, str | None]:
@@ -67,12 +69,14 @@ class Local(Agent):
 
 
 class _PlainChat:
+    _sampling = local_scaffold.SAMPLING
+
     def __init__(
         self, server: llama.Server, params: Mapping[str, Json], toolbox: tools.Toolbox
     ) -> None:
         self._server = server
         self._messages: list[Json] = []
-        self._request = {**local_scaffold.SAMPLING, **params, "messages": self._messages}
+        self._request = {**self._sampling, **params, "messages": self._messages}
         self._begin(toolbox)
 
     def _begin(self, toolbox: tools.Toolbox) -> None:
@@ -93,6 +97,8 @@ class _PlainChat:
 
 
 class _CommandChat(_PlainChat):
+    _sampling = local_scaffold.COMMAND_SAMPLING
+
     def _begin(self, toolbox: tools.Toolbox) -> None:
         self._commands = local_scaffold.Commands(toolbox)
         self.add("system", self._commands.system_prompt())

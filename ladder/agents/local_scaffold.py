@@ -21,13 +21,22 @@ from ladder.models.chat import Requested
 MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 TEMPERATURE = 0.5
 CONTEXT = 8192
-MAX_TOKENS = 768
 SAMPLING = {
+    "max_tokens": 768,
     "seed": -1,  # Drawn afresh for each request, so that reps are independent.
     "top_k": 40,
     "top_p": 0.95,
     "min_p": 0.05,
     "chat_template_kwargs": {"enable_thinking": False},
+}
+COMMAND_SAMPLING = SAMPLING | {
+    "max_tokens": 256,
+    # Held to one line, a small model can repeat a phrase until it is cut. This penalises only
+    # long repeats, so that it is still free to copy a path.
+    "dry_multiplier": 0.8,
+    "dry_allowed_length": 24,
+    "dry_penalty_last_n": 128,
+    "dry_sequence_breakers": ["\n"],
 }
 
 _LISTED_LINES = 20

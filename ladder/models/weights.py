@@ -5,6 +5,7 @@ import re
 import shutil
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 from importlib.util import find_spec
 from os.path import expanduser
 from pathlib import Path
@@ -143,16 +144,16 @@ class _Repository:
         return cls(name, info.sha, [each.rfilename for each in info.siblings or ()])
 
     def download(self, files: Sequence[str], folder: Path) -> None:
-        import huggingface_hub
+        from huggingface_hub import hf_hub_download
+        from huggingface_hub.utils.tqdm import disable_progress_bars
 
         for file in files:
             # The bar is drawn only on a terminal, and a log should not look hung either.
-            if not file.endswith(".json"):
+            if not (small := file.endswith(".json")):
                 print(f"Downloading {self.name}/{file}, once.", file=sys.stderr)
             try:
-                huggingface_hub.hf_hub_download(
-                    self.name, file, revision=self.revision, local_dir=folder
-                )
+                with disable_progress_bars() if small else nullcontext():
+                    hf_hub_download(self.name, file, revision=self.revision, local_dir=folder)
             except Exception as error:
                 raise _hub_fault(self.name, error) from None
 
