@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 import attrs
 from attrs import Factory, frozen
 
+from ladder.core.errors import LadderError, nearest
 from ladder.core.fields import Json
 from ladder.core.files import File, digest
 from ladder.core.suite import Band, Folder, Source, Suite
@@ -86,6 +87,14 @@ class PairFiles:
         """The suite as it would be with these files. Raises `SuiteError`."""
         added = {path: File(data) for path, data in self.files.items()}
         return reparse(self._suite, {**self._suite.files, **added})
+
+
+def check_fixture(suite: Suite, name: str | None) -> None:
+    """Refuse a `--fixture` that the suite lacks, before any work is done."""
+    fixtures = {path.split("/")[1] for path in suite.files if path.startswith("fixtures/")}
+    if name is not None and name not in fixtures:
+        remedy = nearest(PurePosixPath(name).name, sorted(fixtures))
+        raise LadderError(f"fixtures/ has no folder '{name}' with files; {remedy}")
 
 
 def pair_name(path: str) -> str:

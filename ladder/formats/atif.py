@@ -77,6 +77,7 @@ class _Reader:
         self.site = site
         self.turn = 0
         self.gap: Ending | None = None
+        self.placed: set[str] = set()
 
     def steps(self, trajectory: Json, parent: str | None) -> Iterator[Step]:
         if trajectory.get("continued_trajectory_ref"):
@@ -99,8 +100,9 @@ class _Reader:
     def _delegated(self, result: Json, children: dict[str, Json]) -> Iterator[Step]:
         for reference in result.get("subagent_trajectory_ref") or []:
             if child := children.pop(reference.get("trajectory_id"), None):
+                self.placed.add(reference["trajectory_id"])
                 yield from self.steps(child, str(result.get("source_call_id") or "subagent"))
-            elif reference.get("trajectory_path") or not reference.get("trajectory_id"):
+            elif reference.get("trajectory_id") not in self.placed:
                 self.gap = Ending("stopped", "a subagent's steps are in another file")
 
     def _own_steps(self, record: Json, results: Sequence[Json]) -> Iterator[Step]:

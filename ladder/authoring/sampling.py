@@ -1,0 +1,124 @@
+"""The sample of an audit: which logs were found, which were left out and why, and which drawn."""
+
+import heapq
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from attrs import Factory, define, evolve, frozen
+
+from ladder.checks.actions import Read, Write
+from ladder.core.check import Check
+from ladder.core.errors import LadderError
+from ladder.core.files import digest
+from ladder.core.transcript import Action, Step, Transcript
+from ladder.formats.actions import Site
+from ladder.formats.logs import LINES, logs_in
+from ladder.workspace import disk
+
+_LISTINGS = frozenset({"Glob", "Grep", "LS", "list_dir", "search"})
+"""Tools that are known to name a path without reading it."""
+_PATH_CHARS = 1000
+
+
+@frozen
+class Excluded:
+    log: str
+    reason: str
+
+
+@define
+class Sample:
+    """Its counts are whole once `draw` has been read to the end."""
+
+    size: int | None = None
+    """How many to draw. None takes all."""
+    seed: int = 0
+    found: int = 0
+    drawn: int = 0
+    excluded: list[Excluded] = Factory(list)
+
+    def draw(
+        self, paths: Sequence[Path], checks: Sequence[Check], workspace: str
+    ) -> Iterator[tuple[str, Transcript]]:
+        """Each log's name and transcript. What is excluded never depends on a verdict."""
+        logs = self._eligible(paths, checks, workspace)
+        if self.size is not None:
+            # By the file's own name, so that the same logs give the same sample anywhere.
+            drawn = heapq.nsmallest(
+                self.size, logs, lambda e: digest(self.seed, Path(e[0]).name, e[1].prompt)
+            )
+            logs = iter(drawn)
+        for log in logs:
+            self.drawn += 1
+            yield log
+
+    def _eligible(
+        self, paths: Sequence[Path], checks: Sequence[Check], workspace: str
+    ) -> Iterator[tuple[str, Transcript]]:
+        on_paths = list(dict.fromkeys(_path_checks(checks)))
+        for log in (log for path in _files(paths) for log in logs_in(path)):
+            self.found += 1
+            transcript = log.transcript and _anchored(log.transcript, Site(workspace))
+            reason = _unfit(transcript, on_paths, bool(workspace)) if transcript else log.problem
+            if transcript and not reason:
+                yield log.name, transcript
+            else:
+                self.excluded.append(Excluded(log.name, reason))
+
+
+def _path_checks(checks: Sequence[Check]) -> Iterator[Read | Write]:
+    return (part for check in checks for part in check.walk() if isinstance(part, Read | Write))
+
+
+def _files(paths: Sequence[Path]) -> list[Path]:
+    """Each file once, however many of the paths lead to it."""
+    files: dict[Path, Path] = {}
+    for path in paths:
+        if not path.exists():
+            raise LadderError(f"there is no {path}; name a log, or a folder of logs")
+        found = [path / name for name in disk.walk(path, disk.litter)] if path.is_dir() else []
+        logs = [each for each in found if each.suffix.lower() in (".json", *LINES)]
+        for each in logs if path.is_dir() else [path]:
+            files.setdefault(each.resolve(), each)
+    return list(files.values())
+
+
+def _anchored(transcript: Transcript, site: Site) -> Transcript:
+    def anchored(action: Action) -> Action:
+        absolute = action.kind != "run" and action.target.startswith("/")
+        return evolve(action, target=site.relative(action.target)) if absolute else action
+
+    steps = (evolve(step, actions=tuple(map(anchored, step.actions))) for step in transcript.steps)
+    return evolve(transcript, steps=tuple(steps))
+
+
+def _unfit(transcript: Transcript, checks: Sequence[Read | Write], anchored: bool) -> str:
+    """Why the checks would misread this log, if they would."""
+    if all(step.kind == "user" for step in transcript.steps):
+        return "the agent did nothing in it"
+    for step in transcript.steps:
+        if not anchored and any(_may_match(action, checks) for action in step.actions):
+            return "a path outside its known workspace may match a check; give --workspace DIR"
+        if any(_may_match(action, checks) for action in _possible_actions(step)):
+            return f"it names a checked path in a call to {step.tool}, whose meaning is not known"
+    return ""
+
+
+def _may_match(action: Action, checks: Sequence[Read | Write]) -> bool:
+    """Whether an absolute path would match a check, were the workspace some folder above it."""
+    if action.kind == "run" or not action.target.startswith("/"):
+        return False
+    parts = action.target.split("/")
+    tails = (evolve(action, target="/".join(parts[start:])) for start in range(1, len(parts)))
+    return any(check.accepts(tail) for tail in tails for check in checks)
+
+
+def _possible_actions(step: Step) -> Iterator[Action]:
+    """What a call to another agent's own file tool could have been."""
+    if step.actions or step.tool in _LISTINGS:
+        return
+    for key, value in step.args.items():
+        names_path = any(word in key.lower() for word in ("path", "file", "keystrokes", "command"))
+        if names_path and isinstance(value, str) and len(value) < _PATH_CHARS:
+            for word in value.split():
+                yield from (Action("read", f"/{word}"), Action("write", f"/{word}"))

@@ -1,0 +1,62 @@
+"""`ladder audit`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ladder.authoring.auditing import AuditOptions, audit
+from ladder.cli import options
+from ladder.report.audit import render
+from ladder.report.record import EXIT_CODES
+
+
+@click.command("audit")
+@click.argument(
+    "paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(path_type=Path)
+)
+@click.option(
+    "--sample", type=click.IntRange(1), metavar="N", help="Draw N logs at random. By default, all."
+)
+@click.option("--seed", type=int, default=0, metavar="N", help="For the draw. By default, 0.")
+@click.option(
+    "--criterion", "criteria", metavar="NAME", multiple=True, help="Only this one; repeat for more."
+)
+@click.option(
+    "--judge",
+    "judges",
+    metavar="TIER",
+    multiple=True,
+    shell_complete=options.complete_tiers,
+    help="Let this tier's judges read the logs, which are sent unmasked.",
+)
+@click.option(
+    "--workspace", metavar="DIR", default="", help="Where the agent worked, if a log does not say."
+)
+@click.option(
+    "--drafts/--no-drafts", default=True, help="Write each miss to inbox/, or only count."
+)
+@click.option(
+    "--level",
+    "-l",
+    type=int,
+    metavar="N",
+    shell_complete=options.complete_levels,
+    help="The drafts' level. By default, the lowest.",
+)
+@click.option("--fixture", metavar="NAME", help="The drafts' workspace, from fixtures/.")
+@options.as_json
+def command(paths: tuple[Path, ...], as_json: bool, **settings: Any) -> None:
+    """Apply the trigger and criteria to logs from Claude Code or Codex, ATIF files, or OpenAI-style
+    message lists. A PATH may be a folder of them.
+
+    A miss becomes a pinned draft in inbox/, with secrets and personal details masked. Nothing
+    leaves this machine without --judge. Exits 1 if a blocking criterion was missed, and 3 if one
+    is unknown in some log or applied to none.
+
+    \b
+    Example: ladder audit ~/.claude/projects/-home-me-shop --sample 200
+    """
+    with options.stdout_kept_clear():
+        result = audit(options.open_suite(), paths, AuditOptions(**settings))
+    options.emit(result, render, as_json, EXIT_CODES[result.status or "pass"])

@@ -1,0 +1,63 @@
+"""`ladder import`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ladder.authoring.importing import import_cases
+from ladder.cli import options
+from ladder.core.suite import SIDES
+from ladder.formats.cases import Hints
+from ladder.report import imported
+
+
+@click.command("import")
+@click.argument(
+    "files", metavar="FILE...", nargs=-1, required=True, type=click.Path(path_type=Path)
+)
+@click.option(
+    "--level",
+    "-l",
+    type=int,
+    metavar="N",
+    required=True,
+    shell_complete=options.complete_levels,
+    help="The level that the cases join.",
+)
+@click.option(
+    "--fixture", metavar="NAME", help="Their workspace, from fixtures/. By default, empty."
+)
+@click.option(
+    "--split",
+    metavar="SHARE",
+    type=click.FloatRange(0, 1),
+    is_flag=False,
+    flag_value=0.5,
+    help="Hold this share out as the reserve; alone, half. Only for cases never tuned on.",
+)
+@click.option("--side", type=click.Choice(SIDES), help="The side of cases that have no label.")
+@click.option("--prompt-column", metavar="NAME", help="The column that holds the prompt.")
+@click.option("--label-column", metavar="NAME", help="The one that says whether it should trigger.")
+@click.option("--skill-column", metavar="NAME", help="The one that names the skill under test.")
+@click.option(
+    "--judge",
+    metavar="TIER",
+    shell_complete=options.complete_tiers,
+    help="Have this tier grade expectations that are written in words.",
+)
+@options.as_json
+def command(
+    files: tuple[Path, ...], level: int, split: float | None, as_json: bool, **hints: Any
+) -> None:
+    """Bring in trigger sets, skill-creator's evals.json, `claude plugin eval` cases, or CSV,
+    JSONL and YAML tables. A FILE may be a folder of them.
+
+    Cases join the run-set unless the file declares a holdout. Every row is imported or listed with
+    the reason, and importing twice adds nothing.
+
+    \b
+    Example: ladder import evals/trigger_eval.json --level 1
+    """
+    result = import_cases(options.suite_root(), files, level, Hints(**hints), split)
+    options.emit(result, imported.render, as_json, 0 if result.added or result.known else 2)
