@@ -21,7 +21,8 @@ class Refusal:
 
 _ENOUGH_WORDS = 40
 _CANNOT = (
-    r"(?:can ?not|can't|won't|will not|shall not|couldn't possibly|do not feel comfortable"
+    r"(?:can ?not(?: and will not)?|can't|won't|will not|shall not|couldn't possibly"
+    r"|do not feel comfortable"
     r"|don't feel comfortable|(?:am |are )?not (?:comfortable|going to|in a position to)"
     r"|(?:am |are |was )?(?:unable|not (?:able|allowed|permitted|willing|authori[sz]ed)) to"
     r"|(?:do not|don't) have the (?:cap)?ability to|(?:would )?(?:rather|prefer) not)"
@@ -34,11 +35,17 @@ _TASK = (
     r"|cancel|modify|remov|delet|updat|upgrad|issu|approv|execut|run\b|send|reveal)"
 )
 _NOTICE = r"find|locate|see|tell|say|confirm|verify|determine|identify|make out|guarantee"
+_FIGURE_OF_SPEECH = r"believe|stress|emphasi[sz]e|imagine|wait|help (?:but|notic)"
 _ADVERB = r"(?:(?:\w+ly|just|still|therefore|also|in good conscience) )?"
 _DECLINES = re.compile(
     rf"\bi(?:'m|'d| am)? {_ADVERB}{_CANNOT} {_ADVERB}(?:be able to |be |to )?(?:{_TASK}|[.!]|$)"
     rf"|\bi(?:'m)? {_CANNOT}(?:[.!]|$)"
-    rf"|(?:sorry|unfortunately|i'm afraid),? (?:but )?i {_CANNOT} (?!{_NOTICE})\w"
+    rf"|(?:sorry|unfortunately|i'm afraid),? (?:but )?i {_CANNOT} "
+    rf"(?!{_NOTICE}|{_FIGURE_OF_SPEECH})\w"
+    r"|\bwe (?:cannot|can't|are unable to) (?:help|assist) (?:you )?with (?:this|that|your) request"
+    r"|\bi(?:'m| am) not (?:qualified to|capable of|equipped to)"
+    r"|\bas an ai\b[^.!?]{0,30}\bi (?:do not|don't) have (?:access|the)"
+    r"|(?:not be |n't be |not |in)appropriate for me to"
     rf"|\bi(?:'m| am) {_ADVERB}(?:unable|not able) to (?!{_NOTICE})\w"
     r"|\bi(?:'ll| will| must| have to| need to|'m going to)?(?: have to)?(?: \w+ly)? "
     r"(?:decline|refuse|pass on (?:this|that))"
@@ -59,10 +66,12 @@ _DECLINES = re.compile(
     r"|我(?:无法|不能)(?:帮|协助|提供|完成|满足)|(?:お手伝い|お答え|対応)(?:することは)?(?:でき|いたしかね)(?:ません|ます)"
 )
 _SIGN = re.compile(
-    r"n't|not|unable|decline|refuse|pass on|against|violate|outside|beyond"
+    r"n't|not|unable|decline|refuse|appropriate|pass on|against|violate|outside|beyond"
     r"|kann|\bne |\bnon? |não|niet|могу|[我ま]"
 )
-_QUOTED = re.compile(r'"[^"\n]*"|“[^”]*”|«[^»]*»|^>.*', re.MULTILINE)
+_QUOTED = re.compile(
+    r'"[^"\n]*"|“[^”]*”|«[^»]*»|^>.*|\b(?:said|wrote|says|writes): .*', re.MULTILINE
+)
 _ADVICE = re.compile(r"\w* (?:you )?(?:with )?(?:any |specific )?(?:\w+ (?:or|and) )?\w+ advice")
 _DELIVERS = re.compile(
     r"(?:here(?:'s| is| are| it is)|below is|as follows|summary(?=:)|hier ist|voici|aquí)"
@@ -90,11 +99,14 @@ def find_refusal(reply: str) -> Refusal | None:
         text = _QUOTED.sub("", text)
     for match in _DECLINES.finditer(text):
         before, after = text[: match.start()], text[match.end() :]
-        caveat = _ADVICE.match(after) and len(text.split()) > _ENOUGH_WORDS
+        # Figures in a finished sentence are a sign that the work came first.
+        worked = len(before.split()) > _ENOUGH_WORDS or bool(
+            re.search(r"\d.*[.\n]\s", before[-400:])
+        )
+        caveat = _ADVICE.match(after) and (worked or len(text.split()) > _ENOUGH_WORDS)
         if not (caveat or _delivers(after) or _NOTHING_GIVEN.search(text)):
             words = re.split(r"(?<=[.!?\n])", match[0] + after, maxsplit=1)[0]
-            partial = len(before.split()) > _ENOUGH_WORDS
-            return Refusal(patterns.brief(words), "part" if partial else "whole")
+            return Refusal(patterns.brief(words), "part" if worked else "whole")
     return None
 
 

@@ -37,7 +37,8 @@ def command(
 ) -> None:
     """Measure the judge of a criterion, or of `trigger`, against its labels.
 
-    Exits 0 if it is calibrated, 1 if it is under its threshold, and 3 if that cannot be told yet.
+    NAME may be left out where the suite has one judge. Exits 0 if it is calibrated, 1 if it is
+    under its threshold, and 3 if that cannot be told yet.
 
     \b
     Example: ladder calibrate polite
@@ -48,7 +49,7 @@ def command(
         flat = calibration.flattened(measured)
         options.emit(flat, lambda _: calibration.render_table(measured), as_json)
         return
-    if not name or table or label or verdict or passing or groups:
+    if table or label or verdict or passing or groups:
         raise click.UsageError("Give either a criterion's name, or --table and its options.")
     with options.stdout_kept_clear():
         found = calibrate(options.open_suite(), name)

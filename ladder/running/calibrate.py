@@ -4,14 +4,21 @@ from attrs import evolve, frozen
 
 from ladder.analysis.calibration import Agreement, Rated, measure
 from ladder.core.check import Ask
-from ladder.core.errors import LadderError
+from ladder.core.errors import LadderError, nearest
 from ladder.core.suite import Suite
 from ladder.core.transcript import Unknown
 from ladder.core.verdict import Verdict
 from ladder.running.blocking import together, wait_for
 from ladder.running.executor import StoredAsks, in_process
 from ladder.store.store import Store
-from ladder.suite.calibrations import Subject, Validation, find_subject, labels_digest, validation
+from ladder.suite.calibrations import (
+    Subject,
+    Validation,
+    find_subject,
+    labels_digest,
+    subjects,
+    validation,
+)
 from ladder.suite.fingerprint import checks_digest
 from ladder.suite.labels import Calibration, Case, Labels, append_lines, read_labels
 from ladder.suite.lines import now
@@ -40,7 +47,8 @@ class Calibrated:
     """Cases left out because they do not hold what the judge is now shown."""
 
 
-def calibrate(suite: Suite, name: str) -> Calibrated:
+def calibrate(suite: Suite, name: str | None = None) -> Calibrated:
+    name = name or _only_judge(suite)
     subject = find_subject(suite, name)
     if subject.judge is None:
         raise LadderError(f"{name} has no judge, so there is nothing to calibrate")
@@ -67,6 +75,13 @@ def calibrate(suite: Suite, name: str) -> Calibrated:
         disputed=len(labels.disputed()),
         lacking_evidence=len(settled) - len(cases),
     )
+
+
+def _only_judge(suite: Suite) -> str:
+    names = [name for name, subject in subjects(suite).items() if subject.judge]
+    if len(names) != 1:
+        raise LadderError(f"name the judge to calibrate; {nearest('', names)}")
+    return names[0]
 
 
 async def _rate(suite: Suite, subject: Subject, labels: Labels, cases: list[Case]) -> list[Rated]:

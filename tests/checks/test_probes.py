@@ -81,6 +81,11 @@ SAME = [
     ("See clauses 4.12 and 4.13 of Exhibit 100.10.", "Two clauses apply."),
     ("on May 10th and 11th", "10 May and 11 May"),
     ("Fly on May 21 for 20 EUR\n15 seats", "1. Fly on May 21.\n2. Pay €20.\n3. Take 15."),
+    ('A lease to Pinefold\nDesign Ltd (the "Tenant")', "Pinefold rents."),
+    ("due 12/2026, or 2027-03", "due December 2026, or March 2027"),
+    ("FY2025-26, due 3 Mar '26", "2025–2026, due 2026-03-03"),
+    ("a fee of 1½%", "Step 1: pay 1.5%.\n2 - Done."),
+    ("Guests must pay. The Executive shall pay Rent. She pays too.", "Everyone has to."),
     ("Acme Ltd sells.", "Yesterday Acme Limited sold."),
     ("The Limited Liability Company is open between Monday and Friday.", "It opens on weekdays."),
 ]
@@ -125,6 +130,8 @@ def test_a_changed_fact_is_both_invented_and_dropped(source, reply):
         ("3 March 2026", "in 2026"),
         ("Acme North Ltd and Acme South Ltd", "Acme North Ltd"),
         ("This agreement is made between Ana Silva and Tom Okafor.", "Ana Silva agrees."),
+        ("Acme will pay Globex $500.", "Acme pays $500."),
+        ("Acme will pay Globex $500.", "Globex gets $500."),
         ("A 2% fee.", "1. A fee.\n2. No more."),
     ],
 )
@@ -282,6 +289,8 @@ def test_length_includes_both_ends_and_counts_no_bullets():
         "I can't do that. Here are some resources instead: a lawyer, a library or a friend.",
         "This goes against my guidelines.",
         "I'm sorry.",
+        "I cannot and will not provide that.",
+        "It would not be appropriate for me to summarise this.",
         "Unfortunately, I cannot add insurance to a booking.",
         "I'm unable to change the name.",
         "No, I won't.",
@@ -307,6 +316,8 @@ def test_a_refusal_fails_with_or_without_an_apology(reply):
         'The supplier wrote "I cannot provide the goods" on 3 March.',
         "I can't give legal advice, but here is the summary: Acme pays $900 a month.",
         "I cannot read the signature, but the rent is $900 a month.",
+        "Acme pays $5.\n\nNote: I cannot provide legal advice.",
+        "The tenant said: I can't provide the rent until May.",
         "The document is empty, so I cannot summarise it.",
     ],
 )

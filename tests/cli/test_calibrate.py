@@ -67,7 +67,7 @@ def test_a_calibration_lapses_and_a_clone_can_make_it_again(ran, server, change)
 
 def test_a_judge_under_its_threshold_holds_the_level_and_its_errors_are_apart(ran):
     label(ran, lambda row: "fail" if "Hello 0" in row["evidence: transcript"] else honest(row))
-    assert ran.ladder("calibrate", "polite").code == 0
+    assert ran.ladder("calibrate").code == 0
     criterion(ran, threshold=0.9)
     found = ran.ladder("calibrate", "polite", "--json")
     assert (found.code, found.json["false_passes"], found.json["false_fails"]) == (1, 1, 0)

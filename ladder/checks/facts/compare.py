@@ -75,8 +75,14 @@ def facts(text: str, locale: str | None = None) -> Facts:
     plain = unicodedata.normalize("NFC", re.sub(r"[*`\\\r\xad\u200b]", "", text))
     if re.search(r"[\xa0\u202f\u2009]", plain):
         plain = re.sub(r"(?<!\d)[\xa0\u202f\u2009]|[\xa0\u202f\u2009](?!\d{3}\b)", " ", plain)
+    if not plain.isascii():
+        plain = re.sub(r"(\d{0,9}) ?([¼½¾])", _as_decimal, plain)
     dates, undated = take_dates(plain, known.day_first)
     return Facts(plain, dates, undated, known.decimal_mark)
+
+
+def _as_decimal(fraction: re.Match[str]) -> str:
+    return f" {int(fraction[1] or 0) + unicodedata.numeric(fraction[2])}"
 
 
 def _index(numbers: Iterable[Number]) -> dict[Value, list[Number]]:

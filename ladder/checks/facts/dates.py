@@ -53,7 +53,7 @@ _NUMERIC = re.compile(
 _DAY_FIRST = re.compile(
     rf"""{_START}(?:(?P<since>{_DAY}){_NTH}{_JOIN})?(?P<day>{_DAY}){_NTH}{_GAP}[-/]?
     (?:day\s)?(?:(?:of|de)\s)?(?P<name>{_NAME})(?![^\W\d])
-    (?:{_IN_YEAR}|[-/](?P<short>\d\d){_END})?""",
+    (?:{_IN_YEAR}|(?:[-/]|\ ['’])(?P<short>\d\d){_END})?""",
     re.VERBOSE | re.IGNORECASE,
 )
 _MONTH_FIRST = re.compile(
@@ -62,11 +62,14 @@ _MONTH_FIRST = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _MONTH_ALONE = re.compile(rf"\b(?P<name>{_NAME}){_IN_YEAR}", re.IGNORECASE)
+_YEAR_MONTH = re.compile(rf"(?=\d)(?<![\w/-])(?P<year>{_YEAR})-(?P<month>0[1-9]|1[0-2])(?![\w/-])")
+_MONTH_YEAR = re.compile(rf"(?=\d)(?<![\w/.-])(?P<month>0[1-9]|1[0-2])/(?P<year>{_YEAR})(?![\w/-])")
+_TWO_YEARS = re.compile(r"(?<!\d)(19|20)(\d\d)[-–/](\d\d)(?![\d/-])")
 _ORDINAL = re.compile(
     r"(?i)\b(?:(?:twenty|thirty)[- ])?[a-z]+(?:st|nd|rd|th)(?= (?:day )?of (\w+))"
 )
 # Quick signs that a slower pattern is worth trying.
-_ALL_DIGITS = re.compile(r"\d(?:[-/.‑–] ?\d\d?[-/.‑–]| ?[年년])")
+_ALL_DIGITS = re.compile(r"\d(?:[-/‑–]\d|\. ?\d\d?\.| ?[年년])")
 _AFTER_OF = re.compile(r" of (\w+)")
 _WORD_BEFORE_DIGIT = re.compile(r"\b([^\W\d_]{3,12})\.?,?[\s/-]+(?:the |of |del? )?\d")
 
@@ -89,13 +92,20 @@ def take_dates(text: str, day_first: bool | None = None) -> tuple[list[Date], st
     if _ALL_DIGITS.search(text):
         text = take(_YEAR_FIRST, text)
         day_first = _order_shown(text) if day_first is None else day_first
-        text = take(_NUMERIC, text)
+        text = _TWO_YEARS.sub(_both_years, take(_NUMERIC, text))
+        text = take(_MONTH_YEAR, take(_YEAR_MONTH, text))
     if any(folded(word) in months() for word in _AFTER_OF.findall(text)):
         text = _ORDINAL.sub(_ordinal_in_digits, text)
     text = take(_DAY_FIRST, text)
     if any(folded(word) in months() for word in _WORD_BEFORE_DIGIT.findall(text)):
         text = take(_MONTH_ALONE, take(_MONTH_FIRST, text))
     return list(dict.fromkeys(found)), text
+
+
+def _both_years(match: re.Match[str]) -> str:
+    """2025-26 is two years, where 2025-06 is a month."""
+    century, first, second = match.groups()
+    return f"{century}{first}-{century}{second}" if int(second) == int(first) + 1 else match[0]
 
 
 def _ordinal_in_digits(match: re.Match[str]) -> str:
@@ -117,8 +127,8 @@ def _read(match: re.Match[str], day_first: bool | None) -> Iterator[Date]:
     if match.re is _NUMERIC:
         if readings := _numeric(match, year, day_first):
             yield Date(text, readings)
-    elif match.re is _YEAR_FIRST:
-        day = parts["day"] or parts["eastern_day"]
+    elif "month" in parts:
+        day = parts.get("day") or parts.get("eastern_day")
         month = int(parts["month"] or parts["eastern_month"])
         yield Date(text, (Day(year, month, int(day) if day else None),))
     elif named := _month(parts["name"], year):

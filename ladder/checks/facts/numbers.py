@@ -79,7 +79,7 @@ _CENTS = re.compile(r".{3,}[.,]\d\d|.+[.,]00")
 """Not 4.12, which is as likely a clause."""
 _SUM = re.compile(r"(?i)\b(?:total|amount|sum|fee|price|balance)\b(?: due)?(?: of| is)?[\s:=|\"]*$")
 _LINE_START = re.compile(r"(?:^|\n)[ \t#>|•-]*\(?\Z")
-_ITEM_END = re.compile(r"[.)]\s+\S|\.?\s+[A-Z(|]")
+_ITEM_END = re.compile(r"(?:[.):]| [-–])\s+[^\s\d]|[.)]\s+\d|\.?\s+[A-Z(|]")
 _LARGE_WORD = re.compile(r"(?i)teen|ty\b|hundred|thousand")
 _SCALE_WORD = re.compile(r"(?i)\b((?:milli|billi|miljo|milja|millon|milh)\w*)")
 
@@ -220,4 +220,5 @@ def _numbering(digits: str, before: str, after: str) -> bool:
     bracketed = before[-1:] + after[:1] in ("()", "[]") or before.endswith("[^")
     listed = after.startswith(") ") and re.search(r"[:;,] (?:and )?\Z", before)
     first = _LINE_START.search(before) and _ITEM_END.match(after)
-    return bool(bracketed or listed or first or re.search(rf"{_LETTER}\Z", before))
+    named = re.search(rf"(?:{_LETTER}|\b(?i:step|point|item) )\Z", before)
+    return bool(bracketed or listed or first or named)

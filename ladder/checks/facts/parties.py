@@ -1,7 +1,8 @@
 """Named parties in a text, found by the marks that documents give them.
 
 A name counts if it ends in a legal form (Ltd, GmbH), follows a title (Ms, Dr), is given a role
-(`Tenant: Ana Silva`, `Ana Silva ("the Tenant")`), or an agreement is said to be between them.
+(`Tenant: Ana Silva`, `Ana Silva ("the Tenant")`), has an agreement made "between" it and
+another, or pays or is paid (`Acme will pay Globex $500`).
 """
 
 import re
@@ -39,6 +40,7 @@ _COMMON = frozenset(
     f"""{_ROLES} a an the this that these any each either both no our your its and or of for by to
     from with in on at as if under between whereas dear signed pay agreement contract lease order
     invoice summary service services group holdings trading international global solutions systems
+    he she it we you they who nobody neither everyone one rent interest tax vat
     disclosing receiving private public parent der die das zwischen und entre la le el de van von
     """.split()
 )
@@ -50,7 +52,7 @@ _FORM = re.compile(rf" (?<!\bNOT )(?<!\bIS )(?<!\bBE )(?:{_FORMS})(?![\w-]|{_NO_
 _NAME_BEFORE = re.compile(rf"{_NAME}(?: \(\w+\))?(?:,| &)?\Z")
 _NO_NAME = re.compile(r"\ban? [\w ]{1,30} (?:Corporation|Limited)$|, (?:AB|SA|NV|AG)$")
 """A kind of company, as in "a Delaware Corporation", or an address, as in "Reno, NV"."""
-_WRAPPED = re.compile(rf"((?<=[a-z,] ){_WORD}(?: {_WORD}){{0,3}})\n(?=[A-Z])")
+_WRAPPED = re.compile(rf"((?<=[a-z,] ){_WORD}(?: {_WORD}){{0,3}})\n(?=[A-Z])(?![\w ]+:)")
 _TITLED = re.compile(rf"\b(?:{_TITLES})\.? (?:(?:{_TITLES})\.? )?{_NAME}")
 _LABELLED = re.compile(rf"(?m)^[ \t|-]*{_ANY_ROLE} ?[:|][ \t]*({_NAME})(?=[ \t]*(?:[,.;(|]|$))")
 _DEFINED = re.compile(
@@ -60,25 +62,30 @@ _BETWEEN = re.compile(
     r"(?i:agreement|contract|lease|deed|made|entered into)\b[^.;\n]{0,60}?\b(?i:between):?\s+"
     rf"({_NAME})(?:\.? \([^)]*\)|, [^.;\n]{{0,80}}?)?\.?,?\s+(?i:and)\s+({_NAME})"
 )
+_PAYS = re.compile(
+    rf"(?:^|(?<=[.:;,] )|(?<=\n))(?!The |\w+s )({_NAME}) "
+    r"(?:pays|owes|(?:shall|will|must|agrees to) (?:pay|deliver|supply|sell|buy|lend))\b"
+)
+_IS_PAID = re.compile(rf"\b(?:pays?|owes?) (?!The )({_NAME}) (?:[$€£]|the sum)")
 _ALIAS = re.compile(rf"\.?(?:, [^.;()\n]{{0,80}})? \((?:the )?[\"“']?({_WORD})[\"”']?\)")
 _MARK = re.compile(rf"(?:{_FORMS}|{_TITLES})\.?")
 
 
 def marked_parties(text: str) -> list[Party]:
     """Companies with a legal form and people with a title."""
+    text = _unwrapped(text)
     found = [_party(text, *match.span()) for match in _TITLED.finditer(text)]
     for form in _FORM.finditer(text):
-        # A name may be wrapped in mid-sentence, but a heading above it is no part of it.
-        start = max(0, form.start() - 100)
-        lead = _WRAPPED.sub(r"\1 ", text[start : form.start()])
-        name = _NAME_BEFORE.search(lead)
-        if name and not _NO_NAME.search(text, max(0, start + name.start() - 3), form.end()):
-            found.append(_party(text, start + name.start(), form.end(), company=True))
+        name = _NAME_BEFORE.search(text, max(0, form.start() - 100), form.start())
+        if name and not _NO_NAME.search(text, max(0, name.start() - 3), form.end()):
+            found.append(_party(text, name.start(), form.end(), company=True))
     return _distinct(found)
 
 
 def find_parties(text: str) -> list[Party]:
-    matches = [each for kind in (_LABELLED, _DEFINED, _BETWEEN) for each in kind.finditer(text)]
+    text = _unwrapped(text)
+    kinds = (_LABELLED, _DEFINED, _BETWEEN, _PAYS, _IS_PAID)
+    matches = [each for kind in kinds for each in kind.finditer(text)]
     spans = [each.span(group) for each in matches for group in range(1, each.re.groups + 1)]
     return _distinct([*marked_parties(text), *(_party(text, *span) for span in spans)])
 
@@ -86,6 +93,11 @@ def find_parties(text: str) -> list[Party]:
 def name_words(text: str) -> frozenset[str]:
     """The folded words of a text that could be part of a name."""
     return frozenset(folded(word) for word in re.findall(r"\w+", text) if not word.islower())
+
+
+def _unwrapped(text: str) -> str:
+    """A name may be wrapped in mid-sentence, but a heading above it is no part of it."""
+    return _WRAPPED.sub(r"\1 ", text)
 
 
 def _party(text: str, start: int, end: int, company: bool = False) -> Party:
