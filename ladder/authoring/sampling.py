@@ -77,10 +77,14 @@ def _files(paths: Sequence[Path]) -> list[Path]:
         if not path.exists():
             raise LadderError(f"there is no {path}; name a log, or a folder of logs")
         found = [path / name for name in disk.walk(path, disk.litter)] if path.is_dir() else []
-        logs = [each for each in found if each.suffix.lower() in (".json", *LINES)]
-        for each in logs if path.is_dir() else [path]:
+        for each in filter(_may_be_log, found) if path.is_dir() else [path]:
             files.setdefault(each.resolve(), each)
     return list(files.values())
+
+
+def _may_be_log(path: Path) -> bool:
+    # Claude Code keeps a note beside each subagent's log.
+    return path.suffix.lower() in (".json", *LINES) and not path.name.endswith(".meta.json")
 
 
 def _anchored(transcript: Transcript, site: Site) -> Transcript:

@@ -75,7 +75,7 @@ def _head(path: Path) -> list[dict[str, Json]]:
 
 def _of_claude_code(record: dict[str, Json]) -> bool:
     """A row of a saved session, or of `--output-format stream-json`."""
-    named = "sessionId" in record or ("session_id" in record and "uuid" in record)
+    named = "sessionId" in record or "claude_code_version" in record
     return named and "type" in record and "role" not in record and not _is_session(record)
 
 

@@ -141,8 +141,9 @@ def test_a_judge_is_asked_only_when_it_is_named(suite, server, audit):
 
 
 def test_logs_that_the_real_clis_wrote_are_graded(suite):
-    result = suite.ladder("audit", REAL / "claude-code", REAL / "codex", "--json").json
-    assert (result["graded"], result["trigger"]["outcomes"]["pass"]) == (2, 2)
+    result = suite.ladder("audit", REAL, "--json").json
+    assert (result["found"], result["graded"], result["trigger"]["outcomes"]["pass"]) == (5, 3, 3)
+    assert all("subagent" in each["reason"] for each in result["excluded"])
 
 
 def test_tau_bench_episodes_are_counted_as_their_calls_show(suite, reference_data):
