@@ -95,6 +95,10 @@ def _open_executor(
 ) -> AbstractAsyncContextManager[Executor]:
     scenarios = plan.every_scenario
     tiers = [*plan.tiers, *judge_tiers(scenarios), *user_tiers(suite, scenarios)]
+    if request.executor == "ray":
+        from ladder.running.cluster import on_cluster
+
+        return on_cluster(suite, scenarios, tiers, asks, request.until_decided)
     return in_process(suite, tiers, asks, request.until_decided)
 
 
