@@ -216,6 +216,8 @@ def _case(table: Table, layout: _Layout, row: Row, column: str, place: str) -> C
         raise Invalid("its prompt is a list or a mapping, not text; in YAML, put it in quotes")
     if not row.text(column):
         raise Invalid("it has no prompt")
+    if re.search(r"[\ud800-\udfff]", row.text(column)):
+        raise Invalid("its prompt holds half of a character, as when an emoji is cut; remove it")
     pair = row.place if len(layout.prompts) > 1 else row.text(layout.pair)
     return Case(
         place,

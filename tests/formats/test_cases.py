@@ -75,6 +75,11 @@ def test_a_negative_that_expects_a_sibling_does_not_forbid_it(tmp_path):
     assert (doubtful.place, "--skill-column" in doubtful.reason) == ("t.csv, line 3", True)
 
 
+def test_a_prompt_that_was_cut_inside_an_emoji_is_named(tmp_path):
+    [skipped] = read(tmp_path, "t.json", r'[{"query": "Hi \ud83d", "label": true}]').skipped
+    assert "half of a character" in skipped.reason
+
+
 def test_a_case_cannot_take_files_from_outside_its_skill(tmp_path):
     saved(tmp_path / "private.txt", "mine")
     saved(tmp_path / "skill/evals/files/a.txt", "theirs")
