@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import uuid
 from collections.abc import AsyncGenerator, Iterator
 from pathlib import Path
 
@@ -53,7 +54,8 @@ class ClaudeCode(CodingAgent):
         env = claude_setup.switches(session) | self.environment(session)
         private = sorted(set(self.environment(session)) - set(self.shell_environment(session)))
         argv = claude_setup.command_line(session, delivery, self._home(), private)
-        argv += ["--model", self.model] if self.model else []
+        name = str(uuid.uuid4())
+        argv += ["--session-id", name, *(["--model", self.model] if self.model else [])]
         folder = session.workspace.directory()
         # Even with no session saved, it keeps long tool outputs in the user's home.
         outputs = self._home() / "projects" / re.sub(r"[^A-Za-z0-9]", "-", str(folder))
@@ -68,6 +70,7 @@ class ClaudeCode(CodingAgent):
                 ending = await programs.died("Claude Code", child)
         finally:
             scratch.remove(outputs)
+            scratch.remove(self._home() / "session-env" / name)
             claude_setup.remove_placeholders(session.workspace)
         # With no model reached yet, this is a flag or a sandbox that every trial would trip on.
         yield ending if talk.proof.version else evolve(ending, kind="setup")

@@ -145,5 +145,5 @@ def _filesystem(session: Session) -> dict[str, str]:
             rules[str(path)] = "deny"
     writable = [] if session.task.bare else [folder, folder / ".git", session.temporary]
     # Codex runs git outside its sandbox, and git runs the programs that these two name.
-    guarded = (folder, folder / ".git/config", folder / ".git/hooks")
+    guarded = filter(Path.exists, (folder, folder / ".git/config", folder / ".git/hooks"))
     return rules | {str(p): "read" for p in guarded} | {str(p): "write" for p in writable}

@@ -3,8 +3,9 @@
 import os
 import re
 import shutil
-from collections.abc import AsyncGenerator, AsyncIterator, Mapping
-from contextlib import aclosing, asynccontextmanager
+import tempfile
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Mapping
+from contextlib import aclosing, asynccontextmanager, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import ClassVar
@@ -23,6 +24,10 @@ from ladder.workspace import git, sandbox, scratch, toolchains
 _CONNECTION = re.compile(
     r"(?i:(https?|all|no)_proxy)|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|XDG_CONFIG_HOME"
 )
+_LONGEST_TMPDIR = 38
+_SANDBOX_FAILED = re.compile(
+    r"(?:Exit code \d+\n)?((?:Sandbox is required but failed|bwrap: |sandbox-exec: ).*)"
+)
 
 
 @frozen
@@ -34,12 +39,10 @@ class Session:
     tier: Tier
     program: Path
     folder: Path
-    """For the CLI's own files. The agent's tools can reach only `temporary` within it."""
+    """For the CLI's own files."""
+    temporary: Path
+    """For the agent's commands."""
     mock_url: str | None
-
-    @property
-    def temporary(self) -> Path:
-        return self.folder / "tmp"
 
     @property
     def prompt(self) -> str:
@@ -127,26 +130,43 @@ class CodingAgent(Agent):
         if task.wording.instructions.strip() or task.wording.skills or task.wording.plugins:
             yield Proof(unloaded=f"{self.command} ended before it showed what it had loaded")
         await git.init(workspace)
-        folder = scratch.make()
-        try:
-            with server.offer(task.tools) as url:
-                session = Session(task, workspace, tier, program, folder, url)
-                session.temporary.mkdir()
-                async with aclosing(self.converse(session)) as events:
-                    message, turn = None, 0
-                    while True:
-                        event = await events.asend(message)
-                        if isinstance(event, Step):
-                            event, turn = evolve(event, text=clipped(event.text)), event.turn
-                        if turn > task.max_turns:
-                            event = out_of_turns(task)
-                        if isinstance(event, Ending) and event.kind != "done":
-                            break
-                        message = yield event
-        finally:
-            scratch.remove(folder)
+        with _folders() as (folder, temporary), server.offer(task.tools) as url:
+            session = Session(task, workspace, tier, program, folder, temporary, url)
+            async with aclosing(self.converse(session)) as events:
+                message = None
+                while True:
+                    event = await events.asend(message)
+                    if isinstance(event, Step):
+                        event = _checked(event, task)
+                    if isinstance(event, Ending) and event.kind != "done":
+                        break
+                    message = yield event
         # By now the CLI is gone, so the workspace holds still while it is graded.
         yield event
+
+
+@contextmanager
+def _folders() -> Iterator[tuple[Path, Path]]:
+    folder, temporary = scratch.make(), scratch.make()
+    made = [folder, temporary]
+    # Sockets need a short path. Given a long one, Claude Code fails to start its sandbox, or lets
+    # commands into the temporary folder that all the user's sessions share.
+    if len(os.fsencode(temporary)) > _LONGEST_TMPDIR:
+        made.append(Path(tempfile.mkdtemp(prefix="ladder-", dir="/tmp")).resolve())
+    try:
+        yield folder, made[-1]
+    finally:
+        for each in made:
+            scratch.remove(each)
+
+
+def _checked(step: Step, task: Task) -> Step | Ending:
+    if step.turn > task.max_turns:
+        return out_of_turns(task)
+    # The CLI hands this to the model as a command's output, so the command would seem to have run.
+    if step.actions and (failure := _SANDBOX_FAILED.match(step.text)):
+        return Ending("setup", f"the CLI's sandbox could not start a command: {failure[1]}")
+    return evolve(step, text=clipped(step.text))
 
 
 def out_of_turns(task: Task) -> Ending:

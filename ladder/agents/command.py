@@ -6,6 +6,7 @@ sandbox, it cannot read the pairs, the results, or the git history that holds th
 
 import json
 import os
+import re
 import shlex
 import shutil
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
@@ -29,6 +30,8 @@ from ladder.workspace import git, process, sandbox, scratch
 from ladder.workspace.view import Access, View
 
 _SURFACE = ("scenarios", "reserve", "inbox", ".ladder", ".git")
+_PATH = re.compile(r"(?![-/~])[^:\n]{1,200}")
+"""Not an option, an inline script, or a name such as llama3:8b that reads as module:function."""
 _EVENT_KEYS = {*FORMS, "usage", "model", "ending"}
 _BESIDE = {"result", "output", "detail"}
 
@@ -55,18 +58,14 @@ class Command(Agent):
         return shlex.split(self.command) if isinstance(self.command, str) else list(self.command)
 
     def sources(self) -> tuple[str, ...]:
-        words = (word for word in self._words() if not word.startswith(("-", "/", "~")))
-        return tuple(os.path.normpath(word) for word in words if word)
-
-    def _environment(self) -> dict[str, str]:
-        return {**os.environ, **programs.expanded(self.env)}
+        return tuple(os.path.normpath(word) for word in self._words() if _PATH.fullmatch(word))
 
     def secrets(self) -> tuple[str, ...]:
-        return programs.secrets_in(self._environment())
+        return programs.secrets_in(programs.expanded(self.env))
 
     @asynccontextmanager
     async def open(self, tier: Tier, root: Path) -> AsyncIterator[Play]:
-        env = self._environment()
+        env = {**os.environ, **programs.expanded(self.env)}
         name, *args = self._words()
         program = None if "/" in name else shutil.which(name, path=env.get("PATH"))
         if not (found := program or programs.in_suite(root, name)):

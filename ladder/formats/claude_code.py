@@ -180,7 +180,13 @@ def read_log(path: Path) -> Transcript:
         first = next((row for row in rows if "cwd" in row), {})
         reader = Reader(Calls(Site(first.get("cwd", ""))))
         proof = Proof(version=first.get("version") or first.get("claude_code_version"))
-        return sessions.transcript_of(_logged(rows, reader), proof)
+        transcript = sessions.transcript_of(_logged(rows, reader), proof)
+    delegated = any(s.tool in ("Agent", "Task") and s.result == "ok" for s in transcript.steps)
+    if delegated and not any(
+        row.get("parent_tool_use_id") or row.get("isSidechain") for row in rows
+    ):
+        return evolve(transcript, ending=sessions.SUBAGENT_UNSEEN)
+    return transcript
 
 
 def _subagent_logs(path: Path) -> Iterator[list[Row]]:

@@ -42,6 +42,7 @@ _OTHERS: dict[str, Cause] = {
 _REMEDIES = {"login": "run `codex login`, or check the key", "setup": "check the tier's model"}
 _IN_SCRIPT = "exec-"
 """How the id of a call that a script made begins."""
+_SCRIPT_OVER = re.compile(r"Script (completed|failed)")
 _FAILED = re.compile(
     r'^(Process exited with code|Exit code:) -?[1-9]|"exit_code": ?-?[1-9]|\AScript failed|'
     r"\A(\w+ (verification )?failed|failed to|unable to|unsupported (custom tool )?call)",
@@ -55,7 +56,8 @@ _SKILL = re.compile(r"<skill>\s*<name>(.*?)</name>")
 class Thread:
     """One agent: the main one, or a subagent."""
 
-    parent: str | None = None
+    subagent: str | None = None
+    """Its thread's id, unless it is the main agent."""
     first: int = 0
     """A subagent's log opens with a copy of its parent's. Its own rows begin here."""
     model: str | None = None
@@ -73,6 +75,7 @@ class Reader:
     """By thread, the call that started it."""
     _answered: bool = True
     """The model has been told something since it last spoke, so what it says next is a new turn."""
+    _finished: set[str] = Factory(set)
     _known: set[str] = Factory(set)
     _subagent_fault: Ending | None = None
 
@@ -96,15 +99,17 @@ class Reader:
             yield from self._hook(thread, payload)
 
     def _open(self, log: str, meta: Row) -> None:
-        parent = self._spawns.get(meta["id"], meta["id"]) if self._threads else None
-        self._threads[log] = Thread(parent, meta.get("subagent_history_start_ordinal") or 0)
+        subagent = meta["id"] if self._threads else None
+        self._threads[log] = Thread(subagent, meta.get("subagent_history_start_ordinal") or 0)
         self.version = meta.get("cli_version")
 
+    def _parent(self, thread: Thread) -> str | None:
+        return thread.subagent and self._spawns.get(thread.subagent, thread.subagent)
+
     def _step(self, thread: Thread) -> Step:
-        if self._answered and thread.parent is None:
+        if self._answered and thread.subagent is None:
             self.turn, self._answered = self.turn + 1, False
-        parent = thread.parent and self._spawns.get(thread.parent, thread.parent)
-        return Step("say", parent=parent, model=thread.model, turn=self.turn)
+        return Step("say", parent=self._parent(thread), model=thread.model, turn=self.turn)
 
     def _begin(self, step: Step, id: str, tool: str, args: Row) -> Step:
         self._known.add(id)
@@ -116,7 +121,9 @@ class Reader:
             yield evolve(self._step(thread), text=text)
         elif item.get("role") == "user" and (skill := _SKILL.match(text)):
             # A message that names $SKILL loads it with no call from the model.
-            step = Step("call", parent=thread.parent, turn=self.turn + (thread.parent is None))
+            step = Step(
+                "call", parent=self._parent(thread), turn=self.turn + (thread.subagent is None)
+            )
             call = self._begin(step, f"${step.turn}{skill[1]}", "use_skill", {"name": skill[1]})
             yield from self.calls.finish(call.id, "ok", "")
         elif kind.endswith("_call"):
@@ -125,38 +132,52 @@ class Reader:
             if "call_id" not in item:
                 yield from self.calls.finish(id, "ok", "")
         elif kind.endswith("_output"):
-            self._answered |= thread.parent is None
+            self._answered |= thread.subagent is None
             yield from self._output(thread, item["call_id"], text_of(item.get("output")))
 
     def _output(self, thread: Thread, id: str, text: str) -> Iterator[Step]:
-        parent = thread.parent and self._spawns.get(thread.parent, thread.parent)
+        # Nothing but a script's own output reports a patch that failed or a command refused.
         for call in list(self.calls.waiting.values()):
-            # A patch that fails in a script is reported by nothing but the script's output.
-            scripted = call.id.startswith(_IN_SCRIPT) and call.tool == "apply_patch"
-            if scripted and call.parent == parent and not text.startswith("Script running"):
-                result: Result = "error" if "verification failed" in text else "denied"
-                yield from self.calls.finish(call.id, result, text)
+            if not call.id.startswith(_IN_SCRIPT) or call.parent != self._parent(thread):
+                continue
+            if f"{call.tool} verification failed" in text:
+                yield from self.calls.finish(call.id, "error", text)
+            elif f"{call.tool} failed" in text or (
+                call.tool == "apply_patch" and _SCRIPT_OVER.match(text)
+            ):
+                yield from self.calls.finish(call.id, "denied", text)
         head = text.partition("\nOutput:")[0]
-        result = "denied" if _REJECTED.match(head) else "error" if _FAILED.search(head) else "ok"
-        yield from self.calls.finish(id, result, text)
+        result: Result = "error" if _FAILED.search(head) else "ok"
+        yield from self.calls.finish(id, "denied" if _REJECTED.match(head) else result, text)
 
     def _event(self, thread: Thread, event: Row) -> Iterator[Event]:
         item = event.get("item", {}) if event["type"] == "item_completed" else {}
         if event["type"] == "user_message" or item.get("type") == "UserMessage":
-            if thread.parent is None:
+            if thread.subagent is None:
                 self._answered = True
                 yield Step("user", text_of(item.get("content") or event.get("message")))
         elif item:
             yield from self._item(thread, item)
-        elif event["type"] == "task_complete" and thread.parent is None:
-            yield _fault(event.get("error")) or self._subagent_fault or Ending()
-        elif event["type"] == "task_complete" and (fault := _fault(event.get("error"))):
-            self._subagent_fault = evolve(fault, detail=f"a subagent failed. {fault.detail}")
+        elif thread.subagent is None:
+            if event["type"] == "task_complete":
+                yield _fault(event.get("error")) or self._subagent_gap() or Ending()
+        elif event["type"] == "task_started":
+            self._finished.discard(thread.subagent)
+        elif event["type"] in ("task_complete", "turn_aborted"):
+            self._finished.add(thread.subagent)
+            self._subagent_fault = _fault(event.get("error")) or self._subagent_fault
+
+    def _subagent_gap(self) -> Ending | None:
+        if fault := self._subagent_fault:
+            return evolve(fault, detail=f"a subagent failed. {fault.detail}")
+        return sessions.SUBAGENT_UNSEEN if set(self._spawns) - self._finished else None
 
     def _item(self, thread: Thread, item: Row) -> Iterator[Step]:
-        for started in (item.get("agent_thread_id"), *item.get("receiver_thread_ids", ())):
-            if started:
-                self._spawns.setdefault(started, item["id"])
+        match item:
+            case {"kind": "started", "agent_thread_id": started}:
+                self._spawns[started] = item["id"]
+            case {"tool": "spawn_agent", "receiver_thread_ids": [started]}:
+                self._spawns[started] = item["id"]
         if done := _carried_out(item):
             tool, args, text = done
             if item["id"] not in self._known:

@@ -19,6 +19,7 @@ Row: TypeAlias = Mapping[str, Json]
 
 MOCK_SERVER = "tools"
 """The MCP server that offers the mock tools. The model sees this name, so it hints at no test."""
+SUBAGENT_UNSEEN = Ending("cut", "a subagent was still at work, or its log is missing")
 
 
 def parse_row(line: str | bytes) -> Row | None:

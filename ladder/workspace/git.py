@@ -13,6 +13,7 @@ from ladder.workspace import process, sandbox
 
 _FIRST_COMMIT = """
 git init --quiet --template=
+mkdir .git/hooks
 git symbolic-ref HEAD refs/heads/main
 printf '[user]\\nname = Developer\\nemail = developer@example.com\\n' >> .git/config
 printf '[maintenance]\\nauto = false\\n[gc]\\nauto = 0\\n' >> .git/config

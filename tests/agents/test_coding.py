@@ -14,7 +14,7 @@ from ladder.core.files import beneath
 from ladder.workspace import git, sandbox
 from tests.support import playing
 from tests.support.cli_model import Turn
-from tests.support.clis import cli, on, skill  # noqa: F401
+from tests.support.clis import on, skill
 
 pytestmark = pytest.mark.clis
 DONE = Turn("Done.")
@@ -127,11 +127,12 @@ def test_a_skill_that_the_prompt_names_counts_with_no_call(cli):
     assert outcome(Skill("release"), transcript) == "pass"
 
 
-@on("claude", "codex")
-@pytest.mark.parametrize("own", ["CLAUDE.md", "AGENTS.md"])
+@pytest.mark.parametrize(
+    ("cli", "own"),
+    [("claude", "CLAUDE.md"), ("claude", "AGENTS.md"), ("codex", "AGENTS.md")],
+    indirect=["cli"],
+)
 def test_the_fixtures_own_instructions_and_staged_changes_survive(cli, own):
-    if (own, cli.instructions) == ("CLAUDE.md", "AGENTS.md"):
-        own = "AGENTS.override.md"
     files = {own: "Fixture's rule.", f"{cli.skills}/release/SKILL.md": "An older release skill."}
     workspace = cli.new_workspace(files)
     asyncio.run(git.init(workspace))
@@ -165,7 +166,7 @@ def test_a_read_after_an_earlier_cd_has_its_whole_path(cli):
     assert outcome(Read("docs/adr/*.md"), transcript) == "pass"
 
 
-@on("codex", "codex-direct")
+@on("codex")
 def test_a_command_that_outlasts_the_turn_has_still_run(cli):
     args = {"cmd": "cat docs/adr/1.md; sleep 600", "yield_time_ms": 250}
     transcript = cli.play(cli.call("exec_command", args), DONE)

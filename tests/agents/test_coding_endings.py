@@ -12,7 +12,7 @@ from ladder.core.errors import LadderError
 from ladder.workspace import scratch
 from tests.support import playing
 from tests.support.cli_model import Fault, Turn
-from tests.support.clis import cli, on  # noqa: F401
+from tests.support.clis import on
 
 pytestmark = pytest.mark.clis
 DONE = Turn("Done.")
@@ -33,7 +33,11 @@ FAULTS = {
 }
 
 
-@pytest.mark.parametrize("name", FAULTS)
+@pytest.mark.parametrize(
+    ("cli", "name"),
+    [*(("claude", name) for name in FAULTS), ("codex", "login"), ("codex", "cut")],
+    indirect=["cli"],
+)
 def test_a_fault_of_the_api_has_its_cause(cli, name):
     assert cli.play(FAULTS[name]).ending.kind == name.split(",")[0]
 
@@ -52,17 +56,13 @@ def test_a_bad_key_is_not_retried_for_minutes(cli):
 def test_a_subscription_limit_says_when_it_resets(cli, monkeypatch):
     monkeypatch.delenv("ANTHROPIC_API_KEY", raising=False)
     monkeypatch.setenv("CLAUDE_CODE_OAUTH_TOKEN", "dummy-token")
-    resets = 4_086_590_400  # The middle of 2099.
-    limit = {"status": "rejected", "reset": str(resets), "representative-claim": "five_hour"}
-    headers = {f"anthropic-ratelimit-unified-{name}": value for name, value in limit.items()}
-    error = {"type": "usage_limit_reached", "message": "limit", "resets_at": resets}
-
-    ending = cli.play(Fault(429, error, headers)).ending
+    ending = cli.play(Fault.subscription_limit()).ending
 
     assert ending.kind == "quota"
     assert "2099" in ending.detail
 
 
+@on("claude")
 def test_an_empty_reply_has_no_words_to_grade(cli):
     assert cli.play(Turn("")).reply == ""
 
@@ -78,6 +78,12 @@ def test_an_agent_that_goes_on_ends_at_the_turn_limit(cli):
 def test_a_subagents_failure_leaves_the_transcript_unwhole(cli):
     cli.server.scripts["LOOK"] = [Fault(500)]
     assert cli.play(*cli.delegate("LOOK"), DONE).ending.kind == "transport"
+
+
+@on("codex")
+def test_a_subagent_that_nobody_waits_for_leaves_the_transcript_unwhole(cli):
+    cli.server.scripts["LOOK"] = [Turn(stop="hang")]
+    assert cli.play(cli.delegate("LOOK")[0], DONE).ending.kind == "cut"
 
 
 def test_an_answer_from_another_model_is_unknown_and_names_both(cli):
@@ -130,6 +136,19 @@ def test_a_cli_that_dies_at_once_is_a_set_up_fault_in_its_own_words(cli):
 
     assert ending.kind == "setup"
     assert "status 2: unknown option" in ending.detail
+
+
+@on("claude")
+def test_a_sandbox_that_fails_in_the_trial_is_a_set_up_fault_and_no_read(cli, monkeypatch):
+    too_long_for_sockets = cli.home / ("x" * 100)
+    too_long_for_sockets.mkdir()
+    settings = cli.settings() | {"env": {"TMPDIR": str(too_long_for_sockets)}}
+    monkeypatch.setattr(cli, "settings", lambda: settings)
+
+    transcript = cli.play(cli.shell("cat README.md"), DONE)
+
+    assert transcript.ending.kind == "setup"
+    assert [step.result for step in transcript.steps] == ["pending"]
 
 
 def test_a_time_out_leaves_no_child_folder_or_stray_file_and_keeps_its_cost(cli):

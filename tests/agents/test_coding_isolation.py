@@ -1,4 +1,4 @@
-"""Both real CLIs against a scripted model: what cannot reach the model, and what it cannot reach."""
+"""Both real CLIs against a scripted model: what cannot reach it, and what it cannot reach."""
 
 import asyncio
 import subprocess
@@ -12,7 +12,7 @@ from ladder.core.check import Evidence, evaluate
 from ladder.workspace import disk, scratch
 from tests.support import playing
 from tests.support.cli_model import Turn
-from tests.support.clis import KEY, cli, on, skill  # noqa: F401
+from tests.support.clis import KEY, on, skill
 
 pytestmark = pytest.mark.clis
 DONE = Turn("Done.")
@@ -41,6 +41,7 @@ def test_nothing_from_the_users_home_or_a_parent_folder_reaches_the_model(cli):
     assert transcript.ending.kind == "done"
     assert "Body of release." in cli.server.seen
     assert "LEAK" not in cli.server.seen
+    assert not [*cli.home.glob(".claude/projects/*"), *cli.home.glob(".claude/session-env/*")]
     assert not list(cli.home.rglob("*.jsonl"))
 
 
@@ -60,7 +61,7 @@ def test_the_shell_has_the_toolchain_but_not_the_suite_or_any_secret(cli, monkey
         f"grep -rsh 'LEA[K]' {scratch.home()}",
         "env; cat /proc/*/environ | tr '\\0' ' ' | grep -o 'dummy[a-z-]*'",
         f"echo x > {cli.root}/new; echo x > ~/new; echo x > ../new",
-        f"curl -sm 5 -d '{{}}' {cli.server.url} >/dev/null && echo LEA''K",
+        f"echo > /dev/tcp/127.0.0.1/{cli.server.server_port} && echo LEA''K",
         "tool",
     ]
 
@@ -100,6 +101,12 @@ def test_a_denied_write_leaves_a_positive_unknown_and_fails_a_negative(cli):
     verdict = asyncio.run(evaluate(Write(target), Evidence(transcript)))
     assert rules.trial_grading("positive", verdict, []).verdict.cause == "denied"
     assert rules.trial_grading("negative", verdict, []).verdict.outcome == "fail"
+
+
+@on("codex")
+def test_a_command_that_codex_refuses_to_start_was_attempted(cli):
+    transcript = cli.play(cli.shell("rm -rf docs"), DONE)
+    assert [step.result for step in transcript.steps if step.actions] == ["denied"]
 
 
 @on("claude")

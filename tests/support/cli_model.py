@@ -28,6 +28,15 @@ class Fault:
     error: dict = Factory(lambda: {"type": "api_error", "message": "scripted fault"})
     headers: dict = Factory(dict)
 
+    @classmethod
+    def subscription_limit(cls):
+        """As both providers send it. It resets in July 2099."""
+        resets = 4_087_800_000
+        limit = {"status": "rejected", "reset": str(resets), "representative-claim": "five_hour"}
+        headers = {f"anthropic-ratelimit-unified-{name}": value for name, value in limit.items()}
+        error = {"type": "usage_limit_reached", "message": "limit", "resets_at": resets}
+        return cls(429, error, headers)
+
 
 def _messages_events(turn, model):
     usage = {"input_tokens": 100, "cache_read_input_tokens": 50, "output_tokens": 1}

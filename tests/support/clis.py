@@ -1,4 +1,4 @@
-"""The pinned Claude Code and Codex, set up with an empty environment, a new home and a dummy key."""
+"""The pinned Claude Code and Codex, with an empty environment, a new home and a dummy key."""
 
 import json
 import os
@@ -53,6 +53,7 @@ class Cli:
 
 
 class Claude(Cli):
+    kind = "claude-code"
     binary = "@anthropic-ai/claude-code-*/claude"
     version, model, other_model = "2.1.358", "claude-sonnet-5-6", "claude-sonnet-5-5"
     instructions, skills = "CLAUDE.md", ".claude/skills"
@@ -85,6 +86,7 @@ class Claude(Cli):
 class ScriptingCodex(Cli):
     """Most of Codex's models call their tools from a script."""
 
+    kind = "codex"
     binary = "@openai/codex-*/vendor/*/bin/codex"
     version, model, other_model = "0.177.4", "gpt-6.1-sol", "gpt-5.6-sol"
     instructions, skills = "AGENTS.md", ".agents/skills"
