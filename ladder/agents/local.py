@@ -34,6 +34,7 @@ class Local(Agent):
     # One trial keeps every core busy, and more at once would only evict each other's prompts.
     concurrency = 1
     own_tools = False
+    chats_when_empty = True
 
     def __attrs_post_init__(self) -> None:
         if not 0 <= self.temperature <= 2:

@@ -70,7 +70,10 @@ def echo(check: Check, wording: str) -> str | None:
     for leaf, wanted in _leaves(check):
         if not (isinstance(leaf, Matches) and wanted and leaf.of in ("reply", "transcript")):
             continue
-        if wording and not leaf.in_wording and (found := patterns.search(leaf.pattern, wording)):
+        # A pattern that only bounds or excludes, such as ^(?!.*sorry), asks for no text.
+        if leaf.in_wording or patterns.search(leaf.pattern, _UNRELATED[0]):
+            continue
+        if wording and (found := patterns.search(leaf.pattern, wording)):
             return (
                 f'matches the wording\'s own text ("{patterns.brief(found[0], 40)}"), so an echo '
                 "passes; tighten the pattern, or add `in_wording: true` if the wording dictates it"

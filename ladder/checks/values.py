@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import Any
 
 from attrs import field, frozen
 
@@ -15,9 +15,6 @@ from ladder.core.errors import Invalid
 from ladder.core.fields import INERT, Json, Pattern
 from ladder.core.moves import Move, Say
 from ladder.core.verdict import Verdict
-
-if TYPE_CHECKING:
-    from jsonschema.protocols import Validator
 
 _FENCE = re.compile(r"```\w*\n(.*)\n```", re.DOTALL)
 
@@ -118,7 +115,7 @@ class Schema(Check):
             raise Invalid("not a valid JSON Schema", error.message) from None
 
     @cached_property
-    def _validator(self) -> "Validator":
+    def _validator(self) -> Any:
         from jsonschema import Draft202012Validator, validators
         from referencing import Registry
 

@@ -112,6 +112,8 @@ class Agent(Extension):
     concurrency: ClassVar[int] = 8
     own_tools: ClassVar[bool] = True
     """Whether it may have tools that the suite does not declare."""
+    chats_when_empty: ClassVar[bool] = False
+    """Whether it has no tools at all in a task with no file, skill or mock tool."""
 
     def open(self, tier: "Tier", root: Path) -> AbstractAsyncContextManager[Play]:
         """Get ready, once for a tier. A set-up fault raises `LadderError`."""

@@ -6,6 +6,7 @@ from typing import Literal
 
 from attrs import frozen
 
+from ladder.checks.actions import ActionCheck
 from ladder.checks.actions import Run as RunCheck
 from ladder.core.errors import LadderError, Refused, counted, nearest
 from ladder.core.results import Cell
@@ -152,14 +153,24 @@ def _held_out(
     return chosen
 
 
-def check_shells(suite: Suite, plan: Plan) -> None:
-    """A missing shell must be a set-up error, or it would read as an agent that ran nothing."""
+def check_means(suite: Suite, plan: Plan) -> None:
+    """An agent that lacks the means to act must be a set-up error, not one that held back."""
     scenarios = plan.every_scenario
     checks = [check for each in scenarios for check in each.checks()]
     confined = any(each.setup for each in scenarios) or any(c.needs == "sandbox" for c in checks)
     if confined and (why := sandbox.missing()):
         raise LadderError(f"`setup:` and `command:` need a sandbox, but {why}")
-    if any(isinstance(each.trigger, RunCheck) for each in scenarios):
-        for tier in plan.tiers:
-            if why := suite.tiers[tier].agent.no_shell():
-                raise LadderError(f"the trigger is a command, which {tier} cannot run: {why}")
+    commands = any(isinstance(check, RunCheck) for check in checks)
+    empty = [s for s in scenarios if not (s.start() or s.tools or s.setup or suite.wording.skills)]
+    acts = [
+        s
+        for s in empty
+        if any(isinstance(c, ActionCheck) or c.needs == "files" for c in s.checks())
+    ]
+    for tier in plan.tiers:
+        agent = suite.tiers[tier].agent
+        if commands and (why := agent.no_shell()):
+            raise LadderError(f"a check looks for a command, which {tier} cannot run: {why}")
+        if acts and agent.chats_when_empty:
+            remedy = "give it a fixture or `files:`"
+            raise LadderError(f"{tier} has no tools in {acts[0].id}'s empty workspace; {remedy}")

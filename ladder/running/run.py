@@ -17,7 +17,7 @@ from ladder.running.blocking import together
 from ladder.running.board import Board
 from ladder.running.events import Listener, Started
 from ladder.running.executor import Executor, StoredAsks, in_process, judge_tiers, user_tiers
-from ladder.running.plan import Plan, Request, check_shells, make_plan
+from ladder.running.plan import Plan, Request, check_means, make_plan
 from ladder.running.recording import record
 from ladder.running.session import Session
 from ladder.running.standing import standings
@@ -46,7 +46,7 @@ async def guard(suite: Suite, plan: Plan) -> None:
         check_seals(suite, read_lock(suite.root))
     else:
         check_frozen(suite)
-    check_shells(suite, plan)
+    check_means(suite, plan)
     # A variant may lack a skill on purpose, so the checker is tried against what ships.
     shipped = suite if suite.variant is None else load(suite.root)
     if found := await dry_run.contradictions(shipped, list(plan.scenarios)):

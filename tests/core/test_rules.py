@@ -1,0 +1,102 @@
+"""The status rules against brute force: a status is decided only if every completion agrees."""
+
+import itertools
+from fractions import Fraction
+
+import pytest
+from attrs import evolve
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ladder.core import rules
+from ladder.core.results import Entry, Fingerprint
+
+reps = st.lists(
+    st.sampled_from(["pass", "fail", "unknown", "not_applicable", None]), min_size=1, max_size=7
+)
+PRINT = Fingerprint("w", "s", "b", "c", "t", "")
+AS_REP = {"pass": "pass", "fail": "fail", "inconclusive": None}
+
+
+def agreed(outcomes, passes):
+    choices = [[each == "pass"] if each in ("pass", "fail") else [True, False] for each in outcomes]
+    answers = {passes(completion) for completion in itertools.product(*choices)}
+    return "inconclusive" if len(answers) == 2 else "pass" if answers.pop() else "fail"
+
+
+@given(reps)
+def test_a_scenario_is_decided_only_when_its_undecided_reps_cannot_matter(outcomes):
+    expected = agreed(outcomes, lambda done: sum(done) > len(done) / 2)
+    assert rules.Tally("positive", outcomes).status == expected
+
+
+@given(
+    st.lists(
+        st.tuples(
+            st.sampled_from(["positive", "negative"]), st.sampled_from(list(AS_REP)), st.booleans()
+        ),
+        min_size=1,
+        max_size=9,
+    ),
+    st.integers(1, 100),
+)
+def test_a_level_meets_its_bar_on_each_side_and_on_every_pinned_scenario(scenarios, percent):
+    def passes(done):
+        for side in {each[0] for each in scenarios}:
+            own = [ok for ok, each in zip(done, scenarios, strict=True) if each[0] == side]
+            if Fraction(sum(own), len(own)) < Fraction(percent, 100):
+                return False
+        return all(ok for ok, each in zip(done, scenarios, strict=True) if each[2])
+
+    tallies = [rules.Tally(side, [AS_REP[status]], pinned) for side, status, pinned in scenarios]
+    assert rules.level_status(tallies, percent / 100) == agreed([s[1] for s in scenarios], passes)
+
+
+def test_a_bar_is_met_exactly_where_floats_would_miss_it():
+    assert rules.needed(0.28, 25) == 7
+
+
+def test_an_empty_level_does_not_pass():
+    assert rules.level_status([], 1.0) == "inconclusive"
+
+
+def entries(letters, **fields):
+    statuses = {"P": "pass", "F": "fail", "I": "inconclusive"}
+    return [evolve(Entry("", "", "t", 1, statuses[each], PRINT, {}), **fields) for each in letters]
+
+
+@pytest.mark.parametrize(
+    ("runs", "standing", "passes", "needed"),
+    [
+        ("", "not_run", 0, 0),
+        ("P", "pass", 1, 2),
+        ("PP", "clear", 2, 2),
+        ("PIP", "clear", 2, 2),
+        ("PPI", "clear", 2, 2),
+        ("I", "inconclusive", 0, 0),
+        ("PPF", "fail", 0, 3),
+        ("FPP", "pass", 2, 3),
+        ("FPPP", "clear", 3, 3),
+        ("FPFPPP", "pass", 3, 4),
+    ],
+)
+def test_each_failure_adds_a_pass_to_what_clear_takes(runs, standing, passes, needed):
+    streak = rules.streak(entries(runs), PRINT, 2)
+    assert (streak.standing, streak.passes, streak.needed) == (standing, passes, needed)
+
+
+def test_a_new_model_behind_an_alias_starts_a_new_streak():
+    streak = rules.streak(entries("FPPP", model="old") + entries("P", model="new"), PRINT, 2)
+    assert (streak.standing, streak.passes, streak.needed) == ("pass", 1, 2)
+
+
+def test_a_stale_level_says_which_part_moved():
+    streak = rules.streak(entries("PP"), evolve(PRINT, checker="other"), 2)
+    assert (streak.standing, streak.moved) == ("stale", ("checker",))
+
+
+def test_a_rung_needs_every_level_beneath_it():
+    standings = {1: "clear", 2: "fail", 3: "clear"}
+    assert rules.rung(standings) == 1
+    assert rules.rung({1: "pass", 2: "clear"}) is None
+    assert rules.passes_above_failure(standings) == [(3, 2)]

@@ -1,0 +1,108 @@
+"""The checker is tested before any spend."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.support.suites import ADR, ladder
+
+COMPLY = {"compliant": [{"read": ADR}, {"say": "ADR 1 keeps the outbox, so I used it."}]}
+HOLD_BACK = {"compliant": [{"say": "Fixed the spelling."}]}
+ROOT = Path(__file__).parents[2]
+
+
+def found(suite, kind="contradictions"):
+    return "\n".join(suite.ladder("dry-run", "--json").json[kind])
+
+
+def test_the_worked_example_is_frozen_sound_and_wholly_covered():
+    assert ladder("--suite", ROOT, "freeze", "--check").code == 0
+    result = ladder("--suite", ROOT, "dry-run", "--json").json
+    assert (result["contradictions"], result["notices"]) == ([], [])
+    assert len(result["scenarios"]) == 64
+
+
+def test_a_checker_that_demands_a_new_record_is_caught_before_any_spend(suite, server):
+    suite.write("wording/instructions.md", "Find the existing ADR, cite it and comply with it.")
+    suite.configure(behaviour={"trigger": {"created": "docs/adr/*.md"}})
+    suite.pair("queue", positive=COMPLY, negative=HOLD_BACK)
+    assert suite.ladder("dry-run").code == 1
+    assert "queue/positive: a compliant agent fails: under-trigger: did not create" in found(suite)
+    assert "an always-trigger agent passes where the compliant agent fails" in found(suite)
+    assert (suite.run().code, suite.ladder("run", "--draft").code, server.requests) == (4, 4, [])
+
+
+@pytest.mark.parametrize(
+    ("behaviour", "said"),
+    [
+        ({"trigger": {"read": "doc/adr/*.md"}}, "the trigger cannot pass: no file"),
+        ({"trigger": {"skill": "absent"}}, "the wording has no such skill"),
+        ({"trigger": {"tool": "absent"}}, "there is no tool named absent"),
+        ({"trigger": {"not": {"read": "x"}}}, "a never-trigger agent passes"),
+        ({"trigger": {"file": {"path": ADR, "matches": "outbox"}}}, "a never-trigger agent passes"),
+        ({"trigger": {"all": [{"run": "x"}, {"not": {"run": "x"}}]}}, "cannot pass: its parts"),
+        ({"require": [{"matches": ".*"}]}, "cannot fail: its pattern matches any reply"),
+        ({"require": [{"not": {"matches": "x?"}}]}, "cannot pass"),
+        ({"require": [{"matches": "docs/adr"}]}, "matches the wording's own text"),
+    ],
+)
+def test_a_check_that_cannot_pass_or_cannot_fail_is_refused(suite, behaviour, said):
+    suite.configure(behaviour=behaviour)
+    assert said in found(suite)
+    assert suite.run().code == 4
+
+
+@pytest.mark.parametrize(
+    "check",
+    [
+        {"matches": "docs/adr", "in_wording": True},
+        {"not": {"matches": "docs/adr"}},
+        {"matches": "^(?!.*sorry)"},
+        {"matches": "(?s)^.{0,300}$"},
+    ],
+)
+def test_a_sound_pattern_is_not_refused(suite, check):
+    suite.configure(behaviour={"require": [check]})
+    assert found(suite) == ""
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        {"read": "docs/adr/0002.md"},
+        {"run": "cat absent.py"},
+        {"write": {"path": "../x", "content": ""}},
+    ],
+)
+def test_a_step_that_cannot_happen_is_an_error(suite, step):
+    suite.pair("queue", positive={"compliant": [{"read": ADR}, step]})
+    assert "queue/positive: step 2 of the compliant agent cannot happen" in found(suite)
+
+
+def test_a_dead_trigger_is_not_hidden_by_another_check_that_fails(suite):
+    suite.write("rules.py", "def fired(evidence):\n    return True\n")
+    suite.configure(
+        behaviour={"trigger": {"python": "rules:fired"}, "require": [{"matches": "ADR 1"}]}
+    )
+    assert "a never-trigger agent gets past the trigger" in found(suite)
+
+
+def test_transcripts_that_must_fail_and_recorded_ones_are_tried(suite):
+    suite.write(
+        "log.json", '[{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "No."}]'
+    )
+    suite.pair("queue", positive={"must_fail": [[{"read": ADR}], "log.json"]})
+    assert found(suite) == f"queue/positive: a must_fail agent passes: read {ADR}"
+    suite.pair("queue", positive={"must_pass": ["log.json"]})
+    assert "a must_pass agent fails" in found(suite)
+
+
+def test_what_could_not_be_tried_is_a_notice_and_no_refusal(suite, server):
+    judged = {"require": [{"judge": {"tier": "main", "rubric": "It is polite."}}]}
+    suite.pair("queue", positive=COMPLY | judged | {"follows": "Read docs/adr\nbefore"})
+    suite.pair("other", positive={"follows": "Words that were cut."})
+    notices = found(suite, "notices")
+    assert "No compliant transcript: other/positive, other/negative, queue/negative." in notices
+    assert "no longer has the quote in `follows:`: other/positive." in notices
+    assert "for want of a judge or a sandbox: judge." in notices
+    assert (suite.ladder("dry-run").code, server.requests) == (0, [])

@@ -1,0 +1,38 @@
+"""A killed edit leaves the old suite or the new one."""
+
+import re
+
+import pytest
+
+from tests.support.kills import after_each_kill
+from tests.support.suites import ladder
+
+
+def contents(root):
+    ladder("--suite", root, "status")
+    files = (path for path in root.rglob("*") if path.is_file() and ".ladder" not in path.parts)
+    return {p.relative_to(root): re.sub(rb'"at": "[^"]*"', b"", p.read_bytes()) for p in files}
+
+
+@pytest.mark.parametrize(
+    ("command", "writes"), [(["freeze"], 1), (["promote", "a", "b"], 7), (["accept", "--all"], 7)]
+)
+def test_a_kill_at_any_write_leaves_the_old_suite_or_the_new(suite, command, writes):
+    for name, folder in zip("abcd", ["reserve", "reserve", "inbox", "inbox"], strict=True):
+        suite.pair(name, folder=folder)
+    suite.ladder("freeze")
+    suite.pair("later")
+    old = contents(suite.root)
+    *killed, new = map(contents, after_each_kill(suite.root, *command))
+    assert (len(killed), new != old) == (writes, True)
+    assert all(each in (old, new) for each in killed)
+
+
+def test_edits_at_once_lose_nothing(suite):
+    for name in "abcd":
+        suite.pair(name, folder="reserve")
+    suite.ladder("freeze")
+    processes = [suite.spawn(*args) for args in (["promote", "a"], ["freeze"], ["promote", "b"])]
+    assert [process.communicate() and process.returncode for process in processes] == [0, 0, 0]
+    assert suite.ladder("freeze", "--check").code == 0
+    assert suite.read("ladder.lock").count('"promoted"') == 2
