@@ -40,6 +40,8 @@ def chance_to_pass(rate: float, scenarios: Sequence[Scenario], reps: int, bar: f
 
 def _enough(chance: Callable[[int], float], reps: int) -> int | None:
     """The fewest reps, above the present number, that make passing reliable."""
+    if chance(_REPS[-1]) < RELIABLE:
+        return None
     return next((n for n in _REPS if n > reps and chance(n) >= RELIABLE), None)
 
 
@@ -87,21 +89,21 @@ def outlook(rows: pd.DataFrame) -> Outlook | None:
     random = np.random.default_rng(0)
     rates = _plausible_rates(passes, others, random)
     side = counts.index.get_level_values("side")
+    sides = [side == name for name in side.unique()]
     pinned = counts.index.get_level_values("pinned").to_numpy(dtype=bool)
     bar = float(rows["bar"].dropna().iloc[-1])
 
     def chance(reps: int) -> float:
         passed = 2 * random.binomial(reps, rates) > reps
         met = passed[:, pinned].all(axis=1)
-        for name in side.unique():
-            own = passed[:, side == name]
-            met &= own.sum(axis=1) >= needed(bar, own.shape[1])
+        for own in sides:
+            met &= passed[:, own].sum(axis=1) >= needed(bar, int(own.sum()))
         return float(met.mean())
 
     latest = rows[rows["run"] == rows["run"].iloc[-1]]
     reps = int(latest.groupby(SCENARIO).size().max())
     # The draws cannot tell a rare event from one that never happens.
-    now = min(max(chance(reps), 0.001), 0.999)
+    now = min(max(chance(reps), 0.5 / len(rates)), 1 - 0.5 / len(rates))
     return Outlook(reps, now, reps if now >= RELIABLE else _enough(chance, reps))
 
 
@@ -118,7 +120,7 @@ def _plausible_rates(
     a, b = mean * weight, (1 - mean) * weight
     kinds, times = np.unique(np.column_stack([passes, others]), axis=0, return_counts=True)
     fits = betaln(a + kinds[:, :1], b + kinds[:, 1:]) - betaln(a, b)
-    draws = int(np.clip(200_000 // len(passes), 40, 4000))
+    draws = int(np.clip(60_000 // len(passes), 50, 4000))
     chosen = random.choice(len(a), size=(draws, 1), p=softmax(times @ fits))
     return np.asarray(random.beta(a[chosen] + passes, b[chosen] + others))
 

@@ -5,6 +5,7 @@ written without spaces, each character stands for a part of a word.
 """
 
 import math
+import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
@@ -34,6 +35,9 @@ Gram: TypeAlias = tuple[str, ...]
 
 
 def tokens(text: str) -> Gram:
+    # The same answer, several times sooner.
+    if text.isascii():
+        return tuple(re.findall(r"\w+", text.lower()))
     return tuple(_TOKEN.findall(unicodedata.normalize("NFKC", text).casefold()))
 
 
@@ -46,6 +50,8 @@ def _weight(token: str) -> int:
 
 def terms(text: str) -> list[str]:
     """Its words. Where there are no spaces to find them by, each two neighbouring characters."""
+    if text.isascii():
+        return list(tokens(text))
     found: list[str] = []
     for spaced, group in groupby(tokens(text), key=lambda token: _weight(token) == _WORD):
         run = list(group)

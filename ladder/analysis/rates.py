@@ -30,7 +30,8 @@ def sides(rows: pd.DataFrame) -> Iterator[tuple[Side | None, pd.DataFrame]]:
 def tallies(rows: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     """How many reps had each outcome, and how many there were, in each group."""
     outcomes = ("pass", "fail", "unknown", SKIPPED)
-    flags = pd.DataFrame({name: rows["outcome"] == name for name in outcomes}).assign(reps=1)
+    seen = rows["outcome"].to_numpy()
+    flags = pd.DataFrame({name: seen == name for name in outcomes}, rows.index).assign(reps=1)
     return flags.groupby([rows[name] for name in by], sort=False).sum()
 
 

@@ -1,6 +1,6 @@
 """What can be said of a suite's scenarios before any run. It never quotes a reserve pair."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from typing import get_args
 
@@ -96,10 +96,10 @@ def _near_duplicates(run_set: Sequence[Pair], reserve: Sequence[Pair]) -> Findin
     repeats: list[Overlap] = []
     for pairs in (run_set, reserve):
         # One request in two workspaces is two scenarios, and a pair's sides are meant to be alike.
-        earlier: dict[tuple[str, str], Seen] = {}
+        earlier: dict[tuple[str, str | None, str], Seen] = defaultdict(Seen)
         for each in (scenario for pair in pairs for scenario in pair.scenarios):
-            place = digest(each.fixture, each.files, each.setup, each.tools, each.user)
-            seen = earlier.setdefault((each.side, place), Seen())
+            extras = (each.files, each.setup, each.tools, each.user)
+            seen = earlier[each.side, each.fixture, digest(extras) if any(extras) else ""]
             repeats += filter(None, [seen.repeated(each.id, request(each))])
             seen.add(each.id, request(each))
     if not repeats:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
-from attrs import Factory, frozen
+from attrs import Factory, evolve, frozen
 
 from ladder.core.errors import Invalid, LadderError, nearest
 from ladder.core.fields import Json
@@ -39,6 +39,7 @@ _NAMES: Mapping[str, Sequence[str]] = {
     "messages": ["messages", "traj", "trajectory"],
 }
 """The names that each column goes by, best first. Names in one string are as good as each other."""
+_FOOTERS = {"total", "totals", "grand total", "mean", "average", "overall", "```"}
 _GRADED = {"", "ok", "success", "succeeded", "completed", "complete", "done", "graded", "scored"}
 
 
@@ -94,10 +95,18 @@ def read_graded(path: Path, layout: Layout | None = None) -> pd.DataFrame:
     layout = layout or Layout()
     for name in layout.columns.keys() - _NAMES.keys():
         raise LadderError(f"--column cannot set '{name}'; {nearest(name, _NAMES)}")
-    source = _Source(read_log(path) or read_table(path), layout)
+    source = _without_footer(_Source(read_log(path) or read_table(path), layout))
     reward = _reward_column(source)
     columns = _set_up(source) | _identity(source) | _grades(source, reward) | _text(source)
     return frame.graded_frame(columns | _markers(source, reward))
+
+
+def _without_footer(source: _Source) -> _Source:
+    """A spreadsheet's last row of totals is no scenario, nor is the end of a pasted code block."""
+    *others, last = source.texts("scenario_id")
+    if others and last.casefold().rstrip(":") in _FOOTERS and last not in others:
+        return evolve(source, table=evolve(source.table, rows=source.table.rows[:-1]))
+    return source
 
 
 def _reward_column(source: _Source) -> str:

@@ -49,7 +49,7 @@ def test_a_reward_is_the_same_however_it_is_written(tmp_path, yes, no):
 @pytest.mark.parametrize(
     ("name", "text"),
     [
-        ("r.csv", "Item ID;Score\r\n1;0,5\r\n2.0;1\r\n"),
+        ("r.csv", "Item ID;Score\r\n1;0,5\r\n2.0;1\r\nAverage;0,75\r\n"),
         ("r.tsv", "scenario_id\ttask_id\treward\tscore\n1\tx\t.5\t.5\n2\tx\t1\t1\n"),
         ("r.json", '{"results": [{"id": 1, "score": 0.5}, {"id": "2", "score": true}]}'),
     ],
