@@ -86,7 +86,10 @@ class Toolbox:
         step = self.step(call, "pending")
         done = await sandbox.run(self.workspace, command)
         text = done.output + (f"\n[exit status {done.status}]" if done.status else "")
-        return evolve(step, result="error" if done.status else "ok", text=clipped(text))
+        result: Result = "error" if done.status else "ok"
+        if sandbox.refusal(done.output) and any(each.kind == "write" for each in step.actions):
+            result = "denied"
+        return evolve(step, result=result, text=clipped(text))
 
     def call(self, call: Call) -> Step:
         """Carry out any call but a shell command."""

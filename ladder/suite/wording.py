@@ -20,6 +20,7 @@ _INSTRUCTIONS = ("instructions.md", "claude.md", "agents.md")
 _SUITE_PARTS = {
     *("ladder.toml", "ladder.lock", "ladder.history", "wording"),
     *("scenarios", "reserve", "inbox", "fixtures", "labels"),
+    *(".gitignore", ".gitattributes", ".ignore"),
 }
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$\n?(.*)", re.DOTALL | re.MULTILINE)
 _LOOSE_LINE = re.compile(r"^(description|argument-hint): +([^\s'\"|>\[{].*: .*)$", re.MULTILINE)

@@ -1,7 +1,6 @@
 """Whole outputs, so that a change in them is reviewed as output."""
 
 import os
-import pathlib
 import pty
 import re
 import textwrap
@@ -26,7 +25,7 @@ def test_a_run_leads_with_the_ladder_then_why_then_the_next_command(suite, serve
     moods = iter([always, always, good])
     server.script = lambda r: (next(moods) if "spelling" in r.prompt and r.turn == 1 else good)(r)
     assert suite.ladder("run", "--level", 2).out == textwrap.dedent("""\
-        consult · wording c4a2f1 · run 3
+        consult · wording 7cf672 · run 3
 
         level            main               small
         3 edge case      not run            not run
@@ -98,7 +97,7 @@ def test_a_terminal_gets_colour_and_a_bar_but_never_a_models_escape_codes(suite,
     process = suite.spawn("run", "--freeze", "--canary", stdout=theirs, stderr=theirs, env=env)
     os.close(theirs)
     shown = b""
-    with pathlib.Path(ours).open("rb", buffering=0) as screen, pytest.raises(OSError, match="Input/output"):
+    with os.fdopen(ours, "rb", 0) as screen, pytest.raises(OSError, match="Input/output"):
         while True:
             shown += screen.read(4096)
     assert process.wait() == 3

@@ -114,8 +114,10 @@ def test_nothing_prints_or_stores_the_text_of_a_fresh_pair(suite):
         f"positive:\n  {SECRET} a: b\n  prompt: [{SECRET}]\n",
         f"{SECRET}: 1\n{SECRET}: 2\n",
         f"band: {SECRET}\ntrigger: {{matches: '({SECRET}'}}\n",
-        f"fixture: {SECRET}\npositive: {{prompt: A, require: [{SECRET}], tools: {{{SECRET}: 1}}}}\n",
-        f"unpaired: a\npositive: {{prompt: A, compliant: [read: {SECRET}], require: [matches: {SECRET}]}}\n",
+        f"fixture: {SECRET}\npositive: {{prompt: A, require: [{SECRET}]}}\n",
+        f"positive: {{prompt: A, tools: {{{SECRET}: 1}}, files: {{/{SECRET}: a}}}}\n",
+        f"unpaired: a\npositive: {{prompt: A, compliant: [read: {SECRET}]}}\n",
+        f"unpaired: a\npositive: {{prompt: A, compliant: [], require: [matches: {SECRET}]}}\n",
     ],
 )
 def test_a_mistake_in_a_reserve_pair_is_reported_without_its_text(suite, text):

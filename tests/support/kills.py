@@ -34,7 +34,7 @@ def killed_at(number):
 
 
 def after_each_kill(root, *command):
-    """A copy of the suite for each write at which the command was killed, then one where it ended."""
+    """A copy of the suite for each write at which the command is killed, then one unharmed."""
     for number in itertools.count():
         copy = shutil.copytree(root, root.with_name(f"killed-{number}"))
         done = None
