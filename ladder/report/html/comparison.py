@@ -1,0 +1,55 @@
+"""A comparison as a page: the conclusion, each level's differences, then the findings."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from attrs import frozen
+from markupsafe import Markup
+
+from ladder.analysis.comparison import Comparison, Difference
+from ladder.report import compare
+from ladder.report.findings import place
+from ladder.report.html import charts
+from ladder.report.html.document import fill
+from ladder.report.html.findings import grouped
+
+
+@frozen
+class _Level:
+    title: str
+    differences: Sequence[Difference]
+    chart: Markup | None
+
+
+def _label(each: Difference) -> str:
+    return each.criterion or (f"{each.side}s" if each.side else "all")
+
+
+def _chart(differences: Sequence[Difference]) -> Markup | None:
+    upward = list(reversed(differences))
+    points = [
+        # The cross marks a number that must not be used.
+        charts.Point(charts.Estimate(d.delta, d.low, d.high), at, 0 if d.readable else 5, _label(d))
+        for at, d in enumerate(upward)
+        if d.delta is not None and d.low is not None and d.high is not None
+    ]
+    labels = [_label(each) for each in upward]
+    return charts.changes(points, labels, "Each change, with its interval") if points else None
+
+
+def comparison_page(comparison: Comparison) -> str:
+    levels = []
+    for title, group in groupby(comparison.differences, lambda d: place(d.tier, d.level)):
+        differences = list(group)
+        levels.append(_Level(title or "All scenarios", differences, _chart(differences)))
+    word, _, meaning = compare._CONCLUSIONS[comparison.conclusion]
+    return fill(
+        "comparison.html",
+        comparison=comparison,
+        conclusion=(word, meaning),
+        levels=levels,
+        label=_label,
+        points=compare._points,
+        markers=charts.MARKERS,
+        findings=grouped(comparison.findings),
+    )

@@ -1,0 +1,59 @@
+"""The report as a page: the ladder and its trials, then charts, findings, judges and the reserve."""
+
+from collections.abc import Iterator
+
+from ladder.analysis.findings import Finding
+from ladder.report.html import browse, figures
+from ladder.report.html.charts import MARKERS
+from ladder.report.html.document import fill
+from ladder.report.html.findings import grouped
+from ladder.report.reserve import reserve_status
+from ladder.report.scope import Key, Scope
+from ladder.running.doctor import doctor
+from ladder.store.store import Store
+from ladder.suite.calibrations import Subject, Validation, subjects, validation
+from ladder.suite.labels import read_labels
+
+
+def _first_cell(scope: Scope) -> Key:
+    """The one that is open at first: the lowest failure, or else the lowest that has a result."""
+    order = ["fail", "inconclusive", "pass", "clear", "stale", "not_run"]
+    cells = scope.cells
+    return min(cells, key=lambda key: (order.index(cells[key].status), key[1]))
+
+
+def _findings(scope: Scope) -> tuple[Finding, ...]:
+    suite = scope.suite
+    # A level or a tier of an old run may since have left ladder.toml.
+    known = [key for key in scope.cells if key[0] in suite.tiers and key[1] in suite.levels]
+    if not known:
+        return ()
+    tiers = list(dict.fromkeys(tier for tier, _ in known if tier not in scope.idle))
+    levels = [level for _, level in known]
+    return doctor(suite, levels, tiers, scope.run.id if scope.run else None).findings
+
+
+def _judges(scope: Scope) -> Iterator[tuple[Subject, Validation]]:
+    suite = scope.suite
+    for subject in subjects(suite).values():
+        if subject.judge:
+            yield subject, validation(suite, subject, read_labels(suite.root, subject.name))
+
+
+def report_page(scope: Scope, store: Store) -> str:
+    trials = {key: store.trials(run.id, cell) for key, (run, cell) in scope.played.items()}
+    return fill(
+        "report.html",
+        ("elements.js", "words.js", "transcript.js", "ladder.js"),
+        scope=scope,
+        first=_first_cell(scope),
+        ladder_data=browse.ladder_data(scope, store, trials),
+        transcripts=browse.transcripts(store, trials),
+        trade_offs=list(figures.trade_offs(scope, store, trials)),
+        pasts=list(figures.pasts(scope)),
+        most_wordings=figures.MOST_WORDINGS,
+        markers=MARKERS,
+        findings=grouped(_findings(scope)),
+        judges=list(_judges(scope)),
+        reserve=reserve_status(scope.suite),
+    )
