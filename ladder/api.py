@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TypedDict, Unpack
+from typing import TYPE_CHECKING, TypedDict, Unpack
 
 from ladder.checks.grading import apply
 from ladder.core.check import Evidence
@@ -26,6 +26,12 @@ from ladder.store.store import Store
 from ladder.suite import freeze as freezing
 from ladder.suite import load as loading
 from ladder.suite import moving
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+    from ladder.analysis.comparison import Comparison
+    from ladder.analysis.diagnosis import Diagnosis
 
 Where = Suite | Path | str | None
 """A loaded suite, its folder, or None for the suite around the current folder."""
@@ -191,6 +197,39 @@ def apply_criterion(suite: Where, criterion: str, transcript: Transcript) -> Ver
                 return await apply(rule, Evidence(transcript, asks=executor.asks))
 
     return wait_for(work())
+
+
+def frame(suite: Where = None, run: int | None = None) -> "DataFrame":
+    """A row for each trial of one stored run, or of all. docs/results.md lists the columns."""
+    from ladder.running.results import every_cell, graded_rows
+
+    suite = _suite(suite)
+    with Store(suite.root) as store:
+        return graded_rows(suite, store, None if run is None else every_cell([store.run(run)]))
+
+
+def compare(
+    suite: Where, base: int | str, candidate: int | str, level: Levels = None, tier: Names = None
+) -> "Comparison":
+    """Did a change do anything? Each arm is a run's number, a tier or a wording."""
+    from ladder.running.compare import compare_stored
+
+    return compare_stored(_suite(suite), str(base), str(candidate), _levels(level), _names(tier))
+
+
+def doctor(suite: Where = None, level: Levels = None, tier: Names = None) -> "Diagnosis":
+    """Can this eval's numbers be read?"""
+    from ladder.running.doctor import doctor
+
+    suite = suite if isinstance(suite, Suite) else loading.load(suite, inbox=True)
+    return doctor(suite, _levels(level), _names(tier))
+
+
+def read_logs(path: Path | str) -> list[Transcript]:
+    """The transcripts in a log of Claude Code or Codex, an ATIF file or a message list."""
+    from ladder.formats import logs
+
+    return logs.read_logs(Path(path))
 
 
 def reserve_status(suite: Where = None) -> reserve_report.ReserveStatus:

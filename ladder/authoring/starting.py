@@ -28,7 +28,11 @@ from ladder.workspace import disk
 _TEMPLATES = Path(__file__).parent / "templates"
 _LINES = {
     ".gitignore": (".ladder/",),
-    ".gitattributes": ("ladder.lock merge=union", "ladder.history merge=union"),
+    ".gitattributes": (
+        "ladder.lock merge=union",
+        "ladder.history merge=union",
+        "labels/*.jsonl merge=union",
+    ),
     # Keeps ripgrep, and the coding agents that search with it, out of the held-out pairs.
     ".ignore": ("/reserve/",),
 }

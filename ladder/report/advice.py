@@ -32,7 +32,7 @@ def next_command(suite: Suite, report: Report) -> str:
         return f"ladder run {_at(report.levels[0])}"
     if open_level := next((each for each in own if each.status != "clear"), None):
         if open_level.holds and open_level.passes >= open_level.needed > 0:
-            return "ladder calibrate"
+            return "calibrate the judge, as above"
         return f"ladder run {_at(open_level)}"
     done = {each.level for each in report.reserve if each.tier == tier}
     for level in own:

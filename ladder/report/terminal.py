@@ -104,6 +104,11 @@ def _criterion(each: CriterionReport) -> str:
 
 def _notices(report: Report) -> Iterator[str]:
     yield from report.notices
+    reviewed = (
+        each for level in report.levels for each in level.criteria if each.action == "review"
+    )
+    for name in dict.fromkeys(each.name for each in reviewed if each.fail or each.unknown):
+        yield f"Trials wait for review: `ladder label {name} --queue`."
     if report.uncounted:
         yield f"This does not count toward clear ({report.uncounted})."
     for tier, rung in report.rungs.items():

@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 import attrs
 from attrs import evolve, frozen
 
+from ladder.checks.judge import Judge
 from ladder.core.agent import MockTool
 from ladder.core.check import Check
 from ladder.core.errors import Invalid, nearest
@@ -25,6 +26,9 @@ def read_criterion(source: Source, file: File) -> Criterion | None:
     if written.name not in (None, name):
         source.note(f"must be the file's name, {name}, or be left out", "name", found=written.name)
     settings = attrs.asdict(written, recurse=False)
+    if isinstance(written.check, Judge) and written.required_evidence and not written.check.of:
+        shown = dict.fromkeys(["transcript", *written.required_evidence])
+        settings["check"] = evolve(written.check, of=tuple(shown))
     settings.update(name=name, review_by=written.review_by or "")
     return Criterion(**settings)
 

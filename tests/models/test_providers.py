@@ -3,6 +3,7 @@
 import itertools
 import json
 import random
+import socket
 import threading
 import time
 
@@ -166,3 +167,17 @@ def test_no_key_is_stored_or_printed_even_when_the_agent_or_the_server_says_it(
     assert "It is [secret]." in printed and "Incorrect key: [secret]" in printed
     stored = b"".join(path.read_bytes() for path in suite.root.rglob("*") if path.is_file())
     assert KEY not in printed and KEY.encode() not in stored
+
+
+def test_a_run_connects_only_to_the_configured_server(suite, server, monkeypatch):
+    suite.tier(model="gpt-4o")
+    suite.tier("second", **server.tier("anthropic", model="claude-sonnet-4-5"))
+    reached, connect, look_up = set(), socket.socket.connect, socket.getaddrinfo
+    monkeypatch.setattr(socket.socket, "connect", lambda s, to: reached.add(to) or connect(s, to))
+    monkeypatch.setattr(
+        socket, "getaddrinfo", lambda *a, **k: reached.add(a[:2]) or look_up(*a, **k)
+    )
+    assert suite.run("--tier", "main", "--tier", "second").code == 0
+    for command in ("status", "doctor", "report", "regrade"):
+        assert suite.ladder(command).out
+    assert reached == {("127.0.0.1", server.server_port)}

@@ -1,0 +1,165 @@
+"""The docs cover the whole product, and their examples run."""
+
+import asyncio
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from typing import get_args
+
+import attrs
+import click
+import pytest
+
+import ladder
+from ladder.cli.main import cli
+from ladder.core.transcript import Cause
+from ladder.suite import schema
+from ladder.suite.structure import extension, registered
+from tests.support.docs import PAGES, ROOT, blocks, write_files
+from tests.support.server import call, say
+
+MANUAL = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
+CODE = " ".join(re.findall(r"```.*?```|`[^`]+`", MANUAL, re.DOTALL))
+
+
+def undocumented(names):
+    return sorted(
+        n for n in set(names) if not re.search(rf"(?<![\w-]){re.escape(n)}(?![\w-])", CODE)
+    )
+
+
+def commands(group=cli, path="ladder"):
+    for name in group.list_commands(None):
+        command = group.get_command(None, name)
+        yield f"{path} {name}", command
+        if isinstance(command, click.Group):
+            yield from commands(command, f"{path} {name}")
+
+
+def test_every_command_and_flag_is_documented():
+    found = dict(commands())
+    flags = [p.opts[0] for c in found.values() for p in c.params if isinstance(p, click.Option)]
+    assert undocumented([*found, *flags]) == []
+
+
+def test_every_key_cause_and_public_name_is_documented():
+    tables = [v for k, v in vars(schema).items() if k.endswith(("Table", "File"))]
+    tables += [extension("agents", name) for name in registered("agents")]
+    keys = [field.name for table in tables for field in attrs.fields(table)]
+    for kind in (extension("checks", name) for name in registered("checks")):
+        keys += [field.name for field in attrs.fields(kind)[0 if kind.spread else 1 :]]
+    functions = [name for name in ladder.__all__ if name.islower()]
+    names = [*keys, *registered("agents"), *registered("checks"), *get_args(Cause), *functions]
+    assert undocumented(names) == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere_and_command_lines_parse(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+    known = dict(commands())
+    for _, _, body in blocks(page):
+        for line in re.findall(
+            r"^(?:\$ )?(ladder [a-z][^|>&\n]*)", body.replace("\\\n", ""), re.MULTILINE
+        ):
+            words = shlex.split(line, comments=True)
+            depth = 3 if " ".join(words[:3]) in known else 2
+            known[" ".join(words[:depth])].make_context("ladder", words[depth:])
+
+
+def test_each_promise_names_a_test_that_exists():
+    named = re.findall(r"`([\w/]+\.py)::(\w+)`", (ROOT / "docs/promises.md").read_text("utf-8"))
+    assert len(named) > 20
+    for path, name in named:
+        assert f"def {name}(" in (ROOT / "tests" / path).read_text("utf-8"), name
+
+
+def test_the_tutorial(suite, server, monkeypatch):
+    def keys_on_the_description(request):
+        words = ("release", "upgrade")
+        wanted = any(word in request.prompt and word in request.system for word in words)
+        return call("use_skill", name="changelog") if wanted and request.turn == 1 else say("Done.")
+
+    server.script = keys_on_the_description
+    shutil.rmtree(suite.root)
+    suite.root.mkdir()
+    monkeypatch.chdir(suite.root)
+    for _, path, body in blocks("docs/tutorial.md"):
+        if path:
+            suite.write(path, body)
+        for line in () if path else body.splitlines():
+            program, *args = shlex.split(line, comments=True)
+            if program == "rm":
+                (suite.root / args[0]).unlink()
+                served = f'agent = "openai"\nbase_url = "{server.url}"'
+                suite.write(
+                    "ladder.toml",
+                    suite.read("ladder.toml").replace('agent = "claude-code"', served),
+                )
+            else:
+                done = suite.ladder(*args)
+                assert done.code == int(line.partition("# exits ")[2] or 0), (line, done.text)
+
+
+def test_the_dry_run_example_prints_what_the_page_shows(suite):
+    write_files("docs/dry-run.md", suite)
+    [shown] = [body for language, _, body in blocks("docs/dry-run.md") if language == "console"]
+    out = suite.ladder("dry-run").out
+    assert all(part in out for part in shown.removeprefix("$ ladder dry-run\n").split("...\n"))
+
+
+def test_the_reference_examples_make_a_sound_suite(suite):
+    write_files("docs/suite.md", suite)
+    assert suite.ladder("dry-run").code == 0
+
+
+def test_the_python_agent_and_check_examples_run(suite):
+    for page in ("docs/agents.md", "docs/checks.md"):
+        write_files(page, suite)
+    suite.configure(tiers={"main": {"agent": "python", "function": "app.agent:run"}})
+    named = {"require": [{"python": "rules:names_the_customer"}], "data": {"customer": "outbox"}}
+    suite.pair("queue", positive={"prompt": "Change the design.", **named})
+    assert suite.run().status == "pass"
+
+
+def test_the_api_example_runs_inside_a_running_event_loop(suite, monkeypatch, capsys):
+    suite.write("scenarios/criteria/cites-decision.yaml", {"check": {"matches": r"ADR \d"}})
+    monkeypatch.chdir(suite.root)
+
+    async def notebook():
+        exec(next(blocks("docs/python.md"))[2], {})
+
+    asyncio.run(notebook())
+    out = capsys.readouterr().out
+    assert "PASS 1 of 2" in out and 'the reply has "ADR 1"' in out
+
+
+def test_the_query_on_the_store_page_runs(suite, server):
+    server.script = lambda request: say("Done.")
+    suite.run()
+    assert len(suite.query(next(blocks("docs/store.md"))[2])) == 3
+
+
+def test_an_agent_and_a_check_install_from_another_package(suite, tmp_path):
+    for _, path, body in blocks("docs/python.md"):
+        if path:
+            suite.write(f"../package/{path}", body)
+            assert len(body.splitlines()) < 30
+    install = [sys.executable, "-m", "uv", "pip", "install", "--quiet", "--python", sys.executable]
+    subprocess.run([*install, "--target", tmp_path / "site", tmp_path / "package"], check=True)
+    suite.configure(
+        behaviour={"trigger": {"repeats": "architecture", "at_least": 2}},
+        tiers={"main": {"agent": "parrot", "times": 2}},
+    )
+    process = suite.spawn(
+        "run", "--freeze", env=os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+    )
+    out, err = process.communicate()
+    assert "PASS 1 of 2  +1/1  -1/1" in out, err
