@@ -57,8 +57,11 @@ class OnCluster:
             async with (window := self._ask_windows[tier]):
                 transcript = cast(Transcript, await self._run(Converse(tier, task)))
                 _adapt(window, transcript)
-        for event in (transcript.usage, transcript.proof, *transcript.steps[1:], transcript.ending):
-            yield event
+        yield transcript.usage
+        yield transcript.proof
+        for step in transcript.steps[1:]:
+            yield step
+        yield transcript.ending
 
     async def _run(self, order: Order, moot: Callable[[], bool] = lambda: False) -> Result:
         return await self._workers.run(partial(self._job, order, moot))

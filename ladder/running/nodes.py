@@ -50,7 +50,7 @@ class Nodes:
         self._why_lost = ""
         self._nodes = [
             _Node(node["NodeID"], node["NodeManagerAddress"], node["Resources"]["CPU"])
-            for node in ray.nodes()
+            for node in ray.nodes()  # type: ignore[no-untyped-call, unused-ignore]
             if node["Alive"] and node["Resources"].get("CPU")
         ]
 

@@ -10,7 +10,7 @@ from ladder.core.agent import Extension, Tier
 from ladder.core.errors import LadderError
 from ladder.core.files import digest, subtree
 from ladder.core.suite import Scenario, Suite
-from ladder.running.plan import Plan, check_shells
+from ladder.running.plan import Plan, check_means
 from ladder.running.secrets import Secrets
 from ladder.suite.fingerprint import scenario_checkers, task_digests, tier_digest
 from ladder.workspace import code, disk
@@ -36,7 +36,7 @@ class Shipment:
         for part, here in _hashes(suite, scenarios).items():
             if here != self.hashes[part]:
                 raise LadderError(f"{part} differs from the driver's; install the same packages")
-        check_shells(suite, Plan((), {0: scenarios}))
+        check_means(suite, Plan((), {0: scenarios}))
         for name in self.shells:
             if why := suite.tiers[name].agent.no_shell():
                 raise LadderError(f"tier {name} cannot run commands: {why}")

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack
 from functools import partial
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from attrs import Factory, define, evolve, frozen
 
@@ -101,7 +101,8 @@ class Worker:
         """Open the tiers. A set-up fault is raised before any spend."""
         ready: asyncio.Future[InProcess] = asyncio.Future()
         self._serving = asyncio.create_task(self._serve(ready))
-        await asyncio.wait([ready, self._serving], return_when=asyncio.FIRST_COMPLETED)
+        either: list[asyncio.Future[Any]] = [ready, self._serving]
+        await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
         if self._serving.done():
             self._serving.result()
         self._executor = ready.result()
