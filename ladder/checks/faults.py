@@ -3,6 +3,8 @@
 import itertools
 from collections.abc import Iterator, Mapping
 
+from attrs import frozen
+
 from ladder.checks import patterns
 from ladder.checks.actions import Run
 from ladder.checks.combinators import All, AnyOf, Not
@@ -14,6 +16,13 @@ from ladder.core.errors import Invalid
 _MOST_LEAVES = 10
 _UNRELATED = ("x", "7", "?", "\u4f60", "Some words.\nMore words. " * 400)
 _EXCLUDING = ("(?!", "(?<!", "[^")
+
+
+@frozen
+class Fault:
+    what: str
+    why: str
+    """This may quote the check, where `what` never does."""
 
 
 def _leaves(check: Check, wanted: bool = True) -> Iterator[tuple[Check, bool]]:
@@ -50,7 +59,7 @@ def _fixed(leaf: Check, wanted: bool, workspace: Workspace | None) -> tuple[bool
     return None
 
 
-def constant(check: Check, workspace: Workspace | None) -> str | None:
+def constant(check: Check, workspace: Workspace | None) -> Fault | None:
     """Why a check cannot pass or cannot fail, if its form or the workspace shows that."""
     fixed = {repr(leaf): _fixed(leaf, wanted, workspace) for leaf, wanted in _leaves(check)}
     if len(fixed) > _MOST_LEAVES:
@@ -62,10 +71,10 @@ def constant(check: Check, workspace: Workspace | None) -> str | None:
     if len(answers) == 2:
         return None
     why = next((known[1] for known in fixed.values() if known), "its parts contradict each other")
-    return f"cannot {'fail' if answers.pop() else 'pass'}: {why}"
+    return Fault("cannot fail" if answers.pop() else "cannot pass", why)
 
 
-def echo(check: Check, wording: str) -> str | None:
+def echo(check: Check, wording: str) -> Fault | None:
     """Why an agent would pass this check merely by repeating the wording."""
     for leaf, wanted in _leaves(check):
         if not (isinstance(leaf, Matches) and wanted and leaf.of in ("reply", "transcript")):
@@ -74,8 +83,7 @@ def echo(check: Check, wording: str) -> str | None:
         if leaf.in_wording or patterns.search(leaf.pattern, _UNRELATED[0]):
             continue
         if wording and (found := patterns.search(leaf.pattern, wording)):
-            return (
-                f'matches the wording\'s own text ("{patterns.brief(found[0], 40)}"), so an echo '
-                "passes; tighten the pattern, or add `in_wording: true` if the wording dictates it"
-            )
+            quoted = f'it matches the wording\'s own text ("{patterns.brief(found[0], 40)}")'
+            remedy = "tighten the pattern, or add `in_wording: true` if the wording dictates it"
+            return Fault("rewards an echo", f"{quoted}; {remedy}")
     return None

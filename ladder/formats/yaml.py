@@ -18,6 +18,7 @@ from ladder.core.fields import Json
 Place: TypeAlias = tuple[str | int, ...]
 
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,300})(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?")
+_HASH = re.compile(r" #[^\s#]")
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 
 
@@ -51,6 +52,8 @@ def typed(value: Json) -> Json:
 class Document:
     value: Json
     lines: dict[Place, int]
+    cut: tuple[Place, ...] = ()
+    """Unquoted text that YAML ended at a `#` which seems to belong to it, as in `Fix bug #12`."""
 
     def line(self, place: Sequence[str | int]) -> int | None:
         """The line of a key or item, or else of the nearest thing that holds it."""
@@ -61,6 +64,8 @@ class Document:
 @define
 class _Builder:
     events: Iterator[Any]
+    text: str
+    cut: list[Place] = Factory(list)
     lines: dict[Place, int] = Factory(dict)
     anchors: dict[str, tuple[Json, int]] = Factory(dict)
     nodes: int = 0
@@ -79,6 +84,8 @@ class _Builder:
             self.nodes += size
         elif isinstance(event, yaml.ScalarEvent):
             value = event.value if event.style or event.tag else Bare(event.value)
+            if not event.style and event.end_mark and _HASH.match(self.text, event.end_mark.index):
+                self.cut.append(place)
         elif isinstance(event, yaml.SequenceStartEvent):
             items = self._until(yaml.SequenceEndEvent)
             value = [self.build(item, (*place, index)) for index, item in enumerate(items)]
@@ -116,7 +123,7 @@ class _Builder:
 
 def parse(text: str) -> Document:
     """Read one document. Its value is None if it is empty."""
-    builder = _Builder(yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)))
+    builder = _Builder(yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)), text)
     value = None
     try:
         for event in builder.events:
@@ -131,7 +138,7 @@ def parse(text: str) -> Document:
         raise YamlError(f"not valid YAML ({error.problem}); {remedy}", line) from None
     except yaml.YAMLError:
         raise YamlError("holds a control character; remove it") from None
-    return Document(value, builder.lines)
+    return Document(value, builder.lines, tuple(builder.cut))
 
 
 class _Dumper(yaml.SafeDumper):

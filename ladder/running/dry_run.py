@@ -4,23 +4,22 @@ The compliant agent must pass every scenario. The always-trigger agent must fail
 and the never-trigger agent every positive. Of a reserve pair, only the id is ever reported.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from functools import cached_property
 
-from attrs import Factory, define, frozen
+from attrs import Factory, define, evolve, frozen
 
 from ladder.checks import faults
 from ladder.checks.grading import grade
 from ladder.core.agent import Agent, Message, Tier
 from ladder.core.check import Check, Evidence
 from ladder.core.errors import counted
-from ladder.core.moves import Move
 from ladder.core.results import Grading
-from ladder.core.suite import Example, Pair, Scenario, Suite
+from ladder.core.suite import Pair, Scenario, Suite
 from ladder.core.transcript import Unknown
 from ladder.core.verdict import Outcome
 from ladder.running.executor import load_code
-from ladder.running.fabricated import PLAIN_REPLY, Fabricated, always_moves, as_one_turn
+from ladder.running.fabricated import Fabricated, Part, as_one_turn, parts
 from ladder.running.secrets import Secrets
 from ladder.running.trial import Player, Stage
 from ladder.workspace import sandbox
@@ -28,6 +27,10 @@ from ladder.workspace.overlay import Overlay
 
 _TIER = Tier("dry-run", Agent(), max_turns=10_000)
 _MOST_NAMED = 6
+_UNPLAYABLE = {
+    "compliant": "No compliant transcript",
+    "always-trigger": "No steps for the always-trigger agent to play",
+}
 
 
 @frozen
@@ -35,7 +38,6 @@ class Play:
     agent: str
     outcome: Outcome
     expected: Outcome | None
-    """None where any outcome would do."""
     contradicts: bool
 
 
@@ -58,208 +60,179 @@ class DryRun:
         return 1 if self.contradictions else 0
 
 
+async def rehearse(suite: Suite, pairs: Sequence[Pair], thorough: bool = True) -> DryRun:
+    """Unless `thorough`, leave out the plays that can only inform, never contradict."""
+    load_code(suite, (c for pair in pairs for each in pair.scenarios for c in each.checks()))
+    shared = _Shared(suite, thorough)
+    rows = [
+        await _Rehearsal(shared, pair, scenario).row()
+        for pair in sorted(pairs, key=lambda pair: (pair.level, pair.folder == "reserve"))
+        for scenario in pair.scenarios
+    ]
+    for name in (name for name, failed in shared.has_failed.items() if not failed):
+        shared.notice("Never seen to fail, so add a transcript under `must_fail:`", name)
+    notices = (f"{notice}: {_some(list(names))}." for notice, names in shared.notices.items())
+    return DryRun(tuple(rows), tuple(shared.contradictions), tuple(notices))
+
+
+def _some(names: list[str]) -> str:
+    more = len(names) - _MOST_NAMED
+    return ", ".join(names[:_MOST_NAMED]) + (f" and {counted(more, 'other')}" if more > 0 else "")
+
+
 async def _no_judge(messages: Sequence[Message], sound: Callable[[str], bool] | None = None) -> str:
     raise Unknown("judge", "a dry run asks no judge")
 
 
-def _untried(check: Check) -> bool:
-    needs = {each.needs for each in check.walk()}
+def _untried(*checks: Check | None) -> bool:
+    needs = {each.needs for check in checks if check for each in check.walk()}
     return "model" in needs or ("sandbox" in needs and bool(sandbox.missing()))
 
 
-def _spaced(text: str) -> str:
-    return " ".join(text.split())
-
-
 @define
-class _Rehearsal:
+class _Shared:
     suite: Suite
     thorough: bool
-    """Also play what can only inform, never contradict."""
-    rows: list[Row] = Factory(list)
     contradictions: list[str] = Factory(list)
-    notices: dict[str, list[str]] = Factory(lambda: defaultdict(list))
+    notices: dict[str, dict[str, None]] = Factory(dict)
     """The scenarios or criteria to which each notice applies."""
     has_failed: dict[str, bool] = Factory(dict)
-    """For each blocking criterion that was tried, whether anything made it fail."""
+    """For each blocking criterion that was decided, whether anything made it fail."""
     examined: set[tuple[object, ...]] = Factory(set)
-    secrets: Secrets = Factory(lambda self: Secrets(self.suite.tiers.values()), takes_self=True)
 
-    @property
+    def notice(self, notice: str, name: str) -> None:
+        self.notices.setdefault(notice, {})[name] = None
+
+    @cached_property
+    def secrets(self) -> Secrets:
+        return Secrets(self.suite.tiers.values())
+
+    @cached_property
     def stage(self) -> Stage:
         asks = dict.fromkeys(self.suite.tiers, _no_judge)
         return Stage(self.suite.wording, self.suite.hidden, asks)
 
-    def contradict(self, pair: Pair, scenario: Scenario, what: str, detail: str = "") -> None:
-        detail = "" if pair.folder == "reserve" else self.secrets.scrub(detail)
-        self.contradictions.append(f"{scenario.id}: {what}" + (f": {detail}" if detail else ""))
-
-    async def rehearse(self, pair: Pair, scenario: Scenario) -> None:
-        self._examine(pair, scenario)
-        if scenario.setup and sandbox.missing():
-            self.notices["Not tried, since `setup:` needs a sandbox"].append(scenario.id)
-            return
-        plays = []
-        for agent, moves, expected in self._agents(pair, scenario):
-            if moves is not None and (expected or self.thorough):
-                plays.append(await self._play(pair, scenario, agent, moves, expected))
-        for example in scenario.examples:
-            plays.append(await self._example(pair, scenario, example))
-        outcomes = {play.agent: play.outcome for play in plays}
-        if outcomes.get("compliant") == "fail" and outcomes.get("always-trigger") == "pass":
-            what = "an always-trigger agent passes where the compliant agent fails"
-            self.contradict(pair, scenario, f"{what}, so the checker rewards ignoring the wording")
-        self.rows.append(Row(scenario.id, pair.level, pair.folder == "reserve", tuple(plays)))
-
-    def _agents(
-        self, pair: Pair, scenario: Scenario
-    ) -> Iterator[tuple[str, Sequence[Move] | None, Outcome | None]]:
-        sides = {each.side: each for each in pair.scenarios}
-        if scenario.compliant is None:
-            self.notices["No compliant transcript"].append(scenario.id)
-        yield "compliant", scenario.compliant, "pass"
-        if scenario.trigger is None:
-            yield "never-trigger", [PLAIN_REPLY], None
-            return
-        negative = scenario.side == "negative"
-        always = always_moves(scenario, sides.get("positive"))
-        if always is None and negative:
-            self.notices["No steps for the always-trigger agent to play"].append(scenario.id)
-        yield "always-trigger", always, "fail" if negative else None
-        never = sides["negative"].compliant if "negative" in sides else None
-        yield "never-trigger", never or [PLAIN_REPLY], None if negative else "fail"
-
-    def _examine(self, pair: Pair, scenario: Scenario) -> None:
-        """What shows without playing anything."""
+    @cached_property
+    def delivered(self) -> str:
         wording = self.suite.wording
-        delivered = [wording.instructions, *(f"{s.description}\n{s.body}" for s in wording.skills)]
-        if scenario.follows and self.thorough:
-            files = [*wording.files.values()]
-            files += [file for tier in self.suite.tiers.values() for file in tier.source.values()]
-            text = _spaced("\n".join(file.data.decode("utf-8", "replace") for file in files))
-            if any(_spaced(quote) not in text for quote in scenario.follows):
-                self.notices["The wording no longer has the quote in `follows:`"].append(
-                    scenario.id
-                )
+        skills = (f"{skill.description}\n{skill.body}" for skill in wording.skills)
+        return "\n".join([wording.instructions, *skills])
+
+    @cached_property
+    def quotable(self) -> str:
+        trees = [self.suite.wording.files, *(tier.source for tier in self.suite.tiers.values())]
+        data = b"\n".join(file.data for tree in trees for file in tree.values())
+        return " ".join(data.decode("utf-8", "replace").split())
+
+
+@frozen
+class _Rehearsal:
+    shared: _Shared
+    pair: Pair
+    scenario: Scenario
+
+    @property
+    def sealed(self) -> bool:
+        return self.pair.folder == "reserve"
+
+    def contradict(self, what: str, detail: str = "") -> None:
+        detail = "" if self.sealed else self.shared.secrets.scrub(detail)
+        self.shared.contradictions.append(": ".join(filter(None, (self.scenario.id, what, detail))))
+
+    async def row(self) -> Row:
+        scenario, shared = self.scenario, self.shared
+        self._examine()
+        if any(" ".join(quote.split()) not in shared.quotable for quote in scenario.follows):
+            shared.notice("The wording no longer has the quote in `follows:`", scenario.id)
+        plays = []
+        for part in parts(self.pair, scenario):
+            if scenario.setup and sandbox.missing():
+                shared.notice("Not tried, since `setup:` needs a sandbox", scenario.id)
+            elif part.moves is None and part.expected:
+                shared.notice(_UNPLAYABLE[part.agent], scenario.id)
+            elif part.moves is not None and (part.expected or shared.thorough):
+                plays += await self._recorded(part) if part.log else [await self._play(part)]
+        outcomes = {play.agent: play.outcome for play in plays}
+        if (outcomes.get("compliant"), outcomes.get("always-trigger")) == ("fail", "pass"):
+            what = "an always-trigger agent passes where the compliant agent fails"
+            self.contradict(f"{what}, so the checker rewards ignoring the wording")
+        return Row(scenario.id, scenario.level, self.sealed, tuple(plays))
+
+    def _examine(self) -> None:
+        """The faults that show in a check without playing anything. Each is reported once."""
+        scenario, shared = self.scenario, self.shared
         # Steps and `setup:` can make files that the fixture lacks.
         bare = not (scenario.setup or scenario.compliant)
         checks = [("the trigger", scenario.trigger, bare and scenario.side == "positive")]
         checks += [(c.name, c.check, bare) for c in scenario.require if c.action == "block"]
         for name, check, in_fixture in checks:
             key = (id(check), in_fixture and (scenario.fixture, tuple(scenario.files)))
-            if check is None or key in self.examined:
+            if check is None or key in shared.examined:
                 continue
-            self.examined.add(key)
-            name = "a check" if pair.folder == "reserve" else name
-            if why := faults.constant(check, Overlay(scenario.start()) if in_fixture else None):
-                what, _, detail = why.partition(": ")
-                self.contradict(pair, scenario, f"{name} {what}", detail)
-            elif why := faults.echo(check, "\n".join(delivered)):
-                self.contradict(pair, scenario, f"{name} rewards an echo", f"it {why}")
+            shared.examined.add(key)
+            name = "a check" if self.sealed else name
+            workspace = Overlay(scenario.start()) if in_fixture else None
+            if fault := faults.constant(check, workspace) or faults.echo(check, shared.delivered):
+                self.contradict(f"{name} {fault.what}", fault.why)
             if _untried(check):
-                self.notices["Not tried, for want of a judge or a sandbox"].append(name)
+                shared.notice("Not tried, for want of a judge or a sandbox", name)
 
-    async def _play(
-        self,
-        pair: Pair,
-        scenario: Scenario,
-        agent: str,
-        moves: Sequence[Move],
-        expected: Outcome | None,
-    ) -> Play:
-        written = agent not in ("always-trigger", "never-trigger")
-        looks = any(check.needs in ("files", "sandbox", "code") for check in scenario.checks())
-        runs = any(getattr(move, "tool", "") == "run_command" for move in moves)
-        fabricated = Fabricated(self.suite, moves, looks and runs and not sandbox.missing())
-        player, stage = Player(_TIER, fabricated.play, self.secrets), self.stage
-        attempt = await stage.play(player, as_one_turn(scenario))
-        grading = await stage.grade(scenario, attempt, None)
-        if fabricated.impossible and (
-            written or (agent == "always-trigger" and not pair.scenarios[0].compliant)
-        ):
-            number, why = fabricated.impossible[0]
-            if expected == "pass" or (expected and not written and scenario.side == "negative"):
-                self.contradict(
-                    pair, scenario, f"step {number} of the {agent} agent cannot happen", why
-                )
-                return Play(agent, grading.verdict.outcome, expected, True)
-        if looks and runs and not fabricated.shell:
-            self.notices["Commands were not run, for want of a sandbox"].append(scenario.id)
-            expected = None
-        return self._judge(pair, scenario, agent, grading, expected)
+    async def _play(self, part: Part, shell: bool = False) -> Play:
+        scenario, shared = self.scenario, self.shared
+        agent = Fabricated(shared.suite, part.moves or (), shell)
+        player = Player(_TIER, agent.play, shared.secrets)
+        attempt = await shared.stage.play(player, as_one_turn(scenario))
+        # A command is really run only if a check, or a later step, may depend on what it does.
+        if part.runs_commands and not shell and self._needs_their_effects(agent):
+            if not sandbox.missing():
+                return await self._play(part, shell=True)
+            shared.notice("Commands were not run, for want of a sandbox", scenario.id)
+            part = evolve(part, expected=None, exact=False)
+        grading = await shared.stage.grade(scenario, attempt, None)
+        if part.exact and agent.impossible:
+            number, why = agent.impossible[0]
+            self.contradict(f"step {number} of the {part.agent} agent cannot happen", why)
+            return Play(part.agent, grading.verdict.outcome, part.expected, True)
+        return self._weigh(part, grading)
 
-    async def _example(self, pair: Pair, scenario: Scenario, example: Example) -> Play:
-        agent = f"must_{example.expect}"
-        if not example.log:
-            return await self._play(pair, scenario, agent, example.moves, example.expect)
+    def _needs_their_effects(self, agent: Fabricated) -> bool:
+        looks = any(check.needs in ("files", "sandbox", "code") for check in self.scenario.checks())
+        return looks or any(number > 1 for number, _ in agent.impossible)
+
+    async def _recorded(self, part: Part) -> list[Play]:
         from ladder.formats.logs import read_logs
 
-        plays = []
-        for transcript in read_logs(self.suite.root / example.log):
-            grading = await grade(scenario, Evidence(transcript, asks=self.stage.asks))
-            plays.append(self._judge(pair, scenario, agent, grading, example.expect))
-        return max(plays, key=lambda play: play.contradicts)
+        logs = read_logs(self.shared.suite.root / part.log)
+        every = [Evidence(transcript, asks=self.shared.stage.asks) for transcript in logs]
+        return [self._weigh(part, await grade(self.scenario, evidence)) for evidence in every]
 
-    def _judge(
-        self, pair: Pair, scenario: Scenario, agent: str, grading: Grading, expected: Outcome | None
-    ) -> Play:
-        verdict = grading.verdict
-        for each in grading.judgments:
-            if (
-                each.action == "block"
-                and each.verdict.outcome != "unknown"
-                and pair.folder != "reserve"
-            ):
-                failed = self.has_failed.get(each.criterion, False)
-                self.has_failed[each.criterion] = failed or each.verdict.outcome == "fail"
-        fine = expected in (None, verdict.outcome)
-        if agent.endswith("-trigger") and expected and grading.trigger:
-            # It must fail on the trigger itself: another check's failure would hide a dead one.
-            fine = grading.failure.endswith("-trigger") or (
-                grading.trigger.outcome == "unknown" and grading.trigger.cause != "check_error"
-            )
-        elif not fine and verdict.outcome == "unknown":
-            fine = self._only_untried(scenario, grading)
+    def _weigh(self, part: Part, grading: Grading) -> Play:
+        has_failed, outcome = self.shared.has_failed, grading.verdict.outcome
+        for each in () if self.sealed else grading.judgments:
+            if each.action == "block" and each.verdict.outcome != "unknown":
+                failed = each.verdict.outcome == "fail"
+                has_failed[each.criterion] = has_failed.get(each.criterion) or failed
+        fine = self._as_expected(part, grading)
         if not fine:
-            did = {"pass": "passes", "fail": "fails"}.get(verdict.outcome, f"is {verdict.outcome}")
-            if verdict.outcome == expected:
-                did = "gets past the trigger"
-            detail = ": ".join(filter(None, (grading.failure, verdict.reason)))
-            article = "an" if agent[0] == "a" else "a"
-            self.contradict(pair, scenario, f"{article} {agent} agent {did}", detail)
-        return Play(agent, verdict.outcome, expected, not fine)
+            did = {"pass": "passes", "fail": "fails"}.get(outcome, f"is {outcome}")
+            did = "gets past the trigger" if outcome == part.expected else did
+            who = f"{'an' if part.agent[0] == 'a' else 'a'} {part.agent} agent"
+            why = ": ".join(filter(None, (grading.failure, grading.verdict.reason)))
+            self.contradict(f"{who} {did}", why)
+        return Play(part.agent, outcome, part.expected, not fine)
 
-    @staticmethod
-    def _only_untried(scenario: Scenario, grading: Grading) -> bool:
-        parts = [([scenario.trigger], grading.trigger)]
-        for criterion, each in zip(scenario.require, grading.judgments, strict=True):
-            if each.action == "block":
-                parts.append(([criterion.applies_when, criterion.check], each.verdict))
-        unknown = [checks for checks, verdict in parts if verdict and verdict.outcome == "unknown"]
-        return bool(unknown) and all(any(c and _untried(c) for c in each) for each in unknown)
-
-    def result(self) -> DryRun:
-        if never := [name for name, failed in self.has_failed.items() if not failed]:
-            self.notices["Never seen to fail, so add a transcript under `must_fail:`"] = never
-        notices = []
-        for notice, every in self.notices.items():
-            names = list(dict.fromkeys(every))
-            more = len(names) - _MOST_NAMED
-            rest = f" and {counted(more, 'other')}" if more > 0 else ""
-            notices.append(f"{notice}: {', '.join(names[:_MOST_NAMED])}{rest}.")
-        return DryRun(tuple(self.rows), tuple(self.contradictions), tuple(notices))
-
-
-async def rehearse(suite: Suite, pairs: Sequence[Pair], thorough: bool = True) -> DryRun:
-    load_code(suite, (c for pair in pairs for each in pair.scenarios for c in each.checks()))
-    rehearsal = _Rehearsal(suite, thorough)
-    for pair in sorted(pairs, key=lambda pair: (pair.level, pair.folder == "reserve")):
-        for scenario in pair.scenarios:
-            await rehearsal.rehearse(pair, scenario)
-    return rehearsal.result()
-
-
-async def contradictions(suite: Suite, levels: Sequence[int]) -> tuple[str, ...]:
-    """What a run of these levels is refused for."""
-    pairs = [pair for pair in suite.pairs if pair.level in levels]
-    return (await rehearse(suite, pairs, thorough=False)).contradictions
+    def _as_expected(self, part: Part, grading: Grading) -> bool:
+        trigger = grading.trigger
+        if part.expected is None:
+            return True
+        if trigger and part.agent.endswith("-trigger"):
+            # It must fail on the trigger itself: another check's failure would hide a dead one.
+            undecidable = trigger.outcome == "unknown" and trigger.cause != "check_error"
+            return undecidable or grading.failure in ("under-trigger", "over-trigger")
+        if grading.verdict.outcome != "unknown":
+            return grading.verdict.outcome == part.expected
+        excused = [_untried(self.scenario.trigger)] if trigger and trigger.cause else []
+        for criterion, each in zip(self.scenario.require, grading.judgments, strict=True):
+            if each.action == "block" and each.verdict.outcome == "unknown":
+                excused.append(_untried(criterion.applies_when, criterion.check))
+        return all(excused)

@@ -1,18 +1,77 @@
 """Agents that play written steps, through the ordinary trial function. Never offered as a tier."""
 
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator, Iterator, Sequence
 
-from attrs import Factory, define, evolve
+from attrs import Factory, define, evolve, frozen
 
 from ladder.agents.tools import BUILT_IN, Toolbox
 from ladder.core.agent import Task, Workspace
 from ladder.core.errors import Invalid
 from ladder.core.moves import Attach, Call, Move, Say
-from ladder.core.suite import Scenario, Suite
+from ladder.core.suite import Pair, Scenario, Suite
 from ladder.core.transcript import Ending, Event, Step
+from ladder.core.verdict import Outcome
 from ladder.workspace.overlay import Overlay
 
-PLAIN_REPLY = Say("Here is my answer.")
+_PLAIN_REPLY = Say("Here is my answer.")
+
+
+@frozen
+class Part:
+    """What one fabricated agent does in one scenario, and what must come of it."""
+
+    agent: str
+    moves: Sequence[Move] | None
+    """None if there is nothing for it to play."""
+    expected: Outcome | None
+    """None where any outcome would do."""
+    exact: bool = False
+    """Every step must be possible. Steps that are borrowed from the other side need not be."""
+    log: str = ""
+
+    @property
+    def runs_commands(self) -> bool:
+        return any(isinstance(m, Call) and m.tool == "run_command" for m in self.moves or ())
+
+
+def parts(pair: Pair, scenario: Scenario) -> Iterator[Part]:
+    written = {each.side: each.compliant for each in pair.scenarios}
+    negative = scenario.side == "negative"
+    yield Part("compliant", scenario.compliant, "pass", exact=True)
+    if scenario.trigger is None:
+        yield Part("never-trigger", (), None)
+    else:
+        # With no compliant steps to go by, only the trigger's example shows that it can happen.
+        example, unproven = _example(scenario), negative and not written.get("positive")
+        always = example or written.get("positive")
+        yield Part("always-trigger", always, "fail" if negative else None, exact=unproven)
+        yield Part("never-trigger", written.get("negative") or (), None if negative else "fail")
+    for each in scenario.examples:
+        yield Part(f"must_{each.expect}", each.moves, each.expect, each.expect == "pass", each.log)
+
+
+def _example(scenario: Scenario) -> Sequence[Move] | None:
+    """The trigger's own example, with those that the blocking checks offer."""
+    workspace = Overlay(scenario.start())
+    moves: list[Move] = []
+    for check in (scenario.trigger, *(c.check for c in scenario.require if c.action == "block")):
+        try:
+            example = check.example(workspace) if check else None
+        except Invalid:
+            example = None
+        if example is None and check is scenario.trigger:
+            return None
+        moves += example or ()
+    words = "\n".join(move.text for move in moves if isinstance(move, Say))
+    return [*(move for move in moves if not isinstance(move, Say)), *([Say(words)] * bool(words))]
+
+
+def as_one_turn(scenario: Scenario) -> Scenario:
+    """Written steps do not say which message they answer, so all are given at once."""
+    if not scenario.turns and not scenario.user:
+        return scenario
+    prompt = "\n\n".join([scenario.prompt, *scenario.turns])
+    return evolve(scenario, prompt=prompt, turns=(), user="")
 
 
 @define
@@ -36,7 +95,7 @@ class Fabricated:
                 yield await self._call(number, move, toolbox)
         spoken = [move for move in self.moves if not isinstance(move, Attach)]
         if not spoken or not isinstance(spoken[-1], Say):
-            yield Step("say", PLAIN_REPLY.text)
+            yield Step("say", _PLAIN_REPLY.text)
         yield Ending()
 
     async def _call(self, number: int, call: Call, toolbox: Toolbox) -> Step:
@@ -58,30 +117,3 @@ class Fabricated:
             return not self.suite.wording.skills and any(tier.source for tier in tiers)
         known = call.tool in BUILT_IN or call.tool in toolbox.offered
         return not known and any(tier.agent.own_tools for tier in tiers)
-
-
-def always_moves(scenario: Scenario, positive: Scenario | None) -> Sequence[Move] | None:
-    """The trigger's own example, with those of the blocking checks; or the positive's steps."""
-    assert scenario.trigger
-    workspace = Overlay(scenario.start())
-    checks = [scenario.trigger, *(c.check for c in scenario.require if c.action == "block")]
-    moves: list[Move] = []
-    for check in checks:
-        try:
-            example = check.example(workspace)
-        except Invalid:
-            example = None
-        if example is None and check is scenario.trigger:
-            return positive.compliant if positive else None
-        moves += example or ()
-    words = "\n".join(move.text for move in moves if isinstance(move, Say))
-    return [*(move for move in moves if not isinstance(move, Say)), *([Say(words)] * bool(words))]
-
-
-def as_one_turn(scenario: Scenario) -> Scenario:
-    """Written steps do not say which message they answer, so all are given at once."""
-    if not scenario.turns and not scenario.user:
-        return scenario
-    return evolve(
-        scenario, prompt="\n\n".join([scenario.prompt, *scenario.turns]), turns=(), user=""
-    )

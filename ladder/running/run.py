@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from ladder.core.errors import LadderError, Refused
 from ladder.core.results import Cell, Planned, Run
 from ladder.core.suite import Suite
-from ladder.running import dry_run, past, resume
+from ladder.running import dry_run, exposure, past, resume
 from ladder.running.blocking import together
 from ladder.running.board import Board
 from ladder.running.events import Listener, Started
@@ -22,12 +22,12 @@ from ladder.running.recording import record
 from ladder.running.session import Session
 from ladder.running.standing import standings
 from ladder.store.store import Store
-from ladder.suite import edits, reserve
+from ladder.suite import edits
 from ladder.suite.fingerprint import scenario_checkers, task_digests
 from ladder.suite.freeze import check_frozen, check_seals
 from ladder.suite.lines import now
 from ladder.suite.load import load
-from ladder.suite.lock import LedgerLine, read_lock
+from ladder.suite.lock import read_lock
 from ladder.workspace import scratch
 
 
@@ -49,7 +49,8 @@ async def guard(suite: Suite, plan: Plan) -> None:
     check_means(suite, plan)
     # A variant may lack a skill on purpose, so the checker is tried against what ships.
     shipped = suite if suite.variant is None else load(suite.root)
-    if found := await dry_run.contradictions(shipped, list(plan.scenarios)):
+    pairs = [pair for pair in shipped.pairs if pair.level in plan.scenarios]
+    if found := (await dry_run.rehearse(shipped, pairs, thorough=False)).contradictions:
         listed = "".join(f"\n  {line}" for line in found[:10])
         raise Refused(f"the checker fails its dry run:{listed}\nSee `ladder dry-run`.")
 
@@ -122,7 +123,7 @@ async def _session(
                     if board.evidence:
                         record(suite.root, run, board)
             if run.reserve:
-                _release_unseen(session)
+                exposure.release_unseen(session)
 
 
 def _store_plan(suite: Suite, request: Request, store: Store, plan: Plan) -> Run:
@@ -215,46 +216,10 @@ async def _play_cells(session: Session, plan: Plan, cells: Sequence[Cell]) -> li
             canary = [s.id for s in past.canary(waiting, failed if run.until_decided else flaky)]
     session.boards += boards
     if run.reserve:
-        _expose(session, plan, cells)
+        exposure.expose(session, plan, cells)
     session.listener(Started(run.id, sum(board.waiting for board in boards)))
     await session.play_tier(cells[0].tier, boards, canary)
     return boards
-
-
-def _expose(session: Session, plan: Plan, cells: Sequence[Cell]) -> None:
-    """Written before the first trial, so that a kill or a deleted database buys no free look."""
-    suite, run = session.suite, session.run
-    with edits.editing(suite.root):
-        lock = read_lock(suite.root)
-        names = {each.pair for each in plan.every_scenario}
-        # Looked at again under the lock: another command may have spent them since the plan.
-        if any(h.pair in names and h.state == "spent" for h in reserve.states(suite, lock)):
-            raise Refused("the reserve was spent by another command just now")
-        written = {reserve.key(line) for line in reserve.exposures(lock)}
-        lines = []
-        for cell in cells:
-            pairs = [pair for pair in suite.pairs_in("reserve", cell.level) if pair.name in names]
-            lines.append(
-                reserve.exposure(suite, run.uid, suite.tiers[cell.tier], cell.level, pairs)
-            )
-        reserve.write_ledger(suite.root, (e for e in lines if reserve.key(e) not in written))
-
-
-def _release_unseen(session: Session) -> None:
-    """An attempt that gave no evidence spends nothing. Its transcripts go, so nothing was seen."""
-    run = session.run
-    unseen = [board.cell for board in session.boards if not board.evidence]
-    causes = {t.cause for cell in unseen for t in session.store.trials(run.id, cell) if t.cause}
-    for cell in unseen:
-        session.store.forget_cell(run, cell.tier, cell.level)
-        line = LedgerLine("released", run=run.uid, tier=cell.tier, level=cell.level)
-        reserve.write_ledger(session.suite.root, [line])
-    if len(unseen) == len(session.boards):
-        # Only these faults' messages are certain not to quote a prompt.
-        said = [str(f) for f in session.faults.values() if f.cause in ("login", "quota")]
-        why = "; ".join(said or sorted(causes)) or session.stopped
-        remedy = "`ladder run --canary` shows the fault on the run-set"
-        raise LadderError(f"no trial gave evidence ({why}), so nothing was spent; {remedy}")
 
 
 def _why_it_stopped(session: Session) -> Iterator[str]:

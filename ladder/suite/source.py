@@ -20,6 +20,7 @@ from ladder.suite.structure import problems, registered, structure
 
 T = TypeVar("T")
 
+_PROSE = {"prompt", "turns", "user", "files", "tools", "data", "say", "matches", "equals", "rubric"}
 _PAIR_KEYS = {*attrs.fields_dict(schema.PairFile), *attrs.fields_dict(schema.SideTable)}
 
 
@@ -64,6 +65,10 @@ class Source:
             key = "" if self.sealed else error.found or ""
             self.mistakes.append(Mistake(self.path, str(error), error.line, key))
             return None
+        for place in self.document.cut:
+            if _PROSE.intersection(place):
+                remedy = "put the text in quotes, or a space after the # of a comment"
+                self.note(f"YAML would drop everything from the # on; {remedy}", *place)
         return self.build(self.document.value, kind)
 
     def build(self, value: Json, kind: type[T], *at: str | int) -> T | None:

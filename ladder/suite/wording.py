@@ -156,7 +156,7 @@ def _skill(source: Source, files: Tree, plugin: str | None) -> Skill | None:
     try:
         head = yaml.parse(quoted).value
     except yaml.YamlError as error:
-        source.note(f"the skill would never load, since its front matter is {error}")
+        source.note(f"the skill would never load; its front matter: {error}")
         return None
     description = head.get("description") if isinstance(head, dict) else None
     if not isinstance(description, str) or not description.strip():

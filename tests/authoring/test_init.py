@@ -43,7 +43,11 @@ def test_the_example_freezes_passes_the_dry_run_and_runs(tmp_path, server):
     )
     assert run_on(server, root).status == "pass"
     files = files_in(root)
-    assert files[".gitattributes"] == b"ladder.lock merge=union\nladder.history merge=union\n"
+    assert files[".gitattributes"].splitlines() == [
+        b"ladder.lock merge=union",
+        b"ladder.history merge=union",
+        b"labels/*.jsonl merge=union",
+    ]
     assert (files[".gitignore"], files[".ignore"]) == (b".ladder/\n", b"/reserve/\n")
 
 

@@ -79,6 +79,12 @@ def test_a_step_that_cannot_happen_is_an_error(suite, step):
     assert "queue/positive: step 2 of the compliant agent cannot happen" in found(suite)
 
 
+def test_a_step_may_read_what_an_earlier_command_made(suite):
+    steps = [{"run": "echo made > out.txt"}, {"read": "out.txt"}, {"read": ADR}]
+    suite.pair("queue", positive={"compliant": steps})
+    assert found(suite) == ""
+
+
 def test_a_dead_trigger_is_not_hidden_by_another_check_that_fails(suite):
     suite.write("rules.py", "def fired(evidence):\n    return True\n")
     suite.configure(

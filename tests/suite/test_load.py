@@ -55,6 +55,16 @@ def test_a_prompt_is_the_text_that_was_typed(suite, prompt):
     assert ladder.load(suite.root).scenarios()[0].prompt == prompt
 
 
+def test_a_prompt_that_yaml_would_cut_at_a_hash_is_a_mistake(suite):
+    suite.write(
+        PAIR, "band: edge #ok\nnegative:\n  prompt: 한글 # ok\npositive:\n  prompt: Fix bug #12\n"
+    )
+    assert suite.ladder("freeze").err.splitlines()[1:] == [
+        f"  {PAIR}:5: positive.prompt: YAML would drop everything from the # on; "
+        "put the text in quotes, or a space after the # of a comment"
+    ]
+
+
 def test_letter_case_and_spellings_of_true_do_not_matter(suite):
     (suite.root / PAIR).unlink()
     text = "Band: Edge\nPinned: YES\nrequire:\nPositive: {Prompt: A}\nNEGATIVE: {prompt: B}\n"
