@@ -1,0 +1,120 @@
+"""The parts of a wording that a model may rewrite, and wordings as folders of their own."""
+
+import json
+import re
+import tempfile
+from collections.abc import Iterator, Mapping
+from itertools import count
+from pathlib import Path
+from typing import Literal
+
+from attrs import evolve, frozen
+
+from ladder.core.agent import Skill, Wording
+from ladder.core.errors import Invalid, Mistake
+from ladder.core.files import File
+from ladder.suite import edits
+from ladder.suite.wording import from_files
+from ladder.workspace import disk, overlay
+
+TUNED = "tuned"
+_BOM = "\ufeff"
+_DESCRIPTION = re.compile(r"""^["']?description["']? *:.*(\n+[ \t]+.*)*""", re.MULTILINE)
+
+
+@frozen
+class _Part:
+    path: str
+    kind: Literal["instructions", "description", "body"]
+    text: str
+
+
+def _parts(wording: Wording) -> Iterator[tuple[str, _Part]]:
+    if "instructions.md" in wording.files:
+        text = wording.instructions.strip()
+        yield "instructions", _Part("instructions.md", "instructions", text)
+    for skill in wording.skills:
+        folder = _folder_of(wording, skill)
+        path = f"{folder}/SKILL.md"
+        yield f"{folder}/description", _Part(path, "description", skill.description)
+        yield f"{folder}/body", _Part(path, "body", skill.body)
+
+
+def _folder_of(wording: Wording, skill: Skill) -> str:
+    """A skill's name is in its front matter, and need not be its folder's."""
+    own = skill.files["SKILL.md"]
+    return next(path for path, file in wording.files.items() if file is own).rpartition("/")[0]
+
+
+def parts(wording: Wording) -> dict[str, str]:
+    """The instructions, and each skill's description and body, by name."""
+    return {name: part.text for name, part in _parts(wording)}
+
+
+def revised(wording: Wording, texts: Mapping[str, str]) -> Wording:
+    """The wording with new text for some parts, and all else as it was. Raises `Invalid`."""
+    files, known = dict(wording.files), dict(_parts(wording))
+    for name, new in texts.items():
+        part = known[name]
+        written = files[part.path].data.decode("utf-8")
+        text = _spliced(written.removeprefix(_BOM).replace("\r\n", "\n"), part, new)
+        text = text.replace("\n", "\r\n") if "\r\n" in written else text
+        data = (_BOM * written.startswith(_BOM) + text).encode("utf-8")
+        files[part.path] = evolve(files[part.path], data=data)
+    mistakes: list[Mistake] = []
+    result = from_files(files, mistakes)
+    if mistakes or parts(result) != parts(wording) | dict(texts):
+        raise Invalid("it would not load as it was written")
+    return result
+
+
+def _spliced(text: str, part: _Part, new: str) -> str:
+    if part.kind == "description":
+        # A JSON string is YAML on one line, so no text of the model's can become another key.
+        line = f"description: {json.dumps(new, ensure_ascii=False)}"
+        return _DESCRIPTION.sub(lambda _: line, text, count=1)
+    if not part.text:
+        return f"{text.rstrip()}\n{new}\n".lstrip("\n")
+    before, _, after = text.rpartition(part.text)
+    return before + new + after
+
+
+def diff(old: Wording, new: Wording) -> str:
+    changes = {path: file for path, file in new.files.items() if file != old.files[path]}
+    return overlay.diff(old.files, changes)
+
+
+def _laid_out(wording: Wording) -> dict[str, File]:
+    """The folder that `--wording` reads back as this wording. ladder.toml supplies the rest."""
+    tree = {}
+    for path, file in wording.files.items():
+        if path.startswith("files/wording/") or not path.startswith("files/"):
+            tree[path.removeprefix("files/wording/")] = file
+    return tree
+
+
+def _written(root: Path, stem: Path, wording: Wording) -> Path:
+    """A folder that holds just this wording. One that holds anything else is left alone."""
+    tree = _laid_out(wording)
+    names = (stem.with_name(f"{stem.name}-{n}") if n > 1 else stem for n in count(1))
+    with edits.editing(root):
+        folder = next(each for each in names if not each.exists() or disk.read_tree(each) == tree)
+        if not folder.exists():
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=edits.private_folder(root)) as scratch:
+                disk.write_tree(Path(scratch, "wording"), tree)
+                Path(scratch, "wording").rename(folder)
+    return folder
+
+
+def shelve(root: Path, wording: Wording) -> Path:
+    """Keep a candidate in .ladder/, so that its runs can be resumed and repeated."""
+    return _written(root, edits.private_folder(root) / "tuning" / wording.digest[:6], wording)
+
+
+def publish(root: Path, level: int, start: Wording, wording: Wording) -> tuple[Path, Path]:
+    """A folder in tuned/, and its diff. The diff lies beside it, or it would be hashed too."""
+    folder = _written(root, root / TUNED / f"level-{level}-{wording.digest[:6]}", wording)
+    path = f"{TUNED}/{folder.name}.diff"
+    edits.commit(root, {path: diff(start, wording).encode("utf-8")})
+    return folder, root / path

@@ -1,0 +1,64 @@
+"""`ladder generate`."""
+
+import click
+
+from ladder.authoring.generating import BANDS, DEFAULT_COUNT, generate
+from ladder.cli import options
+from ladder.core.suite import Band
+from ladder.report import generated
+
+
+@click.command("generate")
+@click.option(
+    "--tier",
+    "-t",
+    metavar="NAME",
+    shell_complete=options.complete_tiers,
+    help="The tier that drafts. By default, the first.",
+)
+@options.levels
+@click.option(
+    "--band",
+    "bands",
+    type=click.Choice(BANDS),
+    multiple=True,
+    help="A band; repeat for more. By default, all.",
+)
+@click.option(
+    "--count",
+    "-n",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help=f"Pairs for each level. By default, {DEFAULT_COUNT}, or with --unpaired all.",
+)
+@click.option("--fixture", metavar="NAME", help="By default, the level's commonest.")
+@click.option("--unpaired", is_flag=True, help="Draft the other side of unpaired scenarios.")
+@options.as_json
+def command(
+    tier: str | None,
+    levels: tuple[int, ...],
+    bands: tuple[Band, ...],
+    count: int | None,
+    fixture: str | None,
+    unpaired: bool,
+    as_json: bool,
+) -> None:
+    """Have a model draft pairs into inbox/, for `ladder accept`.
+
+    The model sees the wording, the fixture and the run-set, and never the reserve.
+
+    \b
+    Example: ladder generate --tier sonnet --level 2 --band edge
+    """
+    with options.stdout_kept_clear():
+        result = generate(
+            options.suite_root(),
+            tier,
+            levels=levels,
+            bands=bands,
+            count=count,
+            fixture=fixture,
+            unpaired=unpaired,
+            progress=lambda place: options.say(f"Drafting {place}"),
+        )
+    options.emit(result, generated.render, as_json, result.exit_code)

@@ -1,0 +1,108 @@
+"""`ladder tune`."""
+
+import sys
+
+import click
+
+from ladder.authoring.racing import DEFAULT_COST, DEFAULT_ROUNDS, DEFAULT_TRIALS, Budget
+from ladder.authoring.tuning import Tuned, tune
+from ladder.cli import options, reserve
+from ladder.cli.progress import watching
+from ladder.core.errors import counted
+from ladder.report import tuned
+
+_COUNT = click.IntRange(min=1)
+
+
+@click.command("tune")
+@click.option(
+    "--level",
+    "-l",
+    type=int,
+    metavar="N",
+    shell_complete=options.complete_levels,
+    help="By default, the lowest that is not clear.",
+)
+@click.option(
+    "--tier",
+    "-t",
+    metavar="NAME",
+    shell_complete=options.complete_tiers,
+    help="The tier to tune for. By default, the first.",
+)
+@click.option(
+    "--proposer",
+    required=True,
+    metavar="NAME",
+    shell_complete=options.complete_tiers,
+    help="The tier that proposes wording.",
+)
+@options.wording
+@click.option(
+    "--rounds",
+    type=_COUNT,
+    default=DEFAULT_ROUNDS,
+    metavar="N",
+    help=f"Candidates to ask for. By default, {DEFAULT_ROUNDS}.",
+)
+@click.option(
+    "--max-trials",
+    type=_COUNT,
+    default=DEFAULT_TRIALS,
+    metavar="N",
+    help=f"Stop after N trials. By default, {DEFAULT_TRIALS:,}.",
+)
+@click.option(
+    "--max-cost",
+    type=click.FloatRange(min=0, min_open=True),
+    metavar="USD",
+    help=f"Stop near this cost. By default, {DEFAULT_COST:g}.",
+)
+@options.as_json
+def command(
+    level: int | None,
+    tier: str | None,
+    proposer: str,
+    wording: str | None,
+    rounds: int,
+    max_trials: int,
+    max_cost: float | None,
+    as_json: bool,
+) -> None:
+    """Search for wording that clears a level, and write it to a new folder in tuned/.
+
+    The proposer sees the wording and the run-set's failures, and never the reserve.
+
+    \b
+    Example: ladder tune --level 2 --tier haiku --proposer opus
+    """
+    suite = options.open_suite(wording)
+    with watching("ladder run --resume") as progress:
+        result = tune(
+            suite,
+            proposer,
+            level,
+            tier,
+            budget=Budget(rounds=rounds, trials=max_trials, cost=max_cost),
+            progress=progress,
+            on_round=lambda each: click.echo(tuned.round_line(each), file=sys.stderr),
+        )
+    options.emit(result, tuned.render, as_json, result.exit_code)
+    watched = not as_json and sys.stdin.isatty() and sys.stderr.isatty()
+    if watched and result.status == "clear" and result.fresh_reserve:
+        _offer_reserve(result)
+
+
+def _offer_reserve(result: Tuned) -> None:
+    options.say(
+        f"\nThe reserve run exposes {counted(result.fresh_reserve, 'pair')}. If the wording "
+        "changes afterwards, they are spent, and can only be promoted."
+    )
+    if options.confirm("Run the reserve now?", "`ladder reserve run` yourself"):
+        click.get_current_context().invoke(
+            reserve.run,
+            levels=(result.level,),
+            tiers=(result.tier,),
+            wording=result.wording,
+            yes=True,
+        )

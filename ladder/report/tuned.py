@@ -1,0 +1,106 @@
+"""What `tune` tried, found and spent, for the terminal."""
+
+import os
+import shlex
+
+import click
+
+from ladder.authoring.searching import Round
+from ladder.authoring.tuning import Account, Tuned
+from ladder.core.errors import counted
+from ladder.core.transcript import Usage
+from ladder.report import text
+from ladder.report.reserve import sides_text
+
+_DIFF_LINES = 60
+_DIFF_COLOURS = {"+": "green", "-": "red"}
+
+
+def render(result: Tuned) -> str:
+    status = text.paint(result.status.upper(), result.status)
+    head = f"level {result.level} on {text.clean(result.tier)}: {status}"
+    rounds = [f"start    {sides_text(result.start)}"] if result.start else []
+    return text.blocks(
+        head,
+        "\n".join([*rounds, *map(round_line, result.rounds)]),
+        text.wrap(_outcome(result)),
+        _diff(result),
+        _account(result.account, len(result.rounds)),
+        "\n".join(text.wrap(note) for note in result.notes),
+        _next(result),
+    )
+
+
+def round_line(each: Round) -> str:
+    name = " ".join(filter(None, (each.wording, each.outcome)))
+    sides = f" at {sides_text(each.sides)}" if each.sides else ""
+    head = f"round {each.number}".ljust(8) + " "
+    return text.wrap(f"{name}{sides}: {each.reason}", head, " " * len(head))
+
+
+def _outcome(result: Tuned) -> str:
+    if result.status == "clear":
+        if not result.confirmed_by:
+            return "Counted runs had already made this wording clear."
+        runs = ", ".join(map(str, result.confirmed_by))
+        found = "The new wording" if result.diff_file else "The wording needed no change, and"
+        return f"{found} is clear on fresh runs. Counted runs: {runs}."
+    said = f"Stopped: {result.stopped.rstrip('.')}."
+    if result.unconfirmed:
+        return f"{said} The best wording met the bar once, and is not confirmed."
+    if result.diff_file:
+        return f"{said} The best wording so far did better in its race, but is short of the bar."
+    return said + " Nothing beat the starting wording." * bool(result.rounds)
+
+
+def _diff(result: Tuned) -> str:
+    if not (result.diff_file and result.wording):
+        return ""
+    lines = text.clean(result.diff).splitlines()
+    shown = [click.style(line, fg=_DIFF_COLOURS.get(line[:1])) for line in lines[:_DIFF_LINES]]
+    more = [f"and {counted(len(lines) - _DIFF_LINES, 'more line')}"] * (len(lines) > _DIFF_LINES)
+    where = f"Written to {_path(result.wording)}, with {_path(result.diff_file)}."
+    adopt = "Your own files are unchanged: read the diff, then copy the changed files over them."
+    return text.blocks("\n".join(shown + more), text.wrap(f"{where} {adopt}"))
+
+
+def _account(account: Account, rounds: int) -> str:
+    races, confirmation, budget = account.races, account.confirmation, account.budget
+    if not races.attempts and not rounds:
+        return "Nothing was spent."
+    total = races.usage + confirmation.usage + account.proposer
+    rows = [
+        _row("races", counted(races.attempts, "trial"), races.usage),
+        _row("confirmation", counted(confirmation.attempts, "trial"), confirmation.usage),
+        _row("proposer", counted(account.proposer.calls, "request"), account.proposer),
+    ]
+    used = [
+        f"{rounds} of {counted(budget.rounds, 'round')}",
+        f"{races.attempts + confirmation.attempts:,} of {counted(budget.trials, 'trial')}",
+    ]
+    if total.cost is not None:
+        used.append(f"{text.money(total.cost)} of {text.money(budget.dollars)}")
+    return text.wrap(f"Spent {', '.join(used)}:") + "\n" + text.table(rows, indent="  ")
+
+
+def _row(name: str, amount: str, usage: Usage) -> list[str]:
+    tokens = counted(usage.input_tokens + usage.output_tokens, "token")
+    unpriced = "no known price" if amount[0] != "0" else ""
+    return [name, amount, tokens, unpriced if usage.cost is None else text.money(usage.cost)]
+
+
+def _path(path: os.PathLike[str] | str) -> str:
+    relative = os.path.relpath(path)
+    return shlex.quote(str(path) if relative.startswith("..") else relative)
+
+
+def _next(result: Tuned) -> str:
+    flags = f"--level {result.level} --tier {shlex.quote(result.tier)}"
+    flags += f" --wording {_path(result.wording)}" if result.wording else ""
+    if result.status == "clear":
+        command = f"ladder reserve run {flags}" if result.fresh_reserve else ""
+    elif result.unconfirmed:
+        command = f"ladder run {flags}"
+    else:
+        command = f"ladder tune {flags} --proposer {shlex.quote(result.proposer)}"
+    return text.clean(f"Next: {command}") if command else ""
