@@ -13,6 +13,7 @@ from ladder.core.fields import Json
 from ladder.core.results import Run
 from ladder.report import export, text
 from ladder.report.scope import choose
+from ladder.store.remembering import RememberingStore
 from ladder.store.store import Store
 
 
@@ -80,7 +81,7 @@ def command(
     if not (html or open_page or as_json or any(targets.values())):
         targets["markdown"] = STDOUT
     suite = options.open_suite()
-    with Store(suite.root) as store:
+    with RememberingStore(suite.root) as store:
         scope = choose(suite, store, _named_run(store, run), levels, tiers)
         if as_json:
             click.echo(text.as_json(scope.report))

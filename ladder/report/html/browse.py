@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import zip_longest
 from typing import TypeAlias
 
 from attrs import frozen
@@ -12,9 +13,10 @@ from ladder.core.results import Planned, Trial
 from ladder.core.suite import Pair, Scenario
 from ladder.core.transcript import Step
 from ladder.report import terminal, text
-from ladder.report.record import LevelReport, mark
+from ladder.report.record import LevelReport
 from ladder.report.scope import Key, Scope
 from ladder.store.store import Store
+from ladder.suite.fingerprint import task_digests
 
 MOST_TRANSCRIPTS = 2000
 _MOST_CHARACTERS = 12_000_000
@@ -36,7 +38,7 @@ def _parts(scenario: Scenario) -> dict[str, str]:
     """What the agent meets beside the prompt, by the name under which the page shows it."""
     parts = {f"turn {number}": turn for number, turn in enumerate(scenario.turns, 2)}
     parts |= {"user": scenario.user, "setup": "\n".join(scenario.setup)}
-    parts |= {f"tool {tool.name}": _json(tool.returns) for tool in scenario.tools}
+    parts |= {f"tool {tool.name}": tool.returns for tool in scenario.tools}
     for path, file in scenario.files.items():
         binary = f"(binary, {file.digest[:6]})"
         parts[f"file {path}"] = binary if file.binary else file.data.decode("utf-8-sig", "replace")
@@ -47,7 +49,7 @@ def _written_pair(pair: Pair) -> dict[str, Json]:
     """Of all but the prompt, only what tells the two sides apart."""
     parts = [_parts(each) for each in pair.scenarios]
     shared = parts[0].items() & parts[-1].items() if len(parts) > 1 else set()
-    sides = {
+    sides: dict[str, Json] = {
         scenario.side: [
             [text.clean(name), _cut(value)]
             for name, value in [("", scenario.prompt), *own.items()]
@@ -72,10 +74,12 @@ def _pairs(scope: Scope, store: Store, level: int) -> list[dict[str, Json]]:
     if run is None:
         return [_written_pair(each) for each in scope.suite.pairs_in("scenarios", level)]
     planned = [each for each in store.planned(run.id).values() if each.level == level]
-    if any("scenarios" in parts for key, parts in scope.moved.items() if key[1] == level):
-        return _planned_pairs(planned)
     names = {each.id.rpartition("/")[0] for each in planned}
-    return [_written_pair(each) for each in scope.suite.pairs if each.name in names]
+    pairs = [each for each in scope.suite.pairs if each.name in names]
+    today = task_digests([scenario for pair in pairs for scenario in pair.scenarios])
+    if any(today.get(each.id) != each.task for each in planned):
+        return _planned_pairs(planned)
+    return [_written_pair(each) for each in pairs]
 
 
 def _cell(level: LevelReport, trials: Sequence[Trial]) -> dict[str, Json]:
@@ -103,24 +107,24 @@ class Transcripts:
     left_out: int
 
 
-def _by_worth(trials: Trials) -> list[Trial]:
-    """A rep of each scenario that went wrong, then its other such reps, then passes likewise."""
-    ranked: dict[tuple[bool, bool], list[tuple[int, Trial]]] = defaultdict(list)
-    for own in trials.values():
-        seen: set[tuple[str, str]] = set()
-        places: dict[tuple[bool, bool], int] = defaultdict(int)
-        for trial in (each for each in own if each.attempt is not None):
-            kind = (trial.scenario, mark(trial))
-            rank = (trial.skipped or trial.outcome in ("pass", "not_applicable"), kind in seen)
+def _ranked(level: LevelReport, trials: Sequence[Trial]) -> list[list[Trial]]:
+    """Reps that went wrong come first; of those, failing scenarios'; of those, one of each."""
+    passed = {each.id for each in level.scenarios if each.status == "pass"}
+    ranks: list[list[Trial]] = [[] for _ in range(8)]
+    seen: set[tuple[str, str | None]] = set()
+    for trial in trials:
+        if trial.attempt is not None:
+            kind = (trial.scenario, trial.outcome)
+            sound = trial.skipped or trial.outcome in ("pass", "not_applicable")
+            ranks[4 * sound + 2 * (trial.scenario in passed) + (kind in seen)].append(trial)
             seen.add(kind)
-            # Ordering by the place within its cell gives every cell a share.
-            places[rank] += 1
-            ranked[rank].append((places[rank], trial))
-    return [
-        trial
-        for rank in sorted(ranked)
-        for _, trial in sorted(ranked[rank], key=lambda each: each[0])
-    ]
+    return ranks
+
+
+def _by_worth(scope: Scope, trials: Trials) -> list[Trial]:
+    """Within a rank the cells take turns, so that a large one leaves room for the others."""
+    ranks = zip(*(_ranked(scope.cells[key], own) for key, own in trials.items()), strict=True)
+    return [trial for cells in ranks for turn in zip_longest(*cells) for trial in turn if trial]
 
 
 def _step(step: Step) -> dict[str, Json]:
@@ -173,8 +177,8 @@ def _fitting(store: Store, trials: Sequence[Trial]) -> Iterator[tuple[int, Json]
         yield trial.id, drawn
 
 
-def transcripts(store: Store, trials: Trials) -> Transcripts:
+def transcripts(scope: Scope, store: Store, trials: Trials) -> Transcripts:
     """As many as leave the page quick to open."""
-    played = _by_worth(trials)
+    played = _by_worth(scope, trials)
     kept = dict(_fitting(store, played[:MOST_TRANSCRIPTS]))
     return Transcripts(kept, len(played) - len(kept))

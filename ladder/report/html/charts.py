@@ -1,12 +1,12 @@
 """Estimates with their intervals, drawn as SVG by leather. The style sheet gives the colours."""
 
-from collections.abc import Callable, Sequence
-from itertools import pairwise
+from collections.abc import Sequence
+from decimal import Decimal
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 import leather
-from attrs import frozen
+from attrs import astuple, define, frozen
 from markupsafe import Markup
 
 from ladder.report import text
@@ -21,7 +21,8 @@ MARKERS = (
     "M-6 -6L6 6M-6 6L6 -6",
 )
 _SHARES = [0, 0.25, 0.5, 0.75, 1]
-_LONGEST_LABEL = 22
+_REACHES = [Decimal(each) for each in ("0.04", "0.1", "0.2", "0.4", "1")]
+_LONGEST_LABEL = 18
 
 
 @frozen
@@ -45,40 +46,41 @@ class Point:
 
 def _spread(coordinate: Estimate | int, scale: Any, start: float, end: float) -> Estimate:
     """In the picture's units."""
-    if isinstance(coordinate, int):
-        values = [coordinate] * 3
-    else:
-        values = [coordinate.value, coordinate.low, coordinate.high]
+    values = (coordinate,) * 3 if isinstance(coordinate, int) else astuple(coordinate)
     return Estimate(*(round(float(scale.project(each, start, end)), 1) for each in values))
 
 
+@define
 class _Intervals(leather.Shape):  # type: ignore[misc]
     """A marker for each point, with a whisker along each axis on which it is an estimate."""
 
-    def __init__(self, points: Sequence[Point], dodge: float) -> None:
-        self.points, self.dodge = points, dodge
+    points: Sequence[Point]
+    dodge: float = 0
+    """How far the first two series stand to either side of their category."""
+    gaps: Sequence[int] = ()
+    """The categories that have no rate."""
 
     def validate_series(self, series: object) -> None:
         """Any series will do, since the points are held here."""
 
-    def _placed(self, point: Point, scales: tuple[Any, Any], size: tuple[float, float]) -> Any:
-        shift = self.dodge * (2 * point.series - 1)
-        x = _spread(point.x, scales[0], shift, float(size[0]) + shift)
-        return x, _spread(point.y, scales[1], size[1], 0)
-
     def to_svg(self, width: float, height: float, x_scale: Any, y_scale: Any, *_: Any) -> Element:
-        group = Element("g")
-        placed = [self._placed(each, (x_scale, y_scale), (width, height)) for each in self.points]
-        for point, (before, (x, y)) in zip(self.points, pairwise([None, *placed]), strict=True):
-            series = point.series % len(MARKERS)
+        group, before = Element("g"), ""
+        for point in self.points:
+            shift = self.dodge * (2 * point.series - 1)
+            x = _spread(point.x, x_scale, shift, width + shift)
+            y = _spread(point.y, y_scale, height, 0)
+            series, here = point.series % len(MARKERS), f"{x.value} {y.value}"
             own = SubElement(group, "g", {"class": f"point series-{series}"})
             SubElement(own, "title").text = text.clean(point.title)
-            if point.joined and before:
-                line = f"M{before[0].value} {before[1].value}L{x.value} {y.value}"
-                SubElement(own, "path", {"class": "line", "d": line})
-            SubElement(own, "path", {"class": "whisker", "d": _whiskers(x, y)})
-            place = f"translate({x.value} {y.value})"
-            SubElement(own, "path", {"class": "marker", "d": MARKERS[series], "transform": place})
+            if point.joined:
+                SubElement(own, "path", {"class": "line"}, d=f"M{before}L{here}")
+            SubElement(own, "path", {"class": "whisker"}, d=_whiskers(x, y))
+            marker = {"class": "marker", "d": MARKERS[series], "transform": f"translate({here})"}
+            SubElement(own, "path", marker)
+            before = here
+        for gap in self.gaps:
+            across, middle = _spread(gap, x_scale, 0, width).value, {"text-anchor": "middle"}
+            SubElement(group, "text", middle, x=str(across), y=str(height * 0.4)).text = "no rate"
         return group
 
 
@@ -94,8 +96,8 @@ def _shares(name: str | None) -> tuple[Any, Any]:
 
 def _categories(labels: Sequence[str]) -> tuple[Any, Any]:
     cut = [each[:_LONGEST_LABEL] + "…" * (len(each) > _LONGEST_LABEL) for each in labels]
-    label: Callable[..., str] = lambda place, *_: text.clean(cut[place])  # noqa: E731
-    return leather.Ordinal(list(range(len(labels)))), leather.Axis(tick_formatter=label)
+    axis = leather.Axis(tick_formatter=lambda place, *_: text.clean(cut[place]))
+    return leather.Ordinal(list(range(len(labels)))), axis
 
 
 def _draw(
@@ -110,29 +112,30 @@ def _draw(
     attributes = {"class": "chart", "role": "img", "aria-label": text.clean(label)}
     svg = Element("svg", attributes, viewBox="0 0 {} {}".format(*size))
     svg.append(chart.to_svg_group(*size))
-    for title in svg.iter("text"):
+    for name in svg.iter("text"):
         # leather leaves these empty on an axis's name, which browsers report as an error.
-        title.attrib = {key: value for key, value in title.attrib.items() if value}
+        name.attrib = {key: value for key, value in name.attrib.items() if value}
     return Markup(tostring(svg, "unicode"))
 
 
 def against(points: Sequence[Point], across: str, upward: str) -> Markup:
     """One share against another."""
     label = f"{upward} against {across}"
-    return _draw(_Intervals(points, 0), _shares(across), _shares(upward), (340, 310), label)
+    return _draw(_Intervals(points), _shares(across), _shares(upward), (340, 310), label)
 
 
 def over_time(points: Sequence[Point], labels: Sequence[str], label: str) -> Markup:
     """Two series of shares, side by side at each label."""
     size = (max(340, 60 * len(labels) + 60), 220)
-    return _draw(_Intervals(points, 7), _categories(labels), _shares(None), size, label)
+    gaps = [at for at in range(len(labels)) if all(each.x != at for each in points)]
+    return _draw(_Intervals(points, 7, gaps), _categories(labels), _shares(None), size, label)
 
 
-def changes(points: Sequence[Point], labels: Sequence[str], label: str) -> Markup:
-    """Differences of shares, one row each. The first label is the lowest."""
-    ticks = [-1, -0.5, 0, 0.5, 1]
+def changes(points: Sequence[Point], labels: Sequence[str], largest: float) -> Markup:
+    """Differences of shares up to `largest`, one row each. The first label is the lowest."""
+    reach = next((each for each in _REACHES if each >= largest), _REACHES[-1])
+    ticks = [reach * half / 2 for half in range(-2, 3)]
     axis = leather.Axis(ticks, lambda v, *_: f"{v * 100:+.0f}" if v else "0", "change, in points")
+    across = leather.Linear(-reach, reach), axis
     size = (460, 100 + 34 * len(labels))
-    return _draw(
-        _Intervals(points, 0), (leather.Linear(-1, 1), axis), _categories(labels), size, label
-    )
+    return _draw(_Intervals(points), across, _categories(labels), size, "Changes and intervals")

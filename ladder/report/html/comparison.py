@@ -25,7 +25,7 @@ def _label(each: Difference) -> str:
     return each.criterion or (f"{each.side}s" if each.side else "all")
 
 
-def _chart(differences: Sequence[Difference]) -> Markup | None:
+def _chart(differences: Sequence[Difference], largest: float) -> Markup | None:
     upward = list(reversed(differences))
     points = [
         # The cross marks a number that must not be used.
@@ -34,14 +34,16 @@ def _chart(differences: Sequence[Difference]) -> Markup | None:
         if d.delta is not None and d.low is not None and d.high is not None
     ]
     labels = [_label(each) for each in upward]
-    return charts.changes(points, labels, "Each change, with its interval") if points else None
+    return charts.changes(points, labels, largest) if points else None
 
 
 def comparison_page(comparison: Comparison) -> str:
+    # One scale for the whole page, so that lengths can be compared from level to level.
+    largest = max(abs(end or 0) for d in comparison.differences for end in (d.low, d.high, d.delta))
     levels = []
     for title, group in groupby(comparison.differences, lambda d: place(d.tier, d.level)):
         differences = list(group)
-        levels.append(_Level(title or "All scenarios", differences, _chart(differences)))
+        levels.append(_Level(title or "All scenarios", differences, _chart(differences, largest)))
     word, _, meaning = compare._CONCLUSIONS[comparison.conclusion]
     return fill(
         "comparison.html",

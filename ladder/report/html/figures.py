@@ -10,6 +10,7 @@ from ladder.analysis.findings import percent
 from ladder.analysis.intervals import rate_interval
 from ladder.analysis.ratchet import Result, Turn
 from ladder.analysis.rates import side_rates
+from ladder.core.fields import Json
 from ladder.core.results import Cell, Run, Trial
 from ladder.core.suite import SIDES, Side
 from ladder.formats.rows import SKIPPED, graded_frame
@@ -50,7 +51,7 @@ def _errors(store: Store, run: Run, cell: Cell, trials: Sequence[Trial]) -> dict
             return 1.0
         return 0.0 if triggered.get(trial.id) in ("pass", "fail") else math.nan
 
-    columns = {
+    columns: dict[str, list[Json]] = {
         "scenario_id": [each.scenario for each in trials],
         "pair": [each.pair for each in trials],
         "side": [each.side for each in trials],

@@ -1,16 +1,31 @@
-"""Findings for a page, with those that several levels share drawn once."""
+"""Findings for a page: one entry for each check, however many levels and tiers it concerns."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from attrs import evolve
+from attrs import evolve, frozen
 
-from ladder.analysis.findings import Finding
+from ladder.analysis.findings import Finding, Severity
 from ladder.report.findings import _places
 
 
-def grouped(findings: Iterable[Finding]) -> list[tuple[Finding, str]]:
-    """Each finding, with the tiers and levels that it concerns."""
-    alike: dict[Finding, list[Finding]] = {}
+@frozen
+class Entry:
+    check: str
+    status: Severity
+    cases: Sequence[tuple[Finding, str]]
+    """Each thing that was seen, and where."""
+
+    @property
+    def one_remedy(self) -> bool:
+        return len({finding.remedy for finding, _ in self.cases}) == 1
+
+
+def grouped(findings: Iterable[Finding]) -> list[Entry]:
+    checks: dict[tuple[str, Severity], dict[Finding, list[Finding]]] = {}
     for each in findings:
+        alike = checks.setdefault((each.check, each.status), {})
         alike.setdefault(evolve(each, tier=None, level=None), []).append(each)
-    return [(finding, _places(own)) for finding, own in alike.items()]
+    return [
+        Entry(*key, [(finding, _places(own)) for finding, own in alike.items()])
+        for key, alike in checks.items()
+    ]

@@ -1,4 +1,4 @@
-"""The report as a page: the ladder and its trials, then charts, findings, judges and the reserve."""
+"""The report as a page: the ladder, its trials, charts, findings, judges and the reserve."""
 
 from collections.abc import Iterator
 
@@ -48,7 +48,7 @@ def report_page(scope: Scope, store: Store) -> str:
         scope=scope,
         first=_first_cell(scope),
         ladder_data=browse.ladder_data(scope, store, trials),
-        transcripts=browse.transcripts(store, trials),
+        transcripts=browse.transcripts(scope, store, trials),
         trade_offs=list(figures.trade_offs(scope, store, trials)),
         pasts=list(figures.pasts(scope)),
         most_wordings=figures.MOST_WORDINGS,
