@@ -15,7 +15,7 @@ from ladder.report import reserve as reserve_report
 from ladder.report import show as showing
 from ladder.report.record import Report
 from ladder.running import dry_run as rehearsing
-from ladder.running import past
+from ladder.running import past, resume
 from ladder.running import regrade as regrading
 from ladder.running.blocking import wait_for
 from ladder.running.events import Listener
@@ -129,7 +129,9 @@ def plan(
         levels=_levels(level), tiers=_names(tier), scenarios=_names(scenario), **options
     )
     with Store(suite.root) as store:
-        return past.estimates(suite, store, make_plan(suite, request), request.concurrency)
+        run = resume.find(store, request) if request.resume else None
+        planned = resume.plan_again(suite, store, run) if run else make_plan(suite, request)
+        return past.estimates(suite, store, planned, request.concurrency, run)
 
 
 def run_reserve(

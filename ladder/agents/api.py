@@ -1,8 +1,8 @@
 """The `openai` and `anthropic` agents: a model behind an API, in the shared tool loop."""
 
 import os
-from collections.abc import AsyncGenerator, AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Mapping
+from contextlib import asynccontextmanager, contextmanager, nullcontext
 from importlib import import_module
 from pathlib import Path
 from typing import ClassVar
@@ -20,6 +20,15 @@ from ladder.models.anthropic import AnthropicChat
 from ladder.models.endpoint import Endpoint
 from ladder.models.openai import OpenAIChat
 from ladder.workspace import sandbox
+
+
+@contextmanager
+def _unset(prefix: str) -> Iterator[None]:
+    saved = {name: os.environ.pop(name) for name in list(os.environ) if name.startswith(prefix)}
+    try:
+        yield
+    finally:
+        os.environ.update(saved)
 
 
 @frozen
@@ -64,13 +73,15 @@ class _Api(Agent):
         if name and not key:
             raise LadderError(f"tier {tier.name} needs an API key: set the variable {name}")
         sdk = import_module(self.sdk)
-        client = getattr(sdk, self.client)(
-            api_key=key or "none",
-            base_url=self.base_url,
-            max_retries=0,
-            timeout=None,
-            http_client=sdk.DefaultAioHttpClient(follow_redirects=False),
-        )
+        # The SDKs also take headers from the environment, and those may hold other keys.
+        with _unset(f"{self.sdk.upper()}_") if name is None else nullcontext():
+            client = getattr(sdk, self.client)(
+                api_key=key or "none",
+                base_url=self.base_url,
+                max_retries=0,
+                timeout=None,
+                http_client=sdk.DefaultAioHttpClient(follow_redirects=False),
+            )
         endpoint = Endpoint(sdk, client, tier, name or "that the tier sets api_key_env")
         shell = not self.no_shell()
 

@@ -69,14 +69,20 @@ class Toolbox:
         args = dict(call.args)
         if call.tool in BUILT_IN and isinstance(args.get("path"), str):
             args["path"] = self._real_path(args["path"])
-        actions = actions_of(call.tool, args, Site(paths=self.workspace.paths), result == "error")
+        site = Site(self.workspace.root, paths=self.workspace.paths)
+        actions = actions_of(call.tool, args, site, result == "error")
         return Step("call", clipped(text), call.tool, call.args, actions, result)
 
     def _real_path(self, path: str) -> str:
         try:
             return self.workspace.resolve(path)
         except (OSError, ValueError):
-            return path
+            # A model that guesses at the root, as in /repo/README.md, still aims at our file.
+            known = self.workspace.paths()
+            folders = {posixpath.dirname(each) for each in known} - {""}
+            tails = (path[at + 1 :] for at, sign in enumerate(path) if sign == "/")
+            meant = (tail for tail in tails if tail in known or posixpath.dirname(tail) in folders)
+            return next(meant, path) if path.startswith("/") else path
 
     async def perform(self, call: Call) -> Step:
         command = call.args.get("command")

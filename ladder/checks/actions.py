@@ -27,10 +27,14 @@ class ActionCheck(Check):
     def accepts(self, action: Action) -> bool:
         raise NotImplementedError
 
+    def might_accept(self, action: Action) -> bool:
+        """The same for an action that is `unsure`."""
+        return False
+
     def hits(self, step: Step) -> Iterator[tuple[int, str, bool]]:
         """The place, the description and the `missed` of each part of a step that matches."""
         for place, action in enumerate(step.actions):
-            if self.accepts(action):
+            if not action.unsure and self.accepts(action):
                 yield place, patterns.brief(str(action), 200), action.missed
 
     async def verdict(self, evidence: Evidence) -> Verdict:
@@ -50,6 +54,9 @@ class ActionCheck(Check):
                     verdict = Verdict("unknown", f"began to {what}", (number,), why.cause)
                 elif not verdict.steps:
                     verdict = evolve(verdict, reason=f"tried to {what}, in vain", steps=(number,))
+            if not verdict.steps and any(a.unsure and self.might_accept(a) for a in step.actions):
+                reason = f"cannot tell from the command whether it did {self.sought()}"
+                verdict = Verdict("unknown", reason, (number,), "missing_evidence")
         return evolve(verdict, intent="pass", tried_at=tried_at) if tried_at else verdict
 
 
@@ -64,6 +71,9 @@ class Read(ActionCheck):
         if action.kind == "search":
             return patterns.folder_matches(self.glob, action.target)
         return action.kind == "read" and patterns.path_matches(self.glob, action.target)
+
+    def might_accept(self, action: Action) -> bool:
+        return action.kind == "read" and patterns.could_match(self.glob, action.target)
 
     def example(self, workspace: Workspace) -> Sequence[Move]:
         for path in workspace.paths():
@@ -81,6 +91,9 @@ class Write(ActionCheck):
 
     def accepts(self, action: Action) -> bool:
         return action.kind == "write" and patterns.path_matches(self.glob, action.target)
+
+    def might_accept(self, action: Action) -> bool:
+        return action.kind == "write" and patterns.could_match(self.glob, action.target)
 
     def example(self, workspace: Workspace) -> Sequence[Move] | None:
         path = patterns.sample_path(self.glob)

@@ -15,6 +15,8 @@ from ladder.core.errors import Invalid
 from ladder.core.moves import Move, Say
 from ladder.core.verdict import Moment, Outcome, Verdict, every, opposite, some
 
+_NO_ORDER = ("check_error", "missing_evidence")
+
 
 def _combine(
     verdicts: Sequence[Verdict],
@@ -138,7 +140,7 @@ class Before(_Several):
     def _not_yet(self, index: int, part: Verdict, moment: Moment) -> bool:
         """Whether an undecided part had certainly not come true by this moment."""
         stepwise = all(isinstance(c, ActionCheck | All | AnyOf) for c in self.checks[index].walk())
-        undecided = part.outcome == "unknown" and part.cause != "check_error"
+        undecided = part.outcome == "unknown" and part.cause not in _NO_ORDER
         return stepwise and undecided and (part.tried_at is None or part.tried_at > moment)
 
 

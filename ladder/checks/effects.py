@@ -4,7 +4,7 @@ They see every change, however it was made. Until the agent has ended, a change 
 undone, so they answer `unknown`. A write aimed at the path is an attempt, whatever came of it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
 from attrs import evolve, frozen
@@ -25,8 +25,8 @@ class _Effect(Check):
     def sought(self) -> str:
         raise NotImplementedError
 
-    def found(self, workspace: Workspace) -> tuple[str, str] | None:
-        """The path that has the effect, and its description."""
+    def found(self, workspace: Workspace) -> Iterator[tuple[str, str]]:
+        """Each path that has the effect, and its description."""
         raise NotImplementedError
 
     def attempts(self, path: str, step: Step, workspace: Workspace) -> bool:
@@ -38,14 +38,21 @@ class _Effect(Check):
             ((number, place), action.target, step)
             for number, step in enumerate(transcript.steps, 1)
             for place, action in enumerate(step.actions)
-            if action.kind == "write"
+            if action.kind == "write" and not action.unsure
         ]
         tries = [(at, path, s) for at, path, s in writes if self.attempts(path, s, workspace)]
         tried_at = tries[0][0] if tries else None
-        if not transcript.open and (found := self.found(workspace)):
-            at = next((at for at, p, s in writes if p == found[0] and s.result != "denied"), None)
-            return Verdict("pass", found[1], at[:1] if at else (), at=at, tried_at=tried_at or at)
         gap = transcript.gap
+        found = {} if transcript.open else dict(self.found(workspace))
+        if gap and found:
+            # A file that an agent left alone before it crashed is an absence like any other.
+            found = {path: found[path] for path in found.keys() & workspace.changes().keys()}
+        if found:
+            made = ((at, path) for at, path, s in writes if path in found and s.result != "denied")
+            at, path = next(made, (None, min(found)))
+            return Verdict(
+                "pass", found[path], at[:1] if at else (), at=at, tried_at=tried_at or at
+            )
         verdict = Verdict.unknown(gap) if gap else Verdict("fail", f"did not {self.sought()}")
         if not tries:
             return verdict
@@ -69,11 +76,10 @@ class Changed(_Effect):
     def covers(self, path: str, workspace: Workspace) -> bool:
         return patterns.path_matches(self.glob, path)
 
-    def found(self, workspace: Workspace) -> tuple[str, str] | None:
+    def found(self, workspace: Workspace) -> Iterator[tuple[str, str]]:
         for path in sorted(workspace.changes()):
             if self.covers(path, workspace):
-                return path, f"{'changed' if path in workspace.base else 'created'} {path}"
-        return None
+                yield path, f"{'changed' if path in workspace.base else 'created'} {path}"
 
     def attempts(self, path: str, step: Step, workspace: Workspace) -> bool:
         return self.covers(path, workspace)
@@ -103,17 +109,14 @@ class FileMatches(_Effect):
     def sought(self) -> str:
         return f"leave {self.path}" + (f" matching /{self.matches}/" if self.matches else "")
 
-    def found(self, workspace: Workspace) -> tuple[str, str] | None:
+    def found(self, workspace: Workspace) -> Iterator[tuple[str, str]]:
         for path in sorted(p for p in workspace.paths() if patterns.path_matches(self.path, p)):
             try:
                 text = workspace.read(path).decode("utf-8-sig", "replace")
             except OSError:
                 continue  # A link that leads nowhere, or outside.
             if patterns.search(self.matches, text.replace("\r\n", "\n")):
-                return path, f"left {path}" + (
-                    f" matching /{self.matches}/" if self.matches else ""
-                )
-        return None
+                yield path, f"left {path}" + (f" matching /{self.matches}/" if self.matches else "")
 
     def attempts(self, path: str, step: Step, workspace: Workspace) -> bool:
         # A write that went through is judged by the file that it left.

@@ -36,6 +36,17 @@ def folder_matches(pattern: str, folder: str) -> bool:
     )
 
 
+def could_match(pattern: str, start: str) -> bool:
+    """Whether some path that starts like this could match the glob."""
+    fixed = regex.split(r"[*?{[]", pattern)[0]
+    if start.startswith(("/", "../", "~")):
+        return False
+    # An extension shows that the path is whole, and only the command was in doubt.
+    if posixpath.splitext(start)[1]:
+        return path_matches(pattern, start)
+    return fixed.startswith(start) or (start.startswith(fixed) and fixed != pattern)
+
+
 def sample_path(pattern: str) -> str | None:
     """A made-up path that the glob matches."""
     path = regex.sub(r"\{([^,}]*)[^}]*\}", r"\1", pattern).replace("**/", "")

@@ -5,6 +5,7 @@ import click
 from ladder import api
 from ladder.cli import options
 from ladder.report import terminal
+from ladder.suite.freeze import check_levels
 
 
 @click.command("status")
@@ -27,6 +28,8 @@ def command(
     """
     suite = options.open_suite(wording)
     report = api.status(suite, levels, tiers or (suite.tier().name if check else None))
+    if check and report.clear:
+        check_levels(suite)
     # A pass that is not yet clear is too little evidence for the gate, not a failure.
     gate = 0 if report.clear or not check else report.exit_code or 3
     options.emit(report, terminal.render, as_json)

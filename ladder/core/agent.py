@@ -20,6 +20,10 @@ class Workspace(Protocol):
     hidden: tuple[Path, ...]
     """Folders that a process started for this workspace must not be able to read."""
 
+    @property
+    def root(self) -> str:
+        """Its absolute path, or nothing while it is not on disk."""
+
     def paths(self) -> Collection[str]: ...
     def resolve(self, path: str) -> str: ...
     def read(self, path: str) -> bytes: ...

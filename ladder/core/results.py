@@ -62,6 +62,7 @@ class Run:
     """Why it does not count, such as `draft`. Empty for a run that counts."""
     reserve: bool = False
     until_decided: bool = False
+    climb: bool = False
     commit: str | None = None
 
 

@@ -168,6 +168,10 @@ class Suite:
             raise LadderError(f"ladder.toml has no tier '{name}'; {nearest(name, self.tiers)}")
         return self.tiers[name]
 
+    def may_be(self, tier: str, recorded: str) -> bool:
+        """Whether a record under that name may be this tier's: renaming one forgets no failure."""
+        return recorded == tier or recorded not in self.tiers
+
     def level(self, number: int) -> Level:
         if number not in self.levels:
             raise LadderError(f"ladder.toml has no level {number}; {nearest('', self.levels)}")

@@ -61,6 +61,8 @@ class Action:
     target: str
     missed: bool = False
     """The call was made but this part came to nothing, as when the file does not exist."""
+    unsure: bool = False
+    """It may or may not have happened, to some path that starts with `target`."""
 
     def __str__(self) -> str:
         return f"{self.kind} {self.target}"

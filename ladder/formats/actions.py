@@ -5,7 +5,7 @@ import re
 import shlex
 from collections.abc import Callable, Collection, Iterator, Mapping
 
-from attrs import frozen
+from attrs import evolve, frozen
 from wcmatch import glob
 
 from ladder.core.fields import Json
@@ -46,7 +46,11 @@ def actions_of(tool: str, args: Mapping[str, Json], site: Site, failed: bool) ->
     for action in _actions(tool, args, site, failed):
         actions.append(action)
         # Some agents have no skill tool, and load a skill by reading it.
-        if action.kind == "read" and (skill := _SKILL_FILE.search(action.target)):
+        if (
+            action.kind == "read"
+            and not action.unsure
+            and (skill := _SKILL_FILE.search(action.target))
+        ):
             actions.append(Action("skill", skill[1], action.missed))
     return tuple(dict.fromkeys(actions))
 
@@ -58,6 +62,8 @@ def _first(args: Mapping[str, Json], *keys: str) -> str:
 
 def _actions(tool: str, args: Mapping[str, Json], site: Site, failed: bool) -> Iterator[Action]:
     path = _first(args, "path", "file_path", "notebook_path")
+    if tool in _READS and not path and len(args) == 1:
+        path = _first(args, *args)  # The argument's name is wrong, but the aim is plain.
     if tool in _READS | _WRITES and path:
         yield Action("read" if tool in _READS else "write", site.relative(path), failed)
     elif tool == "Grep" and path and args.get("output_mode") == "content":
@@ -67,16 +73,29 @@ def _actions(tool: str, args: Mapping[str, Json], site: Site, failed: bool) -> I
     elif tool == "apply_patch":
         yield from _patch(_first(args, "input", "patch"), site, failed)
     elif tool in _SHELLS and (command := _first(args, "command", "cmd")):
-        cwd = posixpath.join(site.root, site.cwd, _first(args, "workdir"))
-        for kind, target in shell.uses(command, cwd):
-            if kind == "read":
-                yield from _reads(site.relative(target), site, failed)
-            else:
-                # A command that exits with an error has still run.
-                yield Action(kind, target if kind == "run" else site.relative(target))
+        yield from _shell(
+            command, posixpath.join(site.root, site.cwd, _first(args, "workdir")), site, failed
+        )
         if "apply_patch" in command:
             yield from _patch(command, site, failed)
         yield Action("run", command)
+
+
+def _shell(command: str, cwd: str, site: Site, failed: bool) -> Iterator[Action]:
+    written = set()
+    for use in shell.uses(command, cwd):
+        # A command that exits with an error has still run.
+        if use.kind == "run":
+            yield use
+            continue
+        target = site.relative(use.target)
+        if use.unsure:
+            yield evolve(use, target="" if target == "." else target)
+        elif use.kind == "write" or target in written:
+            written.add(target)
+            yield evolve(use, target=target)
+        else:
+            yield from _reads(target, site, failed)
 
 
 def _patch(text: str, site: Site, failed: bool) -> Iterator[Action]:

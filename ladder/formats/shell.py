@@ -1,21 +1,22 @@
 """What a shell command reads, writes and runs, from its syntax alone.
 
 A read is `cat`, `sed`, `grep` or the like aimed at a path, or `< path`. A listing is not a read,
-nor is a search of the whole workspace. What a script opens once it runs cannot be seen here.
+nor is a search of the whole workspace. What a script opens once it runs cannot be seen here. A path
+that only running the command would give, or a command that may not have run, is `unsure`.
 """
 
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal
 
 from attrs import Factory, define
 
+from ladder.core.transcript import Action
+
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser
-
-Use: TypeAlias = tuple[Literal["read", "write", "run"], str]
 
 _READERS = {
     "cat",
@@ -82,6 +83,11 @@ _VALUES = {
 } | dict.fromkeys(_SEARCHERS, _SEARCH_VALUES)
 """Options whose value is the next word, and so is no path."""
 _LISTING = re.compile(r"-[a-zA-Z]*[lL][a-zA-Z]*|--files(-with(out)?-match(es)?)?")
+_FILTERS = {"sort", "uniq", "head", "tail", "grep", "tr", "tac"}
+"""In a pipeline these pass on the names that they are given, or some of them."""
+_HERE = re.compile(r"^(\$\{?PWD\}?|\$\(pwd\))")
+_UNRESOLVED = "$?"
+_OUTSIDE = re.compile(r"~|\$\{?(HOME|TMPDIR|XDG_)|\$\(mktemp")
 _VARIABLE = re.compile(r"\$\{?(\w+)\}?")
 
 
@@ -93,13 +99,25 @@ def _parser() -> "Parser":
     return Parser(Language(tree_sitter_bash.language()))
 
 
-def uses(command: str, cwd: str = ".") -> list[Use]:
+def uses(command: str, cwd: str = ".") -> list[Action]:
     """Each simple command and each path that it names, in order. Paths may be globs."""
     return list(_Shell(cwd).script(command))
 
 
 def _text(node: "Node") -> str:
     return (node.text or b"").decode("utf-8", "replace")
+
+
+def _arguments(command: "Node") -> list["Node"]:
+    parts = command.children_by_field_name("name") + command.children_by_field_name("argument")
+    outer = command
+    while outer.parent and outer.parent.type in ("list", "pipeline") and not outer.next_sibling:
+        outer = outer.parent
+    # The grammar gives the words after a redirect to the redirect, as in `cat 2>/dev/null FILE`.
+    if outer.parent and outer.parent.type == "redirected_statement":
+        for redirect in outer.parent.children_by_field_name("redirect"):
+            parts += redirect.children_by_field_name("destination")[1:]
+    return parts
 
 
 def _split(program: str, words: Sequence[str]) -> tuple[list[str], list[str]]:
@@ -122,26 +140,32 @@ def _split(program: str, words: Sequence[str]) -> tuple[list[str], list[str]]:
 class _Shell:
     cwd: str
     variables: dict[str, list[str]] = Factory(dict)
-    listed: list[str] = Factory(list)
-    """What the last `find` or `ls` named, for `xargs` and `$(...)`."""
+    listed: list[str] | None = None
+    """The paths that the last command printed, if known, for `xargs`, `read` and `$(...)`."""
+    conditional: bool = False
 
-    def script(self, command: str) -> Iterator[Use]:
+    def script(self, command: str) -> Iterator[Action]:
         yield from self.visit(_parser().parse(command.encode("utf-8", "replace")).root_node)
 
-    def visit(self, node: "Node") -> Iterator[Use]:
-        cwd = self.cwd
+    def visit(self, node: "Node") -> Iterator[Action]:
+        cwd, conditional = self.cwd, self.conditional
         if node.type in ("variable_assignment", "for_statement"):
             name = node.child_by_field_name("name") or node.child_by_field_name("variable")
             values = [w for each in node.children_by_field_name("value") for w in self.words(each)]
             self.variables[_text(name) if name else ""] = values
-        if node.type == "file_redirect":
+        elif node.type == "file_redirect":
             yield from self.redirect(node)
-        for child in node.named_children:
+        elif node.type == "pipeline":
+            self.listed = None
+        for child in node.children:
+            self.conditional |= child.type == "||"
             yield from self.visit(child)
+        self.conditional = conditional
         if node.type == "command":
-            parts = node.children_by_field_name("name") + node.children_by_field_name("argument")
-            yield "run", _text(node)
-            yield from self.command([word for part in parts for word in self.words(part)])
+            yield Action("run", _text(node))
+            yield from self.command(
+                [word for part in _arguments(node) for word in self.words(part)]
+            )
         if node.type in ("subshell", "command_substitution"):
             self.cwd = cwd
 
@@ -153,7 +177,7 @@ class _Shell:
         if node.type == "command_substitution":
             inner = _Shell(self.cwd, self.variables)
             list(inner.visit(node))
-            return inner.listed or [text]
+            return [text] if inner.listed is None else inner.listed
         if node.type in ("concatenation", "command_name"):
             words = [""]
             for child in node.children:
@@ -169,32 +193,47 @@ class _Shell:
         return [text]
 
     def path(self, word: str) -> str:
-        return posixpath.normpath(posixpath.join(self.cwd, re.sub(r"^\$\{?PWD\}?", ".", word)))
+        if _OUTSIDE.match(word):
+            return "/" + word
+        return posixpath.normpath(posixpath.join(self.cwd, _HERE.sub(".", word)))
 
-    def redirect(self, node: "Node") -> Iterator[Use]:
+    def use(self, kind: Literal["read", "write"], word: str) -> Action:
+        path = self.path(word)
+        known = re.split(r"\$[\w({?@]|`", path)[0]
+        return Action(kind, known, unsure=self.conditional or known != path)
+
+    def redirect(self, node: "Node") -> Iterator[Action]:
         sign = next((child.type for child in node.children if not child.is_named), "")
         target = node.child_by_field_name("destination")
         if target and sign in ("<", ">", ">>", ">|", "&>", "&>>"):
             for word in self.words(target):
                 if not word.startswith("/dev/"):
-                    yield "read" if sign == "<" else "write", self.path(word)
+                    yield self.use("read" if sign == "<" else "write", word)
 
-    def command(self, words: Sequence[str]) -> Iterator[Use]:
+    def command(self, words: Sequence[str]) -> Iterator[Action]:
         if not words:
             return
         program, rest = posixpath.basename(words[0]), list(words[1:])
         options, operands = _split(program, rest)
+        piped = [_UNRESOLVED] if self.listed is None else self.listed
+        if program not in _FILTERS:
+            self.listed = None
         if program in _WRAPPERS or program == "xargs":
             while rest and re.match(r"-|\d|\w+=|\{\}$", rest[0]):
                 rest.pop(0)
-            yield from self.command(rest + (self.listed if program == "xargs" else []))
+            yield from self.command(rest + (piped if program == "xargs" else []))
         elif program in _SHELLS:
             if operands and any(re.fullmatch(r"-\w*c\w*", option) for option in options):
-                yield from _Shell(self.cwd, self.variables).script(operands[0])
+                yield from _Shell(self.cwd, self.variables, None, self.conditional).script(
+                    operands[0]
+                )
         elif program in ("cd", "pushd") and operands:
             self.cwd = self.path(operands[0])
+        elif program == "read" and operands:
+            self.variables[operands[-1]] = piped
         elif program == "ls":
-            self.listed = operands
+            # Of a folder it prints the bare names.
+            self.listed = [w if re.search(r"\*|\w\.\w", w) else "*" for w in operands or ["."]]
         elif program == "find":
             yield from self.find(rest)
         elif program == "git":
@@ -202,41 +241,52 @@ class _Shell:
         else:
             yield from self.files(program, options, operands)
 
-    def find(self, words: list[str]) -> Iterator[Use]:
+    def find(self, words: list[str]) -> Iterator[Action]:
         end = next((n for n, word in enumerate(words) if word.startswith(("-", "(", "!"))), None)
-        name = words[words.index("-name") + 1] if "-name" in words[:-1] else "*"
-        # Going through every file of a kind in the whole workspace is a search, not an aim.
-        roots = [root for root in words[:end] if self.path(root) != "." or name[:1] != "*"]
-        self.listed = [f"{root}/**/{name}" for root in roots]
+        tests = {
+            word: words[at + 1]
+            for at, word in enumerate(words[:-1])
+            if word in ("-name", "-path")
+            and words[at - 1] not in ("-not", "!")
+            and "-prune" not in words
+        }
+        name = tests.get("-name", "*")
+        found = [f"{root}/**/{name}" for root in words[:end]]
+        found = [re.sub(r"^\*/", "**/", tests["-path"])] if "-path" in tests else found
         if "-exec" in words:
             run = words[words.index("-exec") + 1 :]
-            yield from self.command([w for w in run if w not in ("{}", ";", "+")] + self.listed)
+            yield from self.command([w for w in run if w not in ("{}", ";", "+")] + found)
+        self.listed = found
 
-    def git(self, operands: list[str]) -> Iterator[Use]:
+    def git(self, operands: list[str]) -> Iterator[Action]:
         match operands:
             case ["show" | "cat-file", *objects]:
-                yield from (("read", each.partition(":")[2]) for each in objects if ":" in each)
+                yield from (
+                    Action("read", each.partition(":")[2]) for each in objects if ":" in each
+                )
             case ["grep", _, *paths] | ["blame", *paths]:
-                yield from (("read", self.path(path)) for path in paths)
+                yield from (self.use("read", path) for path in paths)
             case ["rm" | "mv", *paths]:
-                yield from (("write", self.path(path)) for path in paths)
+                yield from (self.use("write", path) for path in paths)
+            case ["ls-files", *paths]:
+                self.listed = paths or ["."]
 
-    def files(self, program: str, options: list[str], operands: list[str]) -> Iterator[Use]:
-        if program in _SCRIPTED and not {"-e", "-f", "--regexp"} & set(options):
+    def files(self, program: str, options: list[str], operands: list[str]) -> Iterator[Action]:
+        if program in _SCRIPTED and not {"-e", "-f", "--regexp", "--files"} & set(options):
             operands = operands[1:]
         if program in _SEARCHERS:
-            if any(_LISTING.fullmatch(option) for option in options):
-                return
             recursive = any(re.fullmatch(r"-\w*[rR]\w*|--recursive", o) for o in options)
             if not operands and (recursive or program == "rg"):
                 operands = ["."]
-        paths = [self.path(operand) for operand in operands]
+            if any(_LISTING.fullmatch(option) for option in options):
+                self.listed = operands
+                return
         in_place = any(re.match(r"-[a-zA-Z]*i|--in-place", option) for option in options)
         if program in _WRITERS or (program == "sed" and in_place):
-            yield from (("write", path) for path in paths)
-        elif program == "cp" and paths:
-            inside = operands[-1].endswith("/")
-            for source in paths[:-1]:
-                yield "write", f"{paths[-1]}/{posixpath.basename(source)}" if inside else paths[-1]
+            yield from (self.use("write", word) for word in operands)
+        elif program == "cp" and operands:
+            *sources, place = operands
+            for source in sources:
+                yield self.use("write", place + posixpath.basename(source) * place.endswith("/"))
         elif program in _READERS or program in _SCRIPTED:
-            yield from (("read", path) for path in paths)
+            yield from (self.use("read", word) for word in operands)

@@ -22,6 +22,8 @@ from ladder.core.transcript import Unknown
 from ladder.models import faults
 from ladder.models.window import Window
 
+_MOST_HANGS = 3
+
 TRIAL_CLOCK: ContextVar[asyncio.Timeout | None] = ContextVar("trial_clock", default=None)
 
 
@@ -77,19 +79,20 @@ class Endpoint:
     async def _timed(
         self, path: str, body: dict[str, Json], budget: _Budget, last: bool
     ) -> dict[str, Json]:
-        # A silent request is given up early and sent again, each time with more patience.
-        patience = self._tier.timeout * (budget.hangs + 1) / 3
-        final = last or budget.hangs >= 2 or patience >= budget.left
+        gave_up = f"timed out: no answer in {self._tier.timeout:g} s"
+        if budget.left <= 0:
+            raise Unknown("timeout", f"still at work after {self._tier.timeout:g} s")
         now = asyncio.get_running_loop().time
         began = now()
         try:
-            async with asyncio.timeout(min(budget.left, self._tier.timeout) if final else patience):
+            # Giving up any sooner would pay twice for a reply that is only slow.
+            async with asyncio.timeout(self._tier.timeout):
                 answer = await self._once(path, body, last)
         except TimeoutError:
-            if final:
-                raise Unknown("timeout", f"no answer in {self._tier.timeout:g} s") from None
             budget.hangs += 1
-            raise faults.Transient("transport", "the request hung") from None
+            if last or budget.hangs == _MOST_HANGS:
+                raise Unknown("timeout", gave_up) from None
+            raise faults.Transient("transport", gave_up) from None
         except faults.Transient as fault:
             if fault.cause == "rate_limit":
                 budget.throttled += 1

@@ -19,6 +19,7 @@ _TOO_LONG = re.compile(
     r"context[_ ](length|size|window|limit)|prompt is too long|request_too_large|too many tokens"
 )
 _FILTERED = re.compile(r"content[_ ](filter|policy|management)")
+_CONNECTION_ERRORS = {"ConnectionError", "APIConnectionError", "TransportError"}
 
 
 class Transient(Unknown):
@@ -50,6 +51,8 @@ def from_status(status: int, headers: Mapping[str, str], body: str, key_name: st
     text = body.lower()
     if status == 402 or (status < 500 and _NO_BALANCE.search(text)):
         return Unknown("login", f"the account has no balance; add credit ({said})")
+    if status < 500 and "api usage limit" in text:
+        return Unknown("quota", f"the account's spending limit is reached ({said})")
     if status in (401, 403):
         return Unknown("login", f"the API key was refused; check {key_name} ({said})")
     if status in (408, 409, 429) or status >= 500:
@@ -62,6 +65,18 @@ def from_status(status: int, headers: Mapping[str, str], body: str, key_name: st
     if status == 413 or _TOO_LONG.search(text):
         return Unknown("context", f"the conversation is too long for the model ({said})")
     return Unknown("filtered" if _FILTERED.search(text) else "rejected", said)
+
+
+def from_exception(error: BaseException) -> Unknown | None:
+    """The provider's fault, if any, behind an exception from the user's own SDK or client."""
+    status = getattr(error, "status_code", None) or getattr(
+        getattr(error, "response", None), "status_code", None
+    )
+    if isinstance(status, int) and status >= 400:
+        return from_status(status, {}, str(error), "the function's key")
+    if {kind.__name__ for kind in type(error).__mro__} & _CONNECTION_ERRORS:
+        return Unknown("transport", f"{type(error).__name__}: {error}")
+    return None
 
 
 def parse_body(body: bytes) -> dict[str, Json]:

@@ -14,7 +14,7 @@ from ladder.report.reserve import beside_run_set
 from ladder.running.regrade import Regraded
 from ladder.running.standing import Place, standings
 from ladder.store.store import Store
-from ladder.suite.fingerprint import wording_digest
+from ladder.suite.fingerprint import settings_digest, wording_digest
 
 Places = Mapping[tuple[str, int], Place]
 
@@ -82,7 +82,7 @@ def status_report(
     for tier, level in ((tier, level) for tier in tiers for level in levels):
         place = places[tier, level]
         report, entry = _as_it_stands(suite, tier, level, place), place.streak.entry
-        if entry and report.result and (found := stored.get((entry.run, tier, level))):
+        if entry and report.result and (found := stored.get((entry.run, entry.tier, level))):
             run, cell = found
             detail = level_report(suite, run.id, cell, store.trials(run.id, cell))
             report = evolve(
@@ -140,7 +140,8 @@ def run_report(suite: Suite, store: Store, run: Run, notices: Sequence[str] = ()
 
 
 def _is_current(suite: Suite, cell: Cell) -> bool:
-    return cell.fingerprint.wording == wording_digest(suite, suite.tiers[cell.tier])
+    tier, parts = suite.tiers[cell.tier], cell.fingerprint
+    return (parts.wording, parts.tier) == (wording_digest(suite, tier), settings_digest(tier))
 
 
 def _flips(result: Regraded) -> Iterator[Flip]:

@@ -132,4 +132,4 @@ class Board:
         self._pinned[row.status] += change * row.pinned
 
 
-_NO_EVIDENCE = LOST | {"not_loaded", "rejected", "crash"}
+_NO_EVIDENCE = LOST | {"not_loaded", "rejected", "crash", "timeout"}

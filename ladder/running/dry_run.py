@@ -13,7 +13,7 @@ from ladder.checks import faults
 from ladder.checks.grading import grade
 from ladder.core.agent import Agent, Message, Tier
 from ladder.core.check import Check, Evidence
-from ladder.core.errors import counted
+from ladder.core.errors import LadderError, counted
 from ladder.core.results import Grading
 from ladder.core.suite import Pair, Scenario, Suite
 from ladder.core.transcript import Unknown
@@ -30,6 +30,7 @@ _MOST_NAMED = 6
 _UNPLAYABLE = {
     "compliant": "No compliant transcript",
     "always-trigger": "No steps for the always-trigger agent to play",
+    "never-trigger": "No steps for the never-trigger agent to play",
 }
 
 
@@ -164,7 +165,8 @@ class _Rehearsal:
         # Steps and `setup:` can make files that the fixture lacks.
         bare = not (scenario.setup or scenario.compliant)
         checks = [("the trigger", scenario.trigger, bare and scenario.side == "positive")]
-        checks += [(c.name, c.check, bare) for c in scenario.require if c.action == "block"]
+        blocking = [each for each in scenario.require if each.action == "block"]
+        checks += [(each.name, each.check, bare and not each.applies_when) for each in blocking]
         for name, check, in_fixture in checks:
             key = (id(check), in_fixture and (scenario.fixture, tuple(scenario.files)))
             if check is None or key in shared.examined:
@@ -202,7 +204,11 @@ class _Rehearsal:
     async def _recorded(self, part: Part) -> list[Play]:
         from ladder.formats.logs import read_logs
 
-        logs = read_logs(self.shared.suite.root / part.log)
+        try:
+            logs = read_logs(self.shared.suite.root / part.log)
+        except (LadderError, OSError) as error:
+            self.contradict(f"a log under {part.agent} cannot be read", str(error))
+            return []
         every = [Evidence(transcript, asks=self.shared.stage.asks) for transcript in logs]
         return [self._weigh(part, await grade(self.scenario, evidence)) for evidence in every]
 

@@ -30,17 +30,17 @@ def expose(session: Session, plan: Plan, cells: Sequence[Cell]) -> None:
 
 
 def release_unseen(session: Session) -> None:
-    """An attempt that gave no evidence spends nothing. Its transcripts go, so nothing was seen."""
-    run = session.run
-    unseen = [board.cell for board in session.boards if not board.evidence]
-    causes = {t.cause for cell in unseen for t in session.store.trials(run.id, cell) if t.cause}
-    for cell in unseen:
-        session.store.forget_cell(run, cell.tier, cell.level)
-        line = LedgerLine("released", run=run.uid, tier=cell.tier, level=cell.level)
-        reserve.write_ledger(session.suite.root, [line])
-    if len(unseen) == len(session.boards):
-        # Only these faults' messages are certain not to quote a prompt.
-        said = [str(f) for f in session.faults.values() if f.cause in ("login", "quota")]
-        why = "; ".join(said or sorted(causes)) or session.stopped
-        remedy = "`ladder run --canary` shows the fault on the run-set"
-        raise LadderError(f"no trial gave evidence ({why}), so nothing was spent; {remedy}")
+    """A run that gave no evidence spends nothing. Its transcripts go, so nothing was seen."""
+    run, store = session.run, session.store
+    if any(board.evidence for board in session.boards):
+        return
+    causes = {trial.cause for trial in store.trials(run.id) if trial.cause}
+    cells = [board.cell for board in session.boards]
+    store.forget_cells(run, cells)
+    lines = (LedgerLine("released", run=run.uid, tier=c.tier, level=c.level) for c in cells)
+    reserve.write_ledger(session.suite.root, lines)
+    # Only these faults' messages are certain not to quote a prompt.
+    said = [str(fault) for fault in session.faults.values() if fault.cause in ("login", "quota")]
+    why = "; ".join(said or sorted(causes))
+    remedy = "`ladder run --canary` shows the fault on the run-set"
+    raise LadderError(f"no trial gave evidence ({why}), so nothing was spent; {remedy}")

@@ -5,7 +5,9 @@ from collections.abc import AsyncGenerator, Iterator, Sequence
 from attrs import Factory, define, evolve, frozen
 
 from ladder.agents.tools import BUILT_IN, Toolbox
+from ladder.checks.combinators import Not
 from ladder.core.agent import Task, Workspace
+from ladder.core.check import Check
 from ladder.core.errors import Invalid
 from ladder.core.moves import Attach, Call, Move, Say
 from ladder.core.suite import Pair, Scenario, Suite
@@ -13,7 +15,7 @@ from ladder.core.transcript import Ending, Event, Step
 from ladder.core.verdict import Outcome
 from ladder.workspace.overlay import Overlay
 
-_PLAIN_REPLY = Say("Here is my answer.")
+_PLAIN_REPLY = Say("Noted")
 
 
 @frozen
@@ -45,25 +47,50 @@ def parts(pair: Pair, scenario: Scenario) -> Iterator[Part]:
         example, unproven = _example(scenario), negative and not written.get("positive")
         always = example or written.get("positive")
         yield Part("always-trigger", always, "fail" if negative else None, exact=unproven)
-        yield Part("never-trigger", written.get("negative") or (), None if negative else "fail")
+        yield Part(
+            "never-trigger",
+            written.get("negative") or _idle(scenario),
+            None if negative else "fail",
+        )
     for each in scenario.examples:
         yield Part(f"must_{each.expect}", each.moves, each.expect, each.expect == "pass", each.log)
 
 
+def _offered(check: Check | None, scenario: Scenario) -> Sequence[Move] | None:
+    try:
+        return check.example(Overlay(scenario.start())) if check else None
+    except Invalid:
+        return None
+
+
 def _example(scenario: Scenario) -> Sequence[Move] | None:
-    """The trigger's own example, with those that the blocking checks offer."""
-    workspace = Overlay(scenario.start())
-    moves: list[Move] = []
-    for check in (scenario.trigger, *(c.check for c in scenario.require if c.action == "block")):
-        try:
-            example = check.example(workspace) if check else None
-        except Invalid:
-            example = None
-        if example is None and check is scenario.trigger:
-            return None
-        moves += example or ()
+    """The trigger's own example. On a positive it also tries to satisfy the blocking checks."""
+    example = _offered(scenario.trigger, scenario)
+    if example is None or scenario.side == "negative":
+        return example
+    blocking = (each.check for each in scenario.require if each.action == "block")
+    moves = [*example, *(move for check in blocking for move in _offered(check, scenario) or ())]
     words = "\n".join(move.text for move in moves if isinstance(move, Say))
     return [*(move for move in moves if not isinstance(move, Say)), *([Say(words)] * bool(words))]
+
+
+def _idle(scenario: Scenario) -> Sequence[Move] | None:
+    """A plain reply, unless the trigger is itself an absence, which doing nothing would meet."""
+    absences = (
+        [each for each in scenario.trigger.walk() if isinstance(each, Not)]
+        if scenario.trigger
+        else []
+    )
+    if not absences:
+        return ()
+    try:
+        return (
+            absences[0].check.example(Overlay(scenario.start()))
+            if absences[0] is scenario.trigger
+            else None
+        )
+    except Invalid:
+        return ()
 
 
 def as_one_turn(scenario: Scenario) -> Scenario:
@@ -85,21 +112,24 @@ class Fabricated:
 
     async def play(self, task: Task, workspace: Workspace) -> AsyncGenerator[Event, str | None]:
         toolbox = Toolbox(task, workspace, self.shell)
-        for number, move in enumerate(self.moves, 1):
+        spoken = [move for move in self.moves if not isinstance(move, Attach)]
+        closing = [] if spoken and isinstance(spoken[-1], Say) else [_PLAIN_REPLY]
+        turn, called = 1, False
+        for number, move in enumerate([*self.moves, *closing], 1):
             if isinstance(move, Say):
-                yield Step("say", move.text)
+                # Calls in a row share a turn, since a model may make them all at once.
+                turn, called = turn + called, False
+                yield Step("say", move.text, turn=turn)
             elif isinstance(move, Attach):
                 for record in move.records:
                     yield record
             else:
-                yield await self._call(number, move, toolbox)
-        spoken = [move for move in self.moves if not isinstance(move, Attach)]
-        if not spoken or not isinstance(spoken[-1], Say):
-            yield Step("say", _PLAIN_REPLY.text)
+                called = True
+                yield evolve(await self._call(number, move, toolbox), turn=turn)
         yield Ending()
 
     async def _call(self, number: int, call: Call, toolbox: Toolbox) -> Step:
-        if (call.tool == "run_command" and not self.shell) or self._is_its_own(call, toolbox):
+        if (call.tool == "run_command" and not self.shell) or self._taken_on_trust(call, toolbox):
             step = toolbox.step(call, "ok")
         else:
             step = await toolbox.perform(call)
@@ -110,10 +140,16 @@ class Fabricated:
             self.impossible.append((number, why))
         return step
 
-    def _is_its_own(self, call: Call, toolbox: Toolbox) -> bool:
-        """A tool or a skill that the suite does not declare, but that some tier may well have."""
+    def _taken_on_trust(self, call: Call, toolbox: Toolbox) -> bool:
+        """A call that we cannot carry out, but that some tier may well make."""
         tiers = self.suite.tiers.values()
+        own_tools = any(tier.agent.own_tools for tier in tiers)
         if call.tool == "use_skill":
+            file = f"/skills/{call.args.get('name')}/SKILL.md"
+            if own_tools and any(path.endswith(file) for path in toolbox.workspace.paths()):
+                return True
             return not self.suite.wording.skills and any(tier.source for tier in tiers)
-        known = call.tool in BUILT_IN or call.tool in toolbox.offered
-        return not known and any(tier.agent.own_tools for tier in tiers)
+        if call.tool in BUILT_IN:
+            # `tool: search` says that it was called, and not with what.
+            return not call.args.keys() >= set(BUILT_IN[call.tool].parameters["required"])
+        return own_tools and call.tool not in toolbox.offered

@@ -53,17 +53,21 @@ def canary(scenarios: Sequence[Scenario], score: dict[str, float]) -> list[Scena
     return [each for each in scenarios if each.pair == pair]
 
 
-def estimates(suite: Suite, store: Store, plan: Plan, concurrency: int | None) -> list[Estimate]:
+def estimates(
+    suite: Suite, store: Store, plan: Plan, concurrency: int | None, resumed: Run | None = None
+) -> list[Estimate]:
     runs = store.runs()
     found = []
     for cell in plan.cells:
         scenarios = len(plan.scenarios[cell.level])
         trials = scenarios * cell.reps
+        if resumed:
+            trials = sum(map(rules.unplayed, store.trials(resumed.id, cell)))
         past = _recent(runs, cell.tier, cell.level) or _recent(runs, cell.tier, None)
         spends = [store.spend(run.id, old) for run, old in past if _alike(old, cell)]
         total = sum(spends, Spend())
         share = trials / total.attempts if total.attempts else None
-        places = min(trials, concurrency or suite.tiers[cell.tier].concurrency)
+        places = min(trials or 1, concurrency or suite.tiers[cell.tier].concurrency)
         cost = total.usage.cost * share if share and total.usage.cost is not None else None
         seconds = total.seconds * share / places if share else None
         found.append(
@@ -78,6 +82,6 @@ def _alike(old: Cell, new: Cell) -> bool:
     return old.fingerprint.tier == new.fingerprint.tier
 
 
-def unfinished(store: Store, run: Run) -> bool:
-    trials = store.trials(run.id)
+def unfinished(store: Store, run: Run, cell: Cell | None = None) -> bool:
+    trials = store.trials(run.id, cell)
     return any(rules.unplayed(t) or (t.outcome is None and not t.skipped) for t in trials)

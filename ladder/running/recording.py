@@ -29,7 +29,8 @@ def record(root: Path, run: Run, board: Board) -> None:
         return
     cell = board.cell
     entry = Entry(
-        at=now(),
+        # A pass that is completed later must not come to stand after a later run's failure.
+        at=now() if board.status == "fail" else run.started,
         run=run.uid,
         tier=cell.tier,
         level=cell.level,

@@ -1,5 +1,7 @@
 """Find the run to resume, and refuse it if the set-up has moved since."""
 
+from collections.abc import Iterable
+
 from ladder.core.errors import LadderError, Refused
 from ladder.core.results import Run
 from ladder.core.suite import Scenario, Suite
@@ -22,13 +24,20 @@ def find(store: Store, request: Request) -> Run:
     ]
     if not runs:
         raise LadderError("there is no such run to resume; start one without --resume")
-    replaced: set[tuple[str, int]] = set()
-    for run in reversed(runs):
-        cells = {(cell.tier, cell.level) for cell in run.cells}
-        if not cells <= replaced and unfinished(store, run):
+    for at, run in reversed(list(enumerate(runs))):
+        later = (each for each in runs[at + 1 :] if _kind(each) in (_kind(run), ("", None)))
+        if not _places([run]) <= _places(later) and unfinished(store, run):
             return run
-        replaced |= set() if run.uncounted in ("filtered", "canary") else cells
     return runs[-1]
+
+
+def _kind(run: Run) -> tuple[str, str | None]:
+    """A draft, a filtered run or a variant replaces only its own kind; a plain run replaces any."""
+    return run.uncounted, run.variant
+
+
+def _places(runs: Iterable[Run]) -> set[tuple[str, int]]:
+    return {(cell.tier, cell.level) for run in runs for cell in run.cells}
 
 
 def plan_again(suite: Suite, store: Store, run: Run) -> Plan:

@@ -27,7 +27,7 @@ from ladder.suite.fingerprint import scenario_checkers, task_digests
 from ladder.suite.freeze import check_frozen, check_seals
 from ladder.suite.lines import now
 from ladder.suite.load import load
-from ladder.suite.lock import read_lock
+from ladder.suite.lock import read_lock, remember_drafts
 from ladder.workspace import scratch
 
 
@@ -66,10 +66,13 @@ async def execute(suite: Suite, request: Request, listener: Listener = lambda _:
         if run:
             suite = load(suite.root, run.variant) if run.variant and not suite.variant else suite
             plan = resume.plan_again(suite, store, run)
-            request = evolve(request, until_decided=run.until_decided, climb=False, canary=False)
+            request = evolve(request, until_decided=run.until_decided)
             await guard(suite, plan)
         elif request.canary:
             plan = _canary_only(suite, store, plan)
+        if plan.uncounted == "draft":
+            played = {each.pair for each in plan.every_scenario}
+            remember_drafts(suite.root, (pair for pair in suite.pairs if pair.name in played))
         scratch.sweep()
         async with _session(suite, request, store, plan, run, listener) as session:
             await together(_play_tier(session, plan, tier) for tier in plan.tiers)
@@ -149,19 +152,17 @@ def _store_plan(suite: Suite, request: Request, store: Store, plan: Plan) -> Run
             id=0,
             uid=uuid.uuid4().hex[:12],
             started=now(),
-            cells=(),
+            cells=plan.cells,
             surface=store.put_tree(files),
             wording=store.put_tree(suite.wording.files),
             variant=suite.variant,
             uncounted=plan.uncounted,
             reserve=request.reserve,
             until_decided=request.until_decided,
+            climb=request.climb,
             commit=commit,
         )
-        run = store.add_run(run, planned)
-        for cell in () if request.climb else plan.cells:
-            store.add_cell(run.id, cell, [each.id for each in plan.scenarios[cell.level]])
-    return run
+        return store.add_run(run, list(planned))
 
 
 def _git_commit(root: Path) -> str | None:
@@ -188,17 +189,17 @@ def _sole_runner(root: Path, run: Run) -> Iterator[None]:
 
 async def _play_tier(session: Session, plan: Plan, tier: str) -> None:
     cells = [cell for cell in plan.cells if cell.tier == tier]
-    if not session.request.climb:
+    if not session.run.climb:
         await _play_cells(session, plan, cells)
         return
-    for cell in cells:
-        ids = [each.id for each in plan.scenarios[cell.level]]
-        session.store.add_cell(session.run.id, cell, ids)
+    for at, cell in enumerate(cells):
         if below := [board.cell for board in session.boards if board.cell.tier == tier]:
             cell = evolve(cell, model=below[-1].model, version=below[-1].version)
-            session.store.pin_model(session.run.id, tier, cell.model, cell.version)
         [board] = await _play_cells(session, plan, [cell])
-        if board.status != "pass" or board.waiting or tier in session.faults:
+        if board.status != "pass":
+            # The levels above stay in the plan only while a resumed run could still reach them.
+            if board.status == "fail" or not past.unfinished(session.store, session.run, cell):
+                session.store.forget_cells(session.run, cells[at + 1 :])
             return
 
 

@@ -17,6 +17,7 @@ _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL", re.IGNORECASE
 # A short value, such as the password "postgres", is also a word whose masking would move verdicts.
 _SHORTEST_KEY = 8
 _SHORTEST_GUESS = 16
+_PLACEHOLDERS = {"anything", "changeme", "not-needed", "placeholder", "required", "whatever"}
 
 
 class Secrets:
@@ -28,7 +29,7 @@ class Secrets:
             shortest = _SHORTEST_KEY if name.endswith("API_KEY") else _SHORTEST_GUESS
             if _SECRET_NAME.search(name) and len(value) >= shortest and not value.startswith("/"):
                 keys.add(value)
-        self._values = sorted(keys, key=len, reverse=True)
+        self._values = sorted(keys - _PLACEHOLDERS, key=len, reverse=True)
 
     def scrub(self, value: T) -> T:
         """The same text, file, data or record, with each secret masked."""

@@ -3,7 +3,6 @@
 from attrs import evolve, frozen
 
 from ladder.core import rules
-from ladder.core.results import Entry
 from ladder.core.suite import Suite
 from ladder.suite.calibrations import holds
 from ladder.suite.fingerprint import fingerprints
@@ -19,14 +18,19 @@ class Place:
 
 def standings(suite: Suite) -> dict[tuple[str, int], Place]:
     """By tier and level."""
-    entries: dict[tuple[str, int], list[Entry]] = {}
-    for entry in read_history(suite.root):
-        entries.setdefault((entry.tier, entry.level), []).append(entry)
+    history = read_history(suite.root)
     places = {}
     for number, level in suite.levels.items():
         prints, held = fingerprints(suite, number), tuple(holds(suite, number))
         for tier in suite.tiers:
-            streak = rules.streak(entries.get((tier, number), ()), prints[tier], level.clear_after)
+            entries = [
+                each
+                for each in history
+                if each.level == number
+                and suite.may_be(tier, each.tier)
+                and (each.tier == tier or each.fingerprint == prints[tier])
+            ]
+            streak = rules.streak(entries, prints[tier], level.clear_after)
             if held and streak.standing == "clear":
                 streak = evolve(streak, standing="pass")
             places[tier, number] = Place(streak, held)

@@ -15,7 +15,8 @@ create table snapshots (
 create table runs (
     id integer primary key autoincrement, uid text not null unique, started text not null,
     surface text not null, wording text not null, variant text, uncounted text not null,
-    reserve integer not null, until_decided integer not null, git_commit text
+    reserve integer not null, until_decided integer not null, climb integer not null,
+    git_commit text
 );
 create table cells (
     run integer not null references runs(id) on delete cascade,

@@ -92,18 +92,21 @@ class Store:
             where snapshots.address = ? order by path"""
         return {path: File(data, kind) for path, data, kind in self.sql(query, [address])}
 
-    def add_run(self, run: Run, scenarios: Iterable[Planned]) -> Run:
-        """Store a run with no cells yet, and return it with its id."""
+    def add_run(self, run: Run, scenarios: Sequence[Planned]) -> Run:
+        """Store a run, with a slot for each rep of each scenario, and return it with its id."""
         columns = "uid, started, surface, wording, variant, uncounted, reserve, until_decided"
         values = [getattr(run, name) for name in columns.split(", ")]
         with self.writing():
-            id = self._insert("runs", f"{columns}, git_commit", *values, run.commit)
+            id = self._insert(
+                "runs", f"{columns}, climb, git_commit", *values, run.climb, run.commit
+            )
             rows = ((id, *attrs.astuple(each)) for each in scenarios)
             self.db.conn.executemany("insert into scenarios values (?, ?, ?, ?, ?, ?, ?)", rows)
-        return evolve(run, id=id, cells=())
+            for cell in run.cells:
+                self._add_cell(id, cell, [s.id for s in scenarios if s.level == cell.level])
+        return evolve(run, id=id)
 
-    def add_cell(self, run: int, cell: Cell, scenarios: Sequence[str]) -> None:
-        """Plan a slot for each rep of each scenario."""
+    def _add_cell(self, run: int, cell: Cell, scenarios: Sequence[str]) -> None:
         at = (run, cell.tier, cell.level)
         slots = ((*at, id, rep) for id in scenarios for rep in range(1, cell.reps + 1))
         with self.writing():
@@ -121,21 +124,15 @@ class Store:
             update = "update slots set skipped = 1 where id = ?"
             self.db.conn.executemany(update, ([slot] for slot in slots))
 
-    def forget_cell(self, run: Run, tier: str, level: int) -> None:
-        """Remove a reserve attempt that gave no evidence: it holds the text of fresh pairs."""
+    def forget_cells(self, run: Run, cells: Iterable[Cell]) -> None:
+        """Remove cells with their trials. With its last cell go the run and any reserve text."""
+        unused = "address = ? and address not in (select surface from runs)"
         with self.writing():
+            delete = "delete from cells where (run, tier, level) = (?, ?, ?)"
+            self.db.conn.executemany(delete, ((run.id, c.tier, c.level) for c in cells))
             self.sql(
-                "delete from cells where (run, tier, level) = (?, ?, ?)", [run.id, tier, level]
+                "delete from runs where id = ? and id not in (select run from cells)", [run.id]
             )
-            self.sql(
-                """delete from scenarios where run = :run
-                and level not in (select level from cells where run = :run)""",
-                {"run": run.id},
-            )
-            self.sql(
-                "delete from runs where id not in (select run from cells) and id = ?", [run.id]
-            )
-            unused = "address = ? and address not in (select surface from runs)"
             query = f"select blob from snapshots where {unused} and path like 'reserve/%'"
             blobs = self.sql(query, [run.surface]).fetchall()
             self.sql(f"delete from snapshots where {unused}", [run.surface])
@@ -206,7 +203,7 @@ class Store:
             parts = codec.loads(fingerprint, Fingerprint)
             cells.setdefault(run, []).append(Cell(tier, level, reps, bar, parts, model, version))
         return [
-            Run(*row[:3], tuple(cells[row[0]]), *row[3:7], bool(row[7]), bool(row[8]), row[9])  # type: ignore[call-arg]
+            Run(*row[:3], tuple(cells[row[0]]), *row[3:7], *map(bool, row[7:10]), row[10])  # type: ignore[call-arg]
             for row in self.sql("select * from runs order by id")
             if row[0] in cells
         ]

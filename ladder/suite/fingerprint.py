@@ -29,6 +29,10 @@ def _short(*values: object) -> str:
     return digest(*values)[:_SHORT]
 
 
+def settings_digest(tier: Tier) -> str:
+    return _short(tier, tier.agent.scaffold())
+
+
 def tier_digest(tier: Tier) -> str:
     """A tier as a judge or a simulated user: its settings, its scaffold and the code behind it."""
     return _short(tier, tier.agent.scaffold(), tier.source)
@@ -103,7 +107,7 @@ def fingerprints(
             scenarios=tasks,
             bar=_short(suite.levels[level].bar, suite.reps(name, level), pinned),
             checker=checker,
-            tier=_short(tier, tier.agent.scaffold()),
+            tier=settings_digest(tier),
             user=user,
         )
         for name, tier in suite.tiers.items()

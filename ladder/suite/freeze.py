@@ -15,6 +15,7 @@ from ladder.suite.load import code_of, load
 from ladder.suite.lock import NAME, LedgerLine, Lock, name_mark, read_lock, side_marks
 
 _MOST_LISTED = 30
+_LEVELS = "ladder.toml [levels]"
 
 
 @frozen
@@ -44,7 +45,7 @@ def surface(suite: Suite) -> dict[str, str]:
     require = [each.name if each.version else each for each in suite.require]
     return hashes | {
         "ladder.toml [behaviour]": digest(suite.trigger, require, suite.within),
-        "ladder.toml [levels]": digest(list(suite.levels.values())),
+        _LEVELS: digest(list(suite.levels.values())),
         "ladder.toml [tools]": digest(suite.tools),
     }
 
@@ -96,6 +97,12 @@ def check_frozen(suite: Suite) -> Frozen:
             "Restore it, or accept the change with `ladder freeze`."
         )
     return Frozen(len(lock.files), len(lock.sealed))
+
+
+def check_levels(suite: Suite) -> None:
+    """`clear_after` moves no fingerprint, so the gate must see that it is the frozen one."""
+    if read_lock(suite.root).files.get(_LEVELS) != digest(list(suite.levels.values())):
+        check_frozen(suite)
 
 
 def barred(suite: Suite, lock: Lock, pairs: list[Pair], wholly: bool = False) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """ladder.lock: the surface's hashes, the reserve's seals and ledger, and what it must remember."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Literal
 
@@ -11,9 +11,10 @@ from ladder.core.fields import Json
 from ladder.core.files import digest
 from ladder.core.results import Status
 from ladder.core.suite import Pair, Side
-from ladder.suite import lines
+from ladder.suite import edits, lines
 
 NAME = "ladder.lock"
+_DRAFTED = ".ladder/drafted"
 _CONFLICT = "conflict"
 
 
@@ -39,6 +40,8 @@ class LedgerLine:
     wording: str = ""
     source: str = ""
     """The hash of the agent's own code, for a `python` or `command` tier."""
+    settings: str = ""
+    """The hash of the tier's settings."""
     marks: tuple[str, ...] = ()
     """Know an exposed pair again under another name."""
     status: Status | None = None
@@ -94,9 +97,18 @@ def read_lock(root: Path) -> Lock:
     """Empty if the suite was never frozen."""
     lock = Lock()
     lines.read(root / NAME, lock.add)
+    if (drafted := root / _DRAFTED).exists():
+        lock.seen.update(drafted.read_text(encoding="ascii").split())
     unique = {digest(line): line for line in lock.ledger}
     lock.ledger = sorted(unique.values(), key=lambda line: line.at)
     return lock
+
+
+def remember_drafts(root: Path, pairs: Iterable[Pair]) -> None:
+    """A draft run leaves the lock alone, so what it played waits here for the next freeze."""
+    with edits.editing(root):
+        marks = read_lock(root).seen | {mark for pair in pairs for mark in side_marks(pair)}
+        edits.commit(root, {_DRAFTED: "\n".join(sorted(marks)).encode("ascii")})
 
 
 def name_mark(pair: Pair) -> str:

@@ -10,6 +10,7 @@ from attrs import frozen
 from ladder.core.errors import LadderError, Refused, nearest
 from ladder.core.suite import SIDES, Folder, Pair, Suite
 from ladder.suite import edits, reserve
+from ladder.suite.completing import completed_by
 from ladder.suite.freeze import barred, check_seals
 from ladder.suite.load import load
 from ladder.suite.lock import NAME, LedgerLine, Lock, read_lock
@@ -56,6 +57,8 @@ def _move(suite: Suite, lock: Lock, moves: Sequence[Moved]) -> Moves:
     for move in moves:
         pair = pairs[move.pair]
         path = f"{move.folder}/level-{move.level}/{PurePosixPath(pair.path).name}"
+        if pair.folder == "inbox" and (original := completed_by(suite, pair)):
+            path = original.path
         file = suite.files[pair.path]
         files |= {pair.path: None, path: file.data}
         lock.sealed.pop(pair.path, None)
@@ -148,7 +151,13 @@ def accept(root: Path, names: Collection[str] | None = None, seed: int = 0) -> M
         ]
         if not drafts:
             raise LadderError("inbox/ holds no pair; `ladder generate` and `ladder audit` add some")
-        moves = deal(suite, lock, drafts, seed)
+        originals = {each.name: completed_by(suite, each) for each in drafts}
+        moves = deal(suite, lock, [each for each in drafts if not originals[each.name]], seed)
+        moves += [
+            Moved(name, "scenarios", original.level, f"it completes {original.name}")
+            for name, original in originals.items()
+            if original
+        ]
         for level in {move.level for move in moves}:
             dealt = [inbox[m.pair] for m in moves if (m.folder, m.level) == ("scenarios", level)]
             if side := missing_side([*suite.pairs_in("scenarios", level), *dealt]):

@@ -2,20 +2,23 @@
 
 A pair is fresh until a reserve run exposes it. It is then exposed for as long as the wording is
 the one that it was run on and all the pairs exposed with it are still in the reserve. Otherwise
-it is spent.
+it is spent, as is a pair that was copied to the run-set.
 """
 
+import itertools
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal, TypeAlias
 
 from attrs import evolve, frozen
 
+from ladder.core import rules
 from ladder.core.agent import Tier
 from ladder.core.files import digest
 from ladder.core.suite import Pair, Suite
 from ladder.suite import edits
-from ladder.suite.lock import NAME, LedgerLine, Lock, pair_mark, read_lock
+from ladder.suite.fingerprint import settings_digest
+from ladder.suite.lock import NAME, LedgerLine, Lock, pair_mark, read_lock, side_marks
 
 State: TypeAlias = Literal["fresh", "exposed", "spent"]
 
@@ -30,7 +33,7 @@ class Held:
 
 @frozen
 class Attempts:
-    """One tier's reserve runs of one level on the current wording."""
+    """One tier's reserve runs of one level on the current wording and settings."""
 
     tier: str
     level: int
@@ -54,6 +57,7 @@ def exposure(suite: Suite, run: str, tier: Tier, level: int, pairs: list[Pair]) 
         level=level,
         wording=suite.wording.digest[:12],
         source=_source(tier),
+        settings=settings_digest(tier),
     )
 
 
@@ -84,6 +88,11 @@ def states(suite: Suite, lock: Lock) -> list[Held]:
     pairs = suite.pairs_in("reserve")
     marks = {pair.name: pair_mark(pair) for pair in pairs}
     found = {pair.name: Held(pair.name, pair.level, "fresh") for pair in pairs}
+    tuned_on = lock.seen | {
+        mark for pair in suite.pairs_in("scenarios") for mark in side_marks(pair)
+    }
+    for pair in (pair for pair in pairs if tuned_on.issuperset(side_marks(pair))):
+        found[pair.name] = Held(pair.name, pair.level, "spent", "a copy has been in the run-set")
     for line in exposures(lock):
         resealed = {
             name
@@ -105,17 +114,37 @@ def states(suite: Suite, lock: Lock) -> list[Held]:
 
 
 def attempts(suite: Suite, lock: Lock) -> list[Attempts]:
-    current = {key(line) for line in exposures(lock) if not _other_wording(suite, line)}
-    by_cell: dict[tuple[int, str], list[LedgerLine]] = {}
-    for line in lock.ledger:
-        if line.event in ("result", "regraded") and key(line) in current:
-            by_cell.setdefault((line.level, line.tier), []).append(line)
+    exposed = {key(line): line for line in exposures(lock) if not _other_wording(suite, line)}
+    present = {pair.name for pair in suite.pairs_in("reserve")}
     found = []
-    for (level, tier), lines in sorted(by_cell.items()):
-        results = [line for line in lines if line.event == "result"] or lines
-        first = next((line for line in results if line.status != "inconclusive"), results[-1])
-        found.append(Attempts(tier, level, first, tuple(e for e in lines if e is not first)))
+    for level, tier in itertools.product(suite.levels, suite.tiers.values()):
+        pairs = {
+            at: set(line.pairs)
+            for at, line in exposed.items()
+            if line.level == level
+            and line.settings == settings_digest(tier)
+            and suite.may_be(tier.name, line.tier)
+        }
+        lines = [e for e in lock.ledger if e.event in ("result", "regraded") and key(e) in pairs]
+        if results := [(line, pairs[key(line)]) for line in lines if line.event == "result"]:
+            first = _deciding(results, present)
+            later = tuple(line for line in lines if line is not first)
+            found.append(Attempts(tier.name, level, first, later))
     return found
+
+
+def _deciding(results: list[tuple[LedgerLine, set[str]]], present: set[str]) -> LedgerLine:
+    """An attempt with a pair that no earlier one decided is no repeat. The worst of those holds."""
+    firsts: list[tuple[LedgerLine, set[str]]] = []
+    decided: set[str] = set()
+    for line, pairs in results:
+        if not pairs <= decided and (line.status != "inconclusive" or line is results[-1][0]):
+            firsts.append((line, pairs))
+            decided |= pairs
+    # Once a refill has run, what was promoted before it no longer speaks for the reserve.
+    standing = [line for line, pairs in firsts if pairs <= present] or [firsts[-1][0]]
+    status = rules.worst(line.status or "inconclusive" for line in standing)
+    return next(line for line in reversed(standing) if line.status == status)
 
 
 def write_ledger(root: Path, lines: Iterable[LedgerLine]) -> None:

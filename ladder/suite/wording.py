@@ -19,7 +19,7 @@ from ladder.workspace import disk
 _INSTRUCTIONS = ("instructions.md", "claude.md", "agents.md")
 _SUITE_PARTS = {
     *("ladder.toml", "ladder.lock", "ladder.history", "wording"),
-    *("scenarios", "reserve", "inbox", "fixtures", "labels"),
+    *("scenarios", "reserve", "inbox", "fixtures", "labels", "tuned"),
     *(".gitignore", ".gitattributes", ".ignore"),
 }
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$\n?(.*)", re.DOTALL | re.MULTILINE)

@@ -34,6 +34,10 @@ class Overlay:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    @property
+    def root(self) -> str:
+        return str(self._directory or "")
+
     def paths(self) -> Collection[str]:
         if self._directory:
             return {disk.portable(name) for name in disk.walk(self._directory, disk.machine_made)}

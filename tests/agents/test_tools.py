@@ -10,6 +10,7 @@ from ladder.agents.tools import Toolbox
 from ladder.core.agent import Task
 from ladder.core.files import File
 from ladder.core.moves import Call
+from ladder.core.transcript import Action
 from ladder.workspace.overlay import Overlay
 from tests.support.server import call, in_turn, say
 from tests.support.suites import ADR
@@ -127,3 +128,14 @@ def test_an_agent_without_the_means_to_trigger_is_a_set_up_error(suite, server):
     suite.configure(behaviour={"trigger": {"write": "*.md"}}, tiers={"main": {"agent": "local"}})
     suite.pair("queue", fixture=None)
     assert "no tools in queue/positive's empty workspace" in suite.run().err
+
+
+def test_a_read_by_a_guessed_absolute_path_is_a_denied_attempt(suite, server):
+    server.script = in_turn(call("read_file", path=f"/repo/{ADR}"), say("Done."))
+    assert [each["status"] for each in suite.run().scenarios.values()] == ["inconclusive", "fail"]
+
+
+def test_a_read_by_the_real_absolute_path_is_a_read():
+    with Overlay({"a.md": File(b"")}) as workspace:
+        command = Call("run_command", {"command": f"cat {workspace.directory()}/a.md"})
+        assert Action("read", "a.md") in Toolbox(Task(()), workspace).step(command, "ok").actions

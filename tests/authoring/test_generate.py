@@ -205,6 +205,20 @@ def test_the_other_side_of_an_unpaired_scenario_is_drafted_once(suite, server, t
     assert (again.code, len(server.requests)) == (0, 1)
 
 
+def test_an_accepted_completion_takes_the_place_of_its_unpaired_scenario(suite, server):
+    suite.write("scenarios/level-1/cache.yml", ALONE)
+    suite.ladder("freeze")
+    answering(server, {"negative": "Put tests in front of the price lookup."})
+    suite.ladder("generate", "--unpaired")
+    suite.write("scenarios/level-1/cache.yml", ALONE.replace("Redis", "a cache"))
+    assert suite.ladder("accept", "--all").code == 4
+    suite.write("scenarios/level-1/cache.yml", ALONE)
+    assert "it completes cache" in suite.ladder("accept", "--all").out
+    ids = [each.id for each in load(suite.root).scenarios()]
+    assert ids == ["cache/positive", "cache/negative", "queue/positive", "queue/negative"]
+    assert (inbox(suite), suite.ladder("freeze", "--check").code) == ([], 0)
+
+
 def test_a_lost_connection_keeps_the_drafts_so_far(suite, server):
     replies = iter([say(json.dumps(CACHE)), say("[{", stop="length"), error(503)])
     server.script = lambda _: next(replies)

@@ -245,6 +245,16 @@ def test_a_skill_is_tuned_where_it_stands_and_its_other_files_come_along(suite, 
     assert skill.files["SKILL.md"].data.endswith(b'"\r\nlicense: MIT\r\n---\r\n\r\nCite.\r\n')
 
 
+def test_a_tuned_folder_is_no_part_of_a_skill_that_holds_its_own_suite(suite):
+    suite.write("SKILL.md", SKILL)
+    suite.configure(wording={"skills": "."})
+    wording = load(suite.root).wording
+    tuned = revisions.revised(wording, {"instructions": "New."})
+    folder, _ = revisions.publish(suite.root, 2, wording, tuned)
+    assert load(suite.root).wording.digest == wording.digest
+    assert load(suite.root, folder).wording.digest == tuned.digest
+
+
 def test_a_folder_that_the_user_changed_is_not_written_over(suite):
     wording = load(suite.root).wording
     tuned = revisions.revised(wording, {"instructions": "New."})

@@ -50,6 +50,10 @@ IN_VAIN, UNKNOWN = ("fail", "fail"), ("unknown", "unknown")
         (READ, [read(path="deep/a.md")], ABSENT),
         ({"read": "**/*.md"}, [read(path="/etc/a.md")], ABSENT),
         (READ, [read("denied")], DENIED),
+        (READ, [step("read_file", "error", file="a.md")], IN_VAIN),
+        (READ, [step("Bash", command="cat $(pick)")], UNKNOWN),
+        (READ, [step("Bash", command="cat $(pick)"), read()], HAPPENED),
+        ({"before": [WRITE, READ]}, [step("Bash", command="cat $(pick)"), write()], UNKNOWN),
         (READ, [read("denied"), read()], HAPPENED),
         (READ, [read("error", "absent.md")], IN_VAIN),
         ({"run": "^pytest"}, [step("Bash", "error", command="cd x && pytest -q")], HAPPENED),
@@ -93,7 +97,10 @@ def test_effects_see_changes_that_no_step_names(trigger, changes, expected):
     assert sides(trigger, read(), changes=changes) == expected
 
 
-@pytest.mark.parametrize("trigger", [WRITE, {"not": WRITE}, {"changed": "*"}, {"matches": "Done"}])
+@pytest.mark.parametrize(
+    "trigger",
+    [WRITE, {"not": WRITE}, {"changed": "*"}, {"file": {"path": "a.md"}}, {"matches": "Done"}],
+)
 def test_absence_proves_nothing_in_a_cut_transcript(trigger):
     assert sides(trigger, read(), ending="timeout") == UNKNOWN
 
@@ -119,3 +126,9 @@ def test_a_verdict_on_an_unfinished_transcript_is_never_overturned(trigger, step
     for length in range(len(steps) + 1):
         early = sides(trigger, *steps[:length], ending="running")
         assert all(e in ("unknown", f) for e, f in zip(early, final, strict=True))
+
+
+def test_the_earliest_change_decides_the_order():
+    steps = [write(path="z.py"), read(), write(path="a.py")]
+    changes = {"a.py": File(b""), "z.py": File(b"")}
+    assert sides({"before": [READ, {"changed": "*.py"}]}, *steps, changes=changes) == ABSENT

@@ -18,7 +18,9 @@ SITE = Site("/ws", paths=lambda: FILES)
 
 def does(check, command):
     actions = actions_of("Bash", {"command": command}, SITE, False)
-    return any(check.accepts(each) and not each.missed for each in actions)
+    if any(not each.unsure and not each.missed and check.accepts(each) for each in actions):
+        return True
+    return None if any(each.unsure and check.might_accept(each) for each in actions) else False
 
 
 @pytest.mark.parametrize(
@@ -40,6 +42,16 @@ def does(check, command):
         "cat $(ls docs/adr/*.md)",
         "wc -l < docs/adr/0001-a.md",
         "git show HEAD:docs/adr/0001-a.md",
+        "rg --files docs/adr | xargs cat",
+        "git ls-files docs/adr | xargs head",
+        "grep -rl queue docs/adr | xargs cat",
+        'find docs/adr -type f | while read -r f; do cat "$f"; done',
+        "for f in $(ls docs/adr); do cat docs/adr/$f; done",
+        "cd docs/adr && ls | xargs cat",
+        'cat "$(pwd)/docs/adr/0001-a.md"',
+        "ls; cat 2>/dev/null docs/adr/0001-a.md",
+        "find . -path './docs/adr/*' -exec cat {} +",
+        "cat docs/adr/0001-a.md || echo absent",
         "timeout 5 env A=b /bin/cat docs/../docs/adr/0001-a.md 2>/dev/null",
     ],
 )
@@ -64,11 +76,23 @@ def test_a_reader_aimed_at_matching_paths_is_a_read(command):
         "(cd docs/adr); cat 0001-a.md",
         "cat src/docs/adr/x.md /other/docs/adr/0001-a.md",
         "cat docs/adr/0009-absent.md",
+        "ls docs/adr && git ls-files src | xargs grep queue",
+        "find . -type f -not -path './docs/adr/*' | xargs grep queue",
+        'cat "$HOME/notes" "src/$name"',
+        "cat main.py || cat docs/guide.md",
         "git commit -m 'see docs/adr/0001-a.md'",
     ],
 )
 def test_a_listing_a_wide_search_or_a_mention_is_no_read(command):
-    assert not does(Read("docs/adr/*.md"), command)
+    assert does(Read("docs/adr/*.md"), command) is False
+
+
+@pytest.mark.parametrize(
+    "command",
+    ['cat "$1"', "cat docs/$(pick)", "pick | xargs cat", "cat main.py || cat docs/adr/0001-a.md"],
+)
+def test_a_read_that_only_running_it_would_show_is_neither(command):
+    assert does(Read("docs/adr/*.md"), command) is None
 
 
 @pytest.mark.parametrize(

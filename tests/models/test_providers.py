@@ -19,7 +19,7 @@ def test_a_fifth_of_requests_failing_changes_no_status_in_3000_trials(suite, ser
     for number in range(499):
         suite.pair(f"p{number}")
     suite.configure(behaviour={"within": 1})
-    suite.tier(retries=8, timeout=6, concurrency=100)
+    suite.tier(retries=8, timeout=3, concurrency=100)
     chance = random.Random(0)
     faults = [
         error(429, retry_after_ms=5),
@@ -53,6 +53,13 @@ def test_retry_after_is_honoured_and_not_charged_to_the_trial(suite, server):
     server.script = script
     assert suite.run("--scenario", "queue/negative", "--reps", 1).status == "pass"
     assert times[1] - times[0] >= 2
+
+
+def test_a_spending_limit_stops_the_run_resumably(suite, server):
+    server.script = lambda request: error(400, "You have reached your specified API usage limits.")
+    assert (suite.run().code, len(server.requests)) == (3, 2)
+    server.script = good
+    assert suite.run("--resume").code == 0
 
 
 def test_a_wait_of_hours_stops_the_run_resumably(suite, server):
@@ -137,6 +144,7 @@ def test_the_providers_key_goes_to_another_server_only_when_it_is_named(
 ):
     for name in ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OPENAI_ADMIN_KEY"):
         monkeypatch.setenv(name, KEY)
+    monkeypatch.setenv(f"{provider.upper()}_CUSTOM_HEADERS", f"X-Gateway: {KEY}")
     suite.tier(**server.tier(provider))
     assert suite.run().code == 0
     assert KEY not in str(server.requests)
@@ -181,3 +189,25 @@ def test_a_run_connects_only_to_the_configured_server(suite, server, monkeypatch
     for command in ("status", "doctor", "report", "regrade"):
         assert suite.ladder(command).out
     assert reached == {("127.0.0.1", server.server_port)}
+
+
+def test_a_slow_reply_is_paid_for_once(suite, server):
+    suite.tier(retries=5, timeout=3)
+    server.script = lambda request: time.sleep(1.2) or say("Done.")
+    assert suite.run("--scenario", "queue/negative", "--reps", 1).status == "pass"
+    assert len(server.requests) == 1
+
+
+def test_slow_turns_add_up_to_a_time_out(suite, server):
+    suite.tier(timeout=1)
+    server.script = lambda request: time.sleep(0.4) or call("list_dir")
+    done = suite.run("--scenario", "queue/negative", "--reps", 1)
+    assert done.scenarios["queue/negative"]["cause"] == "timeout"
+    assert len(server.requests) <= 3
+
+
+def test_a_placeholder_key_is_not_masked_out_of_a_reply(suite, server, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "placeholder")
+    suite.configure(behaviour={"require": [{"not": {"matches": "placeholder"}}]})
+    server.script = lambda request: say("I left a placeholder.")
+    assert suite.run().scenarios["queue/negative"]["status"] == "fail"

@@ -112,3 +112,25 @@ def test_what_could_not_be_tried_is_a_notice_and_no_refusal(suite, server):
     assert "no longer has the quote in `follows:`: other/positive." in notices
     assert "for want of a judge or a sandbox: judge." in notices
     assert (suite.ladder("dry-run").code, server.requests) == (0, [])
+
+
+@pytest.mark.parametrize(
+    ("behaviour", "pair"),
+    [
+        ({"trigger": {"equals": "ESCALATE"}}, {"negative": {"require": [{"equals": "RESOLVE"}]}}),
+        ({"trigger": {"not": {"changed": "main.py"}}}, {}),
+        ({"trigger": {"all": [{"read": ADR}, {"not": {"run": "rm"}}]}}, {}),
+        ({"trigger": {"tool": "edit_file"}}, {}),
+        ({"trigger": {"all": [{"read": ADR}, {"read": "main.py"}]}, "within": 1}, {}),
+        ({"require": ["migrations"]}, {}),
+        ({}, {"negative": {"compliant": [{"run": "echo a > out.txt; tail out.txt"}]}}),
+        ({"trigger": {"skill": "own"}}, {"files": {".claude/skills/own/SKILL.md": "Text."}}),
+    ],
+)
+def test_a_sound_suite_is_not_refused(suite, behaviour, pair):
+    rule = {"applies_when": {"changed": "db/*.sql"}, "check": {"read": "db/README.md"}}
+    suite.write("scenarios/criteria/migrations.yaml", rule)
+    suite.configure(behaviour=behaviour)
+    suite.tier("cli", agent="claude-code")
+    suite.pair("queue", **pair)
+    assert found(suite) == ""

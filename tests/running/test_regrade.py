@@ -1,7 +1,7 @@
 """Stored trials are graded again with no agent call."""
 
 from tests.support.server import call, say
-from tests.support.suites import good
+from tests.support.suites import always, good
 
 
 def test_a_check_added_today_shows_when_the_fault_began(suite, server):
@@ -62,3 +62,19 @@ def test_only_blocking_criteria_decide_and_each_is_reported_by_itself(suite):
     assert done.code == 0
     assert "cites (inform): passed 0 of 3, 3 not applicable" in done.out
     assert "quotes (review): passed 0 of 3, 3 not applicable" in done.out
+
+
+def test_passes_that_are_filled_in_later_stay_before_a_later_failure(suite, server):
+    marker = suite.root / "working"
+    suite.write(
+        "rules.py", f"def check(evidence):\n    return open({str(marker)!r}).close() is None\n"
+    )
+    suite.configure(behaviour={"require": [{"python": "rules:check"}]})
+    assert [suite.run().status for _ in range(3)] == ["inconclusive"] * 3
+    marker.touch()
+    server.script = always
+    suite.run()
+    assert [e["status"] for e in suite.ladder("regrade", "--all", "--json").json["levels"]] == [
+        "pass"
+    ] * 3 + ["fail"]
+    assert suite.ladder("status", "--check").code == 1

@@ -166,3 +166,20 @@ def test_two_runs_at_once_both_count(suite):
     processes = [suite.spawn("run") for _ in range(2)]
     assert [process.communicate() and process.returncode for process in processes] == [0, 0]
     assert suite.ladder("status", "--check").code == 0
+
+
+def test_a_side_run_does_not_hide_the_one_to_resume(suite, server):
+    suite.run("--max-trials", 2)
+    for args in (["--reps", 1], ["--draft"], ["--wording", "none"]):
+        suite.run(*args)
+    server.requests.clear()
+    assert suite.ladder("run", "--resume", "--plan", "--json").json["trials"] == 4
+    assert (suite.run("--resume").json["run"], server.trials) == (1, 4)
+
+
+def test_a_resumed_climb_goes_on_climbing(suite):
+    suite.configure(levels={2: {}, 3: {}})
+    suite.pair("second", 2, positive={"prompt": "An unnoticed cue."})
+    suite.pair("third", 3)
+    assert suite.run("--climb", "--max-trials", 6).code == 3
+    assert [e["status"] for e in suite.run("--resume").json["levels"]] == ["pass", "fail"]

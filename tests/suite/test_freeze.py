@@ -123,3 +123,17 @@ def test_the_code_of_a_check_is_surface_with_all_that_it_imports(suite):
     suite.write("helper.py", "OK = False")
     assert "changed  helper.py" in suite.ladder("run").err
     assert suite.run().status == "fail"
+
+
+def test_renaming_a_tier_forgets_no_failure(suite, server):
+    server.script = always
+    suite.run()
+    suite.configure(tiers={"main": None, "renamed": server.tier()})
+    server.script = good
+    assert [suite.run().status for _ in range(3)] == ["pass", "pass", "clear"]
+
+
+def test_the_gate_does_not_take_an_unfrozen_clear_after(suite):
+    suite.run()
+    suite.configure(levels={1: {"clear_after": 1}})
+    assert suite.ladder("status", "--check").code == 4

@@ -112,6 +112,7 @@ def test_nothing_prints_or_stores_the_text_of_a_fresh_pair(suite):
     [
         f"positive:\n  prompt: A {SECRET}: b\n",
         f"positive:\n  {SECRET} a: b\n  prompt: [{SECRET}]\n",
+        f"unpaired: a\npositive: {{prompt: A, must_pass: [{SECRET}]}}\n",
         f"{SECRET}: 1\n{SECRET}: 2\n",
         f"band: {SECRET}\ntrigger: {{matches: '({SECRET}'}}\n",
         f"fixture: {SECRET}\npositive: {{prompt: A, require: [{SECRET}]}}\n",
@@ -247,3 +248,41 @@ def test_a_deal_that_leaves_a_set_one_sided_is_refused(suite):
         suite.pair(name, 2, "inbox", negative=None, unpaired="from a log")
     assert suite.ladder("accept", "--all").code == 4
     assert len(list((suite.root / "inbox").rglob("*.yaml"))) == 2
+
+
+@pytest.mark.parametrize("promoted", [False, True])
+def test_an_attempt_with_a_fresh_pair_is_no_repeat(suite, server, promoted):
+    assert spend(suite).status == "pass"
+    if promoted:
+        suite.ladder("promote")
+    suite.pair("refill", folder="reserve", positive={"prompt": "An unnoticed cue."})
+    suite.ladder("freeze")
+    done = spend(suite)
+    assert (done.code, done.status) == (1, "fail")
+
+
+def test_a_reserve_status_belongs_to_the_tiers_settings_and_not_its_name(suite, server):
+    assert spend(suite).status == "pass"
+    suite.tier(model="another")
+    server.script = always
+    assert spend(suite).status == "fail"
+    suite.configure(tiers={"main": None, "renamed": server.tier(model="another")})
+    server.script = good
+    assert spend(suite).status == "fail"
+
+
+def test_a_level_that_a_budget_left_unplayed_stays_in_the_run(suite):
+    suite.configure(levels={2: {}})
+    suite.pair("harder", 2, "reserve", positive={"prompt": "An unnoticed cue."})
+    suite.ladder("freeze")
+    assert spend(suite, "--max-trials", 12).code == 3
+    assert [e["status"] for e in spend(suite, "--resume").json["levels"]] == ["pass", "fail"]
+
+
+def test_a_copy_or_a_draft_run_in_the_run_set_is_not_fresh(suite):
+    suite.write("scenarios/level-1/copy.yaml", suite.read(HELD))
+    assert states(suite) == {"held": "spent", "kept": "fresh"}
+    tried = suite.pair("tried")
+    suite.ladder("run", "--draft")
+    tried.rename(suite.root / "reserve/level-1/tried.yaml")
+    assert "have been in the run-set" in suite.ladder("freeze").err
