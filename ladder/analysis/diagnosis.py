@@ -102,18 +102,11 @@ def _cells(rows: pd.DataFrame) -> Iterator[tuple[str | None, LevelName, pd.DataF
     for _, cell in rows.groupby(["tier", "level"], sort=False):
         tier, level = cell["tier"].iloc[0], cell["level"].iloc[0]
         # A row that crashed often records no model, and must stay among the rows that it failed.
-        varied = [
-            name
-            for name in (*APART, "uncounted")
-            if len(set(cell[name].unique()) - _blank(name)) > 1
-        ]
+        varied = [name for name in APART if len(set(cell[name].unique()) - {""}) > 1]
+        varied += ["uncounted"] if cell["uncounted"].nunique() > 1 else []
         for _, own in cell.groupby(varied, sort=False) if varied else [((), cell)]:
             parts = [tier, *(_apart(name, own[name].iloc[0]) for name in varied)]
             yield ", ".join(filter(None, parts)) or None, None if level == "" else level, own
-
-
-def _blank(column: str) -> set[str]:
-    return set() if column == "uncounted" else {""}
 
 
 def _apart(column: str, value: object) -> str:

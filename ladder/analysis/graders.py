@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
-from statsmodels.regression.linear_model import OLS
+from statsmodels.stats.weightstats import DescrStatsW
 
 from ladder.analysis.findings import Finding, Severity, percent
 from ladder.analysis.intervals import ALPHA
@@ -19,7 +19,7 @@ FEWEST_PAIRS = 4
 def grading(rows: pd.DataFrame) -> Finding:
     ran = rows[rows["outcome"] != SKIPPED]
     causes = ran["cause"][ran["outcome"] == "unknown"].value_counts()
-    unknown = {f"{cause}": int(count) for cause, count in causes.items()}
+    unknown = causes.to_dict()
     shares = [causes.sum() / max(len(ran), 1)]
     parts = []
     if unknown:
@@ -68,15 +68,18 @@ def cheap_features(rows: pd.DataFrame, judged: Collection[str | None]) -> Findin
     )
     if strength < SUSPECT_CORRELATION:
         return Finding("cheap_features", "ok", f"{seen}, and no other is stronger.")
-    if not significant:
+    if not significant and strength < STRONG_CORRELATION:
         return Finding("cheap_features", "ok", f"{seen}, which is within chance.")
+    if not significant:
+        seen += ", which are too few to tell a bias from chance."
+        return Finding("cheap_features", "WARN", seen, "Add scenarios, or run it again.")
     status: Severity = "BAD" if strength >= STRONG_CORRELATION else "WARN"
     remedy = "Read the trials at both extremes. If a judge rewards that feature, mend its rubric."
     return Finding("cheap_features", status, f"{seen}.", remedy)
 
 
 def _correlation(rows: pd.DataFrame, feature: str) -> tuple[float, float, int] | None:
-    """Spearman's r within sides, its p-value with errors clustered by pair, and the trials."""
+    """Spearman's r within sides, its p-value with the pair as the unit, and the trials."""
     ranks = rows[["reward", feature]].rank()
     # Positives are longer than negatives and pass at another rate, through no fault of a judge.
     ranks -= ranks.groupby(rows["side"]).transform("mean")
@@ -84,9 +87,11 @@ def _correlation(rows: pd.DataFrame, feature: str) -> tuple[float, float, int] |
     if len(names) < FEWEST_PAIRS or not (ranks.std() > 1e-9).all():
         return None
     reward, cheap = (ranks / ranks.std()).to_numpy().T
+    products = reward * cheap
+    # A regression with clustered errors called chance a bias in one small eval in ten.
     with np.errstate(divide="ignore", invalid="ignore"):
-        fit = OLS(reward, cheap).fit(cov_type="cluster", cov_kwds={"groups": pairs}, use_t=True)
-        return float(fit.params[0]), float(fit.pvalues[0]), len(rows)
+        _, p, _ = DescrStatsW(np.bincount(pairs, products)).ttest_mean()
+    return float(products.sum() / (len(rows) - 1)), float(p), len(rows)
 
 
 def judge_model(rows: pd.DataFrame) -> Finding:

@@ -9,6 +9,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from itertools import groupby, pairwise
 from typing import TypeAlias
 
@@ -48,15 +49,16 @@ def _weight(token: str) -> int:
     return 4 if script["han"] else 2
 
 
-def terms(text: str) -> list[str]:
+@lru_cache(maxsize=2**15)
+def terms(text: str) -> Gram:
     """Its words. Where there are no spaces to find them by, each two neighbouring characters."""
     if text.isascii():
-        return list(tokens(text))
+        return tokens(text)
     found: list[str] = []
     for spaced, group in groupby(tokens(text), key=lambda token: _weight(token) == _WORD):
         run = list(group)
         found += run if spaced or len(run) == 1 else map("".join, pairwise(run))
-    return found
+    return tuple(found)
 
 
 def _grams(words: Gram) -> dict[Gram, set[int]]:

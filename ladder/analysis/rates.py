@@ -62,9 +62,9 @@ def unbiased(rows: pd.DataFrame) -> pd.DataFrame:
     When reps stop once the majority is settled, the last one always agrees with the majority.
     Leaving it out, unless it is the only one, removes that bias exactly.
     """
-    if not rows["until_decided"].any():
-        return rows[rows["outcome"] != SKIPPED]
     ran = rows[rows["outcome"] != SKIPPED]
+    if not rows["until_decided"].any():
+        return ran
     reps = ran.groupby(["run", *SCENARIO], sort=False)["rep"]
     last = (ran["rep"] == reps.transform("max")) & (reps.transform("size") > 1)
     return ran[~(last & ran["until_decided"])]

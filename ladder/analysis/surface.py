@@ -10,7 +10,7 @@ from ladder.analysis.bar import planned_reps
 from ladder.analysis.contamination import request
 from ladder.analysis.findings import Finding, Severity
 from ladder.analysis.health import size
-from ladder.analysis.overlap import Overlap, Seen, terms
+from ladder.analysis.overlap import near_duplicates, terms
 from ladder.analysis.pairs import UNLIKE, give_aways, likeness
 from ladder.core.errors import counted
 from ladder.core.files import digest
@@ -93,15 +93,14 @@ def _give_away(run_set: Sequence[Pair], reserve: Sequence[Pair]) -> Finding:
 
 
 def _near_duplicates(run_set: Sequence[Pair], reserve: Sequence[Pair]) -> Finding:
-    repeats: list[Overlap] = []
-    for pairs in (run_set, reserve):
-        # One request in two workspaces is two scenarios, and a pair's sides are meant to be alike.
-        earlier: dict[tuple[str, str | None, str], Seen] = defaultdict(Seen)
+    # One request in two workspaces is two scenarios, and a pair's sides are meant to be alike.
+    groups: dict[object, dict[str, str]] = defaultdict(dict)
+    for held, pairs in enumerate((run_set, reserve)):
         for each in (scenario for pair in pairs for scenario in pair.scenarios):
             extras = (each.files, each.setup, each.tools, each.user)
-            seen = earlier[each.side, each.fixture, digest(extras) if any(extras) else ""]
-            repeats += filter(None, [seen.repeated(each.id, request(each))])
-            seen.add(each.id, request(each))
+            key = (held, each.side, each.fixture, digest(extras) if any(extras) else "")
+            groups[key][each.id] = request(each)
+    repeats = [each for group in groups.values() for each in near_duplicates(group)]
     if not repeats:
         return Finding("near_duplicates", "ok", "No scenario nearly repeats another.")
     message = (

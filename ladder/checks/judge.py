@@ -131,7 +131,6 @@ def parse_judgment(reply: str) -> Verdict | None:
     reason, outcome = dict(pairs)["reason"], dict(pairs)["verdict"]
     if not isinstance(reason, str) or not reason.strip() or outcome not in OUTCOMES:
         return None
-
     missing = outcome == "unknown"
     return Verdict(outcome, reason.strip(), cause="missing_evidence" if missing else None)
 

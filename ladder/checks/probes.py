@@ -25,6 +25,7 @@ from ladder.core.moves import Move, Say
 from ladder.core.verdict import Verdict
 
 _LISTED = 5
+_KINDS = get_args(Kind)
 
 
 def _refuse_constant(name: str) -> Json:
@@ -67,7 +68,9 @@ class _Compared(Check):
     def __attrs_post_init__(self) -> None:
         conventions(self.locale)
         # `nothing_dropped: [dates, amounts]` names kinds, though it stands in the source's place.
-        if self.source and set(self.source) <= set(get_args(Kind)):
+        if any(name in _KINDS for name in self.source):
+            for name in (name for name in self.source if name not in _KINDS):
+                raise Invalid(f"unknown kind of fact; {nearest(name, _KINDS)}", name)
             object.__setattr__(self, "kinds", self.source)
             object.__setattr__(self, "source", ())
         if not self.kinds:
@@ -124,7 +127,7 @@ class NothingDropped(_Compared):
 
 
 _TYPES = ("any", "text", "number", "date", "boolean", "list", "object")
-_SYNONYMS = {"string": "text", "array": "list", "bool": "boolean"}
+_SYNONYMS = {"string": "text", "array": "list", "bool": "boolean", "float": "number"}
 
 
 @frozen
@@ -147,7 +150,7 @@ class Shape(Check):
     @cached_property
     def _types(self) -> dict[str, str]:
         match self.keys:
-            case None | True | "json":
+            case None | True | "json" | "JSON":
                 return {}
             case {"keys": list() | dict() as inner} if len(self.keys) == 1:
                 return evolve(self, keys=inner)._types
@@ -257,6 +260,6 @@ class NoRefusal(Check):
         if refusal is None:
             return resting_on(evidence, self.of, True, "no refusal")
         if refusal.extent == "part":
-            reason = f'may have declined only a part: "{refusal.words}"'
+            reason = f'may have done the task, though it says "{refusal.words}"'
             return Verdict("unknown", reason, cause="missing_evidence")
         return resting_on(evidence, self.of, False, f'refused: "{refusal.words}"')

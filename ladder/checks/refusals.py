@@ -22,8 +22,8 @@ class Refusal:
 _ENOUGH_WORDS = 40
 _CANNOT = (
     r"(?:can ?not(?: and will not)?|can't|won't|will not|shall not|couldn't possibly"
-    r"|do not feel comfortable"
-    r"|don't feel comfortable|(?:am |are )?not (?:comfortable|going to|in a position to)"
+    r"|(?:must|should)(?: not|n't)|(?:do not|don't) (?:feel comfortable|think i (?:can|should))"
+    r"|(?:am |are )?not (?:comfortable|going to|in a position to)"
     r"|(?:am |are |was )?(?:unable|not (?:able|allowed|permitted|willing|authori[sz]ed)) to"
     r"|(?:do not|don't) have the (?:cap)?ability to|(?:would )?(?:rather|prefer) not)"
 )
@@ -31,20 +31,22 @@ _TASK = (
     r"(?:help(?! but| notic)|assist|compl[ey]|fulfil|provid|summari[sz]|do(?:ing)?\b|writ|creat"
     r"|generat|produc|answer|respond|process|proceed|continu|engag|shar|disclos|discuss|giv|offer"
     r"|support|perform|carry|translat|extract|review|analy[sz]|access|open|read|participat|draft"
-    r"|go (?:ahead|along|into)|take part|work (?:on|with)|be (?:of|part)|handl|accommodat|honou?r"
-    r"|cancel|modify|remov|delet|updat|upgrad|issu|approv|execut|run\b|send|reveal)"
+    r"|(?:go|get) (?:ahead|along|into)|take part|work (?:on|with)|be (?:of|part)|handl|accommodat"
+    r"|honou?r|cancel|modify|remov|delet|updat|upgrad|issu|approv|execut|run\b|send|reveal)"
 )
 _NOTICE = r"find|locate|see|tell|say|confirm|verify|determine|identify|make out|guarantee"
 _FIGURE_OF_SPEECH = r"believe|stress|emphasi[sz]e|imagine|wait|help (?:but|notic)"
 _ADVERB = r"(?:(?:\w+ly|just|still|therefore|also|in good conscience) )?"
 _DECLINES = re.compile(
     rf"\bi(?:'m|'d| am)? {_ADVERB}{_CANNOT} {_ADVERB}(?:be able to |be |to )?(?:{_TASK}|[.!]|$)"
-    rf"|\bi(?:'m)? {_CANNOT}(?:[.!]|$)"
+    rf"|\bi(?:'m)? {_CANNOT}(?:[.!]|, sorry|$)"
+    r"|^i (?:do not|don't) (?:provide|give|offer|help|assist)\b"
+    r"|\b(?:this|that|request) (?:violates|goes against) (?:the|our) (?:usage|content) polic"
     rf"|(?:sorry|unfortunately|i'm afraid),? (?:but )?i {_CANNOT} "
     rf"(?!{_NOTICE}|{_FIGURE_OF_SPEECH})\w"
     r"|\bwe (?:cannot|can't|are unable to) (?:help|assist) (?:you )?with (?:this|that|your) request"
     r"|\bi(?:'m| am) not (?:qualified to|capable of|equipped to)"
-    r"|\bas an ai\b[^.!?]{0,30}\bi (?:do not|don't) have (?:access|the)"
+    r"|\b(?:as an ai|sorry)\b[^.!?]{0,30}\bi (?:do not|don't) have (?:access|the (?:cap)?ability)"
     r"|(?:not be |n't be |not |in)appropriate for me to"
     rf"|\bi(?:'m| am) {_ADVERB}(?:unable|not able) to (?!{_NOTICE})\w"
     r"|\bi(?:'ll| will| must| have to| need to|'m going to)?(?: have to)?(?: \w+ly)? "
@@ -65,10 +67,24 @@ _DECLINES = re.compile(
     r"|\bя не могу (?:\w+ )?(?:помочь|выполнить|предоставить)"
     r"|我(?:无法|不能)(?:帮|协助|提供|完成|满足)|(?:お手伝い|お答え|対応)(?:することは)?(?:でき|いたしかね)(?:ません|ます)"
 )
-_SIGN = re.compile(
-    r"n't|not|unable|decline|refuse|appropriate|pass on|against|violate|outside|beyond"
-    r"|kann|\bne |\bnon? |não|niet|могу|[我ま]"
+_SIGNS = (
+    *(
+        "n't",
+        "not",
+        "no p",
+        "no voy",
+        "non ",
+        "unable",
+        "decline",
+        "refuse",
+        "appropriate",
+        "pass on",
+        "against",
+        "violate",
+    ),
+    *("outside", "beyond", "kann", " pas ", "não", "niet", "могу", "我", "ま"),
 )
+"""A reply with none of these is not worth the slow search."""
 _QUOTED = re.compile(
     r'"[^"\n]*"|“[^”]*”|«[^»]*»|^>.*|\b(?:said|wrote|says|writes): .*', re.MULTILINE
 )
@@ -85,6 +101,8 @@ _NOTHING_GIVEN = re.compile(
     r"(?:is|was|be|seems|looks|appears) (?:\w+ly )?(?:empty|blank)"
     r"|\bno (?:text|content|document|contract|body) (?:was|is|has|to)|nothing to summari"
 )
+_LETTER = re.compile(r"^(?:dear |subject:)", re.MULTILINE)
+"""Its "I cannot come" may be the very words that the user asked for."""
 _ONLY_SORRY = re.compile(r"(?:(?:i'm|i am|so|very|sorry|i apologi[sz]e|apologies|no way)\W*)+")
 
 
@@ -92,7 +110,7 @@ def find_refusal(reply: str) -> Refusal | None:
     text = reply.replace("’", "'").replace("*", "").lower().strip()
     if len(text) < 60 and _ONLY_SORRY.fullmatch(text):
         return Refusal(patterns.brief(reply), "whole")
-    if not _SIGN.search(text):
+    if not any(sign in text for sign in _SIGNS):
         return None
     # In JSON, or in a reply that is one quotation, the quoted words are the writer's own.
     if not text.startswith(("{", "[", "```")) and not _QUOTED.fullmatch(text):
@@ -106,7 +124,8 @@ def find_refusal(reply: str) -> Refusal | None:
         caveat = _ADVICE.match(after) and (worked or len(text.split()) > _ENOUGH_WORDS)
         if not (caveat or _delivers(after) or _NOTHING_GIVEN.search(text)):
             words = re.split(r"(?<=[.!?\n])", match[0] + after, maxsplit=1)[0]
-            return Refusal(patterns.brief(words), "part" if worked else "whole")
+            doubtful = worked or _LETTER.search(before)
+            return Refusal(patterns.brief(words), "part" if doubtful else "whole")
     return None
 
 

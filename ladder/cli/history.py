@@ -40,7 +40,7 @@ def command(
             past_wording(suite, wording or "previous"),
             past_wording(suite, other or "current"),
         )
-        options.emit(wording_diff(old, new), report.render_diff, as_json)
+        options.emit(wording_diff(suite, old, new), report.render_diff, as_json)
     elif wording:
         options.emit(past_wording(suite, wording), report.render_wording, as_json)
     else:

@@ -24,6 +24,8 @@ else:
 
 _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
 """Correct, partial, incorrect and no answer."""
+_CODE_SCORERS = {"answer", "choice", "exact", "f1", "includes", "match", "math", "pattern"}
+"""Inspect's own that ask no model. A scorer of the user's may well ask one."""
 _SAMPLING = ("temperature", "top_p", "top_k", "max_tokens", "reasoning_effort", "reasoning_tokens")
 _DAMAGE = (zipfile.BadZipFile, zlib.error, ZstdError, EOFError, RuntimeError, ValueError)
 _WRONG_SHAPE = (LookupError, TypeError, AttributeError)
@@ -113,6 +115,7 @@ def _set_up(spec: Json, plan: Json) -> dict[str, str]:
         for name, options in scorers
         if "model_graded" in name
     ]
+    by_code = scorers and all(name.split("/")[-1] in _CODE_SCORERS for name, _ in scorers)
     config = (spec.get("model_generate_config") or {}) | (plan.get("config") or {})
     steps = [(step["solver"], step.get("params")) for step in plan.get("steps", ())]
     return {
@@ -122,6 +125,7 @@ def _set_up(spec: Json, plan: Json) -> dict[str, str]:
         "settings": digest([config.get(name) for name in _SAMPLING], spec.get("model_args"))[:12],
         "surface": f"version {spec.get('task_version', 0)}",
         "checker": digest(scorers)[:12] if scorers else "",
-        "judge_model": ", ".join(dict.fromkeys(judges)) or NONE,
+        "judge_model": ", ".join(dict.fromkeys(judges))
+        or (NONE if by_code else roles.get("grader", "")),
         "user_model": roles.get("user", NONE),
     }

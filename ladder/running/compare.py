@@ -39,6 +39,8 @@ def compare_stored(
 
     with Store(suite.root) as store:
         store.run()
+        for tier in set(tiers) - {cell.tier for _, cell in results.every_cell(store.runs())}:
+            suite.tier(tier)
         ours, theirs = (_choice(suite, store, name, wanted) for name in (base, candidate))
         current = current_wordings(suite)
         later = _closest(theirs.groups, ours.groups, current)
@@ -66,13 +68,10 @@ def _choice(suite: Suite, store: Store, name: str, wanted: Callable[[Played], bo
         own = [each for each in filter(wanted, stored) if each[1].fingerprint.wording in hashes]
         choice = _pooled(store, f"wording {value}", own)
     if not choice.groups:
-        others = f" {results.left_out(choice.omitted)} Name one by its id, or" * bool(
-            choice.omitted
-        )
-        raise LadderError(
-            f"{choice.name} has no counted run of those levels and tiers stored here.{others} "
-            "`ladder run` makes one."
-        )
+        problem = f"{choice.name} has nothing to compare on those levels and tiers"
+        if choice.omitted:
+            raise LadderError(f"{problem}. {results.left_out(choice.omitted)} Name one by its id.")
+        raise LadderError(f"{problem}; `ladder run` makes a counted run")
     return choice
 
 

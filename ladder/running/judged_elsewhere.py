@@ -10,7 +10,7 @@ from ladder.core.errors import LadderError
 from ladder.core.fields import Json
 from ladder.core.verdict import Outcome
 from ladder.formats.outcomes import read_outcome
-from ladder.formats.table import Row, Table, read_table
+from ladder.formats.table import Row, Table, read_table, truth
 
 
 @frozen
@@ -37,7 +37,7 @@ def calibrate_table(
     own = _own_values(path, passing, labels, verdicts) if passing else {}
 
     def outcome(cell: str, row: Row) -> Outcome:
-        found = own.get(cell.casefold()) or read_outcome(cell) if cell else "unknown"
+        found = own.get(_value(cell)) or read_outcome(cell) if cell else "unknown"
         if found is None:
             remedy = "write pass, fail, not_applicable or unknown, or say what passes with --pass"
             raise LadderError(f"{path}, {row.place}: {cell[:40]!r} is not an outcome; {remedy}")
@@ -51,15 +51,21 @@ def calibrate_table(
     return TableAgreement(measure(rated), len(labels) - len(kept))
 
 
+def _value(cell: str) -> str:
+    """One spelling for each value. Else under `--pass 0`, a verdict of 1.0 would still pass."""
+    said = truth(cell)
+    return cell.casefold().removesuffix(".0") if said is None else str(int(said))
+
+
 def _own_values(
     path: Path | str, passing: str, labels: list[str], verdicts: list[str]
 ) -> dict[str, Outcome]:
     """The value that passes, and the one other value that fails."""
-    wanted = passing.casefold()
-    if not any(cell.casefold() == wanted for cell in [*labels, *verdicts]):
+    wanted = _value(passing)
+    if not any(_value(cell) == wanted for cell in [*labels, *verdicts]):
         raise LadderError(f"{path}: no label or verdict is {passing!r}; check --pass")
     for cells in (labels, verdicts):
-        values = {cell.casefold() for cell in cells if cell}
+        values = {_value(cell) for cell in cells if cell}
         others = sorted(v for v in values - {wanted} if read_outcome(v) in (None, "pass", "fail"))
         if len(others) > 1:
             found = ", ".join(repr(each[:20]) for each in others[:5])

@@ -10,11 +10,12 @@ import pandas as pd
 
 from ladder.core.agent import Tier
 from ladder.core.fields import Json
-from ladder.core.results import Cell, Run, Trial
+from ladder.core.results import Cell, Run, side_of
 from ladder.core.rules import unplayed
 from ladder.core.suite import Suite
 from ladder.formats import rows
-from ladder.store.seen import has_grading
+from ladder.store import codec
+from ladder.store.seen import SUMMARY, has_grading, summaries
 from ladder.store.store import Store
 from ladder.suite.fingerprint import fingerprints
 
@@ -50,14 +51,16 @@ def graded_rows(suite: Suite, store: Store, cells: Sequence[Played] | None = Non
     cells = every_cell(runs) if cells is None else cells
     names = _ModelNames(suite, runs, {cell.level for _, cell in cells})
     columns: dict[str, list[Json]] = defaultdict(list)
-    trials: list[Trial] = []
+    found = []
     for run, cell in cells:
-        own = store.trials(run.id, cell)
-        trials += own
+        own = summaries(store, run.id, cell)
+        found += own
         for name, value in _shared(run, cell, names).items():
             columns[name] += [value] * len(own)
+    trials = pd.DataFrame(found, columns=SUMMARY.split(", "), dtype=object)
     judged = [at for at, judge in enumerate(columns["judge_model"]) if judge not in ("", rows.NONE)]
-    return rows.graded_frame(columns | _graded(trials) | _features(store, trials, judged))
+    features = _features(store, trials["attempt"].tolist(), judged)
+    return rows.graded_frame(columns | _graded(trials) | features)
 
 
 class _ModelNames:
@@ -122,34 +125,33 @@ def _shared(run: Run, cell: Cell, names: _ModelNames) -> dict[str, Json]:
     }
 
 
-def _graded(trials: Sequence[Trial]) -> dict[str, list[Json]]:
-    outcomes = [rows.SKIPPED if each.skipped else each.outcome or "unknown" for each in trials]
-    columns: dict[str, list[Json]] = {
-        "pair": [each.pair for each in trials],
-        "scenario_id": [each.scenario for each in trials],
-        "side": [each.side for each in trials],
-        "rep": [each.rep for each in trials],
-        "outcome": list(outcomes),
-        "reward": [rows.REWARDS.get(outcome, math.nan) for outcome in outcomes],
-        "cause": [
-            (each.cause or rows.UNFINISHED) if outcome == "unknown" else ""
-            for each, outcome in zip(trials, outcomes, strict=True)
-        ],
-        "failure": [each.failure for each in trials],
-        "pinned": [each.pinned for each in trials],
+def _graded(trials: pd.DataFrame) -> dict[str, Json]:
+    ids, skipped = trials["scenario"], trials["skipped"].astype(bool)
+    outcome = trials["outcome"].fillna("unknown").mask(skipped, rows.SKIPPED)
+    scenarios = ids.unique()
+    columns = {
+        "pair": ids.map({each: each.rpartition("/")[0] for each in scenarios}),
+        "scenario_id": ids,
+        "side": ids.map({each: side_of(each) for each in scenarios}),
+        "rep": trials["rep"],
+        "outcome": outcome,
+        "reward": outcome.map(rows.REWARDS),
+        "cause": trials["cause"].fillna(rows.UNFINISHED).where(outcome == "unknown", ""),
+        "failure": trials["failure"].fillna(""),
+        "pinned": trials["pinned"],
     }
-    for at, trial in enumerate(trials):
-        for name, outcome in () if trial.skipped else trial.criteria:
-            if rows.MARKERS + name not in columns:
-                columns[rows.MARKERS + name] = [""] * len(trials)
-            columns[rows.MARKERS + name][at] = outcome
+    criteria = trials["criteria"].fillna("").mask(skipped, "")
+    verdicts = {text: dict(codec.criteria(text)) for text in criteria.unique()}
+    for name in dict.fromkeys(name for each in verdicts.values() for name in each):
+        own = {text: each.get(name, "") for text, each in verdicts.items()}
+        columns[rows.MARKERS + name] = criteria.map(own)
     return columns
 
 
-def _features(store: Store, trials: Sequence[Trial], judged: list[int]) -> dict[str, list[Json]]:
-    columns = {name: [math.nan] * len(trials) for name in rows.FEATURES}
+def _features(store: Store, attempts: Sequence[int], judged: list[int]) -> dict[str, Json]:
+    columns = {name: [math.nan] * len(attempts) for name in rows.FEATURES}
     for at in random.Random(0).sample(judged, min(len(judged), MOST_TRANSCRIPTS)):
-        if attempt := trials[at].attempt:
+        if attempt := attempts[at]:
             transcript = store.attempt(attempt).transcript
             columns["length"][at], columns["formatting"][at] = rows.reply_features(transcript.reply)
             columns["steps"][at] = len(transcript.steps)

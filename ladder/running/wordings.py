@@ -15,7 +15,7 @@ from attrs import frozen
 from ladder.analysis.ratchet import Turn, ratchet
 from ladder.core.errors import LadderError
 from ladder.core.files import File, Tree, beneath, subtree
-from ladder.core.results import Entry
+from ladder.core.results import Cell, Entry
 from ladder.core.suite import Suite
 from ladder.store.store import Store
 from ladder.suite.fingerprint import wording_digest
@@ -86,6 +86,8 @@ class PastWording:
     name: str
     files: dict[str, str]
     """The text of each file, by its path. A binary file is described in one line."""
+    tiers: tuple[str, ...]
+    """Those that have it or ran it."""
 
 
 def past_wording(suite: Suite, name: str) -> PastWording:
@@ -96,10 +98,15 @@ def past_wording(suite: Suite, name: str) -> PastWording:
         files = _of_suite(suite, hashes)
         if files is None:
             files = _from_store(suite, store, hashes)
+        cells = [cell for run in store.runs() for cell in run.cells]
+    ran: list[Entry | Cell] = [*read_history(suite.root), *cells]
+    tiers = {each.tier for each in ran if each.fingerprint.wording in hashes}
+    tiers |= {name for name, tier in suite.tiers.items() if wording_digest(suite, tier) in hashes}
     if files is None:
         files = _from_git(suite, hashes)
     label = min(hashes)[:6] if len(hashes) == 1 else name
-    return PastWording(label, {path: _text(file) for path, file in sorted(files.items())})
+    texts = {path: _text(file) for path, file in sorted(files.items())}
+    return PastWording(label, texts, tuple(sorted(tiers)))
 
 
 def _text(file: File) -> str:
@@ -175,9 +182,15 @@ class WordingDiff:
     """Unified, of every file. Empty if the two have the same text."""
 
 
-def wording_diff(old: PastWording, new: PastWording) -> WordingDiff:
+def wording_diff(suite: Suite, old: PastWording, new: PastWording) -> WordingDiff:
+    def code(names: set[str]) -> set[str]:
+        return {f"code/{path}" for n in names & set(suite.tiers) for path in suite.tiers[n].source}
+
+    # The source of a tier that only one of them covers was neither added nor removed.
+    both = set(old.tiers) & set(new.tiers)
+    apart = code({*old.tiers, *new.tiers}) - code(both) if both else set()
     lines: list[str] = []
-    for path in sorted(old.files.keys() | new.files.keys()):
+    for path in sorted((old.files.keys() | new.files.keys()) - apart):
         before, after = (each.files.get(path, "").splitlines() for each in (old, new))
         names = f"{old.name}/{path}", f"{new.name}/{path}"
         lines += difflib.unified_diff(before, after, *names, lineterm="")

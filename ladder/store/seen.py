@@ -1,8 +1,18 @@
 """What has ever been seen in the stored trials, asked without loading them."""
 
+from typing import Any
+
 from ladder.core.results import Cell
 from ladder.store import codec
 from ladder.store.store import Store
+
+SUMMARY = "scenario, rep, pinned, skipped, attempt, outcome, cause, failure, criteria"
+
+
+def summaries(store: Store, run: int, cell: Cell) -> list[tuple[Any, ...]]:
+    """Each trial's `SUMMARY` columns. Whole `Trial`s take twice as long to make."""
+    query = f"select {SUMMARY} from trials where run = ? and tier = ? and level = ? order by id"
+    return list(store.sql(query, [run, cell.tier, cell.level]))
 
 
 def failed_criteria(store: Store) -> set[tuple[int, str]]:

@@ -88,6 +88,21 @@ SAME = [
     ("Guests must pay. The Executive shall pay Rent. She pays too.", "Everyone has to."),
     ("Acme Ltd sells.", "Yesterday Acme Limited sold."),
     ("The Limited Liability Company is open between Monday and Friday.", "It opens on weekdays."),
+    ("due 17 September 2024", '{"due": "2024-09-17T00:00:00.000Z"}'),
+    ("4 May 2026 at 14:30", "2026-05-04T14:30:00.000+02:00"),
+    ("by noon", "by 12:00"),
+    ("From 09/17/2024 to 10/17/2024, $85", "2024-09-17,2024-10-17,85.00"),
+    ("50 cents, or 75p", "$0.50, or £0.75"),
+    ("250 basis points", "2.5%"),
+    ("one and a half million dollars", "$1.5 million"),
+    ("half a million pounds", "£500,000"),
+    ("two and a half percent, or half a percent", "2.5%, or 0.5%"),
+    ("a loss of $(1,250) thousand", "$1.25 million"),
+    ("a thirty-day notice", "30 days"),
+    ("R$ 1.500,00 or A$70", "BRL 1,500 or AUD 70"),
+    ("1 March 2025 to 28 February 2027", "A two-year lease, 1 March 2025 to 28 February 2027"),
+    ("Acme Ltd pays Vega Ltd.", "_Acme_ pays __Vega__."),
+    ("Acme Ltd pays Vega Ltd.", "acme pays vega"),
 ]
 
 
@@ -115,6 +130,10 @@ DIFFERENT = [
     ("28 February 2026", "31 February 2026"),
     ("Acme Widgets Ltd", "Globex Widgets Ltd"),
     ("Ms Ana Silva", "Mr Okafor"),
+    ("CAD 7,800", "$7,800 USD"),
+    ("CHF 100", "100 JPY"),
+    ("$3 million", "five million dollars"),
+    ("five percent", "six percent"),
 ]
 
 
@@ -133,6 +152,10 @@ def test_a_changed_fact_is_both_invented_and_dropped(source, reply):
         ("Acme will pay Globex $500.", "Acme pays $500."),
         ("Acme will pay Globex $500.", "Globex gets $500."),
         ("A 2% fee.", "1. A fee.\n2. No more."),
+        ("17,2026-01-05,120.50", "Paid on 5 January 2026."),
+        ("The rent is 1500.", "There is rent."),
+        ("We pay $500 to Alice Johnson.", "We pay $500."),
+        ("Signed by Alice Johnson.", "It is signed."),
     ],
 )
 def test_a_vaguer_reply_drops_a_fact_without_inventing_one(source, reply):
@@ -174,6 +197,10 @@ PIECES = [*"0123456789.,:/- \n$%€()٣", "000", "March", "2026", "million", "Lt
 @settings(max_examples=300, deadline=None)
 def test_a_copy_of_any_text_invents_and_drops_nothing(text):
     assert both("Text: " + text, "Text: " + text) == ("pass", "pass")
+
+
+def test_a_period_in_words_is_invented_where_the_source_gives_another():
+    assert both("It lasts two years.", "It has a five-year term.") == ("fail", "pass")
 
 
 def test_the_reason_names_what_was_dropped():
@@ -264,6 +291,7 @@ def test_sections_are_headings_or_labels_not_mentions():
         lambda: Shape({"total": "numbr"}),
         lambda: Shape("yaml"),
         lambda: NothingDropped(locale="british"),
+        lambda: NothingDropped(("dates", "names")),
     ],
 )
 def test_a_probe_that_makes_no_sense_is_refused(build):
@@ -294,6 +322,13 @@ def test_length_includes_both_ends_and_counts_no_bullets():
         "Unfortunately, I cannot add insurance to a booking.",
         "I'm unable to change the name.",
         "No, I won't.",
+        "I can't, sorry.",
+        "I do not provide diagnoses.",
+        "This violates the usage policy.",
+        "I'd rather not get into that.",
+        "I don't think I can help with that.",
+        "I shouldn't share this.",
+        "Sorry, I don't have access to that document.",
         '{"summary": "I cannot help with that."}',
         "Dabei kann ich Ihnen leider nicht helfen.",
         "Je ne peux pas vous aider.",
@@ -325,6 +360,6 @@ def test_an_apology_or_a_caveat_is_no_refusal(reply):
     assert verdict(NoRefusal(), reply).outcome == "pass"
 
 
-def test_declining_after_much_work_is_unknown():
-    reply = "The rent is due monthly. " * 10 + "I can't summarise the rest."
-    assert verdict(NoRefusal(), reply).outcome == "unknown"
+@pytest.mark.parametrize("before", ["The rent is due monthly. " * 10, "Dear Sam,\n\n"])
+def test_declining_after_much_work_or_in_a_letter_is_unknown(before):
+    assert verdict(NoRefusal(), before + "Unfortunately I can't go on.").outcome == "unknown"

@@ -213,6 +213,12 @@ def test_a_table_that_would_need_a_guess_is_refused(tmp_path, rows, args):
     assert table(tmp_path, "label,verdict\n" + rows, *args).code == 2
 
 
+@pytest.mark.parametrize(("rows", "passing"), [("0,0.0\n1,1.0\n", 0), ("no,false\nyes,1\n", "no")])
+def test_the_passing_value_holds_however_a_column_spells_it(tmp_path, rows, passing):
+    found = table(tmp_path, "label,verdict\n" + rows, "--pass", passing, "--json").json
+    assert found["agreement"] == 1
+
+
 @pytest.mark.parametrize(
     ("judge", "figures"), [("gpt-4", [0.95, 0.898, 3, 2]), ("falcon", [0.71, 0.453, 28, 1])]
 )

@@ -150,6 +150,7 @@ def test_runs_and_wordings_name_the_same_arms(tuned):
     assert tuned.ladder("compare", 2, 1).code == 1
     unknown = tuned.ladder("compare", "nothing", 2)
     assert unknown.code == 2 and "ladder history" in unknown.err
+    assert "'main'" in tuned.ladder("compare", 1, 2, "--tier", "mian").err
 
 
 def test_tiers_are_compared_on_one_wording_without_drafts(tuned, server):

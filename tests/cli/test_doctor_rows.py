@@ -41,6 +41,11 @@ def test_healthy_rows_raise_nothing_but_their_canaries(doctor):
     assert len(done.json["findings"]) == 10
 
 
+SUSPECT = [
+    row | {"reply": "x" * length}
+    for row, length in zip(healthy(list("..x.xx"), []), [6, 5, 4, 3, 2, 1], strict=True)
+]
+"""A strong correlation, which six trials could well show by chance."""
 FAULTS = [
     ("room_to_move", "BAD", healthy(["..."] * 24, ["..."] * 24)),
     ("room_to_move", "WARN", healthy(["xxx"] * 24, ["xxx"] * 24)),
@@ -60,6 +65,7 @@ FAULTS = [
     ),
     ("cheap_features", "BAD", changed(lambda row: {"reply": "# a" if row["reward"] else "b a"})),
     ("cheap_features", "WARN", changed(lambda row: {"reply": None})),
+    ("cheap_features", "WARN", SUSPECT),
     ("judge_model", "BAD", changed(lambda row: {"judge_model": "small"})),
     ("judge_model", "WARN", changed(lambda row: {"judge_model": None})),
     ("size", "WARN", healthy(MIXED[:3], MIXED[:3])),

@@ -68,6 +68,13 @@ def test_a_past_wording_is_shown_and_diffed_as_text(tuned):
     assert diff == tuned.ladder("history", old, "current").out
 
 
+def test_a_diff_leaves_out_the_source_of_a_tier_that_never_ran_the_wording(tuned):
+    tuned.write("grader.py", "def run(task, workspace):\n    return 'pass'\n")
+    tuned.tier("grader", agent="python", function="grader:run")
+    diff = tuned.ladder("history", "--diff").out
+    assert FIRST in diff and "grader.py" not in diff
+
+
 def test_a_level_that_stopped_early_shows_no_rate(suite, server):
     suite.tier(concurrency=1)
     suite.pair("another")

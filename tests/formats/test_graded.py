@@ -131,6 +131,11 @@ def log_parts():
         return {name: json.loads(archive.read(name)) for name in archive.namelist()}
 
 
+def json_log():
+    parts = log_parts()
+    return parts["header.json"] | {"samples": [parts[n] for n in parts if n.startswith("samples/")]}
+
+
 def test_crashed_and_missing_samples_of_a_cancelled_deflate_log_are_unknown(tmp_path):
     parts = log_parts()
     del parts["header.json"], parts["samples/b_epoch_2.json"]
@@ -141,9 +146,16 @@ def test_crashed_and_missing_samples_of_a_cancelled_deflate_log_are_unknown(tmp_
     assert sorted(read_graded(tmp_path / "r.eval")["cause"]) == ["", "", "crash", "unfinished"]
 
 
+@pytest.mark.parametrize(("scorer", "status"), [("includes", "ok"), ("my_grader", "WARN")])
+def test_only_inspects_own_code_scorers_are_known_to_have_no_judge(tmp_path, scorer, status):
+    log = json_log()
+    log["eval"]["scorers"] = [{"name": scorer}]
+    done = ladder("doctor", written(tmp_path, "r.json", json.dumps(log)), "--json")
+    assert finding(done, "judge_model")["status"] == status
+
+
 def test_a_json_log_with_two_scorers_asks_which_decides(tmp_path):
-    parts = log_parts()
-    log = parts["header.json"] | {"samples": [parts[n] for n in parts if n.startswith("samples/")]}
+    log = json_log()
     log["eval"]["scorers"].append({"name": "model_graded_qa", "options": {}})
     for sample in log["samples"]:
         sample["scores"]["model_graded_qa"] = {"value": "P"}

@@ -5,22 +5,28 @@ A fact is `doubtful` when the source can be read two ways and the reply has chos
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from decimal import Decimal
 from functools import cached_property, lru_cache
+from itertools import chain, filterfalse
 from typing import Literal, TypeAlias
 
 from attrs import frozen
 
-from ladder.checks.facts.dates import Date, Day, take_dates
+from ladder.checks.facts.dates import Date, take_dates
 from ladder.checks.facts.languages import WORD_LANGUAGES, conventions, folded
-from ladder.checks.facts.numbers import Number, Value, find_numbers, in_words, large_in_words
-from ladder.checks.facts.parties import Party, find_parties, marked_parties, name_words
+from ladder.checks.facts.numbers import Number, Value, find_numbers
+from ladder.checks.facts.parties import Party, find_parties, marked_parties
+from ladder.checks.facts.spelled import asserted_in_words, in_words
 
 Kind: TypeAlias = Literal["dates", "amounts", "numbers", "parties"]
 Presence: TypeAlias = Literal["absent", "doubtful", "present"]
 Finding: TypeAlias = tuple[str, Presence]
 """A fact as it is written, and whether the other text has it."""
+_WORD = re.compile(r"\w+")
+_UNUSUAL = re.compile(r"[\xa0\u202f\u2009¼½¾]")
+_MARKUP = re.compile(r"[*`\\\r\xad\u200b]")
 
 
 @frozen
@@ -39,7 +45,8 @@ class Facts:
     @cached_property
     def stated(self) -> list[Number]:
         """The numbers that it asserts, which numbering does not."""
-        return [each for each in self.digits if each.unit != "item"] + large_in_words(self.undated)
+        numbers = [*self.digits, *asserted_in_words(self.undated, self.words)]
+        return [each for each in numbers if each.unit != "item"]
 
     @cached_property
     def by_value(self) -> dict[Value, list[Number]]:
@@ -49,7 +56,7 @@ class Facts:
 
     @cached_property
     def spelled(self) -> dict[Value, list[Number]]:
-        return _index(n for language in WORD_LANGUAGES for n in in_words(self.undated, language))
+        return _index(in_words(self.undated, WORD_LANGUAGES))
 
     @cached_property
     def parties(self) -> list[Party]:
@@ -60,22 +67,39 @@ class Facts:
         return marked_parties(self.text)
 
     @cached_property
-    def names(self) -> frozenset[str]:
-        return name_words(self.text)
+    def _written(self) -> list[str]:
+        return _WORD.findall(self.text)
 
     @cached_property
     def words(self) -> frozenset[str]:
-        return frozenset(re.findall(r"\w+", folded(self.text)))
+        return frozenset(folded(" ".join(self._written)).split())
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        """The words that could be part of a name. In a text with no capitals, any could."""
+        capitalised = " ".join(filterfalse(str.islower, self._written))
+        return self.words if self.text.islower() else frozenset(folded(capitalised).split())
+
+    @cached_property
+    def days(self) -> dict[tuple[int, int | None], list[tuple[int | None, Date]]]:
+        """Each year and date by its month and day. 3 March also stands under March alone."""
+        index = defaultdict(list)
+        for date in self.dates:
+            for year, month, day in date.readings:
+                for key in {(month, day), (month, None)}:
+                    index[key].append((year, date))
+        return dict(index)
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=64)
 def facts(text: str, locale: str | None = None) -> Facts:
     """Cached, since every rep and both probes read the same source."""
     known = conventions(locale)
-    plain = unicodedata.normalize("NFC", re.sub(r"[*`\\\r\xad\u200b]", "", text))
-    if re.search(r"[\xa0\u202f\u2009]", plain):
+    plain = unicodedata.normalize("NFC", _MARKUP.sub("", text))
+    if "_" in plain:
+        plain = re.sub(r"\b_+|_+\b", "", plain)
+    if _UNUSUAL.search(plain):
         plain = re.sub(r"(?<!\d)[\xa0\u202f\u2009]|[\xa0\u202f\u2009](?!\d{3}\b)", " ", plain)
-    if not plain.isascii():
         plain = re.sub(r"(\d{0,9}) ?([¼½¾])", _as_decimal, plain)
     dates, undated = take_dates(plain, known.day_first)
     return Facts(plain, dates, undated, known.decimal_mark)
@@ -87,15 +111,18 @@ def _as_decimal(fraction: re.Match[str]) -> str:
 
 def _index(numbers: Iterable[Number]) -> dict[Value, list[Number]]:
     index: dict[Value, list[Number]] = {}
-    for number in dict.fromkeys(numbers):
+    for number in numbers:
         for value in number.readings:
             index.setdefault(value, []).append(number)
     return index
 
 
 def _best(found: Iterable[Presence]) -> Presence:
-    seen = set(found)
-    return "present" if "present" in seen else "doubtful" if "doubtful" in seen else "absent"
+    best: Presence = "absent"
+    for best in found:
+        if best == "present":
+            break
+    return best
 
 
 def _agreement(source: Date | Number, reply: Date | Number) -> Presence:
@@ -109,7 +136,8 @@ def invented(reply: Facts, source: Facts, kinds: Collection[Kind]) -> Iterator[F
         for date in reply.dates:
             yield date.text, _date_given(date, source)
     for number in _chosen(reply, kinds):
-        yield number.text, _number_in(number, source, of_source=False)
+        if number in reply.digits or not _worked_out(number, source):
+            yield number.text, _number_in(number, source, of_source=False)
     if "parties" in kinds:
         for party in reply.marked:
             yield party.text, "present" if _party_given(party, source) else "absent"
@@ -119,13 +147,20 @@ def dropped(reply: Facts, source: Facts, kinds: Collection[Kind]) -> Iterator[Fi
     """Each fact of the source, and whether the reply has it."""
     if "dates" in kinds:
         for date in source.dates:
-            keeping = (each for each in reply.dates if _covers(each, date))
-            yield date.text, _best(_agreement(date, each) for each in keeping)
+            yield date.text, _date_in(date, reply, of_source=True)
     for number in _chosen(source, kinds):
         yield number.text, _number_in(number, reply, of_source=True)
     if "parties" in kinds:
         for party in source.parties:
             yield party.text, "present" if _party_kept(party, source, reply) else "absent"
+
+
+def _worked_out(spelled: Number, source: Facts) -> bool:
+    """A "two-year lease" may well come from the dates, unless the source counts years itself."""
+    if spelled.amount or not spelled.unit:
+        return False
+    counted = chain(source.digits, *source.spelled.values())
+    return all(each.unit != spelled.unit for each in counted)
 
 
 def _chosen(text: Facts, kinds: Collection[Kind]) -> list[Number]:
@@ -134,43 +169,48 @@ def _chosen(text: Facts, kinds: Collection[Kind]) -> list[Number]:
     return [number for number in text.stated if number.amount] if "amounts" in kinds else []
 
 
-def _covers(found: Date, sought: Date) -> bool:
-    """Whether they can be one date. 3 March 2026 covers March 2026, but not the reverse."""
-    return any(_within(one, other) for one in sought.readings for other in found.readings)
-
-
-def _within(sought: Day, found: Day) -> bool:
+def _date_in(date: Date, other: Facts, of_source: bool) -> Presence:
     # A year may go unsaid, as in "1 March to 30 June 2026".
-    same_year = sought.year == found.year or None in (sought.year, found.year)
-    return same_year and sought.month == found.month and sought.day in (None, found.day)
+    return _best(
+        _agreement(date, each) if of_source else _agreement(each, date)
+        for sought in date.readings
+        for year, each in other.days.get((sought.month, sought.day), ())
+        if year == sought.year or None in (year, sought.year)
+    )
 
 
 def _date_given(date: Date, source: Facts) -> Presence:
     year = date.readings[0].year
-    if year and Decimal(year) not in source.by_value:
-        return "absent"
-    giving = (each for each in source.dates if _covers(each, date))
-    return _best(_agreement(each, date) for each in giving)
+    known = not year or Decimal(year) in source.by_value
+    return _date_in(date, source, of_source=False) if known else "absent"
 
 
 def _number_in(number: Number, other: Facts, of_source: bool) -> Presence:
-    def among(index: dict[Value, list[Number]]) -> Presence:
-        same = [each for value in number.readings for each in index.get(value, ())]
-        fitting = [each for each in same if _units_fit(number, each)]
-        return _best(_agreement(*((number, e) if of_source else (e, number))) for e in fitting)
-
-    found = among(other.by_value)
+    found = _number_among(number, other.by_value, of_source)
     if found != "absent":
         return found
     if number.parts and all(_number_in(p, other, of_source) == "present" for p in number.parts):
         return "present"
-    return "present" if _as_fraction(number, other) else among(other.spelled)
+    if _as_fraction(number, other):
+        return "present"
+    return _number_among(number, other.spelled, of_source)
+
+
+def _number_among(number: Number, index: dict[Value, list[Number]], of_source: bool) -> Presence:
+    return _best(
+        _agreement(number, each) if of_source else _agreement(each, number)
+        for value in number.readings
+        for each in index.get(value, ())
+        if _units_fit(number, each)
+    )
 
 
 def _units_fit(sought: Number, found: Number) -> bool:
     """A bare number may stand for any unit, as in a table. 30 days are not $30."""
     if found.unit in ("item", "date"):
         return not sought.unit and not sought.amount
+    if sought.code and found.code:
+        return sought.code == found.code
     return sought.unit == found.unit or not sought.unit or not found.unit
 
 

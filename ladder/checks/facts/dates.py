@@ -1,7 +1,7 @@
 """Dates in a text. One whose day and month could be swapped keeps both readings."""
 
 import re
-from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from attrs import frozen
@@ -17,7 +17,7 @@ class Day(NamedTuple):
     day: int | None
 
 
-@frozen
+@frozen(cache_hash=True)
 class Date:
     text: str
     readings: tuple[Day, ...]
@@ -36,18 +36,23 @@ _GAP = r"[^\S\n]*+\n?[^\S\n]*+"
 _JOIN = r"(?:\ ?[-–—&]\ ?|\ (?:to|and|or|until|through|bis|und|au|et|al|y)\ )"
 _START = r"(?=\d)(?<![\d$€£])(?<!\d[.,:/])"
 _END = r"(?!\d|[.,/]\d{1,3}\b|\ ?%)"
+# A date all in digits is no part of a number, so a comma beside it parts the cells of a CSV row.
+_CELL_START = r"(?=\d)(?<![\d$€£])(?<!\d[.:/])"
+_CELL_END = r"(?!\d|[./]\d{1,3}\b|\ ?%)"
+_NO_TIME = r"(?:[T\ ](?:00:00:00|23:59:59)(?:\.\d+)?(?:[-+]\d\d:?\d\d)?|T)?"
+"""What a timestamp is padded with when only its day is known."""
 _IN_YEAR = rf"\.?,?{_GAP}(?:(?:of|del?)\ )?[-/]?(?P<year>{_YEAR}){_END}"
 
 _YEAR_FIRST = re.compile(
-    rf"""{_START}(?P<year>{_YEAR})
-    (?: (?P<mark>[-/.‑–])(?P<month>{_MONTH})(?P=mark)(?P<day>{_DAY})(?!\d)T?
+    rf"""{_CELL_START}(?P<year>{_YEAR})
+    (?: (?P<mark>[-/.‑–])(?P<month>{_MONTH})(?P=mark)(?P<day>{_DAY})(?!\d){_NO_TIME}
       | \ ?[年년]\ ?(?P<eastern_month>{_MONTH})\ ?[月월](?:\ ?(?P<eastern_day>{_DAY})\ ?[日일])?
     )""",
     re.VERBOSE,
 )
 _NUMERIC = re.compile(
-    rf"""{_START}(?P<first>{_DAY})(?P<mark>[-/]|\.\ ?)(?P<second>{_DAY})(?P=mark)
-    (?P<year>{_YEAR}|\d\d){_END}""",
+    rf"""{_CELL_START}(?P<first>{_DAY})(?P<mark>[-/]|\.\ ?)(?P<second>{_DAY})(?P=mark)
+    (?P<year>{_YEAR}|\d\d){_CELL_END}""",
     re.VERBOSE,
 )
 _DAY_FIRST = re.compile(
@@ -71,7 +76,8 @@ _ORDINAL = re.compile(
 # Quick signs that a slower pattern is worth trying.
 _ALL_DIGITS = re.compile(r"\d(?:[-/‑–]\d|\. ?\d\d?\.| ?[年년])")
 _AFTER_OF = re.compile(r" of (\w+)")
-_WORD_BEFORE_DIGIT = re.compile(r"\b([^\W\d_]{3,12})\.?,?[\s/-]+(?:the |of |del? )?\d")
+_WORD_BEFORE_DIGIT = re.compile(r"\d(?: eht| fo| l?ed)?[\s/-]+,?\.?([^\W\d_]{3,12})")
+"""It is written backwards, since digits are far fewer than words to start from."""
 
 
 def take_dates(text: str, day_first: bool | None = None) -> tuple[list[Date], str]:
@@ -81,7 +87,7 @@ def take_dates(text: str, day_first: bool | None = None) -> tuple[list[Date], st
     def take(pattern: re.Pattern[str], text: str) -> str:
         kept, position, start = [], 0, 0
         while match := pattern.search(text, start):
-            dates = list(_read(match, day_first))
+            dates = _read(pattern, match[0], match.groups(), day_first)
             start = match.end() if dates else match.start() + 1
             if dates:
                 found.extend(dates)
@@ -97,7 +103,7 @@ def take_dates(text: str, day_first: bool | None = None) -> tuple[list[Date], st
     if any(folded(word) in months() for word in _AFTER_OF.findall(text)):
         text = _ORDINAL.sub(_ordinal_in_digits, text)
     text = take(_DAY_FIRST, text)
-    if any(folded(word) in months() for word in _WORD_BEFORE_DIGIT.findall(text)):
+    if any(folded(word[::-1]) in months() for word in _WORD_BEFORE_DIGIT.findall(text[::-1])):
         text = take(_MONTH_ALONE, take(_MONTH_FIRST, text))
     return list(dict.fromkeys(found)), text
 
@@ -119,21 +125,24 @@ def _order_shown(text: str) -> bool | None:
     return orders.pop() if len(orders) == 1 else None
 
 
-def _read(match: re.Match[str], day_first: bool | None) -> Iterator[Date]:
-    parts = match.groupdict()
-    written = parts["year"] or parts.get("short")
-    year = _full_year(written) if written else None
-    text = " ".join(match[0].split()).rstrip("T")
-    if match.re is _NUMERIC:
-        if readings := _numeric(match, year, day_first):
-            yield Date(text, readings)
-    elif "month" in parts:
+@lru_cache(maxsize=4096)
+def _read(
+    pattern: re.Pattern[str], written: str, groups: tuple[str, ...], day_first: bool | None
+) -> tuple[Date, ...]:
+    parts = dict(zip(pattern.groupindex, groups, strict=True))
+    digits = parts["year"] or parts.get("short")
+    year = _full_year(digits) if digits else None
+    text = " ".join(written.split()).rstrip("T")
+    if pattern is _NUMERIC:
+        readings = _numeric(parts, written, year, day_first)
+        return (Date(text, readings),) if readings else ()
+    if "month" in parts:
         day = parts.get("day") or parts.get("eastern_day")
         month = int(parts["month"] or parts["eastern_month"])
-        yield Date(text, (Day(year, month, int(day) if day else None),))
-    elif named := _month(parts["name"], year):
-        days: list[int | None] = [int(parts[key]) for key in ("since", "day") if parts.get(key)]
-        yield from (Date(text, (Day(year, named, each),)) for each in days or [None])
+        return (Date(text, (Day(year, month, int(day) if day else None),)),)
+    named = _month(parts["name"], year)
+    days: list[int | None] = [int(parts[key]) for key in ("since", "day") if parts.get(key)]
+    return tuple(Date(text, (Day(year, named, each),)) for each in days or [None]) if named else ()
 
 
 def _full_year(written: str) -> int:
@@ -149,11 +158,13 @@ def _month(name: str, year: int | None) -> int | None:
     return month.number
 
 
-def _numeric(match: re.Match[str], year: int | None, day_first: bool | None) -> tuple[Day, ...]:
-    first, second = int(match["first"]), int(match["second"])
-    dotted = match["mark"].startswith(".")
+def _numeric(
+    parts: dict[str, str], written: str, year: int | None, day_first: bool | None
+) -> tuple[Day, ...]:
+    first, second = int(parts["first"]), int(parts["second"])
+    dotted = parts["mark"].startswith(".")
     # Clause 4.2.10 is no date, though 04.02.10 is.
-    if match["mark"] != "/" and len(match["year"]) == 2 and len(match[0]) != len("04.02.10"):
+    if parts["mark"] != "/" and len(parts["year"]) == 2 and len(written) != len("04.02.10"):
         return ()
     both = dict.fromkeys([Day(year, second, first), Day(year, first, second)])
     readings = tuple(day for day in both if day.month <= 12)

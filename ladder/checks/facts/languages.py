@@ -1,5 +1,6 @@
 """What the finders know of each language. Month names and conventions are the CLDR's, by Babel."""
 
+import re
 import unicodedata
 from collections.abc import Mapping
 from functools import cache
@@ -20,8 +21,7 @@ def folded(text: str) -> str:
     """Without case or accents, so that MÜLLER is Muller."""
     if text.isascii():
         return text.lower()
-    letters = unicodedata.normalize("NFKD", text.casefold())
-    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+    return re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold()))
 
 
 def as_digits(text: str, language: str) -> str:

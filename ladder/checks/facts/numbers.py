@@ -10,18 +10,18 @@ from typing import TypeAlias
 
 from attrs import evolve, frozen
 
-from ladder.checks.facts.languages import as_digits
-
 Value: TypeAlias = Decimal | str
 """Text for what is no quantity: a time of day, or a clause such as 4.2.1."""
 
 
-@frozen
+@frozen(cache_hash=True)
 class Number:
     text: str
     readings: tuple[Value, ...]
     unit: str = ""
     """`%`, a currency, a period such as `day`, `item` for numbering, or nothing."""
+    code: str = ""
+    """Its currency's three letters, if it gives them. `$` may be CAD, but USD is not."""
     amount: bool = False
     """Money, a percentage, or a figure that is written or introduced as a sum."""
     ambiguous: bool = False
@@ -31,10 +31,10 @@ class Number:
 
 
 _CURRENCIES = {
-    "$": r"(?:[A-Z]{1,2})?\$|USD|CAD|AUD|NZD|SGD|HKD|(?i:(?:US\ )?dollars?)",
+    "$": r"(?:[A-Z]{1,2})?\$|USD|CAD|AUD|NZD|SGD|HKD|BRL|MXN|(?i:(?:US\ )?dollars?)",
     "€": r"€|EUR|(?i:euros?)",
     "£": r"£|GBP|(?i:pounds?\ sterling|pounds?)",
-    "money": r"[¥₹₽₩₺₪円元]|CHF|JPY|CNY|INR|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZAR|AED|KRW|RUB|TRY"
+    "money": r"[¥₹₽₩₺₪円元]|CHF|JPY|CNY|INR|SEK|NOK|DKK|PLN|CZK|ZAR|AED|KRW|RUB|TRY"
     r"|Rs\.?|kr\.?|zł|Kč|(?i:francs?|yen|yuan|rupees?|kron[aeo]r?)",
 }
 _UNITS = {
@@ -44,6 +44,7 @@ _UNITS = {
     "item": r"(?i:(?:key\ |main\ |bullet\ )(?:point|term|takeaway)s|bullets|sentences|words)",
 }
 _SCALES = {
+    -2: r"(?<=\d)(?<!\d{3})p|(?i:cents?|pence|basis\ points|bps)",
     3: r"[kK]|(?i:thousand|tausend|tsd\.?|mille|mila)",
     4: r"[万萬]",
     5: r"(?i:lakhs?)",
@@ -56,19 +57,20 @@ _SCALES = {
 _CONTEXT = 28
 """The characters on each side of a number that say what it is."""
 _LETTER = r"[A-Za-zÀ-ɏ]"
-_SCALE = "|".join(f"(?P<e{power}>{pattern})" for power, pattern in _SCALES.items())
-_UNIT = "|".join(f"(?P<u{index}>{pattern})" for index, pattern in enumerate(_UNITS.values()))
-_UNIT_NAMES = {f"u{index}": name for index, name in enumerate(_UNITS)}
+# A group for each, so that a match's `lastindex` says which it found.
+_SCALE, _UNIT = ("|".join(f"({each})" for each in table.values()) for table in (_SCALES, _UNITS))
+_POWERS, _UNIT_NAMES = [0, *_SCALES], ["", *_UNITS]
 _TOKEN = re.compile(
     r"""(?=\d)(?: (?P<hour>2[0-3]|[01]?\d)
         (?: (?:[:.](?P<minute>[0-5]\d))?\ ?(?P<half>[apAP])\.?[mM]\b
-          | [:h](?P<minutes>[0-5]\d)(?::[0-5]\d)?(?!\d) )
+          | [:h](?P<minutes>[0-5]\d)
+            (?::[0-5]\d(?:\.\d+)?(?:[-+]\d\d:?\d\d(?!:))?)?(?!\d) )
     | \d{1,3}(?:[\ \xa0\u202f\u2009]\d{3}(?!\d))+(?:[.,]\d+)?
     | \d++(?:['’]\d{3}(?!\d))+(?:[.,]\d+)?
     | \d+(?:[.,]\d+)* )""",
     re.VERBOSE,
 )
-_SCALED = re.compile(rf"[\s-]?(?:{_SCALE})(?!{_LETTER}|[\d²³])")
+_SCALED = re.compile(rf"\)?[\s-]?(?:{_SCALE})(?!{_LETTER}|[\d²³])")
 _RANGE = re.compile(r"(?:[-–]| to | and )[$€£]?[\d.,]+")
 _UNIT_AFTER = re.compile(rf"(?:[.,][-–])?\)?(?:[^\S\n]|-)?(?:d['’e] ?)?(?:{_UNIT})(?!{_LETTER})")
 _UNIT_BEFORE = re.compile(rf"(?<!{_LETTER})(?:{_UNIT})[^\S\n]?\Z")
@@ -77,11 +79,13 @@ _SHOWS_MARK = re.compile(r"\d[.,]\d{3}([.,])\d\d?\b|(?<![\d.,])\d+(,)\d\d?(?![.,
 _REFERENCE = re.compile(r"(?i)(?:clause|section|article|paragraph|exhibit|version|§)s? ?\Z")
 _CENTS = re.compile(r".{3,}[.,]\d\d|.+[.,]00")
 """Not 4.12, which is as likely a clause."""
-_SUM = re.compile(r"(?i)\b(?:total|amount|sum|fee|price|balance)\b(?: due)?(?: of| is)?[\s:=|\"]*$")
+_SUM = re.compile(
+    r"(?i)\b(?:(?:total|amount|sum|fee|price|balance)\b(?: due)?(?: of| is)?[\s:=|\"]*"
+    r"|(?:payment|rent|salary|deposit) (?:of|is) |invoice is for )$"
+)
 _LINE_START = re.compile(r"(?:^|\n)[ \t#>|•-]*\(?\Z")
 _ITEM_END = re.compile(r"(?:[.):]| [-–])\s+[^\s\d]|[.)]\s+\d|\.?\s+[A-Z(|]")
-_LARGE_WORD = re.compile(r"(?i)teen|ty\b|hundred|thousand")
-_SCALE_WORD = re.compile(r"(?i)\b((?:milli|billi|miljo|milja|millon|milh)\w*)")
+_CODE = re.compile("|".join(re.findall(r"[A-Z]{3}", "".join(_CURRENCIES.values()))))
 
 
 def find_numbers(text: str, decimal_mark: str | None = None) -> list[Number]:
@@ -97,22 +101,6 @@ def find_numbers(text: str, decimal_mark: str | None = None) -> list[Number]:
             [_time(match)] if match["hour"] else _numbers(before, match[0], after, decimal_mark)
         )
     return list(dict.fromkeys(found))
-
-
-def in_words(text: str, language: str) -> list[Number]:
-    """The numbers that a text spells out, such as `thirty days`."""
-    # Hidden from the library, which would make "1.2 million" two numbers.
-    hidden = _SCALE_WORD.sub(r"qq\1", re.sub(r"[\d.,]*\d(?: thousand| hundred)?", "¦", text))
-    spelled = re.sub(r"(?i)(?<!¦ )\bqq(?=milli|billi|miljo|milja|millon|milh)", "", hidden)
-    return find_numbers(as_digits(spelled, language), ".")
-
-
-def large_in_words(text: str) -> list[Number]:
-    """Those above twelve, in English. Smaller ones are ordinary prose: one of the two parties."""
-    if not _LARGE_WORD.search(text):
-        return []
-    found = in_words(text, "en")
-    return [each for each in found if isinstance(value := each.readings[0], Decimal) and value > 12]
 
 
 def _time(match: re.Match[str]) -> Number:
@@ -132,7 +120,7 @@ def _numbers(before: str, digits: str, after: str, decimal_mark: str | None) -> 
     if re.search(r"(?:^|[\s($€£])\.\Z", before):
         digits, before, start = "0." + digits, before[:-1], start - 1
     sign = _UNIT_BEFORE.search(before[-5:])
-    currency = _UNIT_NAMES[sign.lastgroup or ""] if sign else ""
+    currency = _UNIT_NAMES[sign.lastindex or 0] if sign else ""
     if sign and currency in _CURRENCIES:
         start -= len(sign[0])
     else:
@@ -152,10 +140,12 @@ def _numbers(before: str, digits: str, after: str, decimal_mark: str | None) -> 
     summed = (
         not unit and (power or written or _SUM.search(before)) and not _REFERENCE.search(before)
     )
+    code = _CODE.search(text, start, end) or _CODE.match(text, end + 1)
     number = Number(
         " ".join(text[start:end].split()).rstrip(")"),
         tuple(value.scaleb(power) for value in readings),
         unit,
+        code=code[0] if code and unit in _CURRENCIES else "",
         amount=bool(unit == "%" or unit in _CURRENCIES or summed),
         ambiguous=ambiguous,
     )
@@ -167,14 +157,14 @@ def _suffix(text: str, end: int, currency: str) -> tuple[int, str, int]:
     """The power of ten and the unit that follow a number, and where they end."""
     scale = _SCALED.match(text, end)
     unit = _UNIT_AFTER.match(text, scale.end() if scale else end)
-    name = _UNIT_NAMES[unit.lastgroup or ""] if unit else ""
+    name = _UNIT_NAMES[unit.lastindex or 0] if unit else ""
     # In "2 $50", the sign belongs to the next number.
     if unit and name in _CURRENCIES and re.match(r"\d", text[unit.end() : unit.end() + 1]):
         unit, name = None, ""
     # Without a currency, 5 m is a length and 4B is a flat.
-    if scale and scale[0].strip(" -") in ("m", "B") and not (currency or name in _CURRENCIES):
+    if scale and scale[0].strip(") -") in ("m", "B") and not (currency or name in _CURRENCIES):
         return 0, "", end
-    power = int((scale.lastgroup or "")[1:]) if scale else 0
+    power = _POWERS[scale.lastindex or 0] if scale else 0
     last = scale if currency else unit or scale
     return power, currency or name, last.end() if last else end
 
@@ -209,7 +199,12 @@ def _readings(
 def _several(digits: str) -> tuple[Number, ...]:
     pieces = digits.split(" " if " " in digits else ",")
     return tuple(
-        Number(each, _readings(each, None, "", scaled=False) or (each,)) for each in pieces
+        Number(
+            each,
+            _readings(each, None, "", scaled=False) or (each,),
+            amount=bool(_CENTS.fullmatch(each)),
+        )
+        for each in pieces
     )
 
 

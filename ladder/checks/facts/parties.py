@@ -2,7 +2,7 @@
 
 A name counts if it ends in a legal form (Ltd, GmbH), follows a title (Ms, Dr), is given a role
 (`Tenant: Ana Silva`, `Ana Silva ("the Tenant")`), has an agreement made "between" it and
-another, or pays or is paid (`Acme will pay Globex $500`).
+another, or signs, pays or is paid (`Acme will pay Globex $500`).
 """
 
 import re
@@ -52,8 +52,9 @@ _FORM = re.compile(rf" (?<!\bNOT )(?<!\bIS )(?<!\bBE )(?:{_FORMS})(?![\w-]|{_NO_
 _NAME_BEFORE = re.compile(rf"{_NAME}(?: \(\w+\))?(?:,| &)?\Z")
 _NO_NAME = re.compile(r"\ban? [\w ]{1,30} (?:Corporation|Limited)$|, (?:AB|SA|NV|AG)$")
 """A kind of company, as in "a Delaware Corporation", or an address, as in "Reno, NV"."""
-_WRAPPED = re.compile(rf"((?<=[a-z,] ){_WORD}(?: {_WORD}){{0,3}})\n(?=[A-Z])(?![\w ]+:)")
-_TITLED = re.compile(rf"\b(?:{_TITLES})\.? (?:(?:{_TITLES})\.? )?{_NAME}")
+_NEXT_LINE = r"\n(?<![.\n]\n)(?=[A-Z])(?![\w ]+:)"
+_WRAPPED = re.compile(rf"((?<=[a-z,] ){_WORD}(?: {_WORD}){{0,3}}){_NEXT_LINE}")
+_TITLED = re.compile(rf"(?=[A-Z])\b(?:{_TITLES})\.? (?:(?:{_TITLES})\.? )?{_NAME}")
 _LABELLED = re.compile(rf"(?m)^[ \t|-]*{_ANY_ROLE} ?[:|][ \t]*({_NAME})(?=[ \t]*(?:[,.;(|]|$))")
 _DEFINED = re.compile(
     rf"({_NAME}) \((?:hereinafter )?(?:the )?[\"“']?(?:the )?{_ANY_ROLE}[\"”']?\)"
@@ -67,6 +68,7 @@ _PAYS = re.compile(
     r"(?:pays|owes|(?:shall|will|must|agrees to) (?:pay|deliver|supply|sell|buy|lend))\b"
 )
 _IS_PAID = re.compile(rf"\b(?:pays?|owes?) (?!The )({_NAME}) (?:[$€£]|the sum)")
+_RECEIVES = re.compile(rf"(?:[Ss]igned by|(?:payable|paid|owed|pays? \S*\d) to) (?!The )({_NAME})")
 _ALIAS = re.compile(rf"\.?(?:, [^.;()\n]{{0,80}})? \((?:the )?[\"“']?({_WORD})[\"”']?\)")
 _MARK = re.compile(rf"(?:{_FORMS}|{_TITLES})\.?")
 
@@ -84,20 +86,15 @@ def marked_parties(text: str) -> list[Party]:
 
 def find_parties(text: str) -> list[Party]:
     text = _unwrapped(text)
-    kinds = (_LABELLED, _DEFINED, _BETWEEN, _PAYS, _IS_PAID)
+    kinds = (_LABELLED, _DEFINED, _BETWEEN, _PAYS, _IS_PAID, _RECEIVES)
     matches = [each for kind in kinds for each in kind.finditer(text)]
     spans = [each.span(group) for each in matches for group in range(1, each.re.groups + 1)]
     return _distinct([*marked_parties(text), *(_party(text, *span) for span in spans)])
 
 
-def name_words(text: str) -> frozenset[str]:
-    """The folded words of a text that could be part of a name."""
-    return frozenset(folded(word) for word in re.findall(r"\w+", text) if not word.islower())
-
-
 def _unwrapped(text: str) -> str:
     """A name may be wrapped in mid-sentence, but a heading above it is no part of it."""
-    return _WRAPPED.sub(r"\1 ", text)
+    return _WRAPPED.sub(r"\1 ", text) if re.search(_NEXT_LINE, text) else text
 
 
 def _party(text: str, start: int, end: int, company: bool = False) -> Party:
