@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from ladder.cli import elsewhere, options
+from ladder.cli import documents, elsewhere, options
 
 _EXIT_CODES = {"worse": 1, "unreadable": 3}
 _SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".eval", ".yaml", ".yml")
@@ -21,6 +21,8 @@ def _is_file(arm: str) -> bool:
 @options.levels
 @options.tiers
 @elsewhere.layout
+@documents.html
+@documents.open_page
 @options.as_json
 def command(
     base: str,
@@ -30,6 +32,8 @@ def command(
     columns: tuple[str, ...],
     max_score: float | None,
     pass_at: float | None,
+    html: str | None,
+    open_page: bool,
     as_json: bool,
 ) -> None:
     """Say whether a change did anything. Exits 1 on a regression, and 3 if it cannot be read.
@@ -44,6 +48,7 @@ def command(
     from ladder.report.compare import render
     from ladder.running.compare import compare_stored
 
+    documents.check_targets([documents.STDOUT if as_json else None], html, open_page)
     if _is_file(base) or _is_file(candidate):
         ours, theirs = (
             Arm(path, elsewhere.read(path, levels, tiers, columns, max_score, pass_at))
@@ -53,4 +58,10 @@ def command(
     else:
         elsewhere.refuse_layout(columns, max_score, pass_at)
         found = compare_stored(options.open_suite(), base, candidate, levels, tiers)
-    options.emit(found, render, as_json, _EXIT_CODES.get(found.conclusion, 0))
+    if html or open_page:
+        from ladder.report.html.comparison import comparison_page
+
+        documents.write_page(comparison_page(found), html, open_page)
+    if html != documents.STDOUT:
+        options.emit(found, render, as_json)
+    click.get_current_context().exit(_EXIT_CODES.get(found.conclusion, 0))

@@ -31,6 +31,8 @@ def _write_atif(target: str, trajectories: Iterator[dict[str, Json]]) -> None:
         write(target, export.as_lines(trajectories))
     elif path.suffix.lower() == ".json":
         write(target, export.as_lines([list(trajectories)]))
+    elif path.is_file():
+        raise LadderError(f"{target} is a file; give --atif a folder, or a .jsonl or .json file")
     else:
         path.mkdir(parents=True, exist_ok=True)
         count = 0

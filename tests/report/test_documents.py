@@ -166,6 +166,14 @@ def test_a_run_outlives_its_tier_and_its_pairs(suite, server):
         assert done.code == 0 and "Rewritten since" not in done.out
 
 
+def test_the_findings_on_the_page_know_of_drafts_even_broken_ones(suite):
+    suite.pair("draft", folder="inbox")
+    assert "1 unreviewed pair" in suite.ladder("report", "--html", "-").out
+    suite.write("inbox/level-1/draft.yaml", "positive: [")
+    out = suite.ladder("report", "--html", "-").out
+    assert "inbox/ has mistakes" in out and "No draft waits" not in out
+
+
 def test_text_stays_text_in_markdown_and_xml(suite, server):
     hostile(suite, server)
     out = suite.ladder("report").out

@@ -7,7 +7,7 @@ from attrs import frozen
 from markupsafe import Markup
 
 from ladder.analysis.comparison import Comparison, Difference
-from ladder.report import compare
+from ladder.report.compare import _CONCLUSIONS, _label, _points
 from ladder.report.findings import place
 from ladder.report.html import charts
 from ladder.report.html.document import fill
@@ -19,10 +19,6 @@ class _Level:
     title: str
     differences: Sequence[Difference]
     chart: Markup | None
-
-
-def _label(each: Difference) -> str:
-    return each.criterion or (f"{each.side}s" if each.side else "all")
 
 
 def _chart(differences: Sequence[Difference], largest: float) -> Markup | None:
@@ -44,14 +40,14 @@ def comparison_page(comparison: Comparison) -> str:
     for title, group in groupby(comparison.differences, lambda d: place(d.tier, d.level)):
         differences = list(group)
         levels.append(_Level(title or "All scenarios", differences, _chart(differences, largest)))
-    word, _, meaning = compare._CONCLUSIONS[comparison.conclusion]
+    word, _, meaning = _CONCLUSIONS[comparison.conclusion]
     return fill(
         "comparison.html",
         comparison=comparison,
         conclusion=(word, meaning),
         levels=levels,
         label=_label,
-        points=compare._points,
+        points=_points,
         markers=charts.MARKERS,
         findings=grouped(comparison.findings),
     )

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from ladder.analysis.findings import Finding
+from ladder.analysis.findings import Finding, in_order
+from ladder.core.errors import SuiteError
 from ladder.report.html import browse, figures
 from ladder.report.html.charts import MARKERS
 from ladder.report.html.document import fill
@@ -13,6 +14,7 @@ from ladder.running.doctor import doctor
 from ladder.store.store import Store
 from ladder.suite.calibrations import Subject, Validation, subjects, validation
 from ladder.suite.labels import read_labels
+from ladder.suite.load import load
 
 
 def _first_cell(scope: Scope) -> Key:
@@ -30,7 +32,15 @@ def _findings(scope: Scope) -> tuple[Finding, ...]:
         return ()
     tiers = list(dict.fromkeys(tier for tier, _ in known if tier not in scope.idle))
     levels = [level for _, level in known]
-    return doctor(suite, levels, tiers, scope.run.id if scope.run else None).findings
+    run = scope.run.id if scope.run else None
+    try:
+        with_drafts = load(suite.root, inbox=True) if (suite.root / "inbox").is_dir() else suite
+    except SuiteError:
+        # A half-written draft must not cost the whole page, nor pass for an empty inbox.
+        unread = Finding("unreviewed", "WARN", "inbox/ has mistakes.", "See `ladder doctor`.")
+        found = doctor(suite, levels, tiers, run).findings
+        return in_order([unread, *(each for each in found if each.check != unread.check)])
+    return doctor(with_drafts, levels, tiers, run).findings
 
 
 def _judges(scope: Scope) -> Iterator[tuple[Subject, Validation]]:
