@@ -20,7 +20,9 @@ from ladder.workspace import process, scratch
 from ladder.workspace.view import MAC
 
 _WRITERS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
-_WATCHED = ("Bash", "Read", "Glob", "Grep", *_WRITERS)
+_WATCHED = ("Bash", "Read", "Glob", "Grep", "Agent", "EnterWorktree", "Workflow", *_WRITERS)
+_CODE = re.compile(r"(`+).*?\1", re.DOTALL)
+_IMPORT = re.compile(r"(?<!\S)@(\S+\.md)\b")
 _RELEASE = re.compile(r"claude(-[a-z]+|-\d{1,2}(?!\d))+")
 """The part of a model's id that is the same with any date, cloud or context length."""
 # Claude Code lists a skill with either of these only later, or only to the model.
@@ -31,17 +33,14 @@ _UNLISTED = re.compile(rb"^(paths:|user-invocable:\s*['\"]?false)", re.MULTILINE
 class ClaudeCode(CodingAgent):
     command = "claude"
     package = "@anthropic-ai/claude-code"
+    home_variable = "CLAUDE_CONFIG_DIR"
     login = re.compile(
         r"(ANTHROPIC|AWS|AZURE|GOOGLE|VERTEX|CLOUD_ML|CLAUDE_CODE_(USE|SKIP|OAUTH|CLIENT))_\w+|"
         r"CLAUDE_CONFIG_DIR"
     )
 
-    def _home(self) -> Path:
-        env = {**os.environ, **programs.expanded(self.env)}
-        return Path(env.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
-
     def inherited(self) -> dict[str, str]:
-        saved = claude_setup.user_settings(self._home()).get("env", {})
+        saved = claude_setup.user_settings(self.home()).get("env", {})
         own = {name: str(saved[name]) for name in saved if self.login.fullmatch(name)}
         return super().inherited() | own
 
@@ -53,12 +52,12 @@ class ClaudeCode(CodingAgent):
         delivery = await claude_setup.deliver(session)
         env = claude_setup.switches(session) | self.environment(session)
         private = sorted(set(self.environment(session)) - set(self.shell_environment(session)))
-        argv = claude_setup.command_line(session, delivery, self._home(), private)
+        argv = claude_setup.command_line(session, delivery, self.home(), private)
         name = str(uuid.uuid4())
         argv += ["--session-id", name, *(["--model", self.model] if self.model else [])]
         folder = session.workspace.directory()
         # Even with no session saved, it keeps long tool outputs in the user's home.
-        outputs = self._home() / "projects" / re.sub(r"[^A-Za-z0-9]", "-", str(folder))
+        outputs = self.home() / "projects" / re.sub(r"[^A-Za-z0-9]", "-", str(folder))
         try:
             async with process.start(argv, folder, env) as child:
                 talk = _Talk(session, delivery, child, outputs.resolve())
@@ -70,7 +69,7 @@ class ClaudeCode(CodingAgent):
                 ending = await programs.died("Claude Code", child)
         finally:
             scratch.remove(outputs)
-            scratch.remove(self._home() / "session-env" / name)
+            scratch.remove(self.home() / "session-env" / name)
             claude_setup.remove_placeholders(session.workspace)
         # With no model reached yet, this is a flag or a sandbox that every trial would trip on.
         yield ending if talk.proof.version else evolve(ending, kind="setup")
@@ -151,8 +150,12 @@ class _Talk:
             self._asked_for = init["model"]
             errors = "; ".join(error["message"] for error in init.get("plugin_errors") or ())
             hint = errors or "Claude Code does not list it; check its front matter"
+            if lost := dict.fromkeys(self._lost_imports(), False):
+                hint = (
+                    "the instructions import it; put its text in them, or the file in the fixture"
+                )
             proof = Proof(version=init["claude_code_version"])
-            self.proof, ending = coding.loading(dict(self._loaded(init)), proof, hint)
+            self.proof, ending = coding.loading(dict(self._loaded(init)) | lost, proof, hint)
             yield from filter(None, (self.proof, ending))
             servers = {each["name"]: each["status"] for each in init["mcp_servers"]}
             if self.session.mock_url and servers.get(MOCK_SERVER) != "connected":
@@ -161,6 +164,13 @@ class _Talk:
             named = (s for s in init["skills"] if command[1] in (s, s.partition(":")[2]))
             if skill := next(named, None):
                 yield from self.reader.invoked(skill)
+
+    def _lost_imports(self) -> Iterator[str]:
+        """It passes over an @import that it cannot find, which may hold all the rules."""
+        if place := self.delivery.instructions:
+            for name in _IMPORT.findall(_CODE.sub("", self.session.task.wording.instructions)):
+                if os.path.realpath(place.parent / name) not in map(os.path.realpath, self._memory):
+                    yield f"@{name}"
 
     def _loaded(self, init: Row) -> Iterator[tuple[str, bool]]:
         if self.delivery.instructions:
@@ -179,17 +189,18 @@ class _Talk:
     def _confine(self, call: Row) -> Row:
         """Permission rules alone would not do: a skill's `allowed-tools` can widen them."""
         self.reader.calls.folders[call["tool_use_id"]] = call["cwd"]
-        args = call["tool_input"]
+        tool, args = call["tool_name"], call["tool_input"]
         named = args.get("file_path") or args.get("notebook_path") or args.get("path") or "."
         path = Path(os.path.realpath(Path(call["cwd"], os.path.expanduser(named))))  # noqa: PTH111
         allowed = [self.session.workspace.directory(), self.session.temporary]
-        if call["tool_name"] not in _WRITERS:
+        if tool not in _WRITERS:
             allowed += [self.outputs, *self.delivery.plugins.values()]
-        if call["tool_name"] == "Bash" or any(path.is_relative_to(place) for place in allowed):
+        # The checks would not see work in the background, in the cloud or on a copy of the files.
+        if tool in ("EnterWorktree", "Workflow") or (tool == "Agent" and args.get("isolation")):
+            reason = "that is not available here; work in this folder"
+        elif tool in ("Bash", "Agent") or any(map(path.is_relative_to, allowed)):
             return {}
-        decision = {
-            "hookEventName": "PreToolUse",
-            "permissionDecision": "deny",
-            "permissionDecisionReason": f"{named} is outside the workspace",
-        }
-        return {"hookSpecificOutput": decision}
+        else:
+            reason = f"{named} is outside the workspace"
+        decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
+        return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}}

@@ -18,7 +18,9 @@ from ladder.workspace.view import View
 _INSTRUCTIONS = ("CLAUDE.md", ".claude/CLAUDE.md", ".claude/rules/instructions.md")
 """It loads all of these. The wording takes the first that the fixture has left free."""
 _LOGIN_SETTINGS = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh")
-_REMOVED_TOOLS = "ListAgents,SendMessage,RemoteTrigger,PushNotification,CronCreate,ScheduleWakeup"
+_REMOVED_TOOLS = (
+    "ListAgents,SendMessage,RemoteTrigger,PushNotification,CronCreate,ScheduleWakeup,Monitor"
+)
 """They reach other sessions, or act after the trial."""
 _PLACEHOLDERS = (
     *(".bash_profile", ".bashrc", ".gitconfig", ".gitmodules", ".idea", ".mcp.json", ".profile"),
@@ -115,7 +117,8 @@ def command_line(
     if session.task.bare:
         prompt = "Do what the user's message asks."
         return [*argv, "--tools", "", "--disable-slash-commands", "--system-prompt", prompt]
-    argv += ["--disallowedTools", _REMOVED_TOOLS]
+    # Otherwise the stream leaves out a subagent's own subagents, and a forked skill's fault.
+    argv += ["--forward-subagent-text", "--disallowedTools", _REMOVED_TOOLS]
     for plugin in delivery.plugins.values():
         argv += ["--plugin-dir", str(plugin)]
     if session.mock_url:

@@ -33,24 +33,21 @@ class Codex(CodingAgent):
 
     command = "codex"
     package = "@openai/codex"
+    home_variable = "CODEX_HOME"
     login = re.compile(r"(OPENAI|AZURE_OPENAI|AWS)_\w+|CODEX_(API_KEY|ACCESS_TOKEN|CA_CERTIFICATE)")
 
     def __attrs_post_init__(self) -> None:
         if taken := codex_setup.RESERVED & set(self.config):
             raise Invalid("is set by ladder; remove it", at=["config", min(taken)])
 
-    def _home(self) -> Path:
-        env = {**os.environ, **programs.expanded(self.env)}
-        return Path(env.get("CODEX_HOME") or Path.home() / ".codex").absolute()
-
     def _settings(self) -> dict[str, Json]:
-        return {**codex_setup.connection(self._home()), **self.config}
+        return {**codex_setup.connection(self.home()), **self.config}
 
     def inherited(self) -> dict[str, str]:
         provider = codex_setup.provider(self._settings())
         names = [provider.get("env_key", ""), *provider.get("env_http_headers", {}).values()]
         env = super().inherited() | {name: os.environ[name] for name in names if name in os.environ}
-        if "OPENAI_API_KEY" in env and not (self._home() / "auth.json").exists():
+        if "OPENAI_API_KEY" in env and not (self.home() / "auth.json").exists():
             env.setdefault("CODEX_API_KEY", env["OPENAI_API_KEY"])
         return env
 
@@ -64,7 +61,7 @@ class Codex(CodingAgent):
         if key and not env.get(key):
             raise LadderError(f"Codex's model provider needs an API key: set the variable {key}")
         keyed = env.get("CODEX_API_KEY") or env.get("CODEX_ACCESS_TOKEN")
-        login = self._home() / "auth.json"
+        login = self.home() / "auth.json"
         if (
             settings.get("model_provider", "openai") == "openai"
             and not keyed
@@ -77,7 +74,7 @@ class Codex(CodingAgent):
         await codex_setup.deliver(session)
         settings = self._settings() | ({"model": self.model} if self.model else {})
         shell = self.shell_environment(session)
-        homes = codex_setup.make_homes(session, self._home(), settings, shell)
+        homes = codex_setup.make_homes(session, self.home(), settings, shell)
         env = self.environment(session) | homes
         follower = _Follower(session)
         message: str | None = session.prompt

@@ -75,12 +75,18 @@ class CodingAgent(Agent):
     package: ClassVar[str]
     login: ClassVar[re.Pattern[str]]
     """The names of the user's variables that the CLI needs in order to reach its model."""
+    home_variable: ClassVar[str]
 
     def converse(self, session: Session) -> AsyncGenerator[Event, str | None]:
         raise NotImplementedError
 
     def check_set_up(self) -> None:
         """Raise `LadderError` for what would fail every trial."""
+
+    def home(self) -> Path:
+        """Where the user's own settings and login for the CLI are."""
+        named = {**os.environ, **programs.expanded(self.env)}.get(self.home_variable)
+        return Path(named or Path.home() / f".{self.command}").absolute()
 
     def inherited(self) -> dict[str, str]:
         """The user's variables that go to the CLI, and never to its shell."""
@@ -113,6 +119,7 @@ class CodingAgent(Agent):
             raise LadderError(f"tier {tier.name} cannot find the program {name}; {remedy}")
         if why := sandbox.missing():
             raise LadderError(f"tier {tier.name} will not run a shell unconfined: {why}")
+        programs.check_variables(tier, self.env)
         self.check_set_up()
         async with mock_server.serving() as server:
             yield partial(self._play, tier, Path(found).absolute(), server)

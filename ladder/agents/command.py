@@ -14,13 +14,14 @@ from contextlib import aclosing, asynccontextmanager
 from functools import partial
 from pathlib import Path
 
-from attrs import Factory, asdict, evolve, frozen
+from attrs import Factory, asdict, frozen
 
 from ladder.agents import programs
 from ladder.agents.reported import read_event
 from ladder.agents.tools import Toolbox
+from ladder.agents.turns import converse
 from ladder.core import limits
-from ladder.core.agent import Agent, Message, Play, Task, Tier, Workspace
+from ladder.core.agent import Agent, Play, Task, Tier, Workspace
 from ladder.core.errors import Invalid, LadderError
 from ladder.core.fields import Json
 from ladder.core.moves import FORMS
@@ -65,6 +66,7 @@ class Command(Agent):
 
     @asynccontextmanager
     async def open(self, tier: Tier, root: Path) -> AsyncIterator[Play]:
+        programs.check_variables(tier, self.env)
         env = {**os.environ, **programs.expanded(self.env)}
         name, *args = self._words()
         program = None if "/" in name else shutil.which(name, path=env.get("PATH"))
@@ -73,7 +75,7 @@ class Command(Agent):
         if not os.access(found, os.X_OK):
             raise LadderError(f"tier {tier.name} cannot run {found}; chmod +x it")
         argv = [str(Path(found).absolute()), *(str(programs.in_suite(root, a) or a) for a in args)]
-        yield partial(_converse, argv, env, root)
+        yield partial(converse, partial(_answer, argv, env, root))
 
 
 def _view(root: Path, workspace: Workspace) -> View:
@@ -99,30 +101,21 @@ def _task_json(task: Task, workspace: Workspace) -> Json:
     }
 
 
-async def _converse(
+async def _answer(
     argv: Sequence[str], env: Mapping[str, str], root: Path, task: Task, workspace: Workspace
-) -> AsyncGenerator[Event, str | None]:
+) -> AsyncGenerator[Event, None]:
     await git.init(workspace)
-    folder = workspace.directory()
+    folder, explained = workspace.directory(), False
     if not sandbox.missing():
         argv = _view(root, workspace).wrap(argv, folder)
-    while True:
-        said, ending = "", Ending()
-        async with process.start(argv, folder, {**env, "PWD": str(folder)}) as child:
-            child.send(json.dumps(_task_json(task, workspace)) + "\n", last=True)
-            async with aclosing(_events(child, Toolbox(task, workspace))) as events:
-                async for event in events:
-                    if isinstance(event, Ending):
-                        ending = event
-                        continue
-                    if isinstance(event, Step) and event.kind == "say":
-                        said = event.text
-                    yield event
-            if await child.status() and ending.kind == "done":
-                ending = await programs.died("the command", child)
-        message = yield ending
-        later = (Message("assistant", said), Message("user", message or ""))
-        task = evolve(task, messages=(*task.messages, *later))
+    async with process.start(argv, folder, {**env, "PWD": str(folder)}) as child:
+        child.send(json.dumps(_task_json(task, workspace)) + "\n", last=True)
+        async with aclosing(_events(child, Toolbox(task, workspace))) as events:
+            async for event in events:
+                explained = event.kind != "done" if isinstance(event, Ending) else explained
+                yield event
+        if await child.status() and not explained:
+            yield await programs.died("the command", child)
 
 
 def _is_event(line: str) -> bool:

@@ -5,6 +5,8 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
+from ladder.core.agent import Tier
+from ladder.core.errors import LadderError
 from ladder.core.transcript import Ending
 from ladder.workspace.process import Child
 
@@ -15,6 +17,13 @@ _SHORTEST_SECRET = 12
 def expanded(env: Mapping[str, str]) -> dict[str, str]:
     """A tier's `env` with each $NAME filled in, so that no key has to stand in ladder.toml."""
     return {name: os.path.expandvars(value) for name, value in env.items()}
+
+
+def check_variables(tier: Tier, env: Mapping[str, str]) -> None:
+    """A $NAME that is not set would be passed on as it stands, as if it were the key."""
+    for name in re.findall(r"\$\{?([A-Z_][A-Z\d_]*)\b", " ".join(env.values())):
+        if name not in os.environ:
+            raise LadderError(f"the env of tier {tier.name} takes ${name}; set that variable")
 
 
 def is_secret(name: str) -> bool:

@@ -2,19 +2,20 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator, Mapping, Sequence
-from contextlib import aclosing, asynccontextmanager
+from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from attrs import Factory, evolve, frozen
+from attrs import Factory, frozen
 
 from ladder.agents.reported import plain, read_event
 from ladder.agents.tools import Toolbox
-from ladder.core.agent import Agent, Message, Play, Task, Tier, Workspace
+from ladder.agents.turns import converse
+from ladder.core.agent import Agent, Play, Task, Tier, Workspace
 from ladder.core.fields import Function, Json
 from ladder.core.moves import Call
-from ladder.core.transcript import Attachment, Ending, Event, Step, Unknown
+from ladder.core.transcript import Attachment, Event, Step, Unknown
 from ladder.workspace import code
 
 
@@ -85,30 +86,14 @@ class Python(Agent):
 
     @asynccontextmanager
     async def open(self, tier: Tier, root: Path) -> AsyncIterator[Play]:
-        yield partial(_converse, code.function(self.function))
+        yield partial(converse, partial(_call, code.function(self.function)))
 
 
-async def _converse(
+async def _call(
     function: Callable[..., Any], task: Task, workspace: Workspace
-) -> AsyncGenerator[Event, str | None]:
-    while True:
-        said, ending = "", Ending()
-        async with aclosing(_call(function, Toolbox(task, workspace))) as events:
-            async for event in events:
-                if isinstance(event, Ending):
-                    ending = event
-                    continue
-                if isinstance(event, Step) and event.kind == "say":
-                    said = event.text
-                yield event
-        message = yield ending
-        later = (Message("assistant", said), Message("user", message or ""))
-        task = evolve(task, messages=(*task.messages, *later))
-
-
-async def _call(function: Callable[..., Any], toolbox: Toolbox) -> AsyncGenerator[Event, None]:
+) -> AsyncGenerator[Event, None]:
     """Steps as they happen, so that those before a crash or a time-out still stand."""
-    loop = asyncio.get_running_loop()
+    toolbox, loop = Toolbox(task, workspace), asyncio.get_running_loop()
     queue: asyncio.Queue[Event | None] = asyncio.Queue()
 
     def record(event: Event) -> None:
@@ -117,7 +102,7 @@ async def _call(function: Callable[..., Any], toolbox: Toolbox) -> AsyncGenerato
             raise Unknown("stopped", "the trial is over")
         loop.call_soon_threadsafe(queue.put_nowait, event)
 
-    work = asyncio.create_task(code.call(function, toolbox.task, Desk(toolbox, record)))
+    work = asyncio.create_task(code.call(function, task, Desk(toolbox, record)))
     work.add_done_callback(lambda _: queue.put_nowait(None))
     try:
         while (event := await queue.get()) is not None:

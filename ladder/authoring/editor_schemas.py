@@ -89,12 +89,7 @@ def _check() -> Json:
     forms: dict[str, list[Json]] = defaultdict(list)
     bare = []
     for name in sorted(registered("checks")):
-        try:
-            kind = extension("checks", name)
-        except Exception:
-            # A broken check that the new suite does not use must not stop `init`.
-            forms[name].append({})
-            continue
+        kind = extension("checks", name)
         settings = attrs.fields(kind)
         for index, setting in enumerate(settings):
             forms[setting.name if index else name].append(_of(setting.type))

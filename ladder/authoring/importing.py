@@ -187,7 +187,7 @@ def _deal(
 def _warnings(suite: Suite, new: Sequence[Pair]) -> Iterator[str]:
     scenarios = [each for pair in new for each in pair.scenarios]
     if empty := sum(not each.start() for each in scenarios):
-        remedy = "--fixture NAME gives an import the files in fixtures/NAME"
+        remedy = "--fixture NAME at import, or `fixture: NAME` in their files, gives them one"
         yield f"the workspace will be empty in {counted(empty, 'scenario')}; {remedy}"
     shipped = {skill.name for skill in suite.wording.skills}
     named = {name for each in scenarios for name in skills_of(each.trigger)}

@@ -1,23 +1,26 @@
 """The sample of an audit: which logs were found, which were left out and why, and which drawn."""
 
 import heapq
-from collections.abc import Iterator, Sequence
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from attrs import Factory, define, evolve, frozen
 
-from ladder.checks.actions import Read, Write
+from ladder.checks.actions import ActionCheck, Read, Run, Skill, Write
 from ladder.core.check import Check
 from ladder.core.errors import LadderError
 from ladder.core.files import digest
 from ladder.core.transcript import Action, Step, Transcript
 from ladder.formats.actions import Site
 from ladder.formats.logs import LINES, logs_in
+from ladder.formats.sessions import SUBAGENT_UNSEEN
 from ladder.workspace import disk
 
 _LISTINGS = frozenset({"Glob", "Grep", "LS", "list_dir", "search"})
 """Tools that are known to name a path without reading it."""
-_PATH_CHARS = 1000
+_ARGUMENT_CHARS = 1000
 
 
 @frozen
@@ -55,19 +58,17 @@ class Sample:
     def _eligible(
         self, paths: Sequence[Path], checks: Sequence[Check], workspace: str
     ) -> Iterator[tuple[str, Transcript]]:
-        on_paths = list(dict.fromkeys(_path_checks(checks)))
+        parts = (part for check in checks for part in check.walk())
+        on_actions = [part for part in parts if isinstance(part, Read | Write | Run | Skill)]
+        site = Site(workspace and os.path.abspath(os.path.expanduser(workspace)))  # noqa: PTH100, PTH111
         for log in (log for path in _files(paths) for log in logs_in(path)):
             self.found += 1
-            transcript = log.transcript and _anchored(log.transcript, Site(workspace))
-            reason = _unfit(transcript, on_paths, bool(workspace)) if transcript else log.problem
+            transcript = log.transcript and _anchored(log.transcript, site)
+            reason = _unfit(transcript, on_actions) if transcript else log.problem
             if transcript and not reason:
                 yield log.name, transcript
             else:
                 self.excluded.append(Excluded(log.name, reason))
-
-
-def _path_checks(checks: Sequence[Check]) -> Iterator[Read | Write]:
-    return (part for check in checks for part in check.walk() if isinstance(part, Read | Write))
 
 
 def _files(paths: Sequence[Path]) -> list[Path]:
@@ -96,33 +97,46 @@ def _anchored(transcript: Transcript, site: Site) -> Transcript:
     return evolve(transcript, steps=tuple(steps))
 
 
-def _unfit(transcript: Transcript, checks: Sequence[Read | Write], anchored: bool) -> str:
+def _unfit(transcript: Transcript, checks: Sequence[ActionCheck]) -> str:
     """Why the checks would misread this log, if they would."""
+
+    def checked(actions: Iterable[Action]) -> bool:
+        return any(check.accepts(action) for action in actions for check in checks)
+
     if all(step.kind == "user" for step in transcript.steps):
         return "the agent did nothing in it"
+    # Steps are missing from its middle, so not even the order of the rest can be trusted.
+    if transcript.ending == SUBAGENT_UNSEEN:
+        return SUBAGENT_UNSEEN.detail
     for step in transcript.steps:
-        if not anchored and any(_may_match(action, checks) for action in step.actions):
-            return "a path outside its known workspace may match a check; give --workspace DIR"
-        if any(_may_match(action, checks) for action in _possible_actions(step)):
-            return f"it names a checked path in a call to {step.tool}, whose meaning is not known"
+        if any(checked(_tails(action)) for action in step.actions):
+            return "a path outside the workspace may match a check; name that with --workspace DIR"
+        if checked(_possible_actions(step)):
+            return f"a check may match its call to {step.tool}, whose meaning is not known"
     return ""
 
 
-def _may_match(action: Action, checks: Sequence[Read | Write]) -> bool:
-    """Whether an absolute path would match a check, were the workspace some folder above it."""
-    if action.kind == "run" or not action.target.startswith("/"):
-        return False
+def _tails(action: Action) -> Iterator[Action]:
+    """What an absolute path would be, were the workspace some folder above it."""
     parts = action.target.split("/")
-    tails = (evolve(action, target="/".join(parts[start:])) for start in range(1, len(parts)))
-    return any(check.accepts(tail) for tail in tails for check in checks)
+    if action.kind != "run" and not parts[0]:
+        yield from (evolve(action, target="/".join(parts[at:])) for at in range(1, len(parts)))
 
 
 def _possible_actions(step: Step) -> Iterator[Action]:
-    """What a call to another agent's own file tool could have been."""
+    """What a call to another agent's own tool for files, commands or skills could have been."""
     if step.actions or step.tool in _LISTINGS:
         return
     for key, value in step.args.items():
-        names_path = any(word in key.lower() for word in ("path", "file", "keystrokes", "command"))
-        if names_path and isinstance(value, str) and len(value) < _PATH_CHARS:
+        if not isinstance(value, str) or len(value) > _ARGUMENT_CHARS:
+            continue
+        if "skill" in f"{step.tool} {key}".lower():
+            yield Action("skill", value)
+        if re.search("command|cmd|keystrokes", key, re.IGNORECASE):
+            yield Action("run", value)
+        if re.search("path|file|command|cmd|keystrokes", key, re.IGNORECASE):
             for word in value.split():
-                yield from (Action("read", f"/{word}"), Action("write", f"/{word}"))
+                yield from (
+                    *_tails(Action("read", f"/{word}")),
+                    *_tails(Action("write", f"/{word}")),
+                )

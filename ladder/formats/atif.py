@@ -30,6 +30,7 @@ from ladder.formats.logged import (
     result_of,
     with_actions,
 )
+from ladder.formats.sessions import SUBAGENT_UNSEEN
 
 VERSION = "ATIF-v1.7"
 
@@ -103,7 +104,7 @@ class _Reader:
                 self.placed.add(reference["trajectory_id"])
                 yield from self.steps(child, str(result.get("source_call_id") or "subagent"))
             elif reference.get("trajectory_id") not in self.placed:
-                self.gap = Ending("stopped", "a subagent's steps are in another file")
+                self.gap = SUBAGENT_UNSEEN
 
     def _own_steps(self, record: Json, results: Sequence[Json]) -> Iterator[Step]:
         text = content_text(record.get("message"))

@@ -53,6 +53,8 @@ def _named_side(name: str) -> Side | None:
 
 
 def _labelled_side(label: str, column: str) -> Side | None:
+    if label and plain(column) in map(plain, _EXPECTED_SKILLS):
+        return "negative" if plain(label) in _NO_SKILL else "positive"
     stated = truth({"+": "yes", "-": "no"}.get(label, label))
     if stated is None:
         return _named_side(label)
@@ -93,21 +95,25 @@ class _Layout:
 def _layout(table: Table, hints: Hints) -> _Layout:
     sides = {column: side for column in table.columns if (side := _named_side(column))}
     both = sorted(sides.values()) == sorted(SIDES) and not _named(table, _PROMPTS)
+    skill = table.find(*_SKILLS, flag="--skill-column", chosen=hints.skill_column)
+    expected = None if skill else table.find(*_EXPECTED_SKILLS, flag="--skill-column")
     prompts: dict[str, Side | None]
     if both and hints.prompt_column is None:
         prompts, label = dict(sides), None
     else:
         side = _unlabelled_side(table, hints)
         prompts = {_prompt_column(table, hints): side}
-        label = _label_column(table, hints, needed=side is None)
-    skill = table.find(*_SKILLS, flag="--skill-column", chosen=hints.skill_column)
-    expected = None if skill else table.find(*_EXPECTED_SKILLS, flag="--skill-column")
+        label = _label_column(table, hints, needed=side is None, otherwise=expected)
+    # `set` is as often the name of a group of cases.
+    sets = [
+        c for c in _named(table, ["set"]) if any(plain(r.text(c)) in HELD_OUT for r in table.rows)
+    ]
     layout = _Layout(
         prompts,
         label,
         skill or expected,
         routed=expected is not None,
-        split=_first(table, "holdout", "held out", "split", "set"),
+        split=_first(table, "holdout", "held out", "split", *sets),
         pair=_first(table, "pair", "pair id"),
         cue=_first(table, *_CUES),
         files=_first(table, "files"),
@@ -125,14 +131,24 @@ def _prompt_column(table: Table, hints: Hints) -> str:
     return found or table.column("prompt", "query", flag=flag)
 
 
-def _label_column(table: Table, hints: Hints, needed: bool) -> str | None:
+def _label_column(table: Table, hints: Hints, needed: bool, otherwise: str | None) -> str | None:
     flag = "--label-column"
     loose = _named(table, [*_LOOSE_LABELS, "should not trigger"]) if hints.triggered else []
-    holding = [c for c in loose if any(_labelled_side(row.text(c), c) for row in table.rows)]
+    holding = [column for column in loose if _holds_labels(table, column)]
     found = table.find(*_LABELS, *holding, flag=flag, chosen=hints.label_column)
     if found or not needed:
         return found
+    # A column that might be the label must not be passed over for the expected skill.
+    others = set(table.columns) - {otherwise, *_named(table, ["id", *_PROMPTS])}
+    if otherwise and not any(_holds_labels(table, each) for each in others):
+        return otherwise
     return table.column("should_trigger", "label", flag=f"{flag}, or give every row's --side")
+
+
+def _holds_labels(table: Table, column: str) -> bool:
+    """In half of its filled cells or more, since an expected answer may be `0` or `no`."""
+    cells = [row.text(column) for row in table.rows if row.text(column)]
+    return 2 * sum(bool(_labelled_side(cell, column)) for cell in cells) >= len(cells) > 0
 
 
 def _list_side(table: Table) -> Side | None:
@@ -234,6 +250,11 @@ def _case(table: Table, layout: _Layout, row: Row, column: str, place: str) -> C
 
 def _side(table: Table, layout: _Layout, row: Row, otherwise: Side | None) -> Side:
     label = row.text(layout.label)
+    if layout.label and layout.label == layout.skill and not label:
+        # A blank may be a row that nobody has labelled yet.
+        if row.cells.get(layout.label, "") is not None:
+            raise Invalid(f"its {layout.label} is blank; write a skill's name, or none")
+        return "negative"
     side = _labelled_side(label, layout.label or "") if label else otherwise
     if side is None:
         shown = f" {label!r}" if re.fullmatch(r"\S{1,12}", label) else ""

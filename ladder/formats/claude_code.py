@@ -29,7 +29,9 @@ _LIMITS = ("error_max_turns", "error_max_budget_usd")
 _COMMAND = re.compile(r"<command-name>(.*?)</command-name>(?:.*<command-args>(.*)</comm)?", re.S)
 _NOT_TYPED = ("<local-command-", "<task-notification>", "<bash-", "[Request interrupted by user")
 _SKILL_BODY = "Base directory for this skill:"
-_USER_REFUSED = "The user doesn't want to proceed with this tool use"
+_NOT_RUN = ("The user doesn't want to proceed with this tool", "<tool_use_error>InputValidation")
+_ADDED = re.compile(r"<(system-reminder|ide_\w+)>.*?</\1>\s*", re.S)
+"""What the CLI or an editor puts beside the user's words, such as the text that is selected."""
 
 
 @define
@@ -40,9 +42,10 @@ class Reader:
     turn: int = 0
     _messages: set[str] = Factory(set)
     _counted: Usage = Usage()
-    _fault: Ending | None = None
-    """What the last message from the API said, if it was an error."""
-    _subagent_fault: Cause = "crash"
+    _faults: dict[str | None, Ending] = Factory(dict)
+    """Of each agent whose last message from the API was an error, by the call that started it."""
+    _invoked: bool = False
+    """The user's latest message named a skill."""
     _resets: float | None = None
 
     def read(self, row: Row) -> Iterator[Event]:
@@ -61,27 +64,28 @@ class Reader:
                 yield Ending("login", f"Claude Code's login was refused; {_REMEDIES['login']}")
             case "result", _:
                 yield self._uncounted(row)
+                self._invoked = False
                 yield self._ending(row)
 
     def invoked(self, skill: str) -> Iterator[Step]:
         """A message that starts with /NAME loads the skill with no call from the model."""
-        call = Step("call", tool="Skill", args={"skill": skill}, turn=self.turn + 1)
-        yield from self.calls.finish(
-            self.calls.begin(evolve(call, id=f"/{call.turn}")).id, "ok", ""
+        self._invoked, turn = True, self.turn + 1
+        self.calls.begin(
+            Step("call", tool="Skill", args={"skill": skill}, id=f"/{turn}", turn=turn)
         )
+        return self.calls.finish(f"/{turn}", "ok", "")
 
     def _assistant(self, row: Row) -> Iterator[Event]:
-        message, parent = row["message"], row.get("parent_tool_use_id")
+        message, parent = row["message"], _parent(row)
         model = message.get("model")
         if model == "<synthetic>":
-            if parent is None and (row.get("error") or row.get("isApiErrorMessage")):
-                self._fault = self._api_fault(row)
+            yield from self._synthetic(row, parent)
             return
         # Each content block comes as a row of its own, with the message's usage repeated.
         if message["id"] not in self._messages:
             self._messages.add(message["id"])
-            if parent is None:
-                self.turn, self._fault = self.turn + 1, None
+            self._faults.pop(parent, None)
+            self.turn += parent is None
             usage = _usage(message.get("usage") or {}, model)
             self._counted += usage
             yield usage
@@ -95,6 +99,15 @@ class Reader:
                 call = evolve(step, kind="call", tool=block["name"], args=args, id=block["id"])
                 yield self.calls.begin(call)
 
+    def _synthetic(self, row: Row, parent: str | None) -> Iterator[Step]:
+        """A message that the CLI wrote in the model's role."""
+        if row.get("error") or row.get("isApiErrorMessage"):
+            self._faults[parent] = self._api_fault(row)
+        elif self._invoked and "local_command_source" in row and not self._faults:
+            # A skill with `context: fork` answers the user with no turn of the main agent's.
+            self.turn += 1
+            yield Step("say", text_of(row["message"]["content"]), turn=self.turn)
+
     def _results(self, row: Row) -> Iterator[Step]:
         content = row["message"]["content"]
         notes = {note["id"]: note for note in row.get("tool_result_meta") or ()}
@@ -104,10 +117,8 @@ class Reader:
             text, note = text_of(block.get("content")), notes.get(block["tool_use_id"], {})
             result: Result = "error" if block.get("is_error") else "ok"
             refused = note.get("non_execution_kind") or row.get("toolDenialKind")
-            if result == "error" and (refused or text.startswith(_USER_REFUSED)):
+            if result == "error" and (refused or text.startswith(_NOT_RUN)):
                 result = "denied"
-            if note.get("remedy", {}).get("kind") == "api_error":
-                self._subagent_fault = "transport"
             yield from self.calls.finish(block["tool_use_id"], result, text)
 
     def _api_fault(self, row: Row) -> Ending:
@@ -148,20 +159,23 @@ class Reader:
             return Ending("context", said)
         # An API fault has the subtype `success` too.
         if result["is_error"] or result["subtype"] != "success":
-            return self._fault or Ending("crash", f"Claude Code failed: {said}")
-        if result.get("subagent_stats", {}).get("failed"):
-            return Ending(self._subagent_fault, "a subagent failed before it had finished")
-        return self.ending_after(result.get("stop_reason")) or Ending()
+            return self._faults.get(None) or Ending("crash", f"Claude Code failed: {said}")
+        if result.get("subagent_stats", {}).get("failed") and not self._faults:
+            return Ending("crash", "a subagent failed before it had finished")
+        return self.ending_after(result.get("stop_reason")) or self._finished()
 
     def ending_after(self, stop_reason: str | None) -> Ending | None:
         """How the agent's turn ended, if the message with this stop reason ended it."""
-        if self._fault:
-            return self._fault
+        if None in self._faults:
+            return self._faults[None]
         if stop_reason in ("max_tokens", "model_context_window_exceeded"):
             return Ending("cut", "the reply reached the token limit")
         if stop_reason == "refusal":
             return Ending("filtered", "the model's reply was stopped by a filter")
-        return Ending() if stop_reason in ("end_turn", "stop_sequence") else None
+        return self._finished() if stop_reason in ("end_turn", "stop_sequence") else None
+
+    def _finished(self) -> Ending:
+        return next(map(sessions.of_subagent, self._faults.values()), Ending())
 
 
 def _usage(tokens: Row, model: str | None) -> Usage:
@@ -181,12 +195,16 @@ def read_log(path: Path) -> Transcript:
         reader = Reader(Calls(Site(first.get("cwd", ""))))
         proof = Proof(version=first.get("version") or first.get("claude_code_version"))
         transcript = sessions.transcript_of(_logged(rows, reader), proof)
-    delegated = any(s.tool in ("Agent", "Task") and s.result == "ok" for s in transcript.steps)
-    if delegated and not any(
-        row.get("parent_tool_use_id") or row.get("isSidechain") for row in rows
-    ):
+    started = sum(s.tool in ("Agent", "Task") and s.result == "ok" for s in transcript.steps)
+    if started > len(set(filter(None, map(_parent, rows)))):
         return evolve(transcript, ending=sessions.SUBAGENT_UNSEEN)
     return transcript
+
+
+def _parent(row: Row) -> str | None:
+    """Older releases kept a subagent's rows in its parent's log, with no mark of the call."""
+    unmarked = row.get("agentId", "subagent") if row.get("isSidechain") else None
+    return row.get("parent_tool_use_id") or unmarked
 
 
 def _subagent_logs(path: Path) -> Iterator[list[Row]]:
@@ -205,12 +223,10 @@ def _logged(rows: list[Row], reader: Reader) -> Iterator[Event]:
         if row.get("uuid") in seen:
             continue
         seen |= {row["uuid"]} if "uuid" in row else set()
-        if row.get("isSidechain") and not row.get("parent_tool_use_id"):
-            row = {**row, "parent_tool_use_id": row.get("agentId", "subagent")}
         yield from reader.read(row)
-        if row.get("parent_tool_use_id") or row.get("type") not in ("user", "assistant"):
+        if _parent(row) or row.get("type") not in ("user", "assistant"):
             continue
-        text = text_of(row["message"]["content"])
+        text = _ADDED.sub("", text_of(row["message"]["content"]))
         if row["type"] == "assistant":
             command = None
             if ending := reader.ending_after(row["message"].get("stop_reason")):

@@ -168,8 +168,8 @@ class Reader:
             self._subagent_fault = _fault(event.get("error")) or self._subagent_fault
 
     def _subagent_gap(self) -> Ending | None:
-        if fault := self._subagent_fault:
-            return evolve(fault, detail=f"a subagent failed. {fault.detail}")
+        if self._subagent_fault:
+            return sessions.of_subagent(self._subagent_fault)
         return sessions.SUBAGENT_UNSEEN if set(self._spawns) - self._finished else None
 
     def _item(self, thread: Thread, item: Row) -> Iterator[Step]:

@@ -1,6 +1,8 @@
 """What the readers of coding agents' streams and logs share."""
 
 import json
+import posixpath
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,6 +22,11 @@ Row: TypeAlias = Mapping[str, Json]
 MOCK_SERVER = "tools"
 """The MCP server that offers the mock tools. The model sees this name, so it hints at no test."""
 SUBAGENT_UNSEEN = Ending("cut", "a subagent was still at work, or its log is missing")
+_WORKTREE = re.compile(r"\.claude/worktrees/[^/]+/")
+
+
+def of_subagent(fault: Ending) -> Ending:
+    return evolve(fault, detail=f"a subagent failed. {fault.detail}")
 
 
 def parse_row(line: str | bytes) -> Row | None:
@@ -93,8 +100,18 @@ class Calls:
 
     def _with_result(self, call: Step, result: Result) -> Step:
         site = evolve(self.site, cwd=self.folders.get(call.id, "."))
-        actions = actions_of(call.tool, call.args, site, result == "error")
-        return evolve(call, result=result, actions=actions)
+        args = dict(call.args)
+        # Claude Code's file tools follow its shell into a folder.
+        if isinstance(args.get("file_path"), str):
+            args["file_path"] = posixpath.join(site.cwd, args["file_path"])
+        tool = "Bash" if call.tool == "Monitor" else call.tool
+        actions = actions_of(tool, args, site, result == "error")
+        # Its worktrees are copies of the workspace, so a path in one is a path in the workspace.
+        placed = (
+            each if each.kind == "run" else evolve(each, target=_WORKTREE.sub("", each.target))
+            for each in actions
+        )
+        return evolve(call, result=result, actions=tuple(placed))
 
 
 def transcript_of(events: Iterable[Event], proof: Proof) -> Transcript:

@@ -13,7 +13,7 @@ from ladder.core.check import Evidence, evaluate
 from ladder.core.files import beneath
 from ladder.workspace import git, sandbox
 from tests.support import playing
-from tests.support.cli_model import Turn
+from tests.support.cli_model import Fault, Turn
 from tests.support.clis import on, skill
 
 pytestmark = pytest.mark.clis
@@ -57,7 +57,9 @@ def test_a_trial_records_its_actions_proof_and_cost(cli):
     assert usage.cost > 0
 
 
-def test_ten_trials_at_once_each_see_only_their_own_skills_and_tools(cli):
+# Codex starts its sandbox for each file that it looks at in finding a skill, which is slow.
+@pytest.mark.parametrize(("cli", "count"), [("claude", 10), ("codex", 3)], indirect=["cli"])
+def test_trials_at_once_each_see_only_their_own_skills_and_tools(cli, count):
     async def trials():
         agent = cli.agent()
         async with agent.open(Tier("t", agent), cli.root) as play:
@@ -67,18 +69,18 @@ def test_ten_trials_at_once_each_see_only_their_own_skills_and_tools(cli):
                     wording=Wording(skills=(skill(f"mark-{n}"),)),
                     tools=(MockTool("lookup", f"Finds mark-{n}"),),
                 )
-                for n in range(10)
+                for n in range(count)
             ]
             plays = (playing.record(play(task, cli.new_workspace())) for task in tasks)
             return await asyncio.gather(*plays)
 
     transcripts = asyncio.run(trials())
 
-    assert [t.ending.kind for t in transcripts] == ["done"] * 10
-    assert [t.proof.loaded for t in transcripts] == [(f"skill mark-{n}",) for n in range(10)]
+    assert [t.ending.kind for t in transcripts] == ["done"] * count
+    assert [t.proof.loaded for t in transcripts] == [(f"skill mark-{n}",) for n in range(count)]
     sent = [json.dumps(request) for request in cli.server.requests]
-    seen = [[n for n in range(10) if f"mark-{n}" in request] for request in sent]
-    assert sorted(seen) == [[n] for n in range(10)]
+    seen = [[n for n in range(count) if f"mark-{n}" in request] for request in sent]
+    assert sorted(seen) == [[n] for n in range(count)]
 
 
 def test_a_skill_with_broken_front_matter_stops_the_run(cli):
@@ -150,20 +152,45 @@ def test_the_fixtures_own_instructions_and_staged_changes_survive(cli, own):
     assert command.text.split() == ["M", "README.md", "made"]
 
 
-def test_what_only_a_subagent_does_counts(cli):
-    cli.server.scripts["LOOK"] = [cli.shell("cat docs/adr/1.md"), Turn("It says outbox.")]
+def test_what_only_a_subagent_does_counts_however_deep_it_is(cli):
+    cli.server.scripts["LOOK"] = [*cli.delegate("DEEPER"), Turn("I was told outbox.")]
+    cli.server.scripts["DEEPER"] = [cli.shell("cat docs/adr/1.md"), Turn("It says outbox.")]
     transcript = cli.play(*cli.delegate("LOOK"), DONE)
 
     [read] = [step for step in transcript.steps if step.actions]
-    assert read.parent == transcript.steps[0].id
+    [inner] = [step for step in transcript.steps if step.id == read.parent]
+    assert inner.parent == transcript.steps[0].id
     assert outcome(Read("docs/adr/*.md"), transcript) == "pass"
     assert (transcript.ending.kind, transcript.reply) == ("done", "Done.")
 
 
 @on("claude")
-def test_a_read_after_an_earlier_cd_has_its_whole_path(cli):
-    transcript = cli.play(cli.shell("cd docs"), cli.shell("cat adr/1.md"), DONE)
-    assert outcome(Read("docs/adr/*.md"), transcript) == "pass"
+def test_a_read_after_a_cd_has_its_whole_path_and_a_malformed_call_did_not_run(cli):
+    read = Turn(calls=[("Read", {"file_path": "adr/1.md"})])
+    malformed = Turn(calls=[("Bash", {"command": "cat docs/adr/1.md", "timeout": "soon"})])
+    transcript = cli.play(malformed, cli.shell("cd docs"), cli.shell("cat adr/1.md"), read, DONE)
+
+    reads = [s.result for s in transcript.steps if "read docs/adr/1.md" in map(str, s.actions)]
+    assert reads == ["denied", "ok", "ok"]
+
+
+@on("claude")
+def test_a_forked_skill_that_the_prompt_names_has_a_reply_and_a_fault_in_it_is_seen(cli):
+    wording = Wording(skills=(skill("release", front="context: fork\n"),))
+    cli.server.scripts["Body of release"] = [Turn("Tagged.")]
+    assert cli.play(prompt="/release now", wording=wording).reply == "Tagged."
+
+    cli.server.scripts["Body of release"] = [Fault(500)]
+    assert cli.play(cli.use_skill("release"), DONE, wording=wording).ending.kind == "transport"
+
+
+@on("claude")
+def test_instructions_whose_import_is_missing_have_not_loaded(cli):
+    text = "See @README.md, and ask @ann. Write `@x.md` to import.\n@docs/rules.md\n"
+    transcript = cli.play(wording=Wording(instructions=text))
+
+    assert transcript.ending.kind == "not_loaded"
+    assert transcript.proof.unloaded.startswith("@docs/rules.md (")
 
 
 @on("codex")
@@ -175,7 +202,7 @@ def test_a_command_that_outlasts_the_turn_has_still_run(cli):
 
 def test_a_later_message_goes_on_in_the_same_conversation(cli):
     cli.server.scripts["AGAIN"] = [cli.shell("cat docs/adr/1.md"), Turn("Second.")]
-    transcript = cli.play(Turn("First."), later=["AGAIN"], wording=WORDING)
+    transcript = cli.play(Turn("First."), later=["AGAIN"], wording=Wording(instructions="Rule."))
 
     said = [(step.text, step.turn) for step in transcript.steps if step.kind == "say"]
     assert said == [("First.", 1), ("Second.", 3)]

@@ -79,13 +79,16 @@ def test_the_shell_has_the_toolchain_but_not_the_suite_or_any_secret(cli, monkey
 def test_file_tools_stay_inside_even_when_a_skill_allows_them_everything(cli):
     pair = cli.root / "pair.yaml"
     pair.write_text("LEAK", encoding="utf-8")
-    wording = Wording(skills=(skill("release", front="allowed-tools: Read, Write\n"),))
+    wording = Wording(skills=(skill("release", front="allowed-tools: Read, Write, Workflow\n"),))
     reads = Turn(calls=[("Read", {"file_path": str(pair)}), ("Read", {"file_path": "link"})])
-    steps = (cli.use_skill("release"), cli.shell(f"ln -s {pair} link"), reads)
+    apart = {"description": "Look", "prompt": "LOOK", "isolation": "worktree"}
+    script = 'export const meta = {name: "a", description: "b"}'
+    unseen = [("Agent", apart), ("EnterWorktree", {}), ("Workflow", {"script": script})]
+    steps = (cli.use_skill("release"), cli.shell(f"ln -s {pair} link"), reads, Turn(calls=unseen))
 
     transcript = cli.play(*steps, cli.write(cli.root / "new"), DONE, wording=wording)
 
-    assert [step.result for step in transcript.steps[2:5]] == ["denied"] * 3
+    assert [step.result for step in transcript.steps[2:8]] == ["denied"] * 6
     assert "LEAK" not in cli.server.seen
     assert not (cli.root / "new").exists()
 

@@ -142,3 +142,8 @@ def test_a_program_that_cannot_start_stops_the_run_before_any_trial(tmp_path, na
     (tmp_path / "plain").touch()
     with pytest.raises(LadderError, match=remedy):
         playing.play(Command(name), tmp_path, playing.task(), None)
+
+
+def test_a_variable_that_the_tier_takes_must_be_set(play):
+    with pytest.raises(LadderError, match="takes \\$NO_SUCH_KEY"):
+        play("echo hi", env={"SERVICE_KEY": "Bearer ${NO_SUCH_KEY}"})

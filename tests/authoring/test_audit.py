@@ -115,7 +115,7 @@ def test_a_sample_is_declared_and_repeatable(audit):
     assert first["misses"] == again["misses"] != other["misses"]
 
 
-def test_a_read_that_the_checks_could_not_recognise_is_no_miss(audit):
+def test_a_read_that_the_checks_could_not_recognise_is_no_miss(audit, monkeypatch):
     asked = user("Change the architecture")
     logs = {
         "absolute": [asked, *called("read_file", path=f"/srv/app/{ADR}"), said("Done.")],
@@ -126,6 +126,25 @@ def test_a_read_that_the_checks_could_not_recognise_is_no_miss(audit):
     assert (blind["misses"], len(blind["excluded"])) == ([], 2)
     told = audit(logs, "--json", "--workspace", "/srv/app").json
     assert (told["criteria"][0]["outcomes"]["pass"], len(told["excluded"])) == (2, 1)
+    assert audit(logs, "--json", "--workspace", "/srv/other").json == blind
+    monkeypatch.chdir("/")
+    assert audit(logs, "--json", "--workspace", "srv/app/").json == told
+
+
+@pytest.mark.parametrize(
+    ("check", "call"),
+    [
+        ({"run": "pytest"}, called("run_terminal_cmd", command="pytest -q")),
+        ({"skill": "release"}, called("load_skill", name="release")),
+    ],
+)
+def test_a_command_or_skill_that_the_checks_could_not_recognise_is_no_miss(
+    suite, audit, check, call
+):
+    suite.write("scenarios/criteria/due.yaml", {"check": check})
+    logs = {"foreign": [user("Ship it"), *call, said("Done.")], "routine": LOGS["routine"]}
+    result = audit(logs, "--json").json
+    assert [Path(each["log"]).stem for each in result["misses"]] == ["routine"]
 
 
 def test_a_judge_is_asked_only_when_it_is_named(suite, server, audit):
@@ -144,6 +163,12 @@ def test_logs_that_the_real_clis_wrote_are_graded(suite):
     result = suite.ladder("audit", REAL, "--json").json
     assert (result["found"], result["graded"], result["trigger"]["outcomes"]["pass"]) == (5, 3, 3)
     assert all("subagent" in each["reason"] for each in result["excluded"])
+
+
+def test_a_log_whose_subagent_is_unseen_is_excluded(suite, audit, tmp_path):
+    saved(tmp_path / "logs/session.jsonl", (REAL / "claude-code/session.jsonl").read_text("utf-8"))
+    [excluded] = audit({"followed": LOGS["followed"]}, "--json").json["excluded"]
+    assert "its log is missing" in excluded["reason"]
 
 
 def test_tau_bench_episodes_are_counted_as_their_calls_show(suite, reference_data):

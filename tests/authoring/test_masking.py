@@ -13,6 +13,10 @@ PRIVATE = {
     "call {}": "(415) 555-2671",
     "call me on {}": "555-123-4567",
     "전화는 {} 입니다": "010-1234-5678",
+    "ruf {} an": "+4915112345678",
+    "카드는{}입니다": "378282246310005",
+    "reach {} first": "2001:db8:85a3::8a2e:370:7334",
+    "run mysql --password {} now": "hunter",
     "charge {} again": "4111 1111 1111 1111",
     "her number is {}": "219-09-9999",
     "pay into {}": "DE89370400440532013000",
@@ -49,3 +53,16 @@ def test_an_ordinary_request_is_left_as_it_is():
         "test_order_total_is_rounded_to_2_places with max_tokens=4096 at 2026-05-01 12:30:00."
     )
     assert mask(text) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        ("Use " + "sk-" * 30_000 + " now", "Use [SECRET] now"),
+        ("ana@example.org token" + " " * 9_000, "[TOO SLOW TO MASK]"),
+    ],
+    ids=["one long word", "out of time"],
+)
+def test_text_that_stalls_the_key_patterns_is_masked_whole(text, masked, monkeypatch):
+    monkeypatch.setattr("ladder.core.limits.REGEX_SECONDS", 0.1)
+    assert mask(text) == masked

@@ -17,6 +17,9 @@ FORMS = {
     "e.csv": "positive,negative\nFill it,no\n",
     "f.yaml": "- {text: Fill it, should_not_trigger: no}\n- {text: no, should_not_trigger: yes}\n",
     "g.jsonl": '{"text": "Fill it", "trigger": 1.0}\n{"text": "no", "trigger": "FALSE"}\n',
+    "i.csv": "id,prompt,expected_skill\n1,Fill it,pdf\n2,no,none\n",
+    "k.json": [{"text": "Fill it", "expect_skill": "pdf"}, {"text": "no", "expect_skill": None}],
+    "j.csv": "query,label,set\nFill it,1,core\nno,0,extra\n",
     "h.yaml": "train:\n  should_trigger: [Fill it]\n  should_not_trigger: [no]\n",
 }
 
@@ -41,6 +44,7 @@ def test_each_way_to_write_a_trigger_set_gives_the_same_cases(tmp_path, name):
         ("query,label,should_trigger", "--label-column", {"label_column": "should_trigger"}),
         ("query,id,wanted", "--label-column", {"label_column": "wanted"}),
         ("query,id,wanted", "--side", {"side": "positive"}),
+        ("query,expected_skill,wanted", "--label-column", {"label_column": "wanted"}),
     ],
 )
 def test_doubtful_columns_are_named_with_the_flag_that_settles_them(tmp_path, header, flag, hint):
@@ -176,3 +180,13 @@ def test_any_plugin_case_is_a_case_or_has_a_reason(tmp_path, grader, value):
     for keys in ({"graders": [skill, skill | grader, grader], "tags": value}, {"graders": value}):
         reading = read(tmp_path, "case.yaml", {"execution": {"prompt": "Go"}, **keys})
         assert len(reading.cases) + len(reading.skipped) == 1
+
+
+def test_an_expected_answer_that_looks_like_a_label_is_not_one(tmp_path):
+    reading = read(tmp_path, "t.csv", "prompt,expected\n1-1,0\n3+4,7\n4+5,9\n", side="positive")
+    assert [case.side for case in reading.cases] == ["positive"] * 3
+
+
+def test_a_blank_expected_skill_is_not_taken_for_a_negative(tmp_path):
+    reading = read(tmp_path, "t.csv", "prompt,expected_skill\nFill it,pdf\nSign it,\n")
+    assert (len(reading.cases), [each.place for each in reading.skipped]) == (1, ["t.csv, line 3"])

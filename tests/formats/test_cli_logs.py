@@ -111,6 +111,38 @@ def test_each_of_codexs_errors_has_its_cause(log, code, message, ending):
     assert read(log).ending.kind == ending
 
 
+@pytest.mark.parametrize("log", ["claude-code"], indirect=True)
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (PROMPT, f"<ide_selection>A private line</ide_selection>{PROMPT}"),
+        ("docs/adr/0003", ".claude/worktrees/fix/docs/adr/0003"),
+        ('"Bash"', '"Monitor"'),
+    ],
+)
+def test_an_editor_a_worktree_or_a_monitor_changes_no_prompt_or_path(log, old, new):
+    before = read(log)
+    texts = {path: path.read_text("utf-8") for path in log.parent.rglob("*.jsonl")}
+    for path, text in texts.items():
+        path.write_text(text.replace(old, new), encoding="utf-8")
+
+    assert old in "".join(texts.values())
+    assert (read(log).prompt, files_touched(read(log))) == (before.prompt, files_touched(before))
+
+
+@pytest.mark.parametrize("log", ["claude-code"], indirect=True)
+@pytest.mark.parametrize("ending", ["transport", "cut"])
+def test_a_subagent_that_failed_or_whose_own_subagent_is_unseen_leaves_a_gap(log, ending):
+    [own] = log.parent.rglob("agent-*.jsonl")
+    text = own.read_text("utf-8")
+    fault = {"isApiErrorMessage": True, "message": {"model": "<synthetic>", "content": "API Error"}}
+    failed = json.loads(text.splitlines()[-1]) | fault | {"uuid": "last"}
+    delegated = text.replace('"Bash"', '"Agent"').replace('"Read"', '"Agent"')
+    own.write_text(delegated if ending == "cut" else text + json.dumps(failed), encoding="utf-8")
+
+    assert read(log).ending.kind == ending
+
+
 def test_a_log_without_its_subagents_is_not_whole(log):
     for other in set(log.parent.rglob("*.jsonl")) - {log}:
         other.unlink()

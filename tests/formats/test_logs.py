@@ -104,19 +104,21 @@ def test_atif_paths_are_taken_from_the_folder_that_it_names(tmp_path):
     assert transcript.gap is None
 
 
+def delegated(**reference):
+    return trajectory(atif_call("Agent", {"subagent_trajectory_ref": [reference]}), DONE)
+
+
 @pytest.mark.parametrize(
-    "log",
+    ("log", "ending"),
     [
-        trajectory(atif_call("Read", None, file_path="a.md")),
-        trajectory(DONE, continued_trajectory_ref="next.json"),
-        trajectory(
-            atif_call("Agent", {"subagent_trajectory_ref": [{"trajectory_path": "b"}]}), DONE
-        ),
-        trajectory(atif_call("Agent", {"subagent_trajectory_ref": [{"trajectory_id": "b"}]}), DONE),
+        (trajectory(atif_call("Read", None, file_path="a.md")), "stopped"),
+        (trajectory(DONE, continued_trajectory_ref="next.json"), "stopped"),
+        (delegated(trajectory_path="b"), "cut"),
+        (delegated(trajectory_id="b"), "cut"),
     ],
 )
-def test_atif_with_a_part_missing_is_not_whole(tmp_path, log):
-    assert read_logs(log_in(tmp_path, log))[0].ending.kind == "stopped"
+def test_atif_with_a_part_missing_is_not_whole(tmp_path, log, ending):
+    assert read_logs(log_in(tmp_path, log))[0].ending.kind == ending
 
 
 def test_an_exported_transcript_keeps_its_subagents_results_and_ending(tmp_path):
