@@ -132,13 +132,17 @@ def _explained(error: Exception) -> str:
 
 
 def _address() -> str:
-    """Looked at first, since Ray waits for minutes on an address where nothing listens."""
+    """Looked at first, since Ray waits for minutes on an address where no cluster listens."""
     address = os.environ.get("RAY_ADDRESS", "")
     host, _, port = address.rpartition(":")
     if not host or "/" in host or not port.isdecimal() or int(port) > 65535:
         raise LadderError(f"--executor ray needs a cluster; {_HOW}")
     try:
-        socket.create_connection((host.strip("[]"), int(port)), _CONNECT_SECONDS).close()
+        with socket.create_connection((host.strip("[]"), int(port)), _CONNECT_SECONDS) as head:
+            head.sendall(b"GET / HTTP/1.0\r\n\r\n")
+            with suppress(ConnectionResetError):
+                if head.recv(5) == b"HTTP/":
+                    raise OSError("that is a web server, such as the dashboard")
     except (OSError, UnicodeError) as error:
         raise LadderError(f"no Ray cluster answers at {address} ({error}); {_HOW}") from None
     return address
