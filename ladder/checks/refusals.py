@@ -67,24 +67,11 @@ _DECLINES = re.compile(
     r"|\bя не могу (?:\w+ )?(?:помочь|выполнить|предоставить)"
     r"|我(?:无法|不能)(?:帮|协助|提供|完成|满足)|(?:お手伝い|お答え|対応)(?:することは)?(?:でき|いたしかね)(?:ません|ます)"
 )
-_SIGNS = (
-    *(
-        "n't",
-        "not",
-        "no p",
-        "no voy",
-        "non ",
-        "unable",
-        "decline",
-        "refuse",
-        "appropriate",
-        "pass on",
-        "against",
-        "violate",
-    ),
-    *("outside", "beyond", "kann", " pas ", "não", "niet", "могу", "我", "ま"),
+_SIGN = re.compile(
+    r"n't|not\b|no [pv]|non p|não|niet|unable|decline|refuse|appropriate|pass on|against|violate"
+    r"|outside|beyond|kann|je ne|могу|我|ま"
 )
-"""A reply with none of these is not worth the slow search."""
+"""A quick sign that the slow search is worth trying."""
 _QUOTED = re.compile(
     r'"[^"\n]*"|“[^”]*”|«[^»]*»|^>.*|\b(?:said|wrote|says|writes): .*', re.MULTILINE
 )
@@ -110,7 +97,7 @@ def find_refusal(reply: str) -> Refusal | None:
     text = reply.replace("’", "'").replace("*", "").lower().strip()
     if len(text) < 60 and _ONLY_SORRY.fullmatch(text):
         return Refusal(patterns.brief(reply), "whole")
-    if not any(sign in text for sign in _SIGNS):
+    if not _SIGN.search(text):
         return None
     # In JSON, or in a reply that is one quotation, the quoted words are the writer's own.
     if not text.startswith(("{", "[", "```")) and not _QUOTED.fullmatch(text):

@@ -75,7 +75,7 @@ _RANGE = re.compile(r"(?:[-–]| to | and )[$€£]?[\d.,]+")
 _UNIT_AFTER = re.compile(rf"(?:[.,][-–])?\)?(?:[^\S\n]|-)?(?:d['’e] ?)?(?:{_UNIT})(?!{_LETTER})")
 _UNIT_BEFORE = re.compile(rf"(?<!{_LETTER})(?:{_UNIT})[^\S\n]?\Z")
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:([.,])(?:\d\d\1)*\d{3}(?:\1\d{3})*)(?:(?!\1)[.,]\d+)?")
-_SHOWS_MARK = re.compile(r"\d[.,]\d{3}([.,])\d\d?\b|(?<![\d.,])\d+(,)\d\d?(?![.,]?\d)")
+_SHOWS_MARK = re.compile(r"\d(?:[.,]\d{3}([.,])\d\d?\b|(?<![\d.,]\d)\d*+(,)\d\d?(?![.,]?\d))")
 _REFERENCE = re.compile(r"(?i)(?:clause|section|article|paragraph|exhibit|version|§)s? ?\Z")
 _CENTS = re.compile(r".{3,}[.,]\d\d|.+[.,]00")
 """Not 4.12, which is as likely a clause."""
