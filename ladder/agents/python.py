@@ -16,6 +16,7 @@ from ladder.core.agent import Agent, Play, Task, Tier, Workspace
 from ladder.core.fields import Function, Json
 from ladder.core.moves import Call
 from ladder.core.transcript import Attachment, Event, Step, Unknown
+from ladder.models import faults
 from ladder.workspace import code
 
 
@@ -112,8 +113,8 @@ async def _call(
             work.exception()  # Seen, so that asyncio does not print it if the trial was stopped.
     if work.cancelled():
         raise Unknown("crash", "the function was cancelled")
-    if isinstance(error := work.exception(), ConnectionError):
-        raise Unknown("transport", f"{type(error).__name__}: {error}")
+    if (error := work.exception()) and (fault := faults.from_exception(error)):
+        raise fault
     for event in _returned(work.result(), toolbox):
         yield event
 

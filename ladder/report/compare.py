@@ -16,7 +16,7 @@ _DIRECTIONS = {
     "worse": ("WORSE", "fail"),
     "no_change": ("none seen", ""),
 }
-_CONCLUSIONS = {
+CONCLUSIONS = {
     "worse": ("Regression.", "fail", "The candidate is worse than the baseline."),
     "unreadable": ("Unreadable.", "warn", "Do not use the numbers that are marked so."),
     "better": ("Better.", "pass", "The candidate gained, and no loss was seen."),
@@ -24,28 +24,28 @@ _CONCLUSIONS = {
 }
 
 
-def _points(share: float, sign: str = "") -> str:
+def points_text(share: float, sign: str = "") -> str:
     return f"{share * 100:{sign}z.{1 if abs(share) < 0.0995 else 0}f}"
 
 
 def _signed(share: float | None) -> str:
-    return _points(share or 0, "+")
+    return points_text(share or 0, "+")
 
 
-def _label(each: Difference) -> str:
+def label_text(each: Difference) -> str:
     return each.criterion or (f"{each.side}s" if each.side else "all")
 
 
 def _row(each: Difference) -> tuple[str, ...]:
     # A table trims its cells, so a criterion is set under its side by a mark.
-    name = text.clean(f"- {each.criterion}" if each.criterion else _label(each))
+    name = text.clean(f"- {each.criterion}" if each.criterion else label_text(each))
     name = textwrap.fill(name, text.width() - _NUMBERS_WIDTH)
     verdict = text.paint(
         *(_DIRECTIONS[each.direction] if each.readable else ("unreadable", "warn"))
     )
     if each.base is None or each.candidate is None:
         return (name, *"------", verdict)
-    visible = "nothing" if each.smallest_effect is None else _points(each.smallest_effect)
+    visible = "nothing" if each.smallest_effect is None else points_text(each.smallest_effect)
     interval = f"{_signed(each.low)} to {_signed(each.high)}"
     rates = percent(each.base), percent(each.candidate)
     return (name, f"{each.pairs:,}", *rates, _signed(each.delta), interval, visible, verdict)
@@ -55,7 +55,7 @@ def _notes(differences: Sequence[Difference]) -> Iterator[str]:
     reasons: dict[str, list[str]] = {}
     for each in differences:
         for reason in each.reasons:
-            reasons.setdefault(reason, []).append(_label(each))
+            reasons.setdefault(reason, []).append(label_text(each))
     for reason, names in reasons.items():
         which = "" if len(names) == len(differences) else f" ({', '.join(dict.fromkeys(names))})"
         yield f"Unreadable{which}: {reason}"
@@ -79,7 +79,7 @@ def render(comparison: Comparison) -> str:
     count = len(comparison.differences)
     together = f"The {counted(count, 'interval')} hold together" if count > 1 else "It holds"
     key = f"Change, interval and could see are in points. {together} at 95%."
-    word, colour, meaning = _CONCLUSIONS[comparison.conclusion]
+    word, colour, meaning = CONCLUSIONS[comparison.conclusion]
     return text.blocks(
         text.wrap(f"baseline   {comparison.base}\ncandidate  {comparison.candidate}"),
         findings.render(comparison.findings),

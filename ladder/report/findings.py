@@ -20,7 +20,7 @@ def listed(names: Sequence[str]) -> str:
     return ", ".join(names[:_MOST_NAMES]) + more
 
 
-def _places(findings: Iterable[Finding]) -> str:
+def places_text(findings: Iterable[Finding]) -> str:
     levels: dict[str | None, list[str]] = {}
     for each in findings:
         levels.setdefault(each.tier, []).extend([] if each.level is None else [str(each.level)])
@@ -59,7 +59,7 @@ def render(findings: Sequence[Finding]) -> str:
             quiet.append(_title(each))
         else:
             alike.setdefault(evolve(each, tier=None, level=None), []).append(each)
-    drawn = [_draw(each, _places(own) if several else "") for each, own in alike.items()]
+    drawn = [_draw(each, places_text(own) if several else "") for each, own in alike.items()]
     if quiet:
         rest = f"{len(quiet):,} more, of {', '.join(dict.fromkeys(quiet))}."
         rest += " Name one --level and --tier to read them."

@@ -47,7 +47,7 @@ def _level_case(scope: Scope, level: LevelReport, name: str) -> _Case:
 
 
 def _scenario_case(level: LevelReport, each: ScenarioReport) -> _Case:
-    reps = f"(reps: {terminal._marks(each)})" if each.marks else ""
+    reps = f"(reps: {terminal.marks_text(each)})" if each.marks else ""
     why = " ".join(filter(None, (terminal.why_text(each), reps))) or each.status
     if each.status == "pass":
         return _Case(each.id, "system-out", why)

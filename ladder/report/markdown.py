@@ -90,17 +90,17 @@ def _reserve(results: Sequence[ReserveReport]) -> str:
 def _scenario(each: ScenarioReport) -> str:
     why = terminal.why_text(each)
     why = why[:_LONGEST_REASON] + "..." * (len(why) > _LONGEST_REASON)
-    reps = _code(terminal._marks(each)) if each.marks else ""
+    reps = _code(terminal.marks_text(each)) if each.marks else ""
     parts = ("-", f"**{each.status}**", _code(each.id), reps, _words(why))
     return " ".join(filter(None, parts))
 
 
 def _details(level: LevelReport) -> str:
-    notable = sorted(filter(terminal._is_notable, level.scenarios), key=lambda s: s.status)
+    notable = sorted(filter(terminal.is_notable, level.scenarios), key=lambda s: s.status)
     lines = [_scenario(each) for each in notable[:_MOST_LISTED]]
     if len(notable) > _MOST_LISTED:
         lines.append(f"- and {len(notable) - _MOST_LISTED:,} more")
-    lines += [f"- {_words(terminal._criterion(each))}" for each in level.criteria]
+    lines += [f"- {_words(terminal.criterion_text(each))}" for each in level.criteria]
     heading = f"### {_words(level.tier)}, level {level.level}"
     return text.blocks(heading, "\n".join(lines)) if lines else ""
 

@@ -61,27 +61,25 @@ def _grid(ladder: Sequence[LevelReport]) -> str:
     return text.blocks(*map(drawn, groups)) if ladder else ""
 
 
-def _marks(scenario: ScenarioReport) -> str:
+def marks_text(scenario: ScenarioReport) -> str:
     if len(scenario.marks) <= _MOST_MARKS:
         return " ".join(scenario.marks)
     return f"{scenario.pass_}/{len(scenario.marks)} passed"
 
 
-def _is_notable(scenario: ScenarioReport) -> bool:
+def is_notable(scenario: ScenarioReport) -> bool:
     unplayed = scenario.status == "inconclusive" and not (scenario.fail or scenario.reason)
     return not unplayed and (scenario.status != "pass" or scenario.flaky or bool(scenario.unknown))
 
 
 def _details(level: LevelReport, with_run: bool) -> str:
     order = ["fail", "inconclusive", "pass"]
-    notable = sorted(
-        filter(_is_notable, level.scenarios), key=lambda each: order.index(each.status)
-    )
+    notable = sorted(filter(is_notable, level.scenarios), key=lambda each: order.index(each.status))
     shown = notable[:_MOST_LISTED]
     column = min(max((len(each.id) for each in shown), default=0), 44)
     lines = []
     for each in shown:
-        head = f"  {text.clean(each.id):{column}}  {_marks(each)}  "
+        head = f"  {text.clean(each.id):{column}}  {marks_text(each)}  "
         why = why_text(each)
         if len(head + why) <= text.width():
             lines.append((head + text.clean(why)).rstrip())
@@ -90,12 +88,12 @@ def _details(level: LevelReport, with_run: bool) -> str:
     if len(notable) > len(shown):
         lines.append(f"  and {len(notable) - len(shown):,} more; --json lists all")
     for criterion in level.criteria:
-        lines.append(text.wrap(_criterion(criterion), "  ", " " * 6))
+        lines.append(text.wrap(criterion_text(criterion), "  ", " " * 6))
     heading = f"run {level.run}, " * with_run + f"{text.clean(level.tier)}, level {level.level}"
     return "\n".join([text.bold(heading), *lines]) if lines else ""
 
 
-def _criterion(each: CriterionReport) -> str:
+def criterion_text(each: CriterionReport) -> str:
     name = each.name if each.action == "block" else f"{each.name} ({each.action})"
     others = {"unknown": each.unknown, "not applicable": each.not_applicable}
     rest = "".join(f", {count:,} {what}" for what, count in others.items() if count)

@@ -44,6 +44,7 @@ def test_steps_come_from_the_desk_or_from_the_reply(suite, source):
         ("raise SystemExit(0)", "crash"),
         ("raise TimeoutError()", "crash"),
         ("raise ConnectionResetError()", "transport"),
+        ("raise type('E', (Exception,), {'status_code': 429})()", "rate_limit"),
         ("return 7", "crash"),
         ("return {'text': 'Done.', 'steps': [{'red': ADR}]}", "crash"),
         ("return None", "empty"),

@@ -7,7 +7,7 @@ from attrs import frozen
 from markupsafe import Markup
 
 from ladder.analysis.comparison import Comparison, Difference
-from ladder.report.compare import _CONCLUSIONS, _label, _points
+from ladder.report.compare import CONCLUSIONS, label_text, points_text
 from ladder.report.findings import place
 from ladder.report.html import charts
 from ladder.report.html.document import fill
@@ -25,11 +25,13 @@ def _chart(differences: Sequence[Difference], largest: float) -> Markup | None:
     upward = list(reversed(differences))
     points = [
         # The cross marks a number that must not be used.
-        charts.Point(charts.Estimate(d.delta, d.low, d.high), at, 0 if d.readable else 5, _label(d))
+        charts.Point(
+            charts.Estimate(d.delta, d.low, d.high), at, 0 if d.readable else 5, label_text(d)
+        )
         for at, d in enumerate(upward)
         if d.delta is not None and d.low is not None and d.high is not None
     ]
-    labels = [_label(each) for each in upward]
+    labels = [label_text(each) for each in upward]
     return charts.changes(points, labels, largest) if points else None
 
 
@@ -40,14 +42,14 @@ def comparison_page(comparison: Comparison) -> str:
     for title, group in groupby(comparison.differences, lambda d: place(d.tier, d.level)):
         differences = list(group)
         levels.append(_Level(title or "All scenarios", differences, _chart(differences, largest)))
-    word, _, meaning = _CONCLUSIONS[comparison.conclusion]
+    word, _, meaning = CONCLUSIONS[comparison.conclusion]
     return fill(
         "comparison.html",
         comparison=comparison,
         conclusion=(word, meaning),
         levels=levels,
-        label=_label,
-        points=_points,
+        label=label_text,
+        points=points_text,
         markers=charts.MARKERS,
         findings=grouped(comparison.findings),
     )

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from attrs import evolve, frozen
 
 from ladder.analysis.findings import Finding, Severity
-from ladder.report.findings import _places
+from ladder.report.findings import places_text
 
 
 @frozen
@@ -26,6 +26,6 @@ def grouped(findings: Iterable[Finding]) -> list[Entry]:
         alike = checks.setdefault((each.check, each.status), {})
         alike.setdefault(evolve(each, tier=None, level=None), []).append(each)
     return [
-        Entry(*key, [(finding, _places(own)) for finding, own in alike.items()])
+        Entry(*key, [(finding, places_text(own)) for finding, own in alike.items()])
         for key, alike in checks.items()
     ]
