@@ -22,7 +22,7 @@ from tests.support.docs import PAGES, ROOT, blocks, write_files
 from tests.support.server import call, say
 
 MANUAL = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
-CODE = " ".join(re.findall(r"```.*?```|`[^`]+`", MANUAL, re.DOTALL))
+CODE = " ".join(re.findall(r"(?s:^```.*?^```$)|`[^`\n]+`", MANUAL, re.MULTILINE))
 
 
 def undocumented(names):

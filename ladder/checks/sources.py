@@ -59,7 +59,8 @@ def looked_up(evidence: Evidence) -> str:
 
 def _read_paths(evidence: Evidence) -> Iterator[str]:
     for step in evidence.transcript.steps:
-        yield from (each.target for each in step.actions if each.kind == "read" and not each.missed)
+        reads = (each for each in step.actions if each.kind == "read")
+        yield from (each.target for each in reads if not (each.missed or each.unsure))
 
 
 def _names(prompt: str, path: str) -> bool:

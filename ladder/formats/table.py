@@ -239,7 +239,9 @@ def _restored(cell: str) -> str:
 
 
 def _neutralised(value: Json) -> Json:
-    if isinstance(value, bool | dict | list):
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, dict | list):
         value = json.dumps(value, ensure_ascii=False)
     return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
 

@@ -87,8 +87,12 @@ def _filled(value: Json, _: object = None) -> str:
     return str(value)
 
 
+def _as_flag(value: Json) -> Json:
+    return _YES_NO.get(value.lower(), typed(Bare(value))) if isinstance(value, str) else value
+
+
 def _flag(value: Json, _: object) -> bool:
-    flag = _YES_NO.get(value.lower(), typed(Bare(value))) if isinstance(value, str) else value
+    flag = _as_flag(value)
     if not isinstance(flag, bool):
         raise Invalid("must be true or false", typed(value))
     return flag
@@ -196,10 +200,14 @@ def _check(value: Json, _: object) -> Check:
     kind = extension("checks", key.lower())
     settings = attrs.fields(kind)
     beside = {name: each for name, each in value.items() if name != key}
+    optional = all(each.default is not attrs.NOTHING for each in settings)
+    switch = _as_flag(value[key])
     places: dict[str, tuple[str, ...]]
     if kind.spread and isinstance(value[key], dict):
         own, places = value[key], {name: (key, name) for name in value[key]}
-    elif typed(value[key]) is True and all(each.default is not attrs.NOTHING for each in settings):
+    elif optional and isinstance(switch, bool):
+        if not switch:
+            raise Invalid("cannot be switched off; remove it, or put it under `not`", at=[key])
         own, places = {}, {}
     else:
         first = settings[0].name if settings else key

@@ -1,6 +1,8 @@
 """The wording under test: from wording/, from the paths in `[wording]`, or from a variant."""
 
+import os
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from difflib import get_close_matches
 from pathlib import Path, PurePosixPath
@@ -23,6 +25,7 @@ _SUITE_PARTS = {
     *(".gitignore", ".gitattributes", ".ignore"),
 }
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$\n?(.*)", re.DOTALL | re.MULTILINE)
+_IMPORT = re.compile(rb"```.*?```|`[^`\n]*`|(?<![!-~])@([^\s`]*[^\s`.,;:)])", re.DOTALL)
 _LOOSE_LINE = re.compile(r"^(description|argument-hint): +([^\s'\"|>\[{].*: .*)$", re.MULTILINE)
 
 
@@ -79,7 +82,7 @@ def _shipped(root: Path, table: WordingTable, config: Source) -> dict[str, File]
 
 def _part(key: str, path: Path, mistakes: list[Mistake]) -> dict[str, File]:
     if key == "instructions":
-        return {"instructions.md": _follow(path)} if path.is_file() else {}
+        return {"instructions.md": _with_imports(path)} if path.is_file() else {}
     marker = "SKILL.md" if key == "skills" else ".claude-plugin"
     path = path.resolve().parent if path.name == marker else path.resolve()
     if not path.is_dir():
@@ -104,7 +107,7 @@ def _folder(folder: Path, mistakes: list[Mistake]) -> dict[str, File]:
     by_name = {name.lower(): name for name in others}
     if main := next((by_name[name] for name in _INSTRUCTIONS if name in by_name), None):
         del others[main]
-        files["instructions.md"] = _follow(folder / main)
+        files["instructions.md"] = _with_imports(folder / main)
     elif near := get_close_matches("instructions.md", others, n=1, cutoff=0.75):
         message = "would never be delivered; rename it to instructions.md"
         mistakes.append(Mistake(f"{folder.name}/{near[0]}", message))
@@ -113,6 +116,25 @@ def _folder(folder: Path, mistakes: list[Mistake]) -> dict[str, File]:
 
 def _follow(path: Path) -> File:
     return disk.read_file(path.resolve())
+
+
+def _with_imports(path: Path, above: tuple[Path, ...] = ()) -> File:
+    """Instructions, followed by the files beside or beneath them that they import with `@path`."""
+    file, imported = _follow(path), []
+
+    def take(found: re.Match[bytes]) -> bytes:
+        name = (found[1] or b"").decode("utf-8", "replace")
+        other = Path(os.path.normpath(disk.native(path.parent, name)))
+        ours = name.removeprefix("./").partition("/")[0] in _SUITE_PARTS - {"wording"}
+        inside = other.is_relative_to(os.path.normpath((*above, path)[0].parent))
+        if not name or ours or not inside or not os.path.isfile(other):  # noqa: PTH113
+            return found[0]
+        if other not in (*above, path):
+            imported.append(_with_imports(other, (*above, path)).data.removeprefix(BOM_UTF8))
+        return found[1]
+
+    text = _IMPORT.sub(take, file.data)
+    return File(b"\n\n".join([text, *imported])) if text != file.data else file
 
 
 def _without_tests(folder: Path) -> dict[str, File]:

@@ -21,6 +21,7 @@ def test_every_mistake_is_reported_at_once_with_its_place_and_remedy(suite, serv
     )
     suite.write("scenarios/level-1/c.yaml", "positive: {prompt: A}\npositive: {prompt: B}\n")
     suite.write("scenarios/level-1/d.yaml", "trigger:\n  all:\n  - run: '('\n  - read: /etc/x\n")
+    suite.write("scenarios/level-1/f.yaml", "require:\n- no_refusal: yes\n- no_refusal: no\n")
     suite.write("scenarios/e.yaml", "{}")
     suite.pair("queue", 2, "reserve")
     suite.write("wording/skills/s/SKILL.md", "---\ndescription: [unclosed\n---\n")
@@ -41,6 +42,7 @@ def test_every_mistake_is_reported_at_once_with_its_place_and_remedy(suite, serv
         "c.yaml:2: positive: duplicate key, also on line 1",
         "d.yaml:3: trigger.all.1.run: is not a regular expression",
         "d.yaml:4: trigger.all.2.read: must be a path inside the workspace",
+        "f.yaml:3: require.2.no_refusal: cannot be switched off",
         "scenarios/e.yaml: would never run",
         "reserve/level-2: has no level; add [levels.2]",
         "has the same name as scenarios/level-1/queue.yaml",
@@ -131,6 +133,19 @@ def test_wording_is_read_where_it_ships_without_its_tests(suite, tmp_path):
     assert [(s.description, set(s.files)) for s in wording.skills] == [
         ("Use when: a design changes", {"SKILL.md", "notes.md"})
     ]
+
+
+def test_what_the_instructions_import_is_wording_too(suite):
+    suite.write("CLAUDE.md", "@AGENTS.md\nNot `@a.md`, me@a.md, @absent, @../x or @reserve/a.md.")
+    suite.write("AGENTS.md", "See @docs/a.md.")
+    suite.write("docs/a.md", "Deep, and back to @../AGENTS.md")
+    for path in ("a.md", "../x", "reserve/a.md"):
+        suite.write(path, "Never.")
+    suite.configure(wording={"instructions": "CLAUDE.md"})
+    assert ladder.load(suite.root).wording.instructions == (
+        "AGENTS.md\nNot `@a.md`, me@a.md, @absent, @../x or @reserve/a.md."
+        "\n\nSee docs/a.md.\n\nDeep, and back to ../AGENTS.md"
+    )
 
 
 def test_a_variant_or_no_wording_is_delivered_instead(suite, server):
