@@ -1,0 +1,3 @@
+version: 1
+check:
+  matches: ADR \d
