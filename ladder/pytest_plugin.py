@@ -135,6 +135,7 @@ class LevelTest(_SuiteTest):
 
     def runtest(self) -> None:
         from ladder import api
+        from ladder.suite.freeze import check_levels
         from ladder.suite.history import read_history
 
         asked = bool(self.config.getoption("--ladder-tier")) or self.tier == self.suite.tier().name
@@ -150,6 +151,7 @@ class LevelTest(_SuiteTest):
         report = api.status(self.suite, self.level, self.tier)
         if not report.clear:
             self._fail(report, "is not clear")
+        check_levels(self.suite)
 
     def _fail(self, report: Report, what: str) -> None:
         from ladder.report.terminal import status_text

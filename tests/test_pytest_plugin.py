@@ -82,3 +82,10 @@ def test_a_bad_or_missing_suite_is_an_error_with_its_remedy(suite):
     _, out = pytest(suite.root, "ladder.toml")
     assert "did you mean 'cue'" in out and "1 error" in out and "Traceback" not in out
     assert "no ladder.toml here or above" in pytest(suite.root.parent, "--ladder")[1]
+
+
+def test_a_level_is_not_made_clear_by_lowering_clear_after_unfrozen(suite):
+    suite.run()
+    suite.configure(levels={1: {"clear_after": 1}})
+    assert suite.ladder("status", "--check").code == 4
+    assert pytest(suite.root, "ladder.toml", "-k", "level")[0] == {"level-1[main]": "FAILED"}

@@ -43,7 +43,8 @@ def find_drafts(reply: str) -> list[dict[str, Json]]:
     found = list(_in_json(text))
     in_yaml: list[dict[str, Json]] = []
     for block in _FENCED.findall(text) or [text]:
-        with suppress(yaml.YamlError):
+        # Half an emoji cannot be given to the YAML parser.
+        with suppress(yaml.YamlError, UnicodeEncodeError):
             in_yaml += _within(yaml.parse(block).value)
     # YAML also reads JSON with a trailing comma, of which the scan finds only the sound drafts.
     return max(found, in_yaml, key=len)

@@ -1,6 +1,6 @@
 """`ladder tune`: search for wording that clears a level, and account for what the search spent."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Literal, TypeAlias
 
@@ -47,6 +47,10 @@ class Tuned:
     rounds: tuple[Round, ...]
     unconfirmed: bool
     """The best wording met the bar, and lacks only its counted runs."""
+    held: bool
+    """It passed those too, and only a judge that is not calibrated keeps it from clear."""
+    unclear: tuple[int, ...]
+    """The tier's levels that are not clear on the best wording."""
     wording: str | None
     """What `--wording` takes to run the best wording. None for the one that ships."""
     diff_file: Path | None
@@ -75,8 +79,7 @@ def tune(
     tier = suite.tier(tier).name
     _check_wording(suite, tier)
     check_frozen(suite)
-    places = standings(suite)
-    unclear = [n for n in suite.levels if places[tier, n].streak.standing != "clear"]
+    unclear = _unclear(suite, tier)
     level = min(unclear, default=max(suite.levels)) if level is None else suite.level(level).number
     track = Track(suite, tier, budget or Budget(), Author(suite, proposer), progress)
     search = Search(track, level, on_round)
@@ -94,6 +97,11 @@ def tune(
         # Its advice is about resuming one run, which would not resume the search.
         stopped, undecided, exit_code = str(error).split("\nOnce it is")[0], True, error.exit_code
     return _result(track, search, level, stopped, undecided, exit_code)
+
+
+def _unclear(suite: Suite, tier: str) -> tuple[int, ...]:
+    places = standings(suite)
+    return tuple(n for n in suite.levels if places[tier, n].streak.standing != "clear")
 
 
 def _check_wording(suite: Suite, tier: str) -> None:
@@ -122,7 +130,8 @@ def _result(
     meets_bar &= not (track.confirmations and place.streak.standing == "fail")
     unsure = undecided or meets_bar or search.start is None
     status: Ending = "clear" if clear else "inconclusive" if unsure else "fail"
-    held = reserve.states(best, read_lock(suite.root))
+    states = [e.state for e in reserve.states(best, read_lock(suite.root)) if e.level == level]
+    unclear = _unclear(best, track.tier)
     spends = track.spend(track.races), track.spend(track.confirmations)
     return Tuned(
         level=level,
@@ -133,28 +142,26 @@ def _result(
         start=search.start.sides(level) if search.start else None,
         rounds=tuple(search.rounds),
         unconfirmed=meets_bar and bool(stopped),
+        held=not clear and not stopped and bool(place.holds),
+        unclear=unclear,
         wording=str(folder) if folder else suite.variant,
         diff_file=diff_file,
         diff=revisions.diff(suite.wording, best.wording),
         confirmed_by=tuple(track.confirmations),
         account=Account(track.budget, *spends, track.proposer.usage),
-        fresh_reserve=sum(each.level == level and each.state == "fresh" for each in held),
-        notes=tuple(_notes(track, search, level)) if clear else (),
+        fresh_reserve=states.count("fresh"),
+        notes=tuple(_notes(level, unclear, states)) if clear else (),
         exit_code=exit_code or _EXIT_CODES[status],
     )
 
 
-def _notes(track: Track, search: Search, level: int) -> Iterator[str]:
-    best = search.best.suite
-    places = standings(best)
-    unclear = [n for n in best.levels if places[track.tier, n].streak.standing != "clear"]
+def _notes(level: int, unclear: Sequence[int], states: Sequence[str]) -> Iterator[str]:
     if unclear:
         yield (
             f"Not clear on this wording: level {', '.join(map(str, unclear))}. Deal with that "
             "before the reserve run, since any later change of wording spends the reserve."
         )
-    held = reserve.states(best, read_lock(best.root))
-    if all(each.state == "spent" for each in held if each.level == level):
+    if all(state == "spent" for state in states):
         yield (
             f"Level {level} has no fresh reserve pair, so nothing shows that this wording holds "
             f"beyond the run-set. Write some in reserve/level-{level}."

@@ -7,7 +7,7 @@ from attrs import evolve
 from ladder.core import rules
 from ladder.core.results import Cell, Run, Standing
 from ladder.core.suite import Suite
-from ladder.report.advice import next_command
+from ladder.report.advice import at_the_top, next_command
 from ladder.report.levels import level_report
 from ladder.report.record import Flip, LevelReport, Report, ScenarioReport
 from ladder.report.reserve import beside_run_set
@@ -49,7 +49,9 @@ def _with_streak(report: LevelReport, place: Place) -> LevelReport:
     return evolve(report, status=status, passes=streak.passes, needed=streak.needed)
 
 
-def _around(report: Report, suite: Suite, places: Places, tiers: Sequence[str]) -> Report:
+def _around(
+    report: Report, suite: Suite, store: Store, places: Places, tiers: Sequence[str]
+) -> Report:
     """Add the whole ladder of these tiers, with the report's own levels in their places."""
     own = {(each.tier, each.level): each for each in report.levels}
     ladder = tuple(
@@ -67,7 +69,7 @@ def _around(report: Report, suite: Suite, places: Places, tiers: Sequence[str]) 
         ]
     notices += dict.fromkeys(hold for each in report.levels for hold in each.holds)
     report = evolve(report, ladder=ladder, rungs=rungs, notices=tuple(notices))
-    return evolve(report, next=next_command(suite, report))
+    return evolve(report, next=next_command(suite, report, store.runs()))
 
 
 def status_report(
@@ -96,9 +98,10 @@ def status_report(
     latest = max((each.run for each in reports if each.run), default=None)
     held = tuple(each for each in beside_run_set(suite, places) if each.tier in tiers)
     wording = wording_digest(suite, suite.tiers[tiers[0]])
-    return _around(
-        Report(suite.name, wording, latest, tuple(reports), reserve=held), suite, places, tiers
-    )
+    proved = {each.tier for each in held}
+    notices = tuple(at_the_top(suite, [each for each in reports if each.tier not in proved]))
+    report = Report(suite.name, wording, latest, tuple(reports), reserve=held, notices=notices)
+    return _around(report, suite, store, places, tiers)
 
 
 def _is_latest(run: Run, place: Place) -> bool:
@@ -136,7 +139,7 @@ def run_report(suite: Suite, store: Store, run: Run, notices: Sequence[str] = ()
         )
     in_view = {tier for (tier, _), place in places.items() if place.streak.entry}
     in_view |= {tier for tier, _ in ran}
-    return _around(report, suite, places, [tier for tier in suite.tiers if tier in in_view])
+    return _around(report, suite, store, places, [tier for tier in suite.tiers if tier in in_view])
 
 
 def _is_current(suite: Suite, cell: Cell) -> bool:

@@ -2,22 +2,18 @@
 
 from itertools import groupby
 
-import click
-
 from ladder.analysis.ratchet import Result, Turn
 from ladder.core.errors import counted
-from ladder.core.suite import SIDES
 from ladder.report import text
+from ladder.report.reserve import sides_text
 from ladder.running.wordings import History, PastWording, WordingDiff
 
 
 def _result(result: Result, name: str) -> tuple[str, ...]:
-    status, sides = result.statuses[-1], result.sides or {}
-    signs = {"positive": "+", "negative": "-"}
-    counts = [f"{signs[side]}{sides[side][0]}/{sides[side][1]}" for side in SIDES if side in sides]
+    status, counts = result.statuses[-1], sides_text(result.sides or {})
     runs = f"{result.statuses.count('pass')} of {counted(len(result.statuses), 'run')} passed"
     level = text.clean(f"{result.level} {name}{' *' * bool(result.changed)}")
-    return level, text.paint(status.upper(), status), "  ".join(counts) or "no rate", runs
+    return level, text.paint(status.upper(), status), counts or "no rate", runs
 
 
 def _turn(turn: Turn, history: History) -> str:
@@ -59,6 +55,4 @@ def render_wording(wording: PastWording) -> str:
 def render_diff(change: WordingDiff) -> str:
     if not change.diff:
         return f"{text.clean(change.old)} and {text.clean(change.new)} have the same text."
-    colours = {"+": "green", "-": "red", "@": "cyan"}
-    lines = text.clean(change.diff).split("\n")
-    return "\n".join(click.style(line, fg=colours.get(line[:1])) for line in lines)
+    return text.coloured_diff(change.diff)

@@ -107,7 +107,7 @@ def render_status(status: ReserveStatus) -> str:
         groups.setdefault((each.level, each.state, each.why), []).append(each.pair)
     lines = []
     for (level, state, why), names in sorted(groups.items()):
-        head = f"level {level}  {len(names)} {state:8}"
+        head = f"level {level}  {len(names)} {state:9}"
         body = text.wrap(", ".join(names) + (f" ({why})" if why else ""), head, " " * len(head))
         lines.append(body.replace(state, text.paint(state, state), 1))
     ledger = "\n".join([text.bold("Ledger"), *map(_ledger_text, status.ledger)])

@@ -106,7 +106,8 @@ def choose(
         for cell in each.cells
         if behind.get((cell.tier, cell.level)) == each.id
     }
-    idle = suite.tiers.keys() - active if active and not tiers else ()
+    ever_run = {each.tier for each in report.ladder if each.status != "not_run"}
+    idle = suite.tiers.keys() - ever_run if ever_run and not tiers else ()
     undecided = tuple(_undecided(suite, store, runs, behind))
     return Scope(suite, report, played, undecided=undecided, idle=frozenset(idle))
 

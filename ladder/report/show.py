@@ -12,7 +12,7 @@ from ladder.report import text
 from ladder.report.levels import telling
 from ladder.report.record import mark
 from ladder.store.store import Store
-from ladder.suite.fingerprint import scenario_checkers
+from ladder.suite.fingerprint import scenario_checkers, wording_digest
 
 _OUTPUT_LINES = 4
 _DIFF_LINES = 80
@@ -30,6 +30,16 @@ class Shown:
     """Under today's checker, if that is another and `regrade` has applied it."""
     diff: str = ""
     seconds: float = 0.0
+    caveat: str = ""
+    """Why this trial may say nothing of the ladder as it stands."""
+
+
+def _caveat(suite: Suite, run: Run, tier: str) -> str:
+    said = [f"This run does not count ({run.uncounted})."] if run.uncounted else []
+    wording = next(cell.fingerprint.wording for cell in run.cells if cell.tier == tier)
+    if tier in suite.tiers and wording != wording_digest(suite, suite.tiers[tier]):
+        said.append(f"Its wording, {wording[:6]}, is not the current one.")
+    return " ".join(said)
 
 
 def _shown(suite: Suite, store: Store, reps: Sequence[Trial], trial: Trial) -> Shown:
@@ -49,6 +59,7 @@ def _shown(suite: Suite, store: Store, reps: Sequence[Trial], trial: Trial) -> S
         store.grading(trial.attempt, checker) if checker != planned.checker else None,
         attempt.diff,
         attempt.seconds,
+        _caveat(suite, store.run(trial.run), trial.tier),
     )
 
 
@@ -60,6 +71,14 @@ def _reps(store: Store, runs: Sequence[Run], id: str, tier: str | None) -> list[
             if tier in (None, cell.tier) and any(each.attempt for each in reps):
                 return reps
     return []
+
+
+def _no_such(name: str, ids: Sequence[str], criteria: Sequence[str]) -> str:
+    if name.isdecimal():
+        return f"there is no trial {name}; `ladder show SCENARIO` gives a trial's number"
+    pairs = dict.fromkeys(id.rpartition("/")[0] for id in ids)
+    remedy = nearest(name, ids if "/" in name else [*criteria, *pairs])
+    return f"there is no scenario, trial or criterion '{name}'; {remedy}"
 
 
 def find(
@@ -80,8 +99,7 @@ def find(
             )
         ]
     if not ids:
-        remedy = nearest(name, [*known, *suite.criteria])
-        raise LadderError(f"there is no scenario, trial or criterion '{name}'; {remedy}")
+        raise LadderError(_no_such(name, list(known), list(suite.criteria)))
     found = []
     for id in ids:
         reps = _reps(store, runs, id, tier and suite.tier(tier).name)
@@ -166,9 +184,10 @@ def render(shown: Shown, full: bool = False) -> str:
     ]
     attached = (f"evidence {each.name}: {each.value}" for each in transcript.attachments)
     steps += [text.wrap(_clipped(each, None if full else 1), " " * 5) for each in attached]
-    diff = text.clean(_clipped(shown.diff, None if full else _DIFF_LINES))
+    diff = shown.diff and text.coloured_diff(_clipped(shown.diff, None if full else _DIFF_LINES))
     return text.blocks(
         f"{title}\n{reps}",
+        text.wrap(shown.caveat),
         "\n".join(verdicts),
         "\n".join(steps),
         diff or "The workspace is unchanged.",

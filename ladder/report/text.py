@@ -1,7 +1,9 @@
 """What all terminal output shares. Colour is added here and dropped by `click.echo` in a pipe."""
 
 import json
+import os
 import re
+import shlex
 import shutil
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
@@ -19,6 +21,7 @@ _COLOURS = {
     **dict.fromkeys(("fail", "bad", "spent"), "red"),
     **dict.fromkeys(("inconclusive", "unknown", "stale", "warn", "exposed"), "yellow"),
 }
+_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def clean(text: object) -> str:
@@ -38,7 +41,7 @@ def bold(text: str) -> str:
 
 
 def dim(text: str) -> str:
-    return click.style(text, dim=True)
+    return click.style(text, dim=True) if text else ""
 
 
 def width() -> int:
@@ -57,6 +60,7 @@ def wrap(text: str, indent: str = "", hanging: str | None = None) -> str:
             break_long_words=False,
             break_on_hyphens=False,
         )
+        or (rest if number else indent).rstrip()
         for number, line in enumerate(clean(text).split("\n"))
     )
     return "\n".join(lines)
@@ -73,6 +77,17 @@ def table(rows: Iterable[Sequence[object]], headers: Sequence[str] = (), indent:
 def blocks(*parts: str | None) -> str:
     """The parts that are there, with a blank line between them."""
     return "\n\n".join(part for part in parts if part)
+
+
+def coloured_diff(diff: str) -> str:
+    lines = clean(diff).rstrip("\n").split("\n")
+    return "\n".join(click.style(line, fg=_DIFF_COLOURS.get(line[:1])) for line in lines)
+
+
+def shell_path(path: os.PathLike[str] | str) -> str:
+    """As it would be typed here."""
+    relative = os.path.relpath(path)
+    return shlex.quote(str(path) if relative.startswith("..") else relative)
 
 
 def money(cost: float) -> str:

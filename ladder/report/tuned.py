@@ -1,19 +1,16 @@
 """What `tune` tried, found and spent, for the terminal."""
 
-import os
 import shlex
-
-import click
 
 from ladder.authoring.searching import Round
 from ladder.authoring.tuning import Account, Tuned
 from ladder.core.errors import counted
 from ladder.core.transcript import Usage
 from ladder.report import text
+from ladder.report.advice import flags
 from ladder.report.reserve import sides_text
 
 _DIFF_LINES = 60
-_DIFF_COLOURS = {"+": "green", "-": "red"}
 
 
 def render(result: Tuned) -> str:
@@ -46,6 +43,8 @@ def _outcome(result: Tuned) -> str:
         found = "The new wording" if result.diff_file else "The wording needed no change, and"
         return f"{found} is clear on fresh runs. Counted runs: {runs}."
     said = f"Stopped: {result.stopped.rstrip('.')}."
+    if result.held:
+        return f"{said} The best wording passed its fresh runs."
     if result.unconfirmed:
         return f"{said} The best wording met the bar once, and is not confirmed."
     if result.diff_file:
@@ -56,12 +55,13 @@ def _outcome(result: Tuned) -> str:
 def _diff(result: Tuned) -> str:
     if not (result.diff_file and result.wording):
         return ""
-    lines = text.clean(result.diff).splitlines()
-    shown = [click.style(line, fg=_DIFF_COLOURS.get(line[:1])) for line in lines[:_DIFF_LINES]]
+    lines = text.coloured_diff(result.diff).split("\n")
     more = [f"and {counted(len(lines) - _DIFF_LINES, 'more line')}"] * (len(lines) > _DIFF_LINES)
-    where = f"Written to {_path(result.wording)}, with {_path(result.diff_file)}."
+    where = (
+        f"Written to {text.shell_path(result.wording)}, with {text.shell_path(result.diff_file)}."
+    )
     adopt = "Your own files are unchanged: read the diff, then copy the changed files over them."
-    return text.blocks("\n".join(shown + more), text.wrap(f"{where} {adopt}"))
+    return text.blocks("\n".join(lines[:_DIFF_LINES] + more), text.wrap(f"{where} {adopt}"))
 
 
 def _account(account: Account, rounds: int) -> str:
@@ -89,18 +89,17 @@ def _row(name: str, amount: str, usage: Usage) -> list[str]:
     return [name, amount, tokens, unpriced if usage.cost is None else text.money(usage.cost)]
 
 
-def _path(path: os.PathLike[str] | str) -> str:
-    relative = os.path.relpath(path)
-    return shlex.quote(str(path) if relative.startswith("..") else relative)
-
-
 def _next(result: Tuned) -> str:
-    flags = f"--level {result.level} --tier {shlex.quote(result.tier)}"
-    flags += f" --wording {_path(result.wording)}" if result.wording else ""
-    if result.status == "clear":
-        command = f"ladder reserve run {flags}" if result.fresh_reserve else ""
+    at = flags(result.tier, result.level, result.wording)
+    reserve_run = [f"ladder reserve run {at}"] * bool(result.fresh_reserve)
+    if result.status == "clear" and result.unclear:
+        commands = [f"ladder run --climb {flags(result.tier, None, result.wording)}", *reserve_run]
+    elif result.status == "clear":
+        commands = reserve_run
     elif result.unconfirmed:
-        command = f"ladder run {flags}"
+        commands = [f"ladder run {at}"]
+    elif result.held:
+        commands = ["calibrate the judge, as above"]
     else:
-        command = f"ladder tune {flags} --proposer {shlex.quote(result.proposer)}"
-    return text.clean(f"Next: {command}") if command else ""
+        commands = [f"ladder tune {at} --proposer {shlex.quote(result.proposer)}"]
+    return text.clean("Next: " + "\nThen: ".join(commands)) if commands else ""

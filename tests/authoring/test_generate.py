@@ -233,3 +233,8 @@ def test_bad_usage_and_a_refused_login_are_errors(suite, server):
     assert server.requests == []
     server.script = lambda _: error(401)
     assert generate(suite).code == 2
+
+
+def test_half_an_emoji_beside_a_draft_costs_nothing(suite, server):
+    server.script = lambda _: say(f"Here \ud83d {json.dumps([CACHE])}")
+    assert (generate(suite).code, len(inbox(suite))) == (0, 1)

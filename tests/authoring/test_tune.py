@@ -8,6 +8,7 @@ from ladder.authoring import proposals, revisions
 from ladder.core.errors import Invalid
 from ladder.suite.history import read_history
 from ladder.suite.load import load
+from tests.support.judged import judged
 from tests.support.playing import eventually
 from tests.support.server import HANG, call, error, say
 from tests.support.suites import READ_ADR
@@ -160,6 +161,23 @@ def test_wording_that_already_passes_is_confirmed_with_no_proposal(suite, server
     done = tune(suite)
     assert (done.code, asked(server), "needed no change" in done.out) == (0, [], True)
     assert "Not clear on this wording: level 1." in done.out
+    assert "Next: ladder run --climb --tier main\nThen: ladder reserve run --level 2" in done.out
+
+
+def test_half_an_emoji_from_either_model_only_costs_a_round(suite, server):
+    script(server, edit("x", "\ud83d"), edit("\ud83d"), agent=lambda _: say("Done \ud83d"))
+    done = tune(suite, "--rounds", 2)
+    assert (done.code, done.out.count("dropped")) == (1, 2)
+
+
+def test_a_judge_that_holds_the_level_back_is_named_instead_of_more_tuning(suite, server):
+    for name in ("level-2/mail", "level-2/wire"):
+        (suite.root / f"scenarios/{name}.yaml").unlink()
+    (suite.root / "reserve/level-2/held.yaml").unlink()
+    judged(suite, server)
+    suite.ladder("freeze")
+    done = suite.ladder("tune", "--level", 1, "--proposer", "author")
+    assert (done.code, done.out.endswith("Next: calibrate the judge, as above\n")) == (3, True)
 
 
 def test_the_trial_budget_holds_and_an_unconfirmed_winner_is_not_called_clear(suite, server):

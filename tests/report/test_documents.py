@@ -230,3 +230,11 @@ def test_several_formats_are_written_at_once_and_the_page_is_opened(suite, tmp_p
 def test_bad_usage_names_the_remedy(suite, args, said):
     done = suite.ladder("report", *args)
     assert done.code == 2 and said in done.err
+
+
+def test_narrowing_to_a_level_does_not_excuse_a_tier_that_has_run_others(suite, server):
+    suite.configure(levels={1: {"reps": 1}, 2: {"reps": 1}}, tiers={"small": server.tier()})
+    suite.pair("cache", level=2)
+    suite.run("--level", 1)
+    suite.run("--level", 2, "--tier", "small")
+    assert junit(suite, "--level", 2)["main.level-2 level 2"] == "error"

@@ -5,14 +5,16 @@ import pty
 import re
 import textwrap
 
+import click
 import pytest
 
+from ladder.report import text
 from tests.support.server import call, error, in_turn, say
 from tests.support.suites import READ_ADR, always, good
 
 
-def steady(text):
-    return re.sub(r"\d\.\d s", "0.1 s", text)
+def steady(out):
+    return re.sub(r"\d\.\d s", "0.1 s", out)
 
 
 def test_a_run_leads_with_the_ladder_then_why_then_the_next_command(suite, server):
@@ -104,3 +106,13 @@ def test_a_terminal_gets_colour_and_a_bar_but_never_a_models_escape_codes(suite,
     assert b"\x1b]0;" not in shown and shown.count(rb"\x1b]0;title\x07[bold]x[/bold]") >= 2
     assert b"2/2" in shown
     assert bool(re.search(rb"\x1b\[3\dm", shown)) != bool(no_color)
+
+
+def test_an_unknown_name_gets_a_short_remedy_of_its_own_kind(suite):
+    assert "there is no trial 7;" in suite.ladder("show", 7).err
+    assert suite.ladder("show", "nope").err.endswith("choose from queue\n")
+
+
+def test_blank_lines_keep_their_margin_and_no_line_ends_in_a_space():
+    assert text.wrap("a\n\nb", "  | ") == "  | a\n  |\n  | b"
+    assert click.unstyle(text.table([["a", "b"]], ["name", ""])).startswith("name\n")
