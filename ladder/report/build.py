@@ -100,8 +100,8 @@ def status_report(
     wording = wording_digest(suite, suite.tiers[tiers[0]])
     proved = {each.tier for each in held}
     notices = tuple(at_the_top(suite, [each for each in reports if each.tier not in proved]))
-    report = Report(suite.name, wording, latest, tuple(reports), reserve=held, notices=notices)
-    return _around(report, suite, store, places, tiers)
+    whole = Report(suite.name, wording, latest, tuple(reports), reserve=held, notices=notices)
+    return _around(whole, suite, store, places, tiers)
 
 
 def _is_latest(run: Run, place: Place) -> bool:
