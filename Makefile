@@ -8,6 +8,7 @@ example: .venv/local.done
 	@$(BIN)/ladder run --level 1 || [ $$? -eq 1 ]  # A level that fails is a result, not an error.
 
 test: .venv/dev.done
+	@$(BIN)/python -m compileall -q ladder  # Many tests start the command afresh.
 	$(BIN)/pytest -n auto $(ARGS)
 
 lint: .venv/dev.done

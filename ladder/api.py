@@ -15,13 +15,13 @@ from ladder.report import reserve as reserve_report
 from ladder.report import show as showing
 from ladder.report.record import Report
 from ladder.running import dry_run as rehearsing
-from ladder.running import past, resume
+from ladder.running import past
 from ladder.running import regrade as regrading
 from ladder.running.blocking import wait_for
 from ladder.running.events import Listener
 from ladder.running.executor import StoredAsks, in_process
-from ladder.running.plan import ExecutorName, Request, make_plan
-from ladder.running.run import execute
+from ladder.running.plan import ExecutorName, Request
+from ladder.running.run import execute, prepare
 from ladder.store.store import Store
 from ladder.suite import freeze as freezing
 from ladder.suite import load as loading
@@ -129,8 +129,7 @@ def plan(
         levels=_levels(level), tiers=_names(tier), scenarios=_names(scenario), **options
     )
     with Store(suite.root) as store:
-        run = resume.find(store, request) if request.resume else None
-        planned = resume.plan_again(suite, store, run) if run else make_plan(suite, request)
+        suite, planned, run = prepare(suite, store, request)
         return past.estimates(suite, store, planned, request.concurrency, run)
 
 

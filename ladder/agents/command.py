@@ -81,7 +81,8 @@ class Command(Agent):
 def _view(root: Path, workspace: Workspace) -> View:
     places: dict[Path, Access] = {Path("/"): "write", scratch.home(): "private"}
     for folder in (root, *workspace.hidden):
-        names = _SURFACE if folder == root else (".git",)
+        # On a cluster `root` holds only the suite's code, and the suite may be on this node too.
+        names = _SURFACE if folder == root or (folder / "ladder.toml").is_file() else (".git",)
         places |= {(folder / name).resolve(): "hidden" for name in names}
         if (folder / "HEAD").is_file():
             places[folder.resolve()] = "hidden"  # The git folder of a linked work tree.

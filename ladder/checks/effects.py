@@ -50,6 +50,10 @@ class _Effect(Check):
         if found:
             made = ((at, path) for at, path, s in writes if path in found and s.result != "denied")
             at, path = next(made, (None, min(found)))
+            if at is None and transcript.ending.kind == "within" and path in workspace.changes():
+                # Not every agent can be held back at the last turn that counts.
+                reason = f"{found[path]}, but no step shows that it was within the turns that count"
+                return Verdict("unknown", reason, cause="missing_evidence")
             return Verdict(
                 "pass", found[path], at[:1] if at else (), at=at, tried_at=tried_at or at
             )

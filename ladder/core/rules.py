@@ -159,7 +159,8 @@ def streak(entries: Sequence[Entry], fingerprint: Fingerprint, clear_after: int)
         return Streak("not_run")
     current = [entry for entry in entries if entry.fingerprint == fingerprint]
     if not current:
-        last = entries[-1]
+        # The nearest, so that a variant that was tried since is not blamed.
+        last = min(reversed(entries), key=lambda entry: len(fingerprint.moved(entry.fingerprint)))
         return Streak("stale", entry=last, moved=tuple(fingerprint.moved(last.fingerprint)))
     model = next((entry.model for entry in reversed(current) if entry.model), None)
     decided = [e for e in current if e.status != "inconclusive" and e.model in (model, None)]

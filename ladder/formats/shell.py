@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Literal
 from attrs import Factory, define
 
 from ladder.core.transcript import Action
+from ladder.formats import indirect
 
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser
@@ -80,13 +81,13 @@ _VALUES = {
     "sed": {"-e", "-f"},
     "awk": {"-F", "-v", "-f"},
     "truncate": {"-s"},
+    "git": {"-C", "-c"},
 } | dict.fromkeys(_SEARCHERS, _SEARCH_VALUES)
 """Options whose value is the next word, and so is no path."""
 _LISTING = re.compile(r"-[a-zA-Z]*[lL][a-zA-Z]*|--files(-with(out)?-match(es)?)?")
-_FILTERS = {"sort", "uniq", "head", "tail", "grep", "tr", "tac"}
+_FILTERS = {"sort", "uniq", "head", "tail", "tac"}
 """In a pipeline these pass on the names that they are given, or some of them."""
 _HERE = re.compile(r"^(\$\{?PWD\}?|\$\(pwd\))")
-_UNRESOLVED = "$?"
 _OUTSIDE = re.compile(r"~|\$\{?(HOME|TMPDIR|XDG_)|\$\(mktemp")
 _VARIABLE = re.compile(r"\$\{?(\w+)\}?")
 
@@ -143,6 +144,8 @@ class _Shell:
     listed: list[str] | None = None
     """The paths that the last command printed, if known, for `xargs`, `read` and `$(...)`."""
     conditional: bool = False
+    earlier: list[str] = Factory(list)
+    """The folders that `cd -` and `popd` go back to."""
 
     def script(self, command: str) -> Iterator[Action]:
         yield from self.visit(_parser().parse(command.encode("utf-8", "replace")).root_node)
@@ -215,20 +218,26 @@ class _Shell:
             return
         program, rest = posixpath.basename(words[0]), list(words[1:])
         options, operands = _split(program, rest)
-        piped = [_UNRESOLVED] if self.listed is None else self.listed
-        if program not in _FILTERS:
+        piped = [indirect.UNRESOLVED] if self.listed is None else self.listed
+        if program == "grep" and len(operands) <= 1 and self.listed:
+            self.listed = [indirect.somewhere_in(word) for word in self.listed]
+        elif program not in _FILTERS:
             self.listed = None
-        if program in _WRAPPERS or program == "xargs":
-            while rest and re.match(r"-|\d|\w+=|\{\}$", rest[0]):
-                rest.pop(0)
-            yield from self.command(rest + (piped if program == "xargs" else []))
+        if program == "xargs":
+            for each in indirect.xargs(rest, piped):
+                yield from self.command(each)
+        elif program in _WRAPPERS:
+            yield from self.command(indirect.wrapped(rest))
         elif program in _SHELLS:
             if operands and any(re.fullmatch(r"-\w*c\w*", option) for option in options):
                 yield from _Shell(self.cwd, self.variables, None, self.conditional).script(
                     operands[0]
                 )
+        elif program == "popd" or (program, rest) == ("cd", ["-"]):
+            self.cwd = self.earlier.pop() if self.earlier else self.path(indirect.UNRESOLVED)
         elif program in ("cd", "pushd") and operands:
-            self.cwd = self.path(operands[0])
+            self.earlier.append(self.cwd)
+            self.cwd = self.path(indirect.UNRESOLVED if self.conditional else operands[0])
         elif program == "read" and operands:
             self.variables[operands[-1]] = piped
         elif program == "ls":
@@ -242,20 +251,14 @@ class _Shell:
             yield from self.files(program, options, operands)
 
     def find(self, words: list[str]) -> Iterator[Action]:
-        end = next((n for n, word in enumerate(words) if word.startswith(("-", "(", "!"))), None)
-        tests = {
-            word: words[at + 1]
-            for at, word in enumerate(words[:-1])
-            if word in ("-name", "-path")
-            and words[at - 1] not in ("-not", "!")
-            and "-prune" not in words
-        }
-        name = tests.get("-name", "*")
-        found = [f"{root}/**/{name}" for root in words[:end]]
-        found = [re.sub(r"^\*/", "**/", tests["-path"])] if "-path" in tests else found
-        if "-exec" in words:
-            run = words[words.index("-exec") + 1 :]
-            yield from self.command([w for w in run if w not in ("{}", ";", "+")] + found)
+        tests, action = (
+            (words[: words.index("-exec")], words[words.index("-exec") + 1 :])
+            if "-exec" in words
+            else (words, [])
+        )
+        found = indirect.found(tests, at_root=not self.earlier)
+        for path in found if action else ():
+            yield from self.command([w.replace("{}", path) for w in action if w not in (";", "+")])
         self.listed = found
 
     def git(self, operands: list[str]) -> Iterator[Action]:

@@ -75,7 +75,7 @@ def make_plan(suite: Suite, request: Request) -> Plan:
     levels = sorted({suite.level(number).number for number in request.levels or suite.levels})
     notices: list[str] = []
     if request.reserve:
-        chosen = _held_out(suite, levels, bool(request.levels), notices)
+        chosen = _held_out(suite, levels, tiers, bool(request.levels), notices)
     elif request.scenarios:
         chosen = _filtered(suite, levels, request.scenarios)
     else:
@@ -134,9 +134,9 @@ def _filtered(
 
 
 def _held_out(
-    suite: Suite, levels: Sequence[int], named: bool, notices: list[str]
+    suite: Suite, levels: Sequence[int], tiers: Sequence[str], named: bool, notices: list[str]
 ) -> dict[int, list[Scenario]]:
-    held = reserve.states(suite, read_lock(suite.root))
+    held = reserve.states(suite, read_lock(suite.root), tiers)
     spent = {each.pair: each.why for each in held if each.state == "spent"}
     chosen = {}
     for level in levels if named else sorted({each.level for each in held}) or levels:

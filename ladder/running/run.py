@@ -55,21 +55,26 @@ async def guard(suite: Suite, plan: Plan) -> None:
         raise Refused(f"the checker fails its dry run:{listed}\nSee `ladder dry-run`.")
 
 
+def prepare(suite: Suite, store: Store, request: Request) -> tuple[Suite, Plan, Run | None]:
+    """What a request will play: on which wording, which cells, and in which run if it resumes."""
+    if request.resume:
+        run = resume.find(store, request)
+        if request.until_decided and not run.until_decided:
+            raise LadderError(f"run {run.id} began without --until-decided, and must end so")
+        suite = load(suite.root, run.variant) if run.variant and not suite.variant else suite
+        return suite, resume.plan_again(suite, store, run), run
+    plan = _climbing(suite, make_plan(suite, request), request)
+    return suite, _canary_only(suite, store, plan) if request.canary and plan.cells else plan, None
+
+
 async def execute(suite: Suite, request: Request, listener: Listener = lambda _: None) -> Ran:
-    if not request.resume:
-        plan = _climbing(suite, make_plan(suite, request), request)
-        if not plan.cells:
-            return Ran(suite, None)
-        await guard(suite, plan)
-    with Store(suite.root, create=not request.resume) as store:
-        run = resume.find(store, request) if request.resume else None
-        if run:
-            suite = load(suite.root, run.variant) if run.variant and not suite.variant else suite
-            plan = resume.plan_again(suite, store, run)
-            request = evolve(request, until_decided=run.until_decided)
-            await guard(suite, plan)
-        elif request.canary:
-            plan = _canary_only(suite, store, plan)
+    with Store(suite.root) as store:
+        suite, plan, run = prepare(suite, store, request)
+    if not plan.cells:
+        return Ran(suite, None)
+    await guard(suite, plan)
+    request = evolve(request, until_decided=run.until_decided) if run else request
+    with Store(suite.root, create=True) as store:
         if plan.uncounted == "draft":
             played = {each.pair for each in plan.every_scenario}
             remember_drafts(suite.root, (pair for pair in suite.pairs if pair.name in played))

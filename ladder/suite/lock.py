@@ -40,6 +40,8 @@ class LedgerLine:
     wording: str = ""
     source: str = ""
     """The hash of the agent's own code, for a `python` or `command` tier."""
+    sources: tuple[str, ...] = ()
+    """Those of all the tiers at that time."""
     settings: str = ""
     """The hash of the tier's settings."""
     marks: tuple[str, ...] = ()

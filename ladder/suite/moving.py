@@ -13,7 +13,7 @@ from ladder.suite import edits, reserve
 from ladder.suite.completing import completed_by
 from ladder.suite.freeze import barred, check_seals
 from ladder.suite.load import load
-from ladder.suite.lock import NAME, LedgerLine, Lock, read_lock
+from ladder.suite.lock import NAME, LedgerLine, Lock, pair_mark, read_lock
 
 
 @frozen
@@ -117,6 +117,8 @@ def promote(
 def deal(suite: Suite, lock: Lock, drafts: Sequence[Pair], seed: int = 0) -> list[Moved]:
     """Split whole pairs about evenly between run-set and reserve, within each level and band."""
     reasons = barred(suite, lock, list(drafts))
+    copies = Counter(map(pair_mark, drafts))
+    reasons |= {p.name: "another draft is the same" for p in drafts if copies[pair_mark(p)] > 1}
     moves = [
         Moved(p.name, "scenarios", p.level, reasons[p.name]) for p in drafts if p.name in reasons
     ]

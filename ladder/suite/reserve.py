@@ -6,7 +6,7 @@ it is spent, as is a pair that was copied to the run-set.
 """
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Literal, TypeAlias
 
@@ -57,6 +57,7 @@ def exposure(suite: Suite, run: str, tier: Tier, level: int, pairs: list[Pair]) 
         level=level,
         wording=suite.wording.digest[:12],
         source=_source(tier),
+        sources=tuple(sorted(set(map(_source, suite.tiers.values())) - {""})),
         settings=settings_digest(tier),
     )
 
@@ -84,7 +85,9 @@ def _other_wording(suite: Suite, line: LedgerLine) -> bool:
     return moved or line.wording != suite.wording.digest[:12]
 
 
-def states(suite: Suite, lock: Lock) -> list[Held]:
+def states(suite: Suite, lock: Lock, tiers: Sequence[str] = ()) -> list[Held]:
+    """With `tiers`, as they stand for a run on those: a new agent's code is new wording too."""
+    sources = {_source(suite.tiers[name]) for name in tiers} - {""}
     pairs = suite.pairs_in("reserve")
     marks = {pair.name: pair_mark(pair) for pair in pairs}
     found = {pair.name: Held(pair.name, pair.level, "fresh") for pair in pairs}
@@ -102,7 +105,9 @@ def states(suite: Suite, lock: Lock) -> list[Held]:
         }
         why = ""
         if _other_wording(suite, line):
-            why = f"it was run on another wording, {line.wording[:6]}"
+            why = "it was run on another wording"
+        elif not sources <= set(line.sources):
+            why = "it was run before this agent's code was written"
         elif not marks.keys() >= set(line.pairs):
             why = "a pair that was run with it has left the reserve"
         elif resealed & set(line.pairs):
@@ -142,7 +147,7 @@ def _deciding(results: list[tuple[LedgerLine, set[str]]], present: set[str]) -> 
             firsts.append((line, pairs))
             decided |= pairs
     # Once a refill has run, what was promoted before it no longer speaks for the reserve.
-    standing = [line for line, pairs in firsts if pairs <= present] or [firsts[-1][0]]
+    standing = [line for line, pairs in firsts if pairs <= present or line is firsts[-1][0]]
     status = rules.worst(line.status or "inconclusive" for line in standing)
     return next(line for line in reversed(standing) if line.status == status)
 

@@ -1,5 +1,6 @@
 """One of the user's files while it is being read, and the place where its mistakes are noted."""
 
+import json
 import re
 import tomllib
 from collections.abc import Iterator
@@ -48,7 +49,10 @@ class Source:
     def toml(self, file: File) -> dict[str, Json] | None:
         text = self.text(file)
         try:
-            return None if text is None else tomllib.loads(text)
+            # Through JSON, so that a bare date is its text, as it is in YAML.
+            return (
+                None if text is None else json.loads(json.dumps(tomllib.loads(text), default=str))
+            )
         except (tomllib.TOMLDecodeError, RecursionError) as error:
             line = re.search(r"at line (\d+)", str(error))
             message = f"not valid TOML ({error}); a backslash needs 'single quotes' around its text"

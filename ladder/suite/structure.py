@@ -154,6 +154,10 @@ def _several(value: Json, kind: Any) -> tuple[object, ...]:
     return tuple(converter.structure(items, types.GenericAlias(list, typing.get_args(kind)[:1])))
 
 
+def _text_or_several(value: Json, _: object) -> str | tuple[object, ...]:
+    return str(value) if isinstance(value, str) else _several(value, tuple[str, ...])
+
+
 def _table(value: Json) -> dict[str, Json]:
     if _is_null(value):
         return {}
@@ -253,6 +257,7 @@ def _build_converter() -> cattrs.Converter:
         lambda kind: typing.get_origin(kind) in shapes, lambda kind: shapes[typing.get_origin(kind)]
     )
     made.register_structure_hook_func(_is_optional, _optional)
+    made.register_structure_hook(str | tuple[str, ...], _text_or_several)
     return made
 
 

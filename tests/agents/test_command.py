@@ -147,3 +147,11 @@ def test_a_program_that_cannot_start_stops_the_run_before_any_trial(tmp_path, na
 def test_a_variable_that_the_tier_takes_must_be_set(play):
     with pytest.raises(LadderError, match="takes \\$NO_SUCH_KEY"):
         play("echo hi", env={"SERVICE_KEY": "Bearer ${NO_SUCH_KEY}"})
+
+
+@pytest.mark.parametrize("command", ["sh agent.sh", ["sh", "agent.sh"]])
+def test_a_command_tier_runs_a_level_through_the_command_line(suite, command):
+    read = """echo '{"read": "docs/adr/0001-queue.md"}'"""
+    suite.write("agent.sh", f"if grep -q architecture; then {read}; fi\necho Done.\n")
+    suite.configure(tiers={"main": {"agent": "command", "command": command}})
+    assert suite.run().status == "pass"

@@ -101,3 +101,15 @@ def test_a_later_turn_gets_the_conversation_so_far(suite):
     suite.pair("queue", turns=["And then?"])
     suite.run()
     assert "agent user|assistant|user" in suite.ladder("show", "queue/negative").out
+
+
+def test_a_change_made_past_within_decides_nothing(suite):
+    source = """
+        def run(task, desk):
+            (desk / "n.md").touch()
+            write = {"write": {"path": "n.md", "content": ""}}
+            return {"text": "Done.", "steps": [{"read": ADR}, write]}
+    """
+    agent(suite, source)
+    suite.configure(behaviour={"trigger": {"created": "n.md"}, "within": 1})
+    assert [each["unknown"] for each in suite.run().scenarios.values()] == [3, 3]

@@ -7,13 +7,15 @@ LOW, HIGH = ["x.x", "xxx", "xxx"] * 4, ["...", "..x", "..."] * 4
 
 
 @pytest.fixture
-def compare(tmp_path):
+def compare(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
     def run(base, candidate, *flags, before=None, after=None):
         shared = {"user_model": "user", "judge_model": "judge", "model": "agent"}
         base = records(base, **shared | {"policy_version": "a"} | (before or {}))
         candidate = records(candidate, **shared | {"policy_version": "b"} | (after or {}))
         paths = save(tmp_path / "base.jsonl", base), save(tmp_path / "candidate.jsonl", candidate)
-        return ladder("compare", *paths, *(flags or ["--json"]))
+        return ladder("compare", *(path.name for path in paths), *(flags or ["--json"]))
 
     return run
 

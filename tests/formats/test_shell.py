@@ -52,6 +52,12 @@ def does(check, command):
         "ls; cat 2>/dev/null docs/adr/0001-a.md",
         "find . -path './docs/adr/*' -exec cat {} +",
         "cat docs/adr/0001-a.md || echo absent",
+        "ls docs/adr | xargs -I{} cat docs/adr/{}",
+        "find docs/adr -type f | xargs -I % sh -c 'echo %; cat %'",
+        "find docs \\( -name '*.rst' -o -name '*.md' \\) -exec cat {} +",
+        "find docs/adr -maxdepth 1 -name '*.md' -exec head {} \\;",
+        "cd src && cd - && cat docs/adr/0001-a.md",
+        "pushd src; popd; git -C . show HEAD:docs/adr/0001-a.md",
         "timeout 5 env A=b /bin/cat docs/../docs/adr/0001-a.md 2>/dev/null",
     ],
 )
@@ -80,6 +86,8 @@ def test_a_reader_aimed_at_matching_paths_is_a_read(command):
         "find . -type f -not -path './docs/adr/*' | xargs grep queue",
         'cat "$HOME/notes" "src/$name"',
         "cat main.py || cat docs/guide.md",
+        "find docs -maxdepth 1 -name '*.md' | xargs cat",
+        "find src -newer main.py | grep -v test | xargs cat",
         "git commit -m 'see docs/adr/0001-a.md'",
     ],
 )
@@ -89,7 +97,17 @@ def test_a_listing_a_wide_search_or_a_mention_is_no_read(command):
 
 @pytest.mark.parametrize(
     "command",
-    ['cat "$1"', "cat docs/$(pick)", "pick | xargs cat", "cat main.py || cat docs/adr/0001-a.md"],
+    [
+        'cat "$1"',
+        "cat docs/$(pick)",
+        "pick | xargs cat",
+        "find docs -name '*.md' -not -path '*/adr/*' | xargs cat",
+        "git ls-files | grep adr | xargs cat",
+        "find docs -type f | grep -v adr | xargs cat",
+        "find . -iname '*0001*' -exec cat {} +",
+        "find . -path '*adr*' | xargs cat",
+        "cat main.py || cat docs/adr/0001-a.md",
+    ],
 )
 def test_a_read_that_only_running_it_would_show_is_neither(command):
     assert does(Read("docs/adr/*.md"), command) is None
@@ -118,7 +136,20 @@ def test_reading_a_delivered_skill_is_using_it():
 @given(
     st.lists(
         st.sampled_from(
-            [*"'\"$(){}<>|&;\\\n *`", "cat", "find", "-name", "-exec", "cd", "sh", "-c", "x"]
+            [
+                *"'\"$(){}<>|&;\\\n *`",
+                "cat",
+                "find",
+                "-name",
+                "-exec",
+                "cd",
+                "sh",
+                "-c",
+                "x",
+                " xargs ",
+                " -I ",
+                " -path ",
+            ]
         ),
         min_size=1,
     )

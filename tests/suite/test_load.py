@@ -6,6 +6,7 @@ import resource
 import pytest
 
 import ladder
+from ladder.suite.structure import registered
 
 PAIR = "scenarios/level-1/queue.yaml"
 SKILL = "---\nname: design\ndescription: Use when: a design changes\n---\nRead first.\n"
@@ -187,3 +188,16 @@ def test_oversized_input_is_refused_under_a_cap_on_memory_and_time(suite):
     process = suite.spawn("freeze", preexec_fn=capped)
     assert "huge.bin is over the limit of 100 MB" in process.communicate()[1]
     assert process.returncode == 2
+
+
+@pytest.mark.parametrize("kind", sorted(registered("agents")))
+def test_a_tier_of_every_kind_loads(suite, kind):
+    suite.write("bot.py", "")
+    own = {"python": {"function": "bot:run"}, "command": {"command": "sh bot.py"}}
+    suite.configure(tiers={"main": {"agent": kind, "model": "a", **own.get(kind, {})}})
+    assert suite.ladder("freeze").code == suite.ladder("status").code == 0
+
+
+def test_a_bare_toml_date_is_its_text(suite):
+    suite.write("ladder.toml", suite.read("ladder.toml") + "tools.today.returns = 2027-01-02\n")
+    assert ladder.load(suite.root).tools[0].returns == "2027-01-02"

@@ -286,3 +286,27 @@ def test_a_copy_or_a_draft_run_in_the_run_set_is_not_fresh(suite):
     suite.ladder("run", "--draft")
     tried.rename(suite.root / "reserve/level-1/tried.yaml")
     assert "have been in the run-set" in suite.ladder("freeze").err
+
+
+def test_promoting_a_later_failure_does_not_bring_back_an_earlier_pass(suite):
+    spend(suite)
+    suite.pair("refill", folder="reserve", positive={"prompt": "An unnoticed cue."})
+    suite.ladder("freeze")
+    spend(suite)
+    suite.ladder("promote", "--failed")
+    [result] = suite.ladder("reserve", "status", "--json").json["results"]
+    assert result["reserve"]["status"] == "fail"
+
+
+def test_a_new_agent_under_a_new_name_is_another_wording(suite):
+    spend(suite)
+    suite.write("tuned.py", "def run(task, desk):\n    return 'Done.'\n")
+    suite.tier("tuned", agent="python", function="tuned:run")
+    assert (spend(suite, "--tier", "tuned").code, spend(suite).code) == (4, 0)
+
+
+def test_twin_drafts_are_not_dealt_to_both_sets(suite):
+    suite.write("inbox/level-1/twin.yaml", suite.pair("new", folder="inbox").read_bytes())
+    assert {e["folder"] for e in suite.ladder("accept", "--all", "--json").json["moved"]} == {
+        "scenarios"
+    }
