@@ -60,9 +60,11 @@ def find_wording(suite: Suite, store: Store, name: str) -> set[str]:
         return current
     counted = [entry.fingerprint.wording for entry in read_history(suite.root)]
     if name == "previous":
-        if earlier := [each for each in counted if each not in current]:
+        # A variant that was tried since the current wording's last run did not come before it.
+        last = max((at for at, each in enumerate(counted) if each in current), default=None)
+        if earlier := [each for each in counted[:last] if each not in current]:
             return {earlier[-1]}
-        raise LadderError("no other wording has a counted run yet; see `ladder history`")
+        raise LadderError("no earlier wording has a counted run; see `ladder history`")
     if name == "none" or Path(name).is_dir():
         return current_wordings(load(suite.root, name))
     stored = [cell.fingerprint.wording for run in store.runs() for cell in run.cells]

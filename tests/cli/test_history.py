@@ -99,3 +99,11 @@ def test_a_fresh_clone_gets_a_past_wording_from_git(suite):
     first, second, lost = (suite.ladder("history", turn["wording"]) for turn in found)
     assert FIRST in first.out and "committed afterwards" in second.out
     assert lost.code == 2 and "neither in git nor" in lost.err
+
+
+def test_a_variant_that_was_tried_later_is_not_the_previous_wording(suite):
+    suite.run()
+    suite.write("wording/instructions.md", "Second words.")
+    suite.run()
+    suite.run("--wording", "none")
+    assert "Read docs/adr before" in suite.ladder("history", "previous").out
