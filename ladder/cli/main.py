@@ -1,5 +1,7 @@
 """The `ladder` command. A subcommand's module is imported only when it is used."""
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -120,6 +122,9 @@ def cli(ctx: click.Context, suite: str | None) -> None:
 
 
 def main() -> None:
+    # By default the collector walks the SDKs' classes again and again, and once more at exit.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

@@ -5,6 +5,7 @@ turn into a time-out that reads as the agent's own slowness.
 """
 
 import asyncio
+import json
 import logging
 import math
 from collections.abc import Iterator
@@ -103,8 +104,11 @@ class Endpoint:
         return answer
 
     async def _once(self, path: str, body: dict[str, Json], last: bool) -> dict[str, Json]:
+        # Left to the SDK, encoding the body and joining the URL take a tenth of a trial's time.
+        url = str(self._client.base_url).rstrip("/") + path
+        content = json.dumps(body, allow_nan=False).encode("ascii")
         try:
-            answer = await self._client.post(path, body=body, cast_to=bytes)
+            answer = await self._client.post(url, content=content, cast_to=bytes)
         except self._sdk.APIStatusError as error:
             self._reached = True
             reply = error.response

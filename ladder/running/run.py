@@ -104,6 +104,10 @@ def _open_executor(
 ) -> AbstractAsyncContextManager[Executor]:
     scenarios = plan.every_scenario
     tiers = [*plan.tiers, *judge_tiers(scenarios), *user_tiers(suite, scenarios)]
+    if request.concurrency:
+        # An API agent limits its own requests to its tier's concurrency.
+        wider = {n: evolve(suite.tiers[n], concurrency=request.concurrency) for n in plan.tiers}
+        suite = evolve(suite, tiers={**suite.tiers, **wider})
     if request.executor == "ray":
         from ladder.running.cluster import on_cluster
 

@@ -75,6 +75,19 @@ def test_an_over_long_context_is_neither_retried_nor_resumed(suite, server):
     assert (suite.run().code, suite.run("--resume").code, len(server.requests)) == (3, 3, 6)
 
 
+def test_the_concurrency_flag_can_exceed_the_tiers_own(suite, server):
+    suite.tier(concurrency=1)
+    both = threading.Barrier(2, timeout=10)
+
+    def script(request):
+        both.wait()
+        return never(request)
+
+    server.script = script
+    done = suite.run("--concurrency", 2, "--reps", 1)
+    assert [each["unknown"] for each in done.scenarios.values()] == [0, 0]
+
+
 def test_concurrency_comes_down_to_what_the_provider_takes(suite, server):
     suite.configure(levels={1: {"reps": 100}})
     suite.tier(retries=8, concurrency=32)
