@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import cache
+from itertools import groupby
+from operator import attrgetter
 
 from attrs import evolve, frozen
 
@@ -77,15 +79,21 @@ class Tally:
         return "pass" in self.outcomes and "fail" in self.outcomes
 
 
-def tallies(trials: Iterable[Trial]) -> dict[str, Tally]:
-    """The trials of one level on one tier, by scenario. A skipped rep has no outcome."""
+def by_scenario(trials: Iterable[Trial]) -> dict[str, list[Trial]]:
     reps: dict[str, list[Trial]] = {}
-    for trial in trials:
-        reps.setdefault(trial.scenario, []).append(trial)
-    return {
-        id: Tally(own[0].side, [None if t.skipped else t.outcome for t in own], own[0].pinned)
-        for id, own in reps.items()
-    }
+    for scenario, own in groupby(trials, attrgetter("scenario")):
+        reps.setdefault(scenario, []).extend(own)
+    return reps
+
+
+def tally(reps: Sequence[Trial]) -> Tally:
+    """A skipped rep has no outcome."""
+    return Tally(reps[0].side, [None if t.skipped else t.outcome for t in reps], reps[0].pinned)
+
+
+def tallies(trials: Iterable[Trial]) -> dict[str, Tally]:
+    """The trials of one level on one tier, by scenario."""
+    return {id: tally(reps) for id, reps in by_scenario(trials).items()}
 
 
 def unplayed(trial: Trial) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Literal, Self, TypeAlias
 
 from attrs import Factory, evolve, field, frozen
@@ -175,7 +176,7 @@ class Transcript:
         """The agent is still at work, or was stopped while it was."""
         return self.ending.kind in ("running", "stopped")
 
-    @property
+    @cached_property
     def reply_steps(self) -> tuple[int, ...]:
         """The numbers, from 1, of the main agent's last unbroken run of words."""
         numbers: list[int] = []
@@ -187,7 +188,7 @@ class Transcript:
                 break
         return tuple(numbers)
 
-    @property
+    @cached_property
     def reply(self) -> str:
         return "\n".join(self.steps[number - 1].text for number in self.reply_steps)
 

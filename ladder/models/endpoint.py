@@ -14,7 +14,6 @@ from contextvars import ContextVar
 from types import ModuleType
 from typing import Any
 
-import stamina
 from attrs import define
 
 from ladder.core.agent import Tier
@@ -24,6 +23,7 @@ from ladder.models import faults
 from ladder.models.window import Window
 
 _MOST_HANGS = 3
+_SILENT = logging.NullHandler()
 
 TRIAL_CLOCK: ContextVar[asyncio.Timeout | None] = ContextVar("trial_clock", default=None)
 
@@ -63,19 +63,38 @@ class Endpoint:
         self._key_name = key_name
         self._window = Window(tier.concurrency)
         self._reached = False
-        logging.getLogger("stamina").addHandler(logging.NullHandler())
 
     async def post(self, path: str, body: dict[str, Json]) -> tuple[dict[str, Json], int]:
         """The answer, and how many 429s came before it. Raises `Unknown` if none came."""
-        tries = self._tier.retries + 1
         with clock_paused() as budget:
-            async for attempt in stamina.retry_context(
-                _wait, tries, timeout=None, wait_initial=0.25, wait_max=20, wait_jitter=0.25
-            ):
-                with attempt:
-                    async with self._window:
-                        answer = await self._timed(path, body, budget, attempt.num == tries)
+            try:
+                answer = await self._try(path, body, budget, last=not self._tier.retries)
+            except faults.Transient as fault:
+                answer = await self._retry(fault, path, body, budget)
         return answer, budget.throttled
+
+    async def _retry(
+        self, fault: faults.Transient, path: str, body: dict[str, Json], budget: _Budget
+    ) -> dict[str, Json]:
+        """Entered only after a fault, since setting it up takes a twelfth of a trial's CPU."""
+        import stamina
+
+        logging.getLogger("stamina").addHandler(_SILENT)
+        tries = self._tier.retries + 1
+        async for attempt in stamina.retry_context(
+            _wait, tries, timeout=None, wait_initial=0.25, wait_max=20, wait_jitter=0.25
+        ):
+            with attempt:
+                if attempt.num == 1:
+                    raise fault
+                answer = await self._try(path, body, budget, attempt.num == tries)
+        return answer
+
+    async def _try(
+        self, path: str, body: dict[str, Json], budget: _Budget, last: bool
+    ) -> dict[str, Json]:
+        async with self._window:
+            return await self._timed(path, body, budget, last)
 
     async def _timed(
         self, path: str, body: dict[str, Json], budget: _Budget, last: bool

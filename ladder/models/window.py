@@ -3,6 +3,8 @@
 import asyncio
 from collections import deque
 
+from ladder.core.transcript import Transcript
+
 
 class Window:
     """A 429 shrinks it to the work that is still being served. Successes slowly widen it."""
@@ -40,3 +42,10 @@ class Window:
 
     def served(self) -> None:
         self.size = min(self.most, self.size + 1 / self.size)
+
+    def adapt(self, transcript: Transcript) -> None:
+        """Where the work is a whole trial."""
+        if transcript.usage.throttled or transcript.ending.kind == "rate_limit":
+            self.throttled()
+        else:
+            self.served()

@@ -86,7 +86,7 @@ def status_report(
         report, entry = _as_it_stands(suite, tier, level, place), place.streak.entry
         if entry and report.result and (found := stored.get((entry.run, entry.tier, level))):
             run, cell = found
-            detail = level_report(suite, run.id, cell, store.trials(run.id, cell))
+            detail = level_report(suite, run.id, cell, store.trials_to_count(run.id, cell))
             report = evolve(
                 report,
                 run=run.id,
@@ -115,7 +115,7 @@ def run_report(suite: Suite, store: Store, run: Run, notices: Sequence[str] = ()
     reports = []
     for cell in run.cells:
         key = (cell.tier, cell.level)
-        level = level_report(suite, run.id, cell, store.trials(run.id, cell))
+        level = level_report(suite, run.id, cell, store.trials_to_count(run.id, cell))
         if key in places:
             level = evolve(level, holds=places[key].holds)
         if run.reserve and key in held and _is_current(suite, cell):

@@ -9,17 +9,17 @@ from ladder.core.suite import Suite
 from ladder.report.record import MARKS, CriterionReport, LevelReport, ScenarioReport, mark
 
 
-def telling(reps: Sequence[Trial]) -> Trial:
+def telling(reps: Sequence[Trial], marks: str = "") -> Trial:
     """The rep that says most about a scenario: a failure, or else an unknown."""
     order = [MARKS["fail"], MARKS["unknown"], MARKS["not_applicable"], MARKS["pass"], MARKS[None]]
-    marks = "".join(map(mark, reps))
+    marks = marks or "".join(map(mark, reps))
     return reps[next((marks.index(each) for each in order if each in marks), 0)]
 
 
 def _scenario(id: str, tally: rules.Tally, reps: Sequence[Trial]) -> ScenarioReport:
     marks = "".join(map(mark, reps))
     counts = [marks.count(each) for each in MARKS.values()]
-    worst = telling(reps)
+    worst = telling(reps, marks)
     why = worst.outcome != "pass" and not worst.skipped
     return ScenarioReport(
         id,
@@ -50,10 +50,8 @@ def _criteria(suite: Suite, trials: Sequence[Trial]) -> Iterator[CriterionReport
 
 
 def level_report(suite: Suite, run: int, cell: Cell, trials: Sequence[Trial]) -> LevelReport:
-    reps: dict[str, list[Trial]] = {}
-    for trial in trials:
-        reps.setdefault(trial.scenario, []).append(trial)
-    tallies = rules.tallies(trials)
+    reps = rules.by_scenario(trials)
+    tallies = {id: rules.tally(own) for id, own in reps.items()}
     scenarios = tuple(_scenario(id, tally, reps[id]) for id, tally in tallies.items())
     result = rules.level_status(tallies.values(), cell.bar)
     level = suite.levels.get(cell.level)

@@ -30,7 +30,7 @@ class ScenarioReport:
     flaky: bool = False
     pinned: bool = False
     marks: str = ""
-    """A character for each rep: see `MARKS`."""
+    """A character for each rep: see `MARKS`. Where there are many, like ones stand together."""
     failure: str = ""
     """This and the next three are of the rep that says most about what went wrong."""
     cause: str | None = None

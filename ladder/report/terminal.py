@@ -9,9 +9,9 @@ from ladder.report import text
 from ladder.report.record import CriterionReport, LevelReport, Report, ScenarioReport
 from ladder.report.reserve import render_beside, sides_text
 from ladder.running.past import Estimate
+from ladder.store.store import MOST_REPS_IN_ORDER
 
 _MOST_LISTED = 20
-_MOST_MARKS = 10
 
 
 def status_text(level: LevelReport) -> str:
@@ -62,7 +62,7 @@ def _grid(ladder: Sequence[LevelReport]) -> str:
 
 
 def marks_text(scenario: ScenarioReport) -> str:
-    if len(scenario.marks) <= _MOST_MARKS:
+    if len(scenario.marks) <= MOST_REPS_IN_ORDER:
         return " ".join(scenario.marks)
     return f"{scenario.pass_}/{len(scenario.marks)} passed"
 

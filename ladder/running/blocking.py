@@ -16,7 +16,14 @@ def wait_for(work: Coroutine[Any, Any, T]) -> T:
         pass
     else:
         return _in_thread(work)
-    return asyncio.run(work)
+    results: list[T] = []
+
+    async def main() -> None:
+        # Not returned, since asyncio.run takes the repr of its result, however large.
+        results.append(await work)
+
+    asyncio.run(main())
+    return results[0]
 
 
 def _in_thread(work: Coroutine[Any, Any, T]) -> T:

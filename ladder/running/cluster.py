@@ -2,8 +2,6 @@
 
 import asyncio
 import itertools
-import sys
-from collections import defaultdict
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from functools import partial
@@ -29,8 +27,6 @@ class OnCluster:
     def __init__(self, shipment: Shipment, workers: nodes.Nodes, log: AskLog) -> None:
         self._workers = workers
         self._ids = itertools.count()
-        # No worker sees the others' 429s, so here a tier has one window for all of them.
-        self._windows: dict[str, Window] = defaultdict(partial(Window, sys.maxsize))
         secrets = Secrets(())
         self._asks = {
             name: TierAsk(Player(tier, partial(self._relay, name), secrets), (), log)
@@ -41,10 +37,7 @@ class OnCluster:
         }
 
     async def play(self, tier: str, scenario: Scenario, moot: Callable[[], bool]) -> Attempt:
-        async with (window := self._windows[tier]):
-            attempt = cast(Attempt, await self._run(PlayTrial(tier, scenario.id), moot))
-            _adapt(window, attempt.transcript)
-        return attempt
+        return cast(Attempt, await self._run(PlayTrial(tier, scenario.id), moot))
 
     async def grade(self, scenario: Scenario, attempt: Attempt, model: str | None) -> Grading:
         return cast(Grading, await self._run(GradeTrial(scenario.id, attempt, model)))
@@ -56,7 +49,7 @@ class OnCluster:
         with clock_paused():  # The worker keeps the time, and leaves out the waits.
             async with (window := self._ask_windows[tier]):
                 transcript = cast(Transcript, await self._run(Converse(tier, task)))
-                _adapt(window, transcript)
+                window.adapt(transcript)
         yield transcript.usage
         yield transcript.proof
         for step in transcript.steps[1:]:
@@ -89,13 +82,6 @@ class OnCluster:
             return Answer(await self._asks[question.tier](question.messages, question.sound))
         except Unknown as why:
             return Answer(str(why), why.cause)
-
-
-def _adapt(window: Window, transcript: Transcript) -> None:
-    if transcript.usage.throttled or transcript.ending.kind == "rate_limit":
-        window.throttled()
-    else:
-        window.served()
 
 
 @asynccontextmanager

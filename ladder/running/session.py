@@ -8,6 +8,7 @@ from attrs import Factory, define, evolve
 from ladder.core.results import Cell, Planned, Run, Trial
 from ladder.core.suite import Scenario, Suite
 from ladder.core.transcript import FATAL, Transcript, Unknown, Usage
+from ladder.models.window import Window
 from ladder.running.blocking import together
 from ladder.running.board import Board
 from ladder.running.events import Finished, Listener, Skipped
@@ -61,20 +62,24 @@ class Session:
     async def _play_all(self, boards: Sequence[Board], places: int) -> None:
         playing = 0
         changed = asyncio.Event()
+        # Neither a CLI nor a cluster's worker sees the others' 429s, so the trials share a window.
+        window = Window(places)
 
-        async def work() -> None:
+        async def play_one() -> bool:
             nonlocal playing
-            while True:
+            async with window:
                 for board in boards:
                     if slot := self._take(board):
                         playing += 1
-                        await self._play(board, slot)
+                        await self._play(board, slot, window)
                         playing -= 1
                         changed.set()
-                        break
-                else:
-                    if not playing:
-                        return
+                        return True
+            return False
+
+        async def work() -> None:
+            while (played := await play_one()) or playing:
+                if not played:
                     changed.clear()
                     await changed.wait()
 
@@ -98,11 +103,13 @@ class Session:
             self.stopped = f"--max-cost {most_cost:g} was reached"
         return bool(self.stopped)
 
-    async def _play(self, board: Board, slot: Trial) -> Trial:
+    async def _play(self, board: Board, slot: Trial, window: Window | None = None) -> Trial:
         scenario = self.scenarios[slot.scenario]
         attempt = await self.executor.play(slot.tier, scenario, lambda: board.moot)
         transcript = attempt.transcript
         self.usage += transcript.usage
+        if window:
+            window.adapt(transcript)
         self._pin_model(board, transcript)
         # Committed before it is graded, so that a kill during a judge's call loses nothing paid.
         id = self.store.add_attempt(slot.id, attempt)

@@ -18,12 +18,15 @@ from ladder.store import codec
 from ladder.store.connection import connect, explained
 from ladder.suite.lines import now
 
+MOST_REPS_IN_ORDER = 10
+"""Beyond this a report gives a scenario's counts, and not each rep in turn."""
 _USAGE = "calls, input_tokens, cached_tokens, output_tokens, cost"
 _USAGE_SUMS = (
     "total(calls), total(input_tokens), total(cached_tokens), total(output_tokens), sum(cost)"
 )
-_TRIAL = """select id, run, tier, level, scenario, rep, pinned, skipped, attempt, ending, outcome,
-    cause, coalesce(failure, ''), coalesce(reason, ''), step, criteria from trials"""
+_TRIAL = """id, run, tier, level, scenario, rep, pinned, skipped, attempt, ending, outcome, cause,
+    coalesce(failure, ''), coalesce(reason, ''), step, criteria"""
+_OF_CELL = "run = ? and tier = ? and level = ?"
 
 
 def _usage_row(usage: Usage) -> tuple[object, ...]:
@@ -32,6 +35,11 @@ def _usage_row(usage: Usage) -> tuple[object, ...]:
 
 def _usage(row: Sequence[Any]) -> Usage:
     return Usage(int(row[0]), int(row[1]), int(row[2]), int(row[3]), row[4])
+
+
+def _trial(row: Sequence[Any]) -> Trial:
+    flags = bool(row[6]), bool(row[7])
+    return Trial(*row[:6], *flags, *row[8:15], codec.criteria(row[15]))  # type: ignore[call-arg]
 
 
 class Store:
@@ -223,17 +231,23 @@ class Store:
         return {row[1]: Planned(row[1], row[2], bool(row[3]), *row[4:]) for row in rows}
 
     def _trials(self, where: str, *values: object) -> list[Trial]:
-        rows = self.sql(f"{_TRIAL} where {where} order by id", values)
-        return [
-            Trial(*row[:6], bool(row[6]), bool(row[7]), *row[8:15], codec.criteria(row[15]))  # type: ignore[call-arg]
-            for row in rows
-        ]
+        query = f"select {_TRIAL} from trials where {where} order by id"
+        return list(map(_trial, self.sql(query, values)))
 
     def trials(self, run: int, cell: Cell | None = None) -> list[Trial]:
         """Every slot, with its latest attempt as the run's own checker graded it."""
         if cell is None:
             return self._trials("run = ?", run)
-        return self._trials("run = ? and tier = ? and level = ?", run, cell.tier, cell.level)
+        return self._trials(_OF_CELL, run, cell.tier, cell.level)
+
+    def trials_to_count(self, run: int, cell: Cell) -> list[Trial]:
+        """The same for a summary. With many reps, the first of those alike stands for them all."""
+        if cell.reps <= MOST_REPS_IN_ORDER:
+            return self.trials(run, cell)
+        query = f"""select {_TRIAL}, count(*), min(id) from trials where {_OF_CELL}
+            group by scenario, skipped, outcome, criteria order by min(id)"""
+        rows = self.sql(query, [run, cell.tier, cell.level])
+        return [trial for row in rows for trial in [_trial(row)] * row[16]]
 
     def counts(self, run: int, cell: Cell) -> dict[str, tuple[int, int]]:
         """Each scenario's passes and failures."""

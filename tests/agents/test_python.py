@@ -113,3 +113,22 @@ def test_a_change_made_past_within_decides_nothing(suite):
     agent(suite, source)
     suite.configure(behaviour={"trigger": {"created": "n.md"}, "within": 1})
     assert [each["unknown"] for each in suite.run().scenarios.values()] == [3, 3]
+
+
+def test_rate_limits_that_a_function_meets_lower_the_concurrency(suite):
+    source = """
+        import asyncio, ladder
+        busy = 0
+        async def run(task, desk):
+            global busy
+            busy += 1
+            over = busy > 4
+            await asyncio.sleep(0.01)
+            busy -= 1
+            if over:
+                raise ladder.Unknown("rate_limit", "429")
+            return "Done."
+    """
+    agent(suite, source, concurrency=32)
+    done = suite.run("--scenario", "queue/negative", "--reps", 200)
+    assert done.scenarios["queue/negative"]["pass"] > 100

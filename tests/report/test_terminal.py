@@ -116,3 +116,14 @@ def test_an_unknown_name_gets_a_short_remedy_of_its_own_kind(suite):
 def test_blank_lines_keep_their_margin_and_no_line_ends_in_a_space():
     assert text.wrap("a\n\nb", "  | ") == "  | a\n  |\n  | b"
     assert click.unstyle(text.table([["a", "b"]], ["name", ""])).startswith("name\n")
+
+
+def test_many_reps_are_counted_and_the_first_failure_is_the_one_named(suite, server):
+    suite.configure(levels={1: {"reps": 12}})
+    suite.tier(concurrency=1)
+    moods = iter([good, always, good, always] * 3)
+    server.script = lambda r: (next(moods) if "spelling" in r.prompt and r.turn == 1 else good)(r)
+    negative = suite.run().scenarios["queue/negative"]
+    assert (negative["pass"], negative["fail"], negative["step"]) == (6, 6, 2)
+    assert "queue/negative  6/12 passed" in suite.ladder("status").out
+    assert '".x.x.x.x.x.x"' in suite.ladder("report", "--html", "-").out

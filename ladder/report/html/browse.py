@@ -1,19 +1,19 @@
 """What the page's script draws on demand: each cell's pairs, their reps, and transcripts."""
 
 import json
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import zip_longest
 from typing import TypeAlias
 
 from attrs import frozen
 
+from ladder.core import rules
 from ladder.core.fields import Json
 from ladder.core.results import Planned, Trial
 from ladder.core.suite import Pair, Scenario
 from ladder.core.transcript import Step
 from ladder.report import terminal, text
-from ladder.report.record import LevelReport
+from ladder.report.record import LevelReport, mark
 from ladder.report.scope import Key, Scope
 from ladder.store.store import Store
 from ladder.suite.fingerprint import task_digests
@@ -84,13 +84,17 @@ def _pairs(scope: Scope, store: Store, level: int) -> list[dict[str, Json]]:
 
 def _cell(level: LevelReport, trials: Sequence[Trial]) -> dict[str, Json]:
     """Each scenario is its status, why, a mark for each rep, and each rep's trial."""
-    reps = defaultdict(list)
-    for trial in trials:
-        reps[trial.scenario].append(trial.id)
-    scenarios = {
-        text.clean(s.id): [s.status, _cut(terminal.why_text(s), 500), s.marks, reps[s.id]]
-        for s in level.scenarios
-    }
+    reps = rules.by_scenario(trials)
+    scenarios = {}
+    for each in level.scenarios:
+        own = reps.get(each.id, ())
+        marks, ids = "".join(map(mark, own)), [trial.id for trial in own]
+        scenarios[text.clean(each.id)] = [
+            each.status,
+            _cut(terminal.why_text(each), 500),
+            marks,
+            ids,
+        ]
     return {"level": level.level, "scenarios": scenarios}
 
 
