@@ -113,7 +113,8 @@ class Worker:
         async with AsyncExitStack() as stack:
             # Ray ends a worker without running `atexit`.
             stack.callback(scratch.remove, scratch.home())
-            root = stack.enter_context(tempfile.TemporaryDirectory(prefix="ladder-code-"))
+            stack.callback(scratch.remove, scratch.code_home())
+            root = tempfile.mkdtemp(dir=scratch.code_home())
             suite = self._shipment.unpack(Path(root).resolve())
             load_code(suite, (c for s in self._shipment.scenarios.values() for c in s.checks()))
             opening = in_process(suite, suite.tiers, _NoLog(), self._shipment.until_decided)

@@ -14,13 +14,13 @@ from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-_PREFIX = "ladder-work-"
+_KINDS = ("ladder-work-", "ladder-code-")
 _LOCK = "owner.lock"
 
 
 @cache
-def _claim() -> tuple[Path, BaseFileLock]:
-    folder = Path(tempfile.mkdtemp(prefix=_PREFIX)).resolve()
+def _claim(prefix: str) -> tuple[Path, BaseFileLock]:
+    folder = Path(tempfile.mkdtemp(prefix=prefix)).resolve()
     lock = FileLock(folder / _LOCK, thread_local=False)
     lock.acquire()
     (folder / "claimed").touch()
@@ -30,7 +30,12 @@ def _claim() -> tuple[Path, BaseFileLock]:
 
 def home() -> Path:
     """The parent of all this process's temporary folders."""
-    return _claim()[0]
+    return _claim(_KINDS[0])[0]
+
+
+def code_home() -> Path:
+    """A second parent, for an agent's own code: sandboxes hide the first."""
+    return _claim(_KINDS[1])[0]
 
 
 def make() -> Path:
@@ -49,7 +54,9 @@ def remove(folder: Path) -> None:
 
 
 def sweep() -> None:
-    for folder in Path(tempfile.gettempdir()).glob(_PREFIX + "*"):
+    for folder in (
+        each for kind in _KINDS for each in Path(tempfile.gettempdir()).glob(kind + "*")
+    ):
         with suppress(Timeout, OSError):
             if (folder / "claimed").exists():
                 with FileLock(folder / _LOCK, timeout=0):

@@ -19,7 +19,7 @@ def test_a_fifth_of_requests_failing_changes_no_status_in_3000_trials(suite, ser
     for number in range(499):
         suite.pair(f"p{number}")
     suite.configure(behaviour={"within": 1})
-    suite.tier(retries=8, timeout=3, concurrency=100)
+    suite.tier(retries=8, timeout=1.5, concurrency=100)
     chance = random.Random(0)
     faults = [
         error(429, retry_after_ms=5),
