@@ -1,16 +1,24 @@
 """Many trials, and a large fixture."""
 
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
+import ladder
 from benchmarks import suites
-from benchmarks.bench import VERDICTS, Bench, Cost, Row, fastest, under
+from benchmarks.bench import REPOSITORY, VERDICTS, Bench, Cost, Row, fastest, under
 
 _SAME = 1.2
 """How far a time may grow and still count as the same."""
 _CHECKS = """\
 [behaviour]
 require = [{ matches = 'ADR \\d' }, { not = { write = "**" } }, { no_refusal = true }]"""
+_SUMMARISER = """\
+import random
+SUMMARIES = {summaries!r}
+def run(task, workspace):
+    return SUMMARIES[task.prompt] + "See " + "".join(random.choices("bcdfgh", k=12)) + "."
+"""
 
 
 def _ran(bench: Bench, pairs: int, reps: int) -> tuple[Path, Cost]:
@@ -42,6 +50,22 @@ def _many_trials(bench: Bench) -> Iterator[Row]:
     yield under(f"{20 * pairs:,} trials regraded by three new code checks", regraded.wall, 5, "s")
 
 
+def _probes(bench: Bench) -> Iterator[Row]:
+    """The contracts example, answered with its compliant summaries, no two of them the same."""
+    root = bench.new_folder() / "suite"
+    shutil.copytree(REPOSITORY / "examples/contracts", root)
+    summaries = {each.prompt: each.compliant[-1].text for each in ladder.load(root).scenarios()}
+    suites.write(root / "agent.py", _SUMMARISER.format(summaries=summaries))
+    suites.edit(root / "ladder.toml", 'agent = "local"', 'agent = "python"\nfunction = "agent:run"')
+    reps = 500 // bench.shrink
+    bench.ladder(root, "run", "--draft", "--reps", reps)
+    suites.edit(root / "ladder.toml", "max = 120", "max = 121")  # A changed checker.
+    regraded = bench.ladder(root, "regrade")
+    yield under(
+        f"{20 * reps:,} contract summaries regraded by the five probes", regraded.wall, 5, "s"
+    )
+
+
 def _large_fixture(bench: Bench) -> Iterator[Row]:
     def ran(files: int, reps: int) -> Cost:
         root = suites.new_suite(bench, bench.base_url("writing"), 5, reps, fixture="app")
@@ -57,4 +81,5 @@ def _large_fixture(bench: Bench) -> Iterator[Row]:
 
 def rows(bench: Bench) -> Iterator[Row]:
     yield from _many_trials(bench)
+    yield from _probes(bench)
     yield from _large_fixture(bench)

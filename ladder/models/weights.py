@@ -34,7 +34,9 @@ class Weights:
 def find(model: str, root: Path) -> Weights:
     """`model` is a path from `root`, or `OWNER/REPOSITORY[:FILE or QUANTISATION]` on the hub."""
     if not all(map(find_spec, ("xllamacpp", "gguf", "huggingface_hub"))):
-        raise LadderError("the local agent needs an extra: pip install 'eval-ladder[local]'")
+        raise LadderError(
+            "the local agent needs an extra; in ladder's clone, pip install '.[local]'"
+        )
     path, hub = root / expanduser(model), _HUB_NAME.fullmatch(model)  # noqa: PTH111
     try:
         if path.is_file():

@@ -22,7 +22,7 @@ try:
     from ray.exceptions import RayError, RayTaskError
     from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 except ImportError:
-    raise LadderError("--executor ray needs Ray: pip install 'eval-ladder[ray]'") from None
+    raise LadderError("--executor ray needs Ray; in ladder's clone, pip install '.[ray]'") from None
 
 T = TypeVar("T")
 

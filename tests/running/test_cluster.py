@@ -41,7 +41,7 @@ def test_a_missing_extra_is_named(suite, monkeypatch):
         monkeypatch.delattr(f"ladder.running.{name}", raising=False)
     done = suite.run("--executor", "ray")
     assert done.code == 2
-    assert "eval-ladder[ray]" in done.err
+    assert "pip install '.[ray]'" in done.err
 
 
 @pytest.mark.parametrize("address", ["", "local", "auto", "ray://127.0.0.1:1", "127.0.0.1:99999"])
