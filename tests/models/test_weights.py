@@ -167,5 +167,5 @@ def test_new_content_behind_a_path_is_a_new_model(tmp_path, changed):
 
 def test_a_missing_extra_gives_the_command_that_installs_it(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "xllamacpp", None)
-    with pytest.raises(LadderError, match=r"pip install 'eval-ladder\[local\]'"):
+    with pytest.raises(LadderError, match=r"pip install '\.\[local\]'"):
         weights.find("model.gguf", tmp_path)
