@@ -67,7 +67,7 @@ class _Commands(click.Group):
         for heading, rows in COMMANDS.items():
             with formatter.section(heading):
                 for name, job, example in rows:
-                    formatter.write(f"  {name:10}{job:32}{example}\n")
+                    formatter.write(f"  {name:10}{job:33}{example}\n")
 
     def invoke(self, ctx: click.Context) -> Any:
         from ladder.core.errors import LadderError

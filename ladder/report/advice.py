@@ -34,7 +34,7 @@ def next_command(suite: Suite, report: Report, runs: Sequence[Run]) -> str:
         return command
     if report.uncounted == "draft":
         return "ladder run --freeze"
-    tier = next((each for each in report.levels if each.result), report.levels[0]).tier
+    tier = next((each for each in report.levels if each.status != "not_run"), report.levels[0]).tier
     own = [each for each in report.ladder if each.tier == tier]
     if report.uncounted:
         return f"ladder run {flags(report.levels[0].tier, report.levels[0].level, suite.variant)}"

@@ -72,7 +72,7 @@ def _ladder(scope: Scope) -> str:
 
 def _result(result: Result | None) -> str:
     if result is None:
-        return "not run on this wording"
+        return "no run on this set-up"
     return _status(result.status, result.status.upper(), sides_text(result.sides))
 
 

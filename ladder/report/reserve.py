@@ -38,7 +38,9 @@ def beside_run_set(
     for each in reserve.attempts(suite, read_lock(suite.root)):
         place = places.get((each.tier, each.level))
         entry = place.streak.entry if place and place.streak.standing != "stale" else None
-        run_set = Result(entry.status, entry.sides, entry.failed, entry.at) if entry else None
+        # A level that stopped early has no rate.
+        rated = entry.sides if entry and not entry.partial else {}
+        run_set = Result(entry.status, rated, entry.failed, entry.at) if entry else None
         sound = {
             side for side, (passed, all) in (entry.sides if entry else {}).items() if passed == all
         }
@@ -67,7 +69,7 @@ def sides_text(sides: Mapping[Side, tuple[int, int]]) -> str:
 
 def _cell(result: Result | None) -> str:
     if result is None:
-        return "not run on this wording"
+        return "no run on this set-up"
     return f"{text.paint(result.status.upper(), result.status)}  {sides_text(result.sides)}"
 
 

@@ -19,7 +19,7 @@ from ladder.core.suite import Pair, Scenario, Suite
 from ladder.core.transcript import Unknown
 from ladder.core.verdict import Outcome
 from ladder.running.executor import load_code
-from ladder.running.fabricated import Fabricated, Part, as_one_turn, parts
+from ladder.running.fabricated import Fabricated, Part, as_one_turn, parts, runs_commands
 from ladder.running.secrets import Secrets
 from ladder.running.trial import Player, Stage
 from ladder.workspace import sandbox
@@ -185,7 +185,7 @@ class _Rehearsal:
         player = Player(_TIER, agent.play, shared.secrets)
         attempt = await shared.stage.play(player, as_one_turn(scenario))
         # A command is really run only if a check, or a later step, may depend on what it does.
-        if part.runs_commands and not shell and self._needs_their_effects(agent):
+        if runs_commands(agent.moves) and not shell and self._needs_their_effects(agent):
             if not sandbox.missing():
                 return await self._play(part, shell=True)
             shared.notice("Commands were not run, for want of a sandbox", scenario.id)
@@ -199,7 +199,8 @@ class _Rehearsal:
 
     def _needs_their_effects(self, agent: Fabricated) -> bool:
         looks = any(check.needs in ("files", "sandbox", "code") for check in self.scenario.checks())
-        return looks or any(number > 1 for number, _ in agent.impossible)
+        earlier = (agent.moves[: number - 1] for number, _ in agent.impossible)
+        return looks or any(map(runs_commands, earlier))
 
     async def _recorded(self, part: Part) -> list[Play]:
         from ladder.formats.logs import read_logs

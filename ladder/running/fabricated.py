@@ -31,9 +31,9 @@ class Part:
     """Every step must be possible. Steps that are borrowed from the other side need not be."""
     log: str = ""
 
-    @property
-    def runs_commands(self) -> bool:
-        return any(isinstance(m, Call) and m.tool == "run_command" for m in self.moves or ())
+
+def runs_commands(moves: Sequence[Move]) -> bool:
+    return any(isinstance(move, Call) and move.tool == "run_command" for move in moves)
 
 
 def parts(pair: Pair, scenario: Scenario) -> Iterator[Part]:

@@ -40,7 +40,7 @@ def test_a_checker_that_demands_a_new_record_is_caught_before_any_spend(suite, s
         ({"trigger": {"tool": "absent"}}, "there is no tool named absent"),
         ({"trigger": {"not": {"read": "x"}}}, "a never-trigger agent passes"),
         ({"trigger": {"file": {"path": ADR, "matches": "outbox"}}}, "a never-trigger agent passes"),
-        ({"trigger": {"all": [{"run": "x"}, {"not": {"run": "x"}}]}}, "cannot pass: its parts"),
+        ({"trigger": {"all": [{"write": "x"}, {"not": {"write": "x"}}]}}, "cannot pass: its parts"),
         ({"require": [{"matches": ".*"}]}, "cannot fail: its pattern matches any reply"),
         ({"require": [{"not": {"matches": "x?"}}]}, "cannot pass"),
         ({"require": [{"matches": "docs/adr"}]}, "matches the wording's own text"),

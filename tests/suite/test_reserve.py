@@ -310,3 +310,12 @@ def test_twin_drafts_are_not_dealt_to_both_sets(suite):
     assert {e["folder"] for e in suite.ladder("accept", "--all", "--json").json["moved"]} == {
         "scenarios"
     }
+
+
+def test_a_run_set_that_stopped_early_has_no_rate_beside_the_reserve(suite, server):
+    suite.pair("more")
+    suite.tier(concurrency=1)
+    server.script = never
+    suite.run("--until-decided")
+    run_set = spend(suite).json["reserve"][0]["run_set"]
+    assert (run_set["status"], run_set["sides"]) == ("fail", {})
