@@ -42,7 +42,7 @@ def connect(root: Path, create: bool) -> "Database":
     if not create and not path.exists():
         return _migrated(Database(memory=True), path)
     with edits.editing(root):
-        connection = sqlite3.connect(path, _BUSY_SECONDS, isolation_level=None)
+        connection = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)
         try:
             return _migrated(Database(connection, execute_plugins=False), path)
         except BaseException:
