@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from ladder.authoring.auditing import AuditOptions, audit
+from ladder.authoring.audit.auditing import AuditOptions, audit
 from ladder.cli import options
 from ladder.report.audit import render
 from ladder.report.record import EXIT_CODES

@@ -2,7 +2,7 @@
 
 import click
 
-from ladder.authoring.generating import BANDS, DEFAULT_COUNT, generate
+from ladder.authoring.generate.generating import BANDS, DEFAULT_COUNT, generate
 from ladder.cli import options
 from ladder.core.suite import Band
 from ladder.report import generated

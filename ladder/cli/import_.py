@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from ladder.authoring.importing import import_cases
+from ladder.authoring.imports.importing import import_cases
 from ladder.cli import options
 from ladder.core.suite import SIDES
 from ladder.formats.cases import Hints

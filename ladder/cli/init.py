@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from ladder.authoring.starting import init
+from ladder.authoring.start.starting import init
 from ladder.cli import options
 from ladder.report import imported
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import click
 
-from ladder.authoring import label_sheet
-from ladder.authoring.labelling import Answer, Draw, Labeller, draw, keep
+from ladder.authoring.label import label_sheet
+from ladder.authoring.label.labelling import Answer, Draw, Labeller, draw, keep
 from ladder.cli import options
 from ladder.core.errors import LadderError
 from ladder.core.suite import Suite

@@ -4,8 +4,8 @@ import sys
 
 import click
 
-from ladder.authoring.racing import DEFAULT_COST, DEFAULT_ROUNDS, DEFAULT_TRIALS, Budget
-from ladder.authoring.tuning import Tuned, tune
+from ladder.authoring.tune.racing import DEFAULT_COST, DEFAULT_ROUNDS, DEFAULT_TRIALS, Budget
+from ladder.authoring.tune.tuning import Tuned, tune
 from ladder.cli import options, reserve
 from ladder.cli.progress import watching
 from ladder.core.errors import counted

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from ladder.authoring.auditing import Audit, Miss, Tally
+from ladder.authoring.audit.auditing import Audit, Miss, Tally
 from ladder.core.errors import counted
 from ladder.report import text
 

@@ -1,6 +1,6 @@
 """What `generate` kept and dropped, for the terminal."""
 
-from ladder.authoring.generating import Dropped, Generated
+from ladder.authoring.generate.generating import Dropped, Generated
 from ladder.core.errors import counted
 from ladder.core.transcript import Usage
 from ladder.report import text

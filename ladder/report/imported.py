@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from ladder.authoring.importing import Imported
-from ladder.authoring.starting import Started
+from ladder.authoring.imports.importing import Imported
+from ladder.authoring.start.starting import Started
 from ladder.core.errors import counted
 from ladder.formats.cases import Skipped
 from ladder.report import text

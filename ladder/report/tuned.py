@@ -2,8 +2,8 @@
 
 import shlex
 
-from ladder.authoring.searching import Round
-from ladder.authoring.tuning import Account, Tuned
+from ladder.authoring.tune.searching import Round
+from ladder.authoring.tune.tuning import Account, Tuned
 from ladder.core.errors import counted
 from ladder.core.transcript import Usage
 from ladder.report import text

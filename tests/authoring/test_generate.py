@@ -3,7 +3,7 @@ import json
 import pytest
 import yaml
 
-from ladder.authoring.draft_replies import find_drafts
+from ladder.authoring.generate.draft_replies import find_drafts
 from ladder.suite.load import load
 from tests.support.server import error, say
 from tests.support.suites import ADR

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from jsonschema import Draft7Validator
 
-from ladder.authoring.editor_schemas import editor_schemas
+from ladder.authoring.start.editor_schemas import editor_schemas
 from ladder.formats import yaml
 from ladder.suite.load import load
 from tests.support.evals import files_in, saved, scenarios_from, skill_in, trigger_set

@@ -2,7 +2,7 @@ import socket
 
 import pytest
 
-from ladder.authoring.masking import mask
+from ladder.authoring.audit.masking import mask
 
 # Joined here, so that no scanner takes this file for a leak.
 RANDOM = "q7Zp2Lx9" + "Vb4Nc8Tk" + "1Rw6Hy3M" + "d5Fs0GjE"

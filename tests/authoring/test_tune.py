@@ -4,7 +4,8 @@ import signal
 
 import pytest
 
-from ladder.authoring import proposals, revisions
+from ladder.authoring import revisions
+from ladder.authoring.tune import proposals
 from ladder.core.errors import Invalid
 from ladder.suite.history import read_history
 from ladder.suite.load import load
@@ -189,7 +190,7 @@ def test_the_trial_budget_holds_and_an_unconfirmed_winner_is_not_called_clear(su
 
 
 def test_the_default_limit_on_cost_holds_from_the_first_run(suite, server, monkeypatch):
-    monkeypatch.setattr("ladder.authoring.racing.DEFAULT_COST", 0.015)
+    monkeypatch.setattr("ladder.authoring.tune.racing.DEFAULT_COST", 0.015)
     suite.tier(model="gpt-4o", concurrency=1)
     script(server)
     done = tune(suite, "--json")

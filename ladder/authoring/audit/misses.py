@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from ladder.authoring.audit.masking import mask
 from ladder.authoring.drafts import Draft, DraftSide, PairFiles
-from ladder.authoring.masking import mask
 from ladder.checks.combinators import Not
 from ladder.core.suite import Criterion, Side, Suite
 from ladder.core.transcript import Transcript

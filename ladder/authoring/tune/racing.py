@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from attrs import Factory, define, evolve, frozen
 
 from ladder.authoring.briefing import Author
-from ladder.authoring.scores import Score
+from ladder.authoring.tune.scores import Score
 from ladder.core import rules
 from ladder.core.errors import LadderError
 from ladder.core.results import Spend, Trial

@@ -8,8 +8,8 @@ from attrs import frozen
 
 from ladder.authoring import revisions
 from ladder.authoring.briefing import Author
-from ladder.authoring.racing import Budget, Halt, Track
-from ladder.authoring.searching import Round, Search
+from ladder.authoring.tune.racing import Budget, Halt, Track
+from ladder.authoring.tune.searching import Round, Search
 from ladder.core.errors import LadderError
 from ladder.core.results import Spend
 from ladder.core.suite import Side, Suite

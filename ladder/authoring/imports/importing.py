@@ -5,11 +5,11 @@ from pathlib import Path
 
 from attrs import evolve, frozen
 
-from ladder.authoring import splitting, starter
-from ladder.authoring.candidates import Candidate, candidates
 from ladder.authoring.drafts import PairFiles, check_fixture
-from ladder.authoring.matching import match
-from ladder.authoring.sifting import sift, skills_of
+from ladder.authoring.imports import splitting, starter
+from ladder.authoring.imports.candidates import Candidate, candidates
+from ladder.authoring.imports.matching import match
+from ladder.authoring.imports.sifting import sift, skills_of
 from ladder.checks.actions import Skill
 from ladder.core.errors import LadderError, SuiteError, counted
 from ladder.core.files import File, digest

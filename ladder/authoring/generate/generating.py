@@ -8,12 +8,18 @@ from typing import get_args
 
 from attrs import frozen
 
-from ladder.authoring import draft_prompts
 from ladder.authoring.briefing import Author, ReserveScreen
-from ladder.authoring.draft_filter import DraftFilter
-from ladder.authoring.draft_moulds import Mould, completed_text, mould_for
-from ladder.authoring.draft_replies import Written, excerpt, find_drafts, texts_of, validated
 from ladder.authoring.drafts import PairFiles, check_fixture, pair_name
+from ladder.authoring.generate import draft_prompts
+from ladder.authoring.generate.draft_filter import DraftFilter
+from ladder.authoring.generate.draft_moulds import Mould, completed_text, mould_for
+from ladder.authoring.generate.draft_replies import (
+    Written,
+    excerpt,
+    find_drafts,
+    texts_of,
+    validated,
+)
 from ladder.core.errors import Invalid, LadderError
 from ladder.core.fields import Json
 from ladder.core.suite import Band, Pair, Side, Suite

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from attrs import Factory, evolve, frozen
 
+from ladder.authoring.audit.masking import mask
+from ladder.authoring.audit.misses import draft_of, write_drafts
+from ladder.authoring.audit.sampling import Excluded, Sample
 from ladder.authoring.drafts import Draft, check_fixture
-from ladder.authoring.masking import mask
-from ladder.authoring.misses import draft_of, write_drafts
-from ladder.authoring.sampling import Excluded, Sample
 from ladder.checks.grading import apply
 from ladder.core import rules
 from ladder.core.check import Evidence, evaluate

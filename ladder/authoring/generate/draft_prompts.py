@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from ladder.analysis.contamination import request
 from ladder.authoring.briefing import cut, tagged
-from ladder.authoring.draft_moulds import Mould
+from ladder.authoring.generate.draft_moulds import Mould
 from ladder.authoring.revisions import parts
 from ladder.checks.actions import ActionCheck, Run, Write
 from ladder.checks.patterns import brief

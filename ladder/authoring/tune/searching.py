@@ -7,10 +7,11 @@ from typing import Literal
 from attrs import evolve, frozen
 
 from ladder.analysis.contamination import request
-from ladder.authoring import proposals, revisions
+from ladder.authoring import revisions
 from ladder.authoring.briefing import ReserveScreen, cut, requests
-from ladder.authoring.racing import Halt, Track
-from ladder.authoring.scores import Score
+from ladder.authoring.tune import proposals
+from ladder.authoring.tune.racing import Halt, Track
+from ladder.authoring.tune.scores import Score
 from ladder.checks.patterns import brief
 from ladder.core.agent import Wording
 from ladder.core.errors import Invalid, LadderError

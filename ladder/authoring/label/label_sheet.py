@@ -8,7 +8,7 @@ from pathlib import Path
 
 from attrs import evolve
 
-from ladder.authoring.labelling import Answer, Labeller, candidates, case_of
+from ladder.authoring.label.labelling import Answer, Labeller, candidates, case_of
 from ladder.core.errors import LadderError
 from ladder.core.suite import Suite
 from ladder.core.transcript import Step, Transcript

@@ -9,10 +9,10 @@ from tempfile import TemporaryDirectory
 
 from attrs import evolve, frozen
 
-from ladder.authoring import starter
 from ladder.authoring.drafts import SCHEMAS, schema_comment
-from ladder.authoring.editor_schemas import editor_schemas
-from ladder.authoring.importing import Imported, add_cases, hints_for
+from ladder.authoring.imports import starter
+from ladder.authoring.imports.importing import Imported, add_cases, hints_for
+from ladder.authoring.start.editor_schemas import editor_schemas
 from ladder.core.errors import LadderError, Mistake, Refused, SuiteError
 from ladder.core.files import File
 from ladder.core.suite import SIDES

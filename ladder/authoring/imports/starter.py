@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from ladder.authoring.drafts import Draft, DraftSide
-from ladder.authoring.sifting import skills_of
+from ladder.authoring.imports.sifting import skills_of
 from ladder.core.files import File
 from ladder.core.suite import SIDES, Side, Suite
 

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 import attrs
 from attrs import evolve, frozen
 
-from ladder.authoring.draft_replies import Written
 from ladder.authoring.drafts import Draft
+from ladder.authoring.generate.draft_replies import Written
 from ladder.core.check import Check
 from ladder.core.errors import LadderError
 from ladder.core.fields import Json
