@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, TypedDict, Unpack
 
 from ladder.checks.grading import apply
 from ladder.core.check import Evidence
-from ladder.core.errors import LadderError, nearest
+from ladder.core.errors import LadderError
 from ladder.core.suite import Suite
 from ladder.core.transcript import Transcript
 from ladder.core.verdict import Verdict
@@ -185,11 +185,7 @@ def regrade(suite: Where = None, run: int | None = None, every: bool = False) ->
 def apply_criterion(suite: Where, criterion: str, transcript: Transcript) -> Verdict:
     """Apply one of the suite's criteria to one transcript."""
     suite = _suite(suite)
-    if criterion not in suite.criteria:
-        raise LadderError(
-            f"there is no criterion '{criterion}'; {nearest(criterion, suite.criteria)}"
-        )
-    rule = suite.criteria[criterion]
+    rule = suite.criterion(criterion)
 
     async def work() -> Verdict:
         tiers = [tier for check in rule.checks() for tier in check.tiers()]

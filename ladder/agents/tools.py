@@ -93,7 +93,7 @@ class Toolbox:
         done = await sandbox.run(self.workspace, command)
         text = done.output + (f"\n[exit status {done.status}]" if done.status else "")
         result: Result = "error" if done.status else "ok"
-        if sandbox.refusal(done.output) and any(each.kind == "write" for each in step.actions):
+        if sandbox.refused_write(step.actions, done.output):
             result = "denied"
         return evolve(step, result=result, text=clipped(text))
 

@@ -113,8 +113,7 @@ class Judge(Check):
 
 def exhibits(evidence: Evidence, names: Sequence[str]) -> dict[str, str]:
     """What a judge or a labeller is shown, in full. Raises `Unknown` if any of it is missing."""
-    if not (evidence.transcript.ending.kind == "empty" and evidence.transcript.attachments):
-        evidence.whole()
+    evidence.finished()
     names = names or ["transcript", *(each.name for each in evidence.transcript.attachments)]
     return {name: as_text(evidence.get(name)) for name in names}
 

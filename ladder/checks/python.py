@@ -25,8 +25,7 @@ class Python(Check):
 
     async def verdict(self, evidence: Evidence) -> Verdict:
         # A function cannot be relied on to know that absence proves nothing in a cut transcript.
-        if not (evidence.transcript.ending.kind == "empty" and evidence.transcript.attachments):
-            evidence.whole()
+        evidence.finished()
         async with asyncio.timeout(limits.CHECK_SECONDS):
             answer = await code.call(code.function(self.function), evidence)
         match answer if isinstance(answer, tuple) else (answer, f"{self.function} gave {answer}"):

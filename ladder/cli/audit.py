@@ -36,14 +36,7 @@ from ladder.report.record import EXIT_CODES
 @click.option(
     "--drafts/--no-drafts", default=True, help="Write each miss to inbox/, or only count."
 )
-@click.option(
-    "--level",
-    "-l",
-    type=int,
-    metavar="N",
-    shell_complete=options.complete_levels,
-    help="The drafts' level. By default, the lowest.",
-)
+@options.level("The drafts' level. By default, the lowest.")
 @click.option("--fixture", metavar="NAME", help="The drafts' workspace, from fixtures/.")
 @options.as_json
 def command(paths: tuple[Path, ...], as_json: bool, **settings: Any) -> None:

@@ -16,15 +16,7 @@ from ladder.report import imported
 @click.argument(
     "files", metavar="FILE...", nargs=-1, required=True, type=click.Path(path_type=Path)
 )
-@click.option(
-    "--level",
-    "-l",
-    type=int,
-    metavar="N",
-    required=True,
-    shell_complete=options.complete_levels,
-    help="The level that the cases join.",
-)
+@options.level("The level that the cases join.", required=True)
 @click.option(
     "--fixture", metavar="NAME", help="Their workspace, from fixtures/. By default, empty."
 )

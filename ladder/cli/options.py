@@ -14,6 +14,7 @@ from ladder.report import text
 from ladder.suite.load import find_root, load
 
 T = TypeVar("T")
+F = TypeVar("F", bound=Callable[..., object])
 Completer = Callable[[click.Context, click.Parameter, str], list[str]]
 
 
@@ -72,6 +73,19 @@ wording = click.option(
     type=click.Path(),
     help="Use a variant of the wording, or `none`.",
 )
+
+
+def level(help: str, required: bool = False) -> Callable[[F], F]:
+    """`--level` for a command that takes one."""
+    return click.option(
+        "--level",
+        "-l",
+        type=int,
+        metavar="N",
+        required=required,
+        shell_complete=complete_levels,
+        help=help,
+    )
 
 
 def emit(record: T, render: Callable[[T], str], as_json: bool, exit_code: int = 0) -> None:

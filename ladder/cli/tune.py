@@ -15,14 +15,7 @@ _COUNT = click.IntRange(min=1)
 
 
 @click.command("tune")
-@click.option(
-    "--level",
-    "-l",
-    type=int,
-    metavar="N",
-    shell_complete=options.complete_levels,
-    help="By default, the lowest that is not clear.",
-)
+@options.level("By default, the lowest that is not clear.")
 @click.option(
     "--tier",
     "-t",

@@ -37,6 +37,11 @@ class Evidence:
         if gap := self.transcript.gap:
             raise gap
 
+    def finished(self) -> None:
+        """The same, except that attached records may stand in for a reply."""
+        if not (self.transcript.ending.kind == "empty" and self.transcript.attachments):
+            self.whole()
+
     def files(self) -> Workspace:
         if self.workspace is None:
             raise Unknown("missing_evidence", "there is no workspace to look at")

@@ -135,7 +135,7 @@ class Trial:
 
     @property
     def pair(self) -> str:
-        return self.scenario.rpartition("/")[0]
+        return pair_of(self.scenario)
 
     @property
     def side(self) -> Side:
@@ -154,6 +154,10 @@ class Planned:
     """The hash of all that the agent meets."""
     checker: str
     """The hash of all that grades it."""
+
+
+def pair_of(scenario: str) -> str:
+    return scenario.rpartition("/")[0]
 
 
 def side_of(scenario: str) -> Side:

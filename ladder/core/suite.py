@@ -177,5 +177,10 @@ class Suite:
             raise LadderError(f"ladder.toml has no level {number}; {nearest('', self.levels)}")
         return self.levels[number]
 
+    def criterion(self, name: str) -> Criterion:
+        if name not in self.criteria:
+            raise LadderError(f"there is no criterion '{name}'; {nearest(name, self.criteria)}")
+        return self.criteria[name]
+
     def reps(self, tier: str, level: int) -> int:
         return self.tiers[tier].reps.get(level, self.levels[level].reps)

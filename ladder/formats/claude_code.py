@@ -12,7 +12,7 @@ from ladder.core.transcript import Cause, Ending, Event, Proof, Result, Step, Tr
 from ladder.formats import sessions
 from ladder.formats.actions import Site
 from ladder.formats.sessions import Calls, Row, text_of
-from ladder.models.chat import priced
+from ladder.models.anthropic import read_usage
 
 _ERRORS: dict[str, Cause] = {
     "authentication_failed": "login",
@@ -86,7 +86,7 @@ class Reader:
             self._messages.add(message["id"])
             self._faults.pop(parent, None)
             self.turn += parent is None
-            usage = _usage(message.get("usage") or {}, model)
+            usage = read_usage(message.get("usage") or {}, model)
             self._counted += usage
             yield usage
         step = Step("say", parent=parent, model=model, turn=self.turn)
@@ -176,14 +176,6 @@ class Reader:
 
     def _finished(self) -> Ending:
         return next(map(sessions.of_subagent, self._faults.values()), Ending())
-
-
-def _usage(tokens: Row, model: str | None) -> Usage:
-    cached = tokens.get("cache_read_input_tokens") or 0
-    written = tokens.get("cache_creation_input_tokens") or 0
-    total = (tokens.get("input_tokens") or 0) + cached + written
-    usage = Usage(1, total, cached, tokens.get("output_tokens") or 0)
-    return priced(usage, model, "anthropic", written)
 
 
 def read_log(path: Path) -> Transcript:

@@ -94,9 +94,8 @@ class Calls:
     def finish(self, id: str, result: Result, text: str) -> Iterator[Step]:
         if call := self.waiting.pop(id, None):
             step = self._with_result(evolve(call, text=text), result)
-            # A command exits with 0 after a refused write if its last part works.
-            writes = {"run", "write"} <= {action.kind for action in step.actions}
-            yield evolve(step, result="denied") if writes and sandbox.refusal(text) else step
+            denied = sandbox.refused_write(step.actions, text)
+            yield evolve(step, result="denied") if denied else step
 
     def _with_result(self, call: Step, result: Result) -> Step:
         site = evolve(self.site, cwd=self.folders.get(call.id, "."))

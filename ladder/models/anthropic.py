@@ -74,17 +74,19 @@ class AnthropicChat:
         text = "\n".join(block["text"] for block in blocks if block["type"] == "text")
         stop, model = body.get("stop_reason") or "missing", body.get("model") or None
         cause = "cut" if stop == "tool_use" and not calls else _CAUSES.get(stop, "cut")
-        usage = self._usage(body.get("usage") or {}, model, throttled)
+        usage = read_usage(body.get("usage") or {}, model or self._body["model"], throttled)
         return Completion(text, calls, model, usage, cause, f"stop_reason was {stop}")
 
-    def _usage(self, tokens: Mapping[str, Json], model: str | None, throttled: int) -> Usage:
-        read = tokens.get("cache_read_input_tokens") or 0
-        written = tokens.get("cache_creation_input_tokens") or 0
-        usage = Usage(
-            calls=1,
-            input_tokens=(tokens.get("input_tokens") or 0) + read + written,
-            cached_tokens=read,
-            output_tokens=tokens.get("output_tokens") or 0,
-            throttled=throttled,
-        )
-        return priced(usage, model or self._body["model"], "anthropic", written)
+
+def read_usage(tokens: Mapping[str, Json], model: str | None, throttled: int = 0) -> Usage:
+    """One message's `usage`, whose `input_tokens` leaves out what the cache read or wrote."""
+    read = tokens.get("cache_read_input_tokens") or 0
+    written = tokens.get("cache_creation_input_tokens") or 0
+    usage = Usage(
+        calls=1,
+        input_tokens=(tokens.get("input_tokens") or 0) + read + written,
+        cached_tokens=read,
+        output_tokens=tokens.get("output_tokens") or 0,
+        throttled=throttled,
+    )
+    return priced(usage, model, "anthropic", written)

@@ -4,7 +4,7 @@ from datetime import date
 
 from attrs import frozen
 
-from ladder.core.errors import LadderError, counted, nearest
+from ladder.core.errors import counted
 from ladder.core.fields import Json
 from ladder.core.suite import CriterionAction, Suite
 from ladder.formats import yaml
@@ -50,9 +50,7 @@ class CriterionRecord:
 
 
 def describe(suite: Suite, name: str) -> CriterionRecord:
-    if name not in suite.criteria:
-        raise LadderError(f"there is no criterion '{name}'; {nearest(name, suite.criteria)}")
-    criterion = suite.criteria[name]
+    criterion = suite.criterion(name)
     written = _written(suite, name)
     users = [s for s in suite.scenarios() if any(each.name == name for each in s.require)]
     judges = tuple(_judge(suite, subject) for subject in subjects_of(criterion))

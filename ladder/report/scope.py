@@ -6,7 +6,7 @@ from typing import TypeAlias
 from attrs import Factory, evolve, frozen
 
 from ladder.core.errors import LadderError, Refused
-from ladder.core.results import Cell, Run
+from ladder.core.results import Cell, Run, pair_of
 from ladder.core.suite import Suite
 from ladder.report import build
 from ladder.report.levels import level_report
@@ -154,7 +154,7 @@ def _of_run(
 
 def _refuse_fresh(suite: Suite, run: Run, ids: set[str]) -> None:
     """The store outlives a ladder.lock that was restored from git."""
-    pairs = {id.rpartition("/")[0] for id in ids}
+    pairs = {pair_of(id) for id in ids}
     for held in reserve.states(suite, read_lock(suite.root)):
         if held.state == "fresh" and held.pair in pairs:
             raise Refused(

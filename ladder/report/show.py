@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from attrs import frozen
 
 from ladder.core.errors import LadderError, Refused, counted, nearest
-from ladder.core.results import Grading, Run, Trial
+from ladder.core.results import Grading, Run, Trial, pair_of
 from ladder.core.suite import Suite
 from ladder.core.transcript import Step, Transcript
 from ladder.report import text
@@ -76,7 +76,7 @@ def _reps(store: Store, runs: Sequence[Run], id: str, tier: str | None) -> list[
 def _no_such(name: str, ids: Sequence[str], criteria: Sequence[str]) -> str:
     if name.isdecimal():
         return f"there is no trial {name}; `ladder show SCENARIO` gives a trial's number"
-    pairs = dict.fromkeys(id.rpartition("/")[0] for id in ids)
+    pairs = dict.fromkeys(pair_of(id) for id in ids)
     remedy = nearest(name, ids if "/" in name else [*criteria, *pairs])
     return f"there is no scenario, trial or criterion '{name}'; {remedy}"
 
@@ -88,7 +88,7 @@ def find(
     runs = store.runs() if run is None else [store.run(run)]
     today = {s.id: (pair, s) for pair in suite.pairs for s in pair.scenarios}
     known = dict.fromkeys([*today, *(id for each in runs for id in store.planned(each.id))])
-    ids = [id for id in known if name in (id, id.rpartition("/")[0])]
+    ids = [id for id in known if name in (id, pair_of(id))]
     if not ids and name.isdecimal() and len(name) < 18 and (trial := store.trial(int(name))):
         return [
             _shown(

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ladder.core.agent import Tier
 from ladder.core.fields import Json
-from ladder.core.results import Cell, Run, side_of
+from ladder.core.results import Cell, Run, pair_of, side_of
 from ladder.core.rules import unplayed
 from ladder.core.suite import Suite
 from ladder.formats import rows
@@ -130,7 +130,7 @@ def _graded(trials: pd.DataFrame) -> dict[str, Json]:
     outcome = trials["outcome"].fillna("unknown").mask(skipped, rows.SKIPPED)
     scenarios = ids.unique()
     columns = {
-        "pair": ids.map({each: each.rpartition("/")[0] for each in scenarios}),
+        "pair": ids.map({each: pair_of(each) for each in scenarios}),
         "scenario_id": ids,
         "side": ids.map({each: side_of(each) for each in scenarios}),
         "rep": trials["rep"],

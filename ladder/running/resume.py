@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from ladder.core.errors import LadderError, Refused
-from ladder.core.results import Run
+from ladder.core.results import Run, pair_of
 from ladder.core.suite import Scenario, Suite
 from ladder.running.past import unfinished
 from ladder.running.plan import Plan, Request
@@ -58,7 +58,7 @@ def plan_again(suite: Suite, store: Store, run: Run) -> Plan:
                 "\nUndo the change, or start a new run."
             )
     if run.reserve:
-        pairs = {id.rpartition("/")[0] for id in planned}
+        pairs = {pair_of(id) for id in planned}
         for held in reserve.states(suite, read_lock(suite.root)):
             if held.pair in pairs and held.state == "spent":
                 raise Refused(f"run {run.id} cannot be resumed: {held.pair} is spent")

@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 from attrs import frozen
 
 from ladder.core.errors import LadderError, Refused, nearest
+from ladder.core.results import pair_of
 from ladder.core.suite import SIDES, Folder, Pair, Suite
 from ladder.suite import edits, reserve
 from ladder.suite.completing import completed_by
@@ -104,7 +105,7 @@ def promote(
         chosen = _named(names, pairs, "the reserve") or used
         if failed:
             results = (line for line in lock.ledger if line.event == "result")
-            failures = {id.rpartition("/")[0] for line in results for id in line.failed}
+            failures = {pair_of(id) for line in results for id in line.failed}
             chosen = [name for name in chosen if name in failures and name in used]
         if not chosen:
             what = "has failed" if failed else "was exposed"

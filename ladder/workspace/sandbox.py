@@ -9,6 +9,7 @@ import re
 import shutil
 import subprocess
 import tempfile
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from attrs import frozen
 
 from ladder.core import limits
 from ladder.core.agent import Workspace
-from ladder.core.transcript import Unknown
+from ladder.core.transcript import Action, Unknown
 from ladder.workspace import process, scratch, toolchains
 from ladder.workspace.view import MAC, Access, View
 
@@ -57,6 +58,11 @@ def refusal(output: str) -> str:
     The system gives no other sign, so this can only ever be a reason to answer `unknown`.
     """
     return next((line.strip() for line in output.splitlines() if _REFUSAL.search(line)), "")
+
+
+def refused_write(actions: Iterable[Action], output: str) -> bool:
+    """By its output, since a command exits with 0 after a refused write if its last part works."""
+    return {"run", "write"} <= {action.kind for action in actions} and bool(refusal(output))
 
 
 def places(workspace: Workspace) -> dict[Path, Access]:

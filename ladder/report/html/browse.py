@@ -9,7 +9,7 @@ from attrs import frozen
 
 from ladder.core import rules
 from ladder.core.fields import Json
-from ladder.core.results import Planned, Trial
+from ladder.core.results import Planned, Trial, pair_of
 from ladder.core.suite import Pair, Scenario
 from ladder.core.transcript import Step
 from ladder.report import terminal, text
@@ -74,7 +74,7 @@ def _pairs(scope: Scope, store: Store, level: int) -> list[dict[str, Json]]:
     if run is None:
         return [_written_pair(each) for each in scope.suite.pairs_in("scenarios", level)]
     planned = [each for each in store.planned(run.id).values() if each.level == level]
-    names = {each.id.rpartition("/")[0] for each in planned}
+    names = {pair_of(each.id) for each in planned}
     pairs = [each for each in scope.suite.pairs if each.name in names]
     today = task_digests([scenario for pair in pairs for scenario in pair.scenarios])
     if any(today.get(each.id) != each.task for each in planned):
