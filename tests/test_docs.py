@@ -17,7 +17,7 @@ import ladder
 from ladder.cli.main import cli
 from ladder.core.transcript import Cause
 from ladder.suite import schema
-from ladder.suite.structure import extension, registered
+from ladder.suite.registry import extension, registered
 from tests.support.docs import PAGES, ROOT, blocks, write_files
 from tests.support.server import call, say
 

@@ -14,7 +14,6 @@ from ladder.agents.loop import tool_loop
 from ladder.core.agent import Agent, Play, Task, Tier, Workspace
 from ladder.core.errors import Invalid, LadderError
 from ladder.core.fields import INERT, Json, Text
-from ladder.core.files import digest
 from ladder.core.transcript import Event
 from ladder.models.anthropic import AnthropicChat
 from ladder.models.endpoint import Endpoint
@@ -61,8 +60,8 @@ class _Api(Agent):
     def secrets(self) -> tuple[str, ...]:
         return (os.environ.get(self._key_name() or "", "").strip(),)
 
-    def scaffold(self) -> str:
-        return digest(tools.scaffold())
+    def scaffold(self) -> Json:
+        return tools.scaffold()
 
     def no_shell(self) -> str:
         return sandbox.missing() if self.shell else "the tier sets shell = false"

@@ -13,6 +13,7 @@ from attrs import Factory, define, evolve, frozen
 from ladder.agents import claude_setup, coding, programs
 from ladder.agents.coding import CodingAgent, Session
 from ladder.core.errors import LadderError
+from ladder.core.fields import Json
 from ladder.core.transcript import Ending, Event, Proof, Step
 from ladder.formats.claude_code import Reader
 from ladder.formats.sessions import MOCK_SERVER, Calls, Row, parse_row
@@ -43,6 +44,9 @@ class ClaudeCode(CodingAgent):
         saved = claude_setup.user_settings(self.home()).get("env", {})
         own = {name: str(saved[name]) for name in saved if self.login.fullmatch(name)}
         return super().inherited() | own
+
+    def scaffold(self) -> Json:
+        return claude_setup.scaffold()
 
     def check_set_up(self) -> None:
         if not MAC and not shutil.which("socat"):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from attrs import frozen
 
-from ladder.agents.coding import Session
+from ladder.agents.coding import CONTINUE, Session
 from ladder.core.agent import Workspace
 from ladder.core.fields import Json
 from ladder.core.files import File, beneath
@@ -22,6 +22,15 @@ _REMOVED_TOOLS = (
     "ListAgents,SendMessage,RemoteTrigger,PushNotification,CronCreate,ScheduleWakeup,Monitor"
 )
 """They reach other sessions, or act after the trial."""
+_ALLOWED = ("Bash", "Skill", "Agent", f"mcp__{MOCK_SERVER}")
+_REFUSED = ("WebFetch", "WebSearch")
+_BARE_PROMPT = "Do what the user's message asks."
+_SWITCHES = {
+    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    "DISABLE_AUTOUPDATER": "1",
+    # A subagent in the background would still be at work after the result.
+    "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",
+}
 _PLACEHOLDERS = (
     *(".bash_profile", ".bashrc", ".gitconfig", ".gitmodules", ".idea", ".mcp.json", ".profile"),
     *(".ripgreprc", ".vscode", ".zprofile", ".zshrc", ".claude/agents", ".claude/commands"),
@@ -38,6 +47,11 @@ class Delivery:
     skills: Mapping[str, File]
     """The SKILL.md of each that is in no plugin."""
     plugins: Mapping[str, Path]
+
+
+def scaffold() -> Json:
+    """The choices here that change what the model is shown or may do."""
+    return [_INSTRUCTIONS, _REMOVED_TOOLS, _ALLOWED, _REFUSED, _BARE_PROMPT, _SWITCHES, CONTINUE]
 
 
 def user_settings(home: Path) -> Row:
@@ -81,11 +95,7 @@ def remove_placeholders(workspace: Workspace) -> None:
 
 
 def switches(session: Session) -> dict[str, str]:
-    env = {
-        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-        "DISABLE_AUTOUPDATER": "1",
-        # A subagent in the background would still be at work after the result.
-        "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",
+    env = _SWITCHES | {
         "CLAUDE_CODE_MAX_RETRIES": str(session.tier.retries),
         "CLAUDE_CODE_TMPDIR": str(session.temporary),
     }
@@ -115,8 +125,7 @@ def command_line(
     argv += ["--setting-sources", "project", "--strict-mcp-config"]
     argv += ["--settings", _saved(session, "settings.json", settings)]
     if session.task.bare:
-        prompt = "Do what the user's message asks."
-        return [*argv, "--tools", "", "--disable-slash-commands", "--system-prompt", prompt]
+        return [*argv, "--tools", "", "--disable-slash-commands", "--system-prompt", _BARE_PROMPT]
     # Otherwise the stream leaves out a subagent's own subagents, and a forked skill's fault.
     argv += ["--forward-subagent-text", "--disallowedTools", _REMOVED_TOOLS]
     for plugin in delivery.plugins.values():
@@ -136,11 +145,11 @@ def _saved(session: Session, name: str, content: Json) -> str:
 
 def _permissions(session: Session, delivery: Delivery) -> Json:
     writable = (session.workspace.directory(), session.temporary)
-    allow = ["Bash", "Skill", "Agent", f"mcp__{MOCK_SERVER}"]
+    allow = list(_ALLOWED)
     allow += [f"Edit(/{place}/**)" for place in writable]
     allow += [f"Read(/{place}/**)" for place in (*writable, *delivery.plugins.values())]
     # With nobody to ask, these are refused, but the model still has them and an attempt is seen.
-    return {"allow": allow, "ask": ["WebFetch", "WebSearch"]}
+    return {"allow": allow, "ask": _REFUSED}
 
 
 def _sandbox(session: Session, delivery: Delivery, home: Path, private: Sequence[str]) -> Json:

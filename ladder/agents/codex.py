@@ -55,6 +55,9 @@ class Codex(CodingAgent):
         key = codex_setup.provider(self._settings()).get("env_key", "")
         return (*super().secrets(), *programs.secrets_in({"KEY": os.environ.get(key, "")}))
 
+    def scaffold(self) -> Json:
+        return codex_setup.scaffold()
+
     def check_set_up(self) -> None:
         env, settings = self.inherited() | programs.expanded(self.env), self._settings()
         key = codex_setup.provider(settings).get("env_key")

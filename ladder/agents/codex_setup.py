@@ -10,7 +10,7 @@ from pathlib import Path
 
 import tomli_w
 
-from ladder.agents.coding import Session
+from ladder.agents.coding import CONTINUE, Session
 from ladder.core.errors import LadderError
 from ladder.core.fields import Json
 from ladder.core.files import File, beneath
@@ -34,7 +34,18 @@ _OFF = (
     "unbounded_connection_retries",
 )
 _OFF_WHEN_BARE = ("shell_tool", "view_image", "goals", "sleep_tool", "model_catalog_lookup")
+_DEFAULTS = {
+    "check_for_update_on_startup": False,
+    "analytics": {"enabled": False},
+    "web_search": "disabled",
+    "allow_login_shell": False,
+}
 _SYSTEM = ("/usr", "/etc", "/opt", "/nix", "/snap")
+
+
+def scaffold() -> Json:
+    """The choices here that change what the model is shown or may do."""
+    return [_DEFAULTS, _OFF, _OFF_WHEN_BARE, MOCK_SERVER, CONTINUE]
 
 
 def home(session: Session) -> Path:
@@ -103,10 +114,7 @@ def _config(session: Session, settings: Mapping[str, Json], shell: Mapping[str, 
     hooks = [{"hooks": [{"type": "command", "command": record}]}]
     changed = {"HOME": str(Path.home()), "XDG_CACHE_HOME": str(session.temporary / "cache")}
     config = {
-        "check_for_update_on_startup": False,
-        "analytics": {"enabled": False},
-        "web_search": "disabled",
-        "allow_login_shell": False,
+        **_DEFAULTS,
         **settings,
         "features": dict.fromkeys(off, False) | settings.get("features", {}) | {"hooks": True},
         "approval_policy": "never",

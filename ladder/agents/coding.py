@@ -25,6 +25,7 @@ _CONNECTION = re.compile(
     r"(?i:(https?|all|no)_proxy)|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|XDG_CONFIG_HOME"
 )
 _LONGEST_TMPDIR = 38
+CONTINUE = "Write the assistant's next message, and nothing else."
 _SANDBOX_FAILED = re.compile(
     r"(?:Exit code \d+\n)?((?:Sandbox is required but failed|bwrap: |sandbox-exec: ).*)"
 )
@@ -50,7 +51,7 @@ class Session:
         if len(self.task.messages) == 1:
             return self.task.prompt
         quoted = (f"<{m.role}>\n{m.text}\n</{m.role}>" for m in self.task.messages)
-        return "\n\n".join([*quoted, "Write the assistant's next message, and nothing else."])
+        return "\n\n".join([*quoted, CONTINUE])
 
     def site(self) -> Site:
         return Site(str(self.workspace.directory()), paths=self._paths)

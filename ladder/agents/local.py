@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
-from importlib.resources import files
 from pathlib import Path
 
 from attrs import evolve, frozen
@@ -12,7 +11,6 @@ from ladder.agents.loop import tool_loop
 from ladder.core.agent import Agent, Play, Task, Tier, Workspace
 from ladder.core.errors import Invalid
 from ladder.core.fields import Count, Json, Text
-from ladder.core.files import File, digest
 from ladder.core.transcript import Event, Step
 from ladder.models import llama
 from ladder.models.chat import Completion
@@ -43,9 +41,8 @@ class Local(Agent):
             if (getattr(self, name) or 0) > _MOST_TOKENS:
                 raise Invalid(f"must be at most {_MOST_TOKENS:,}", getattr(self, name), at=[name])
 
-    def scaffold(self) -> str:
-        source = files(__package__).joinpath("local_scaffold.py").read_bytes()
-        return digest(File(source), tools.scaffold())
+    def scaffold(self) -> Json:
+        return [local_scaffold.scaffold(), tools.scaffold()]
 
     def no_shell(self) -> str:
         return "the local agent has no shell; use a tier with another agent"

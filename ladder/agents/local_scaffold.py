@@ -1,4 +1,4 @@
-"""All that the `local` agent adds to a model. This file's content is in the fingerprint.
+"""All that the `local` agent adds to a model.
 
 Small models make no usable free-form tool call, so each turn is one line under a grammar. Nothing
 here may lean toward a behaviour: the examples are about no suite's subject, and show both acting
@@ -76,6 +76,12 @@ object ::= "{" (string ": " value (", " string ": " value)*)? "}"
 """
 _STRING = r'"(?:[^"\\]|\\.)*"'
 _WRITE = re.compile(rf'write ({_STRING}|[^ "]+) ({_STRING})?')
+
+
+def scaffold() -> Json:
+    """The text and options here, for the fingerprint. A change of logic needs a new revision."""
+    examples = [_EXAMPLES, _SKILL_EXAMPLE, _TOOL_EXAMPLE]
+    return [SAMPLING, COMMAND_SAMPLING, _LISTED_LINES, _COMMANDS, examples, _RULES]
 
 
 def is_plain(toolbox: Toolbox) -> bool:

@@ -186,4 +186,4 @@ def clipped(text: str) -> str:
 
 def scaffold() -> Json:
     """All the text that this module shows to a model before it acts."""
-    return [list(BUILT_IN.values()), SKILLS_HEADING]
+    return [[[t.name, t.description, t.parameters] for t in BUILT_IN.values()], SKILLS_HEADING]

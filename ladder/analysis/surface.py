@@ -13,8 +13,8 @@ from ladder.analysis.health import size
 from ladder.analysis.overlap import near_duplicates, terms
 from ladder.analysis.pairs import UNLIKE, give_aways, likeness
 from ladder.core.errors import counted
-from ladder.core.files import digest
 from ladder.core.suite import SIDES, Band, Pair, Suite
+from ladder.suite.identity import identity
 
 MOST_WORDINGS = 5
 
@@ -98,7 +98,7 @@ def _near_duplicates(run_set: Sequence[Pair], reserve: Sequence[Pair]) -> Findin
     for held, pairs in enumerate((run_set, reserve)):
         for each in (scenario for pair in pairs for scenario in pair.scenarios):
             extras = (each.files, each.setup, each.tools, each.user)
-            key = (held, each.side, each.fixture, digest(extras) if any(extras) else "")
+            key = (held, each.side, each.fixture, identity(extras) if any(extras) else "")
             groups[key][each.id] = request(each)
     repeats = [each for group in groups.values() for each in near_duplicates(group)]
     if not repeats:

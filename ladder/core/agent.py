@@ -99,14 +99,22 @@ to another ending. Raising `Unknown` ends the trial with that cause; anything el
 
 
 class Extension:
-    """What agents and checks share: they are attrs records whose fields are their settings."""
+    """What agents and checks share: they are attrs records whose fields are their settings.
+
+    Results go stale when the registered name, a setting, the revision or the scaffold changes.
+    """
+
+    revision: ClassVar[int] = 1
+    """Raise it when a change to the code could change a result."""
+    format_1: ClassVar[tuple[str, Mapping[str, Json]] | None] = None
+    """To keep the results of ladder 0.1: the class's name and its fields' defaults at that time."""
 
     def sources(self) -> tuple[str, ...]:
         """The user's code that this runs: `module:function`, or paths from the suite's root."""
         return ()
 
-    def scaffold(self) -> str:
-        """Anything else that affects behaviour and belongs in the fingerprint."""
+    def scaffold(self) -> Json:
+        """The fixed text and options that it gives to a model, as plain data."""
         return ""
 
 

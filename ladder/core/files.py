@@ -58,25 +58,10 @@ def applied(tree: Tree, changes: Changes) -> Tree:
 
 
 def digest(*values: object) -> str:
-    """A hash of what records, files and plain data mean, however they were written down."""
-    text = json.dumps(values, default=_meaning, sort_keys=True)
+    """A hash of files and plain data. `suite.identity` hashes agents, checks and other records."""
+    text = json.dumps(values, default=_as_json, sort_keys=True)
     return hashlib.sha256(text.encode("ascii")).hexdigest()[:32]
 
 
-def _meaning(value: Json) -> Json:
-    if isinstance(value, File):
-        return value.digest
-    if not attrs.has(type(value)):
-        return dict(value)
-    # Defaults are left out, so that a setting added by a later release moves no fingerprint.
-    settings = {
-        field.name: getattr(value, field.name)
-        for field in attrs.fields(type(value))
-        if not field.metadata.get("inert") and getattr(value, field.name) != _default(field)
-    }
-    return [type(value).__name__, settings]
-
-
-def _default(field: "attrs.Attribute[object]") -> object:
-    factory = getattr(field.default, "factory", None)
-    return factory() if factory else field.default
+def _as_json(value: Json) -> Json:
+    return value.digest if isinstance(value, File) else dict(value)

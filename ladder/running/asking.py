@@ -8,11 +8,11 @@ from typing import Protocol
 
 from ladder.core.agent import Message, Task
 from ladder.core.check import Ask
-from ladder.core.files import digest
 from ladder.core.suite import Scenario
 from ladder.core.transcript import FATAL, LOST, Step, Unknown, Usage
 from ladder.running.trial import NextMessage, Player
 from ladder.suite.fingerprint import USER_PROMPT, tier_digest
+from ladder.suite.identity import identity
 from ladder.workspace.overlay import Overlay
 
 _DONE = re.compile(r"\W*DONE\W*")
@@ -42,7 +42,7 @@ class TierAsk:
     ) -> str:
         if sound is None:
             return await self._ask(messages, None, bool)
-        key = digest(self._identity, list(messages))
+        key = identity(self._identity, list(messages))
         # Reps with the same evidence wait for one judgment instead of each paying for it.
         async with self._asking.setdefault(key, asyncio.Lock()):
             try:

@@ -12,6 +12,7 @@ from ladder.core.errors import LadderError, counted, nearest
 from ladder.core.files import digest
 from ladder.core.suite import Criterion, Scenario, Suite
 from ladder.suite.fingerprint import checks_digest
+from ladder.suite.identity import identity
 from ladder.suite.labels import Calibration, Case, Labels, Purpose, read_labels
 
 LEAST_CASES = 10
@@ -39,7 +40,7 @@ class Subject:
     @property
     def rule(self) -> str:
         """The hash of what a labeller is asked to apply."""
-        return digest(self.judge.rubric if self.judge else self.criterion)[:12]
+        return identity(self.judge.rubric if self.judge else self.criterion)[:12]
 
     @property
     def question(self) -> str:

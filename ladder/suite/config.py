@@ -13,8 +13,8 @@ from ladder.core.fields import Json
 from ladder.core.files import File
 from ladder.core.suite import Level, SimulatedUser
 from ladder.suite import schema
+from ladder.suite.registry import extension
 from ladder.suite.source import Source
-from ladder.suite.structure import extension
 
 _TABLES = ("behaviour", "levels", "tiers", "tools", "wording", "user")
 _COMMON = attrs.fields_dict(schema.TierTable)

@@ -7,6 +7,7 @@ from ladder.core.check import Check
 from ladder.core.files import digest
 from ladder.core.results import Fingerprint, side_of
 from ladder.core.suite import Scenario, Suite
+from ladder.suite.identity import identity, internals
 from ladder.suite.load import code_of
 
 _SHORT = 12
@@ -26,16 +27,16 @@ answer, write only the word DONE."""
 
 
 def _short(*values: object) -> str:
-    return digest(*values)[:_SHORT]
+    return identity(*values)[:_SHORT]
 
 
 def settings_digest(tier: Tier) -> str:
-    return _short(tier, tier.agent.scaffold())
+    return _short(tier, internals(tier.agent))
 
 
 def tier_digest(tier: Tier) -> str:
-    """A tier as a judge or a simulated user: its settings, its scaffold and the code behind it."""
-    return _short(tier, tier.agent.scaffold(), tier.source)
+    """A tier as a judge or a simulated user: its settings, its internals and the code behind it."""
+    return _short(tier, internals(tier.agent), tier.source)
 
 
 def wording_digest(suite: Suite, tier: Tier) -> str:
@@ -46,8 +47,8 @@ def wording_digest(suite: Suite, tier: Tier) -> str:
 
 
 def _behind(suite: Suite, checks: Sequence[Check]) -> list[object]:
-    """What checks depend on beside their own settings: code, scaffolds and judges' tiers."""
-    scaffolds = sorted({check.scaffold() for check in checks} - {""})
+    """What checks depend on beside their own settings: code, internals and judges' tiers."""
+    scaffolds = sorted(set(map(internals, checks)) - {""})
     judges = {name for check in checks for name in check.tiers()}
     tiers = {name: tier_digest(suite.tiers[name]) for name in judges}
     return [code_of(suite.code, checks), scaffolds, tiers]
@@ -78,7 +79,7 @@ def task_digests(scenarios: Sequence[Scenario]) -> dict[str, str]:
     fixtures = {each.fixture: each.fixture_files for each in scenarios}
     hashed = {name: digest(files) for name, files in fixtures.items()}
     return {
-        s.id: digest(s.prompt, s.turns, s.user, hashed[s.fixture], s.files, s.setup, s.tools)
+        s.id: identity(s.prompt, s.turns, s.user, hashed[s.fixture], s.files, s.setup, s.tools)
         for s in scenarios
     }
 

@@ -8,9 +8,9 @@ from pathlib import Path
 from attrs import frozen
 
 from ladder.core.errors import LadderError, Refused
-from ladder.core.files import digest
 from ladder.core.suite import Criterion, Pair, Suite
 from ladder.suite import edits
+from ladder.suite.identity import identity
 from ladder.suite.load import code_of, load
 from ladder.suite.lock import NAME, LedgerLine, Lock, name_mark, read_lock, side_marks
 
@@ -44,9 +44,9 @@ def surface(suite: Suite) -> dict[str, str]:
     }
     require = [each.name if each.version else each for each in suite.require]
     return hashes | {
-        "ladder.toml [behaviour]": digest(suite.trigger, require, suite.within),
-        _LEVELS: digest(list(suite.levels.values())),
-        "ladder.toml [tools]": digest(suite.tools),
+        "ladder.toml [behaviour]": identity(suite.trigger, require, suite.within),
+        _LEVELS: identity(list(suite.levels.values())),
+        "ladder.toml [tools]": identity(suite.tools),
     }
 
 
@@ -101,7 +101,7 @@ def check_frozen(suite: Suite) -> Frozen:
 
 def check_levels(suite: Suite) -> None:
     """`clear_after` moves no fingerprint, so the gate must see that it is the frozen one."""
-    if read_lock(suite.root).files.get(_LEVELS) != digest(list(suite.levels.values())):
+    if read_lock(suite.root).files.get(_LEVELS) != identity(list(suite.levels.values())):
         check_frozen(suite)
 
 
@@ -151,7 +151,7 @@ def _record_rules(suite: Suite, lock: Lock) -> None:
     changed = []
     for name, each in suite.criteria.items():
         definitions = list(_definitions(suite, each))
-        rule = digest(each.check, each.applies_when, each.required_evidence, definitions)
+        rule = identity(each.check, each.applies_when, each.required_evidence, definitions)
         if lock.rules.setdefault((name, each.version or 1), rule) != rule:
             latest = max(version for other, version in lock.rules if other == name)
             changed.append(f"\n  scenarios/criteria/{name}.yaml: set `version: {latest + 1}`")

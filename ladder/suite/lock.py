@@ -101,7 +101,7 @@ def read_lock(root: Path) -> Lock:
     lines.read(root / NAME, lock.add)
     if (drafted := root / _DRAFTED).exists():
         lock.seen.update(drafted.read_text(encoding="ascii").split())
-    unique = {digest(line): line for line in lock.ledger}
+    unique = {digest(lines.converter.unstructure(line)): line for line in lock.ledger}
     lock.ledger = sorted(unique.values(), key=lambda line: line.at)
     return lock
 

@@ -14,8 +14,9 @@ from ladder.core.files import File, Tree
 from ladder.core.suite import SIDES, Criterion, Example, Folder, Pair, Scenario, Side
 from ladder.suite import schema
 from ladder.suite.config import Config, mock_tool
+from ladder.suite.registry import registered
 from ladder.suite.source import Source
-from ladder.suite.structure import inside_path, registered, structure
+from ladder.suite.structure import inside_path, structure
 
 
 def read_criterion(source: Source, file: File) -> Criterion | None:

@@ -16,7 +16,8 @@ from ladder.core.fields import Count, Json, Natural, Seconds, Share, Text
 from ladder.core.moves import Move, parse_move
 from ladder.core.suite import Band, CriterionAction, Source
 from ladder.formats.yaml import typed
-from ladder.suite.structure import converter, registered, structure
+from ladder.suite.registry import registered
+from ladder.suite.structure import converter, structure
 
 Date = NewType("Date", str)
 Returns = NewType("Returns", str)

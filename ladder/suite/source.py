@@ -17,7 +17,8 @@ from ladder.core.fields import Json
 from ladder.core.files import File
 from ladder.formats import yaml
 from ladder.suite import schema
-from ladder.suite.structure import problems, registered, structure
+from ladder.suite.registry import registered
+from ladder.suite.structure import problems, structure
 
 T = TypeVar("T")
 

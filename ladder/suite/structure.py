@@ -10,8 +10,6 @@ import re
 import types
 import typing
 from collections.abc import Callable, Iterator, Mapping
-from functools import cache
-from importlib.metadata import EntryPoint, entry_points
 from typing import Any, TypeVar
 
 import attrs
@@ -24,24 +22,13 @@ from ladder.core.check import Check
 from ladder.core.errors import Invalid, nearest
 from ladder.core.fields import Json
 from ladder.formats.yaml import Bare, typed
+from ladder.suite.registry import extension, registered
 
 T = TypeVar("T")
 Hook = Callable[[Json, Any], Any]
 
 _YES_NO = {"yes": True, "on": True, "no": False, "off": False}
 _FUNCTION = re.compile(r"\w+(\.\w+)*:\w+(\.\w+)*")
-
-
-@cache
-def registered(group: str) -> Mapping[str, EntryPoint]:
-    return {point.name: point for point in entry_points(group=f"ladder.{group}")}
-
-
-def extension(group: str, name: str) -> Any:
-    """The class of an agent or a check."""
-    if name not in registered(group):
-        raise Invalid(f"unknown {group[:-1]}; {nearest(name, registered(group))}", name)
-    return attrs.resolve_types(registered(group)[name].load())
 
 
 def structure(value: Json, kind: type[T]) -> T:

@@ -7,7 +7,6 @@ from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
-from ladder.agents import local
 from ladder.agents.local import Local
 from ladder.core.agent import Tier, Wording
 from ladder.core.errors import Invalid, LadderError
@@ -125,14 +124,3 @@ def test_a_setting_out_of_range_is_refused(setting):
     with pytest.raises(Invalid) as caught:
         Local(**setting)
     assert caught.value.at == tuple(setting)
-
-
-def test_the_fingerprint_follows_the_scaffold_but_not_its_line_endings(tmp_path, monkeypatch):
-    before = Local().scaffold()
-    lines = local.files("ladder.agents").joinpath("local_scaffold.py").read_bytes().splitlines(True)
-    monkeypatch.setattr(local, "files", lambda _: tmp_path)
-    copy = tmp_path / "local_scaffold.py"
-    copy.write_bytes(b"".join(line.rstrip(b"\r\n") + b"\r\n" for line in lines))
-    assert Local().scaffold() == before
-    copy.write_bytes(copy.read_bytes().replace(b"lemon", b"banana"))
-    assert Local().scaffold() != before

@@ -6,7 +6,7 @@ import resource
 import pytest
 
 import ladder
-from ladder.suite.structure import registered
+from ladder.suite.registry import registered
 
 PAIR = "scenarios/level-1/queue.yaml"
 SKILL = "---\nname: design\ndescription: Use when: a design changes\n---\nRead first.\n"

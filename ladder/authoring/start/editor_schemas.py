@@ -13,7 +13,7 @@ from ladder.core.check import Check
 from ladder.core.fields import Json
 from ladder.core.moves import FORMS, Move
 from ladder.suite import schema
-from ladder.suite.structure import extension, registered
+from ladder.suite.registry import extension, registered
 
 _CHECK = {"$ref": "#/definitions/check"}
 _STRING = {"type": "string"}

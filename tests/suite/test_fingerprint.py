@@ -1,0 +1,187 @@
+"""Users' history, lock and labels hold these hashes. A pin that moves makes their results stale."""
+
+import sys
+from importlib.metadata import EntryPoint
+
+import attrs
+import pytest
+
+import ladder
+from ladder.agents import claude_setup, codex_setup, local_scaffold, tools
+from ladder.checks import judge
+from ladder.suite import registry
+from ladder.suite.fingerprint import checks_digest, fingerprints, settings_digest
+from ladder.suite.freeze import surface
+
+READ = {"read": "a.md"}
+AGENTS = {
+    "anthropic": ({"model": "m"}, "d56d45a1b335"),
+    "claude-code": ({}, "c203338cde82"),
+    "codex": ({}, "df31ec1ebc9a"),
+    "command": ({"command": "cat"}, "69e58b2dc366"),
+    "local": ({}, "f94385e42376"),
+    "openai": ({"model": "m"}, "75a657d2a619"),
+    "python": ({"function": "own:run"}, "dd7722c93ce5"),
+}
+CHECKS = {
+    "all": ([READ, {"write": "b.md"}], "77fab2396734"),
+    "any": ([READ, {"write": "b.md"}], "77f67ccec897"),
+    "before": ([READ, {"write": "b.md"}], "747e7eb53117"),
+    "changed": ("a.md", "7825e8d7ef22"),
+    "command": ("true", "835b4b2b4234"),
+    "created": ("a.md", "6654abb4308c"),
+    "equals": ("yes", "67d1dc859f01"),
+    "file": ({"path": "a.md"}, "9a4036935728"),
+    "judge": (
+        {"tier": "main", "rubric": "Kind.", "examples": [{"evidence": "Hi", "verdict": "pass"}]},
+        "3610dc1f082e",
+    ),
+    "length": ({"max": 9}, "6a5766fc212a"),
+    "matches": ("yes", "78bdf80ed851"),
+    "no_refusal": (True, "104936516aa4"),
+    "not": (READ, "354f553caceb"),
+    "nothing_dropped": (True, "dd27d776e6bd"),
+    "nothing_invented": (True, "e52b96cd8eb9"),
+    "python": ("own:run", "1649037c5888"),
+    "read": ("a.md", "e193ca304153"),
+    "run": ("pytest", "ee986f47ccb6"),
+    "schema": ({"type": "object"}, "19d69b22298e"),
+    "shape": ({"keys": ["a"]}, "290ed16cb167"),
+    "skill": ("review", "ce777202c726"),
+    "tool": ("lookup", "4296ca31c36c"),
+    "write": ("a.md", "33a5e26daeb7"),
+}
+
+
+@pytest.fixture
+def suite(suite):
+    suite.write("own.py", "def run(*_):\n    return True\n")
+    suite.configure(tiers={"main": {"agent": "openai", "model": "m"}})
+    return suite
+
+
+def agent_hash(suite, name, settings):
+    suite.configure(tiers={"main": {"agent": name, **settings}})
+    return settings_digest(ladder.load(suite.root).tier())
+
+
+def check_hash(suite, name, value):
+    suite.configure(behaviour={"trigger": {name: value}})
+    loaded = ladder.load(suite.root)
+    return checks_digest(loaded, [loaded.trigger])
+
+
+def test_every_built_in_has_a_pin():
+    assert AGENTS.keys() == registry.registered("agents").keys()
+    assert CHECKS.keys() == registry.registered("checks").keys()
+
+
+@pytest.mark.parametrize("name", AGENTS)
+def test_an_agent_keeps_its_hash(suite, name):
+    settings, pin = AGENTS[name]
+    assert agent_hash(suite, name, settings) == pin
+
+
+@pytest.mark.parametrize("name", CHECKS)
+def test_a_check_keeps_its_hash(suite, name):
+    value, pin = CHECKS[name]
+    assert check_hash(suite, name, value) == pin
+
+
+def test_a_suite_with_settings_everywhere_keeps_its_hashes(suite):
+    suite.write(
+        "scenarios/criteria/short.yaml",
+        {
+            "check": {"length": {"max": 9, "unit": "characters"}},
+            "applies_when": READ,
+            "action": "review",
+        },
+    )
+    suite.configure(
+        behaviour={"require": ["short", {"matches": "a", "of": "diff"}], "within": 4},
+        levels={1: {"reps": 5, "bar": 0.8, "clear_after": 3}},
+        tiers={"main": {"agent": "codex", "model": "m", "max_turns": 9, "config": {"a": 1}}},
+        tools={"lookup": {"description": "Find.", "returns": "7"}, "bare": {}},
+        user={"tier": "main"},
+    )
+    suite.pair("queue", user="Be curt.", turns=["More."], files={"a.md": "A"}, data={"n": 1})
+    loaded = ladder.load(suite.root)
+    tables = [value for path, value in surface(loaded).items() if path.startswith("ladder.toml")]
+    found = [*attrs.astuple(fingerprints(loaded, 1)["main"]), *(each[:12] for each in tables)]
+    assert " ".join(found) == (
+        "7cf672b42fdc c8040b1d63e0 f392820fe767 9c85be3be7f7 dc949995aa81 60cd7c53a2e5 "
+        "5b4baab748ab e70ca26f055d 5f09e49f0dad"
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "module", "constant"),
+    [
+        ("openai", tools, "SKILLS_HEADING"),
+        ("local", tools, "SKILLS_HEADING"),
+        ("local", local_scaffold, "_COMMANDS"),
+        ("claude-code", claude_setup, "_REMOVED_TOOLS"),
+        ("codex", codex_setup, "_OFF"),
+    ],
+)
+def test_a_changed_scaffold_moves_an_agents_hash(suite, monkeypatch, name, module, constant):
+    settings, pin = AGENTS[name]
+    monkeypatch.setattr(module, constant, "other")
+    assert agent_hash(suite, name, settings) != pin
+
+
+def test_a_changed_prompt_moves_a_judges_hash(suite, monkeypatch):
+    value, pin = CHECKS["judge"]
+    monkeypatch.setattr(judge, "_PROMPT", "Judge it.")
+    assert check_hash(suite, "judge", value) != pin
+
+
+@pytest.fixture
+def install(monkeypatch):
+    """Register a new class under a name, as another release of its package would."""
+    real = {group: dict(registry.registered(group)) for group in ("agents", "checks")}
+    for module in list(sys.modules.values()):
+        if getattr(module, "__name__", "").startswith("ladder.") and "registered" in vars(module):
+            monkeypatch.setattr(module, "registered", real.get)
+
+    def install(base, name, class_name, fields, **body):
+        group = "agents" if issubclass(base, ladder.Agent) else "checks"
+        made = {key: attrs.field(default=value, type=type(value)) for key, value in fields.items()}
+        kind = attrs.make_class(class_name, made, (base,), body, frozen=True)
+        monkeypatch.setattr(registry, "installed", kind, raising=False)
+        real[group][name] = EntryPoint(name, "ladder.suite.registry:installed", f"ladder.{group}")
+
+    return install
+
+
+@pytest.mark.parametrize(
+    ("base", "name", "hashed"),
+    [
+        (ladder.Agent, "parrot", lambda suite: agent_hash(suite, "parrot", {})),
+        (ladder.Agent, "codex", lambda suite: agent_hash(suite, "codex", {})),
+        (ladder.Check, "repeats", lambda suite: check_hash(suite, "repeats", "a")),
+    ],
+)
+def test_a_default_or_a_revision_moves_the_hash_and_a_class_name_does_not(
+    suite, install, base, name, hashed
+):
+    def release(class_name="First", times=1, **body):
+        install(base, name, class_name, {"word": "", "times": times}, **body)
+        return hashed(suite)
+
+    assert release() == release("Renamed")
+    assert len({release(), release(times=2), release(revision=2), release(revision=3)}) == 4
+
+
+def test_a_new_revision_of_a_check_leaves_the_suite_frozen(suite, install):
+    install(ladder.Check, "repeats", "Repeats", {"word": ""})
+    suite.write("scenarios/criteria/says.yaml", {"check": {"repeats": "b"}})
+    suite.configure(behaviour={"trigger": {"repeats": "a"}})
+    ladder.freeze(suite.root)
+    install(ladder.Check, "repeats", "Repeats", {"word": ""}, revision=2)
+    assert ladder.freeze(suite.root).differences == ()
+
+
+def test_another_package_can_keep_the_hash_that_the_first_release_gave_it(suite, install):
+    install(ladder.Agent, "parrot", "Bird", {"times": 1}, format_1=("Parrot", {"times": 1}))
+    assert agent_hash(suite, "parrot", {}) == "1ad4c551290a"
