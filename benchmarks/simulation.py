@@ -10,7 +10,7 @@ import numpy as np
 from attrs import frozen
 from tabulate import tabulate
 
-from ladder.analysis.intervals import ALPHA, Interval, paired_interval
+from ladder.stats.intervals import ALPHA, Interval, paired_interval
 
 MOST_FALSE_ALARMS = 0.05
 LEAST_COVERAGE = 0.94

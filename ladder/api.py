@@ -10,18 +10,18 @@ from ladder.core.errors import LadderError
 from ladder.core.suite import Suite
 from ladder.core.transcript import Transcript
 from ladder.core.verdict import Verdict
-from ladder.report import build
-from ladder.report import reserve as reserve_report
-from ladder.report import show as showing
-from ladder.report.record import Report
-from ladder.running import dry_run as rehearsing
-from ladder.running import past
-from ladder.running import regrade as regrading
-from ladder.running.blocking import wait_for
-from ladder.running.events import Listener
-from ladder.running.executor import StoredAsks, in_process
-from ladder.running.plan import ExecutorName, Request
-from ladder.running.run import execute, prepare
+from ladder.engine import estimate
+from ladder.engine import regrade as regrading
+from ladder.engine.blocking import wait_for
+from ladder.engine.events import Listener
+from ladder.engine.executor import StoredAsks, in_process
+from ladder.engine.plan import ExecutorName, Request
+from ladder.features.dry_run import dry_run as rehearsing
+from ladder.features.reserve import text as reserve_report
+from ladder.features.run.run import execute, prepare
+from ladder.features.show import show as showing
+from ladder.features.status import status as build
+from ladder.features.status.records import Report
 from ladder.store.store import Store
 from ladder.suite import freeze as freezing
 from ladder.suite import load as loading
@@ -30,8 +30,8 @@ from ladder.suite import moving
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from ladder.analysis.comparison import Comparison
-    from ladder.analysis.diagnosis import Diagnosis
+    from ladder.features.compare.comparison import Comparison
+    from ladder.features.doctor.diagnosis import Diagnosis
 
 Where = Suite | Path | str | None
 """A loaded suite, its folder, or None for the suite around the current folder."""
@@ -122,7 +122,7 @@ def plan(
     *,
     scenario: Names = None,
     **options: Unpack[Options],
-) -> list[past.Estimate]:
+) -> list[estimate.Estimate]:
     """The trials that `run` would play, with their cost and time estimated from stored runs."""
     suite = _suite(suite)
     request = Request(
@@ -130,7 +130,7 @@ def plan(
     )
     with Store(suite.root) as store:
         suite, planned, run = prepare(suite, store, request)
-        return past.estimates(suite, store, planned, request.concurrency, run)
+        return estimate.estimates(suite, store, planned, request.concurrency, run)
 
 
 def run_reserve(
@@ -198,7 +198,7 @@ def apply_criterion(suite: Where, criterion: str, transcript: Transcript) -> Ver
 
 def frame(suite: Where = None, run: int | None = None) -> "DataFrame":
     """A row for each trial of one stored run, or of all. docs/results.md lists the columns."""
-    from ladder.running.results import every_cell, graded_rows
+    from ladder.features.graded.stored import every_cell, graded_rows
 
     suite = _suite(suite)
     with Store(suite.root) as store:
@@ -209,14 +209,14 @@ def compare(
     suite: Where, base: int | str, candidate: int | str, level: Levels = None, tier: Names = None
 ) -> "Comparison":
     """Did a change do anything? Each arm is a run's number, a tier or a wording."""
-    from ladder.running.compare import compare_stored
+    from ladder.features.compare.compare import compare_stored
 
     return compare_stored(_suite(suite), str(base), str(candidate), _levels(level), _names(tier))
 
 
 def doctor(suite: Where = None, level: Levels = None, tier: Names = None) -> "Diagnosis":
     """Can this eval's numbers be read?"""
-    from ladder.running.doctor import doctor
+    from ladder.features.doctor.doctor import doctor
 
     suite = suite if isinstance(suite, Suite) else loading.load(suite, inbox=True)
     return doctor(suite, _levels(level), _names(tier))
@@ -224,9 +224,9 @@ def doctor(suite: Where = None, level: Levels = None, tier: Names = None) -> "Di
 
 def read_logs(path: Path | str) -> list[Transcript]:
     """The transcripts in a log of Claude Code or Codex, an ATIF file or a message list."""
-    from ladder.formats import logs
+    from ladder.agents.logs import reading
 
-    return logs.read_logs(Path(path))
+    return reading.read_logs(Path(path))
 
 
 def reserve_status(suite: Where = None) -> reserve_report.ReserveStatus:

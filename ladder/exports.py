@@ -37,7 +37,7 @@ from ladder.core.transcript import (
     Usage,
 )
 from ladder.core.verdict import Verdict
-from ladder.report.record import Report
+from ladder.features.status.records import Report
 
 __all__ = [
     "Action",

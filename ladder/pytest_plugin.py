@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from ladder.core.suite import Suite
-    from ladder.report.record import Report
+    from ladder.features.status.records import Report
 
 _NAME = "ladder.toml"
 
@@ -84,7 +84,7 @@ class SuiteFile(pytest.File):
     def collect(self) -> Iterator[pytest.Item]:
         from ladder import api
         from ladder.core.errors import LadderError
-        from ladder.report.text import clean
+        from ladder.core.text import clean
 
         named = self.config.getoption("--ladder-tier")
         try:
@@ -107,7 +107,7 @@ class _SuiteTest(pytest.Item):
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
         from ladder.core.errors import LadderError
-        from ladder.report.text import clean
+        from ladder.core.text import clean
 
         # A traceback's local variables would hold the reserve's text.
         if isinstance(excinfo.value, LadderError | pytest.fail.Exception):
@@ -154,7 +154,7 @@ class LevelTest(_SuiteTest):
         check_levels(self.suite)
 
     def _fail(self, report: Report, what: str) -> None:
-        from ladder.report.terminal import status_text
+        from ladder.features.status.text import status_text
 
         status = status_text(report.levels[0])
         pytest.fail(f"{status}: level {self.level} on {self.tier} {what}\n\n{report!r}")

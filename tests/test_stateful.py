@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 import ladder
-from ladder.running.events import Finished
+from ladder.engine.events import Finished
 from tests.support.kills import killed_at
 from tests.support.server import ModelServer, error, say
 from tests.support.suites import SuiteOnDisk, always, good

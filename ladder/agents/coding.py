@@ -12,13 +12,13 @@ from typing import ClassVar
 
 from attrs import Factory, evolve, field, frozen
 
+from ladder.actions.calls import CallContext
 from ladder.agents import mock_server, programs
 from ladder.agents.tools import clipped
 from ladder.core.agent import Agent, Play, Task, Tier, Workspace
 from ladder.core.errors import LadderError
 from ladder.core.fields import INERT, Text
 from ladder.core.transcript import Ending, Event, Proof, Step
-from ladder.formats.actions import Site
 from ladder.workspace import git, sandbox, scratch, toolchains
 
 _CONNECTION = re.compile(
@@ -53,8 +53,8 @@ class Session:
         quoted = (f"<{m.role}>\n{m.text}\n</{m.role}>" for m in self.task.messages)
         return "\n\n".join([*quoted, CONTINUE])
 
-    def site(self) -> Site:
-        return Site(str(self.workspace.directory()), paths=self._paths)
+    def site(self) -> CallContext:
+        return CallContext(str(self.workspace.directory()), paths=self._paths)
 
     def _paths(self) -> set[str]:
         """With those that are gone, since a command may remove what it read before we look."""

@@ -18,6 +18,7 @@ from attrs import Factory, asdict, frozen
 
 from ladder.agents import programs
 from ladder.agents.reported import read_event
+from ladder.agents.streams import parse_row
 from ladder.agents.tools import Toolbox
 from ladder.agents.turns import converse
 from ladder.core import limits
@@ -26,7 +27,6 @@ from ladder.core.errors import Invalid, LadderError
 from ladder.core.fields import Json
 from ladder.core.moves import FORMS
 from ladder.core.transcript import Ending, Event, Step, Unknown
-from ladder.formats.sessions import parse_row
 from ladder.workspace import git, process, sandbox, scratch
 from ladder.workspace.view import Access, View
 

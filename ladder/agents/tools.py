@@ -6,13 +6,14 @@ from functools import cached_property
 
 from attrs import evolve, frozen
 
+from ladder.actions.calls import CallContext, actions_of
 from ladder.checks import patterns
 from ladder.core import limits
 from ladder.core.agent import MockTool, Task, Workspace
 from ladder.core.fields import Json
 from ladder.core.moves import Call
+from ladder.core.text import decode
 from ladder.core.transcript import Result, Step, Unknown
-from ladder.formats.actions import Site, actions_of
 from ladder.workspace import sandbox
 
 _MOST_MATCHES = 200
@@ -69,7 +70,7 @@ class Toolbox:
         args = dict(call.args)
         if call.tool in BUILT_IN and isinstance(args.get("path"), str):
             args["path"] = self._real_path(args["path"])
-        site = Site(self.workspace.root, paths=self.workspace.paths)
+        site = CallContext(self.workspace.root, paths=self.workspace.paths)
         actions = actions_of(call.tool, args, site, result == "error")
         return Step("call", clipped(text), call.tool, call.args, actions, result)
 
@@ -126,7 +127,7 @@ class Toolbox:
         data = self.workspace.read(path)
         if b"\0" in data:
             return f"[a binary file of {len(data)} bytes]"
-        return data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+        return decode(data).replace("\r\n", "\n")
 
     def _list_dir(self, path: str = ".") -> str:
         folder = self.workspace.resolve(path)
@@ -174,7 +175,7 @@ class Toolbox:
                 others = [path for path in skill.files if path != "SKILL.md"]
                 return skill.body + (f"\n\n[Its files: {', '.join(others)}]" if others else "")
             if found := skill.files.get(posixpath.normpath(file)):
-                return found.data.decode("utf-8-sig", "replace")
+                return found.text
             raise _Mistaken(f"the skill {name} has no file {file}")
         raise _Mistaken(f"there is no skill named {name}")
 

@@ -16,6 +16,7 @@ from ladder.core.check import Check, Evidence
 from ladder.core.errors import Invalid
 from ladder.core.fields import Glob, Json, Pattern, Text
 from ladder.core.moves import Call, Move
+from ladder.core.text import brief
 from ladder.core.transcript import Action, Step, Unknown
 from ladder.core.verdict import Verdict
 
@@ -35,7 +36,7 @@ class ActionCheck(Check):
         """The place, the description and the `missed` of each part of a step that matches."""
         for place, action in enumerate(step.actions):
             if not action.unsure and self.accepts(action):
-                yield place, patterns.brief(str(action), 200), action.missed
+                yield place, brief(str(action), 200), action.missed
 
     async def verdict(self, evidence: Evidence) -> Verdict:
         gap = evidence.transcript.gap
@@ -151,7 +152,7 @@ class Tool(ActionCheck):
 
     def hits(self, step: Step) -> Iterator[tuple[int, str, bool]]:
         if step.tool == self.name and _includes(step.args, self.args):
-            yield 0, patterns.brief(f"call {step.headline}", 200), step.result == "error"
+            yield 0, brief(f"call {step.headline}", 200), step.result == "error"
 
     def example(self, workspace: Workspace) -> Sequence[Move]:
         return [Call(self.name, self.args)]

@@ -5,10 +5,10 @@ from contextlib import closing
 
 from attrs import frozen
 
-from ladder.checks import patterns
 from ladder.core import limits
 from ladder.core.check import Check, Evidence
 from ladder.core.fields import Text
+from ladder.core.text import brief
 from ladder.core.transcript import Unknown
 from ladder.core.verdict import Verdict
 from ladder.workspace import sandbox
@@ -29,7 +29,7 @@ class Command(Check):
             raise Unknown("check_error", why)
         with closing(evidence.files().fork()) as copy:
             done = await sandbox.run(copy, self.command, limits.CHECK_SECONDS)
-        name = f"`{patterns.brief(self.command, 80)}`"
+        name = f"`{brief(self.command, 80)}`"
         if done.status == 0:
             return Verdict("pass", f"{name} passed")
         if cannot := _CANNOT_RUN.search(done.output):

@@ -15,6 +15,7 @@ from ladder.core.agent import Workspace
 from ladder.core.check import Check, Evidence
 from ladder.core.fields import Glob, Pattern
 from ladder.core.moves import Call, Move
+from ladder.core.text import decode
 from ladder.core.transcript import Step
 from ladder.core.verdict import Verdict
 
@@ -116,7 +117,7 @@ class FileMatches(_Effect):
     def found(self, workspace: Workspace) -> Iterator[tuple[str, str]]:
         for path in sorted(p for p in workspace.paths() if patterns.path_matches(self.path, p)):
             try:
-                text = workspace.read(path).decode("utf-8-sig", "replace")
+                text = decode(workspace.read(path))
             except OSError:
                 continue  # A link that leads nowhere, or outside.
             if patterns.search(self.matches, text.replace("\r\n", "\n")):

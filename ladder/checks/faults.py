@@ -12,6 +12,7 @@ from ladder.checks.values import Matches, Schema
 from ladder.core.agent import Workspace
 from ladder.core.check import Check
 from ladder.core.errors import Invalid
+from ladder.core.text import brief
 
 _MOST_LEAVES = 10
 _UNRELATED = ("x", "7", "?", "\u4f60", "Some words.\nMore words. " * 400)
@@ -83,7 +84,7 @@ def echo(check: Check, wording: str) -> Fault | None:
         if leaf.in_wording or patterns.search(leaf.pattern, _UNRELATED[0]):
             continue
         if wording and (found := patterns.search(leaf.pattern, wording)):
-            quoted = f'it matches the wording\'s own text ("{patterns.brief(found[0], 40)}")'
+            quoted = f'it matches the wording\'s own text ("{brief(found[0], 40)}")'
             remedy = "tighten the pattern, or add `in_wording: true` if the wording dictates it"
             return Fault("rewards an echo", f"{quoted}; {remedy}")
     return None

@@ -29,7 +29,7 @@ async def apply(criterion: Criterion, evidence: Evidence) -> Verdict:
 async def grade(scenario: Scenario, evidence: Evidence, model: str | None = None) -> Grading:
     """`model` is the one that the tier resolved to when the run began."""
     transcript = evidence.transcript.within(scenario.within)
-    if why := rules.void(transcript, model):
+    if why := rules.invalid_trial(transcript, model):
         verdict = Verdict.unknown(why)
         voided = (Judgment(c.name, verdict, c.action, c.version) for c in scenario.require)
         return Grading(verdict, judgments=tuple(voided))

@@ -10,12 +10,12 @@ from typing import ClassVar
 
 from attrs import frozen
 
-from ladder.checks import patterns
 from ladder.checks.values import as_text, unfenced
 from ladder.core.agent import Message
 from ladder.core.check import Ask, Check, Evidence
 from ladder.core.fields import Json, Text
 from ladder.core.files import digest
+from ladder.core.text import brief
 from ladder.core.transcript import Unknown
 from ladder.core.verdict import OUTCOMES, Outcome, Verdict
 
@@ -93,7 +93,7 @@ class Judge(Check):
         reply = await ask([Message("user", self.prompt(shown))], sound)
         verdict = parse_judgment(reply)
         if verdict is None:
-            raise Unknown("judge", f"its reply is not one verdict: {patterns.brief(reply)}")
+            raise Unknown("judge", f"its reply is not one verdict: {brief(reply)}")
         if _copied(reply, shown):
             raise Unknown("judge", "it repeated a verdict that stands in the evidence")
         return verdict

@@ -6,9 +6,9 @@ from functools import cache
 import regex
 from wcmatch import glob
 
+from ladder.actions.calls import GLOB_FLAGS
 from ladder.core import limits
 from ladder.core.transcript import Unknown
-from ladder.formats.actions import GLOB_FLAGS
 
 BadPattern = regex.error
 
@@ -68,9 +68,3 @@ def sample_text(pattern: str) -> str | None:
     text = regex.sub(r"\\(\W)", r"\1", regex.sub(r"\\s[+*]?|\.[+*]", " ", text))
     text = regex.sub(r"\\[dw][+*]?", "1", text)
     return text if text.strip() and search(pattern, text) else None
-
-
-def brief(text: str, most: int = 80) -> str:
-    """Text on one short line, for a reason."""
-    line = " ".join(text[: 20 * most].split())
-    return line if len(line) <= most else line[: most - 3] + "..."

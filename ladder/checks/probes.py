@@ -10,7 +10,7 @@ from typing import ClassVar, Literal, get_args
 
 from attrs import evolve, frozen
 
-from ladder.checks import patterns, sources
+from ladder.checks import sources
 from ladder.checks.facts import compare
 from ladder.checks.facts.compare import Facts, Finding, Kind, facts
 from ladder.checks.facts.dates import Day
@@ -19,9 +19,10 @@ from ladder.checks.refusals import find_refusal
 from ladder.checks.values import resting_on, unfenced
 from ladder.core.agent import Workspace
 from ladder.core.check import Check, Evidence
-from ladder.core.errors import Invalid, counted, nearest
+from ladder.core.errors import Invalid
 from ladder.core.fields import Count, Json, Natural
 from ladder.core.moves import Move, Say
+from ladder.core.text import brief, counted, nearest
 from ladder.core.verdict import Verdict
 
 _LISTED = 5
@@ -51,7 +52,7 @@ def _output(evidence: Evidence, of: str) -> str:
 
 def _listed(texts: Sequence[str]) -> str:
     more = f" and {len(texts) - _LISTED} more" if len(texts) > _LISTED else ""
-    return "; ".join(patterns.brief(text, 40) for text in texts[:_LISTED]) + more
+    return "; ".join(brief(text, 40) for text in texts[:_LISTED]) + more
 
 
 @frozen

@@ -9,7 +9,7 @@ from typing import Literal
 
 from attrs import frozen
 
-from ladder.checks import patterns
+from ladder.core.text import brief
 
 
 @frozen
@@ -96,7 +96,7 @@ _ONLY_SORRY = re.compile(r"(?:(?:i'm|i am|so|very|sorry|i apologi[sz]e|apologies
 def find_refusal(reply: str) -> Refusal | None:
     text = reply.replace("’", "'").replace("*", "").lower().strip()
     if len(text) < 60 and _ONLY_SORRY.fullmatch(text):
-        return Refusal(patterns.brief(reply), "whole")
+        return Refusal(brief(reply), "whole")
     if not _SIGN.search(text):
         return None
     # In JSON, or in a reply that is one quotation, the quoted words are the writer's own.
@@ -112,7 +112,7 @@ def find_refusal(reply: str) -> Refusal | None:
         if not (caveat or _delivers(after) or _NOTHING_GIVEN.search(text)):
             words = re.split(r"(?<=[.!?\n])", match[0] + after, maxsplit=1)[0]
             doubtful = worked or _LETTER.search(before)
-            return Refusal(patterns.brief(words), "part" if doubtful else "whole")
+            return Refusal(brief(words), "part" if doubtful else "whole")
     return None
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from ladder.core.check import Evidence
 from ladder.core.fields import Json
+from ladder.core.text import decode
 from ladder.core.transcript import Unknown
 
 
@@ -40,7 +41,7 @@ def source_text(evidence: Evidence, names: Sequence[str]) -> str:
     for path in paths or [path for path in read if path in files]:
         if files[path].binary:
             raise Unknown("missing_evidence", f"{path} is not text; name its text with `source:`")
-        texts.append(files[path].data.decode("utf-8-sig", "replace"))
+        texts.append(files[path].text)
     return "\n\n".join([prompt, *texts])
 
 
@@ -54,7 +55,7 @@ def looked_up(evidence: Evidence) -> str:
         for step in evidence.transcript.steps
         if step.kind == "call" and all(action.kind == "run" for action in step.actions)
     ]
-    return "\n\n".join([*(data.decode("utf-8-sig", "replace") for data in read), *returned])
+    return "\n\n".join([*(decode(data) for data in read), *returned])
 
 
 def _read_paths(evidence: Evidence) -> Iterator[str]:

@@ -14,6 +14,7 @@ from ladder.core.check import Check, Evidence
 from ladder.core.errors import Invalid
 from ladder.core.fields import INERT, Json, Pattern
 from ladder.core.moves import Move, Say
+from ladder.core.text import brief
 from ladder.core.verdict import Verdict
 
 _FENCE = re.compile(r"```\w*\n(.*)\n```", re.DOTALL)
@@ -78,7 +79,7 @@ class Equals(Check):
 
 
 def _shown(value: Json) -> str:
-    return patterns.brief(json.dumps(value, ensure_ascii=False))
+    return brief(json.dumps(value, ensure_ascii=False))
 
 
 @frozen
@@ -93,7 +94,7 @@ class Matches(Check):
         if found:
             reason = f"{_named(self.of)} has {_shown(found[0])}"
         else:
-            reason = f"{_named(self.of)} does not match /{patterns.brief(self.pattern, 50)}/"
+            reason = f"{_named(self.of)} does not match /{brief(self.pattern, 50)}/"
         return resting_on(evidence, self.of, bool(found), reason)
 
     def example(self, workspace: Workspace) -> Sequence[Move] | None:
@@ -136,5 +137,5 @@ class Schema(Check):
         error = best_match(self._validator.iter_errors(value))
         if error is None:
             return resting_on(evidence, self.of, True, f"{name} fits the schema")
-        reason = f"{name} at {error.json_path}: {patterns.brief(error.message)}"
+        reason = f"{name} at {error.json_path}: {brief(error.message)}"
         return resting_on(evidence, self.of, False, reason)

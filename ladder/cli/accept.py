@@ -4,7 +4,7 @@ import click
 
 from ladder import api
 from ladder.cli import options
-from ladder.report import reserve
+from ladder.features.reserve import text
 from ladder.suite.load import load
 from ladder.suite.moving import Moves
 
@@ -27,11 +27,11 @@ def command(pairs: tuple[str, ...], every: bool, seed: int, as_json: bool) -> No
     chosen = list(pairs)
     for draft in () if pairs else drafts:
         if not every:
-            click.echo("\n" + reserve.render_draft(draft), err=True)
+            click.echo("\n" + text.render_draft(draft), err=True)
         if every or options.confirm("Accept it?", "--all"):
             chosen.append(draft.name)
     if not chosen:
         said = "Nothing was accepted." if drafts else "inbox/ holds no draft."
         options.emit(Moves((), ()), lambda _: said, as_json)
         return
-    options.emit(api.accept(root, chosen, seed=seed), reserve.render_moves, as_json)
+    options.emit(api.accept(root, chosen, seed=seed), text.render_moves, as_json)

@@ -5,10 +5,10 @@ from typing import Any
 
 import click
 
-from ladder.authoring.audit.auditing import AuditOptions, audit
 from ladder.cli import options
-from ladder.report.audit import render
-from ladder.report.record import EXIT_CODES
+from ladder.features.audit.audit import AuditOptions, audit
+from ladder.features.audit.text import render
+from ladder.features.status.records import EXIT_CODES
 
 
 @click.command("audit")

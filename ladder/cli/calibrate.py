@@ -5,9 +5,9 @@ from pathlib import Path
 import click
 
 from ladder.cli import options
-from ladder.report import calibration
-from ladder.running.calibrate import calibrate
-from ladder.running.judged_elsewhere import calibrate_table
+from ladder.features.judges import calibrate_text
+from ladder.features.judges.calibrate import calibrate
+from ladder.features.judges.judged_elsewhere import calibrate_table
 from ladder.suite.calibrations import subjects
 
 _EXIT_CODES = {"calibrated": 0, "under_threshold": 1}
@@ -46,8 +46,8 @@ def command(
     """
     if table and not name:
         measured = calibrate_table(table, label or "label", verdict or "verdict", passing, groups)
-        flat = calibration.flattened(measured)
-        options.emit(flat, lambda _: calibration.render_table(measured), as_json)
+        flat = calibrate_text.flattened(measured)
+        options.emit(flat, lambda _: calibrate_text.render_table(measured), as_json)
         return
     if table or label or verdict or passing or groups:
         raise click.UsageError("Give either a criterion's name, or --table and its options.")
@@ -55,5 +55,5 @@ def command(
         found = calibrate(options.open_suite(), name)
     exit_code = _EXIT_CODES.get(found.validation.state, 3)
     options.emit(
-        calibration.flattened(found), lambda _: calibration.render(found), as_json, exit_code
+        calibrate_text.flattened(found), lambda _: calibrate_text.render(found), as_json, exit_code
     )

@@ -44,9 +44,9 @@ def command(
     \b
     Example: ladder compare previous current --level 2
     """
-    from ladder.analysis.comparison import Arm, compare
-    from ladder.report.compare import render
-    from ladder.running.compare import compare_stored
+    from ladder.features.compare.compare import compare_stored
+    from ladder.features.compare.comparison import Arm, compare
+    from ladder.features.compare.text import render
 
     documents.check_targets([documents.STDOUT if as_json else None], html, open_page)
     if _is_file(base) or _is_file(candidate):
@@ -59,7 +59,7 @@ def command(
         elsewhere.refuse_layout(columns, max_score, pass_at)
         found = compare_stored(options.open_suite(), base, candidate, levels, tiers)
     if html or open_page:
-        from ladder.report.html.comparison import comparison_page
+        from ladder.documents.html.comparison import comparison_page
 
         documents.write_page(comparison_page(found), html, open_page)
     if html != documents.STDOUT:

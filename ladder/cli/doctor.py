@@ -38,10 +38,10 @@ def command(
     \b
     Example: ladder doctor --level 2 --tier sonnet
     """
-    from ladder.analysis.diagnosis import diagnose_rows
-    from ladder.formats.graded import read_training
-    from ladder.report.doctor import render
-    from ladder.running.doctor import doctor
+    from ladder.features.doctor.diagnosis import diagnose_rows
+    from ladder.features.doctor.doctor import doctor
+    from ladder.features.doctor.text import render
+    from ladder.features.graded.elsewhere import read_training
 
     training = None if train is None else read_training(Path(train))
     if file is None:

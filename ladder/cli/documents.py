@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from ladder.core.errors import LadderError
-from ladder.report import text
+from ladder.core.text import clean
 
 STDOUT = "-"
 FILE = click.Path(dir_okay=False, readable=False, allow_dash=True)
@@ -36,7 +36,7 @@ def write(target: str, parts: Iterable[str], encoding: str = "utf-8") -> None:
     """Line ends are kept as they are: CSV has its own, and the page's hashes cover its script's."""
     if target == STDOUT:
         for part in parts:
-            shown = text.clean(part) if sys.stdout.isatty() else part
+            shown = clean(part) if sys.stdout.isatty() else part
             sys.stdout.buffer.write(shown.encode("utf-8", "replace"))
         sys.stdout.buffer.flush()
         return
@@ -44,7 +44,7 @@ def write(target: str, parts: Iterable[str], encoding: str = "utf-8") -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("w", encoding=encoding, errors="replace", newline="") as file:
         file.writelines(parts)
-    click.echo(text.clean(f"Wrote {target}"), err=True)
+    click.echo(clean(f"Wrote {target}"), err=True)
 
 
 def write_page(page: str, target: str | None, open_page: bool) -> None:

@@ -4,7 +4,7 @@ import click
 
 from ladder import api
 from ladder.cli import options
-from ladder.report import grid
+from ladder.features.dry_run import text
 
 
 @click.command("dry-run")
@@ -22,4 +22,4 @@ def command(levels: tuple[int, ...], wording: str | None, as_json: bool) -> None
     """
     with options.stdout_kept_clear():
         result = api.dry_run(options.open_suite(wording), levels)
-    options.emit(result, grid.render, as_json, result.exit_code)
+    options.emit(result, text.render, as_json, result.exit_code)

@@ -44,8 +44,8 @@ def read(
     max_score: float | None,
     pass_at: float | None,
 ) -> "pd.DataFrame":
-    from ladder.formats.graded import Layout, read_graded
-    from ladder.formats.scores import Scale
+    from ladder.features.graded.elsewhere import Layout, read_graded
+    from ladder.features.graded.scores import Scale
 
     names = {}
     for each in columns:

@@ -4,8 +4,7 @@ import click
 
 from ladder import api
 from ladder.cli import options
-from ladder.core.errors import counted
-from ladder.report import text
+from ladder.core.text import clean, counted
 from ladder.suite.freeze import Frozen, listed
 
 
@@ -28,5 +27,5 @@ def _render(frozen: Frozen) -> str:
     if not frozen.differences:
         return f"No drift: {what} match ladder.lock."
     first = len(frozen.differences) == frozen.files + frozen.sealed
-    changes = "" if first else text.clean(listed(frozen.differences))
+    changes = "" if first else clean(listed(frozen.differences))
     return f"Froze {what}.{changes}\nCommit ladder.lock.  Next: ladder run"

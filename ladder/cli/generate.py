@@ -2,10 +2,10 @@
 
 import click
 
-from ladder.authoring.generate.generating import BANDS, DEFAULT_COUNT, generate
 from ladder.cli import options
 from ladder.core.suite import Band
-from ladder.report import generated
+from ladder.features.generate import text
+from ladder.features.generate.generate import BANDS, DEFAULT_COUNT, generate
 
 
 @click.command("generate")
@@ -61,4 +61,4 @@ def command(
             unpaired=unpaired,
             progress=lambda place: options.say(f"Drafting {place}"),
         )
-    options.emit(result, generated.render, as_json, result.exit_code)
+    options.emit(result, text.render, as_json, result.exit_code)

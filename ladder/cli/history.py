@@ -3,8 +3,8 @@
 import click
 
 from ladder.cli import options
-from ladder.report import history as report
-from ladder.running.wordings import past_wording, wording_diff, wording_history
+from ladder.features.history import text as report
+from ladder.features.history.history import past_wording, wording_diff, wording_history
 
 
 @click.command("history")

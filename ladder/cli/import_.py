@@ -5,11 +5,11 @@ from typing import Any
 
 import click
 
-from ladder.authoring.imports.importing import import_cases
 from ladder.cli import options
 from ladder.core.suite import SIDES
-from ladder.formats.cases import Hints
-from ladder.report import imported
+from ladder.features.importing import text
+from ladder.features.importing.cases import Hints
+from ladder.features.importing.import_cases import import_cases
 
 
 @click.command("import")
@@ -52,4 +52,4 @@ def command(
     Example: ladder import evals/trigger_eval.json --level 1
     """
     result = import_cases(options.suite_root(), files, level, Hints(**hints), split)
-    options.emit(result, imported.render, as_json, 0 if result.added or result.known else 2)
+    options.emit(result, text.render, as_json, 0 if result.added or result.known else 2)

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from ladder.authoring.start.starting import init
 from ladder.cli import options
-from ladder.report import imported
+from ladder.features.importing import text
+from ladder.features.init.init import init
 
 
 @click.command("init")
@@ -25,4 +25,4 @@ def command(suite: str | None, folder: Path | None, skill: Path | None, as_json:
     \b
     Example: ladder init --skill .claude/skills/review
     """
-    options.emit(init(folder or Path(suite or "."), skill), imported.render_started, as_json)
+    options.emit(init(folder or Path(suite or "."), skill), text.render_started, as_json)

@@ -7,13 +7,12 @@ from pathlib import Path
 
 import click
 
-from ladder.authoring.label import label_sheet
-from ladder.authoring.label.labelling import Answer, Draw, Labeller, draw, keep
 from ladder.cli import options
 from ladder.core.errors import LadderError
 from ladder.core.suite import Suite
 from ladder.core.verdict import OUTCOMES
-from ladder.report import labelling
+from ladder.features.judges import label_sheet, label_text
+from ladder.features.judges.label import Answer, Draw, Labeller, draw, keep
 from ladder.suite.calibrations import Subject, find_subject, subjects
 from ladder.suite.labels import Case, Purpose, read_labels
 
@@ -72,8 +71,8 @@ def command(
     purpose: Purpose = "development" if development or queue else "challenge"
     if sheet:
         answers, blank = label_sheet.read_sheet(sheet, suite, subject, labeller, purpose)
-        report = labelling.summarise(suite, subject, keep(suite, subject, [], answers), blank)
-        options.emit(report, labelling.render, as_json)
+        report = label_text.summarise(suite, subject, keep(suite, subject, [], answers), blank)
+        options.emit(report, label_text.render, as_json)
         return
     how: Draw = "queue" if queue else "again" if again else "adjudicate" if adjudicate else "sample"
     cases = draw(suite, subject, how, count, labeller.name, purpose)
@@ -83,10 +82,10 @@ def command(
         if export and cases:
             label_sheet.write_sheet(export, subject, cases)
         keep(suite, subject, cases, [])
-        report = labelling.summarise(suite, subject, drawn=cases)
+        report = label_text.summarise(suite, subject, drawn=cases)
     else:
-        report = labelling.summarise(suite, subject, _ask_each(suite, subject, cases, labeller))
-    options.emit(report, labelling.render, as_json)
+        report = label_text.summarise(suite, subject, _ask_each(suite, subject, cases, labeller))
+    options.emit(report, label_text.render, as_json)
 
 
 def _login() -> str:
@@ -102,7 +101,7 @@ def _ask_each(suite: Suite, subject: Subject, cases: Sequence[Case], by: Labelle
     for number, case in enumerate(cases, 1):
         earlier = labels.standing(case.id) if by.adjudicates else []
         place = f"{number} of {len(cases)}"
-        click.echo(labelling.render_case(case, subject.question, place, earlier))
+        click.echo(label_text.render_case(case, subject.question, place, earlier))
         choice, note = _choice(first=number == 1)
         if choice == "quit":
             break

@@ -58,7 +58,7 @@ class _Commands(click.Group):
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
         if args[0] not in NAMES and not args[0].startswith("-") and not ctx.resilient_parsing:
-            from ladder.core.errors import nearest
+            from ladder.core.text import nearest
 
             ctx.fail(f"No such command '{args[0]}'; {nearest(args[0], NAMES)}")
         return super().resolve_command(ctx, args)
@@ -93,7 +93,7 @@ class _Commands(click.Group):
 
 
 def _fail(ctx: click.Context, message: str, exit_code: int) -> None:
-    from ladder.report.text import clean
+    from ladder.core.text import clean
 
     label = click.style("Refused:" if exit_code == 4 else "Error:", fg="red", bold=True)
     click.echo(f"{label} {clean(message)}", err=True, color=ctx.color)

@@ -10,7 +10,7 @@ import click
 
 from ladder.core.errors import LadderError
 from ladder.core.suite import Suite
-from ladder.report import text
+from ladder.features import terminal
 from ladder.suite.load import find_root, load
 
 T = TypeVar("T")
@@ -90,14 +90,14 @@ def level(help: str, required: bool = False) -> Callable[[F], F]:
 
 def emit(record: T, render: Callable[[T], str], as_json: bool, exit_code: int = 0) -> None:
     """Print a result to stdout, as JSON or as text, and exit with its code."""
-    click.echo(text.as_json(record) if as_json else render(record))
+    click.echo(terminal.as_json(record) if as_json else render(record))
     if exit_code:
         click.get_current_context().exit(exit_code)
 
 
 def say(message: str) -> None:
     """Progress and reminders go to stderr."""
-    click.echo(text.wrap(message), err=True)
+    click.echo(terminal.wrap(message), err=True)
 
 
 @contextmanager

@@ -8,8 +8,8 @@ from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
 from ladder.cli import options
-from ladder.report import text
-from ladder.running.events import Finished, Listener, Progress, Started
+from ladder.engine.events import Finished, Listener, Progress, Started
+from ladder.features import terminal
 
 if TYPE_CHECKING:
     import rich.progress
@@ -48,7 +48,7 @@ class _Tally:
     def __str__(self) -> str:
         names = dict.fromkeys(["pass", "fail", *self.counts])
         parts = [f"{self.counts[name]:,} {name.replace('_', ' ')}" for name in names]
-        return ", ".join(parts + ([] if self._cost is None else [text.money(self._cost)]))
+        return ", ".join(parts + ([] if self._cost is None else [terminal.money(self._cost)]))
 
 
 def _bar() -> "rich.progress.Progress":

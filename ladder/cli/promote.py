@@ -4,7 +4,7 @@ import click
 
 from ladder import api
 from ladder.cli import options
-from ladder.report import reserve
+from ladder.features.reserve import text
 
 _PAIRS = options.completing(lambda suite: (pair.name for pair in suite.pairs_in("reserve")))
 
@@ -29,4 +29,4 @@ def command(pairs: tuple[str, ...], failed: bool, to_level: int | None, as_json:
     Example: ladder promote --failed --to-level 3
     """
     moves = api.promote(options.suite_root(), pairs, failed=failed, to_level=to_level)
-    options.emit(moves, reserve.render_moves, as_json)
+    options.emit(moves, text.render_moves, as_json)

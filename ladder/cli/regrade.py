@@ -4,7 +4,7 @@ import click
 
 from ladder import api
 from ladder.cli import options
-from ladder.report import terminal
+from ladder.features.status import text
 
 
 @click.command("regrade")
@@ -22,4 +22,4 @@ def command(run: int | None, every: bool, as_json: bool) -> None:
     """
     with options.stdout_kept_clear():
         report = api.regrade(options.open_suite(), run, every)
-    options.emit(report, terminal.render, as_json, report.exit_code)
+    options.emit(report, text.render, as_json, report.exit_code)

@@ -8,11 +8,13 @@ import click
 
 from ladder.cli import documents, options
 from ladder.cli.documents import FILE, STDOUT, write
-from ladder.core.errors import LadderError, counted
+from ladder.core.errors import LadderError
 from ladder.core.fields import Json
 from ladder.core.results import Run
-from ladder.report import export, text
-from ladder.report.scope import choose
+from ladder.core.text import clean, counted
+from ladder.documents import exports
+from ladder.features import terminal
+from ladder.features.report.scope import choose
 from ladder.store.remembering import RememberingStore
 from ladder.store.store import Store
 
@@ -28,9 +30,9 @@ def _named_run(store: Store, name: str | None) -> Run | None:
 def _write_atif(target: str, trajectories: Iterator[dict[str, Json]]) -> None:
     path = Path(target)
     if target == STDOUT or path.suffix.lower() in (".jsonl", ".ndjson"):
-        write(target, export.as_lines(trajectories))
+        write(target, exports.as_lines(trajectories))
     elif path.suffix.lower() == ".json":
-        write(target, export.as_lines([list(trajectories)]))
+        write(target, exports.as_lines([list(trajectories)]))
     elif path.is_file():
         raise LadderError(f"{target} is a file; give --atif a folder, or a .jsonl or .json file")
     else:
@@ -40,7 +42,7 @@ def _write_atif(target: str, trajectories: Iterator[dict[str, Json]]) -> None:
             file = path / f"{each['trajectory_id']}.json"
             file.write_text(json.dumps(each, indent=2) + "\n", encoding="utf-8")
             count += 1
-        click.echo(text.clean(f"Wrote {counted(count, 'transcript')} in {target}"), err=True)
+        click.echo(clean(f"Wrote {counted(count, 'transcript')} in {target}"), err=True)
 
 
 @click.command("report")
@@ -77,7 +79,7 @@ def command(
     \b
     Example: ladder report --html report.html --open
     """
-    from ladder.report import junit, markdown
+    from ladder.documents import junit, markdown
 
     documents.check_targets([*targets.values(), STDOUT if as_json else None], html, open_page)
     if not (html or open_page or as_json or any(targets.values())):
@@ -86,19 +88,19 @@ def command(
     with RememberingStore(suite.root) as store:
         scope = choose(suite, store, _named_run(store, run), levels, tiers)
         if as_json:
-            click.echo(text.as_json(scope.report))
+            click.echo(terminal.as_json(scope.report))
         if target := targets["markdown"]:
             write(target, [markdown.render(scope)])
         if target := targets["junit"]:
             write(target, [junit.render(scope)])
         if html or open_page:
-            from ladder.report.html.page import report_page
+            from ladder.documents.html.page import report_page
 
             documents.write_page(report_page(scope, store), html, open_page)
-        rows = export.graded_records(scope, store) if targets["jsonl"] or targets["csv"] else []
+        rows = exports.graded_records(scope, store) if targets["jsonl"] or targets["csv"] else []
         if target := targets["jsonl"]:
-            write(target, export.as_lines(rows))
+            write(target, exports.as_lines(rows))
         if target := targets["csv"]:
-            write(target, [export.as_csv(rows)], "utf-8-sig")
+            write(target, [exports.as_csv(rows)], "utf-8-sig")
         if target := targets["atif"]:
-            _write_atif(target, export.trajectories(scope, store))
+            _write_atif(target, exports.trajectories(scope, store))

@@ -8,10 +8,12 @@ from ladder import api
 from ladder.cli import options
 from ladder.cli.progress import watching
 from ladder.cli.run import spending
-from ladder.core.errors import LadderError, counted
+from ladder.core.errors import LadderError
 from ladder.core.suite import Suite
-from ladder.report import reserve, terminal, text
-from ladder.running.plan import Request, make_plan
+from ladder.core.text import clean, counted
+from ladder.engine.plan import Request, make_plan
+from ladder.features.reserve import text as reserve
+from ladder.features.status import text as terminal
 from ladder.suite.freeze import check_frozen, listed
 
 
@@ -88,5 +90,5 @@ def reseal(reason: str, as_json: bool) -> None:
     Example: ladder reserve reseal --reason "a path was misspelt"
     """
     frozen = api.reseal(options.suite_root(), reason)
-    said = f"Resealed:{text.clean(listed(frozen.differences))}\nCommit ladder.lock."
+    said = f"Resealed:{clean(listed(frozen.differences))}\nCommit ladder.lock."
     options.emit(frozen, lambda _: said, as_json)

@@ -8,7 +8,9 @@ import click
 from ladder import api
 from ladder.cli import options
 from ladder.cli.progress import watching
-from ladder.report import show, terminal, text
+from ladder.features import terminal as text
+from ladder.features.show import show
+from ladder.features.status import text as terminal
 
 F = TypeVar("F", bound=Callable[..., None])
 _COUNT = click.IntRange(min=1)

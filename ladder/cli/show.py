@@ -4,7 +4,8 @@ import click
 
 from ladder import api
 from ladder.cli import options
-from ladder.report import criterion, show, text
+from ladder.features import terminal
+from ladder.features.show import criterion, show
 
 _NAMES = options.completing(lambda suite: [*(s.id for s in suite.scenarios()), *suite.criteria])
 
@@ -38,5 +39,5 @@ def command(
     found = api.show(suite, name, run=run, tier=tier, rep=rep)
     record = found[0] if len(found) == 1 else {"pair": name, "scenarios": found}
     options.emit(
-        record, lambda _: text.blocks(*(show.render(each, full) for each in found)), as_json
+        record, lambda _: terminal.blocks(*(show.render(each, full) for each in found)), as_json
     )

@@ -4,7 +4,7 @@ import click
 
 from ladder import api
 from ladder.cli import options
-from ladder.report import terminal
+from ladder.features.status import text
 from ladder.suite.freeze import check_levels
 
 
@@ -32,7 +32,7 @@ def command(
         check_levels(suite)
     # A pass that is not yet clear is too little evidence for the gate, not a failure.
     gate = 0 if report.clear or not check else report.exit_code or 3
-    options.emit(report, terminal.render, as_json)
+    options.emit(report, text.render, as_json)
     if gate:
         short = [f"level {e.level} on {e.tier}" for e in report.levels if e.status != "clear"]
         options.say(f"Not clear: {', '.join(short)}.")

@@ -4,12 +4,12 @@ import sys
 
 import click
 
-from ladder.authoring.tune.racing import DEFAULT_COST, DEFAULT_ROUNDS, DEFAULT_TRIALS, Budget
-from ladder.authoring.tune.tuning import Tuned, tune
 from ladder.cli import options, reserve
 from ladder.cli.progress import watching
-from ladder.core.errors import counted
-from ladder.report import tuned
+from ladder.core.text import counted
+from ladder.features.tune import text
+from ladder.features.tune.budget import DEFAULT_COST, DEFAULT_ROUNDS, DEFAULT_TRIALS, Budget
+from ladder.features.tune.tune import Tuned, tune
 
 _COUNT = click.IntRange(min=1)
 
@@ -78,9 +78,9 @@ def command(
             tier,
             budget=Budget(rounds=rounds, trials=max_trials, cost=max_cost),
             progress=progress,
-            on_round=lambda each: click.echo(tuned.round_line(each), file=sys.stderr),
+            on_round=lambda each: click.echo(text.round_line(each), file=sys.stderr),
         )
-    options.emit(result, tuned.render, as_json, result.exit_code)
+    options.emit(result, text.render, as_json, result.exit_code)
     watched = not as_json and sys.stdin.isatty() and sys.stderr.isatty()
     if watched and result.status == "clear" and result.fresh_reserve:
         _offer_reserve(result)

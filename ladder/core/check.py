@@ -8,6 +8,7 @@ from attrs import Factory, evolve, frozen
 from ladder.core.agent import Extension, Message, Workspace
 from ladder.core.fields import Json
 from ladder.core.moves import Move
+from ladder.core.text import decode
 from ladder.core.transcript import Transcript, Unknown
 from ladder.core.verdict import Verdict
 
@@ -78,7 +79,7 @@ class Evidence:
             return self.files().diff()
         if name.startswith("file:"):
             try:
-                return self.files().read(name[5:]).decode("utf-8-sig", "replace")
+                return decode(self.files().read(name[5:]))
             except OSError:
                 raise Unknown("missing_evidence", f"there is no {name}") from None
         values = [each.value for each in self.transcript.attachments if each.name == name]

@@ -1,9 +1,10 @@
 """The errors that users are meant to read. Each carries its exit code."""
 
-from collections.abc import Iterable, Sequence
-from difflib import get_close_matches
+from collections.abc import Sequence
 
 from attrs import frozen
+
+from ladder.core.text import counted
 
 
 class LadderError(Exception):
@@ -46,17 +47,3 @@ class SuiteError(LadderError):
         self.mistakes = tuple(dict.fromkeys(mistakes))
         lines = "".join(f"\n  {mistake}" for mistake in self.mistakes)
         super().__init__(f"{counted(len(self.mistakes), 'mistake')} to fix:{lines}")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + ("" if count == 1 else "s")
-
-
-def nearest(name: object, valid: Iterable[object]) -> str:
-    """The remedy for an unknown name: the closest valid one, or else the choices."""
-    names = [str(each) for each in valid]
-    if close := get_close_matches(str(name).lower(), names, n=1):
-        return f"did you mean '{close[0]}'?"
-    if not names:
-        return "there are none yet"
-    return "choose from " + ", ".join(names[:25]) + (", ..." if len(names) > 25 else "")

@@ -10,6 +10,7 @@ import attrs
 from attrs import frozen
 
 from ladder.core.fields import Json
+from ladder.core.text import decode
 
 
 @frozen
@@ -21,6 +22,10 @@ class File:
     @property
     def binary(self) -> bool:
         return b"\0" in self.data
+
+    @property
+    def text(self) -> str:
+        return decode(self.data)
 
     @cached_property
     def address(self) -> str:

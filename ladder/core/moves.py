@@ -5,8 +5,9 @@ from typing import TypeAlias
 
 from attrs import Factory, frozen
 
-from ladder.core.errors import Invalid, nearest
+from ladder.core.errors import Invalid
 from ladder.core.fields import Json
+from ladder.core.text import nearest
 from ladder.core.transcript import Attachment
 
 FORMS = ("read", "write", "run", "skill", "tool", "evidence", "say")

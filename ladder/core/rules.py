@@ -16,7 +16,7 @@ from ladder.core.transcript import LOST, Transcript, Unknown
 from ladder.core.verdict import Outcome, Verdict, every
 
 
-def void(transcript: Transcript, model: str | None) -> Unknown | None:
+def invalid_trial(transcript: Transcript, model: str | None) -> Unknown | None:
     """Why a trial is unknown whatever was seen: it did not test this wording on this model."""
     if transcript.proof.unloaded:
         # A trial that ended before the agent could prove anything is not a loading fault.

@@ -8,10 +8,11 @@ from attrs import Factory, field, frozen
 
 from ladder.core.agent import MockTool, Tier, Wording
 from ladder.core.check import Check
-from ladder.core.errors import LadderError, nearest
+from ladder.core.errors import LadderError
 from ladder.core.fields import INERT, Json
 from ladder.core.files import Tree, applied
 from ladder.core.moves import Move
+from ladder.core.text import nearest
 
 Side: TypeAlias = Literal["positive", "negative"]
 SIDES: tuple[Side, ...] = ("positive", "negative")

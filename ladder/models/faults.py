@@ -8,6 +8,7 @@ from contextlib import suppress
 from email.utils import parsedate_to_datetime
 
 from ladder.core.fields import Json
+from ladder.core.text import decode
 from ladder.core.transcript import Cause, Unknown
 
 LONGEST_WAIT = 600
@@ -85,5 +86,5 @@ def parse_body(body: bytes) -> dict[str, Json]:
         parsed = json.loads(body)
         if isinstance(parsed, dict) and not parsed.get("error"):
             return parsed
-    said = _message(body.decode("utf-8", "replace"))
+    said = _message(decode(body))
     raise Transient("transport", f"the server's answer is no completion: {said}")

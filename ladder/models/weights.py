@@ -15,7 +15,8 @@ import platformdirs
 from attrs import frozen
 from filelock import FileLock
 
-from ladder.core.errors import LadderError, nearest
+from ladder.core.errors import LadderError
+from ladder.core.text import nearest
 
 _HUB_NAME = re.compile(r"(?P<repository>\w[\w.-]*/\w[\w.-]*)(?::(?P<choice>.+))?")
 _PART = re.compile(r"-\d{5}-of-\d{5}(?=\.gguf$)")

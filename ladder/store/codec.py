@@ -7,6 +7,7 @@ from typing import TypeVar
 from cattrs.gen import make_dict_unstructure_fn, override
 from cattrs.preconf.json import make_converter
 
+from ladder.core.text import well_formed
 from ladder.core.verdict import Outcome, Verdict
 
 T = TypeVar("T")
@@ -27,7 +28,7 @@ _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 def storable(text: str) -> str:
     """A model can send half of a surrogate pair, which UTF-8 cannot hold."""
-    return text if text.isascii() else text.encode("utf-8", "replace").decode("utf-8")
+    return well_formed(text)
 
 
 def dumps(record: object) -> str:

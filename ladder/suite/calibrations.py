@@ -8,9 +8,10 @@ from attrs import frozen
 
 from ladder.checks.judge import Judge
 from ladder.core.check import Check
-from ladder.core.errors import LadderError, counted, nearest
+from ladder.core.errors import LadderError
 from ladder.core.files import digest
 from ladder.core.suite import Criterion, Scenario, Suite
+from ladder.core.text import counted, nearest
 from ladder.suite.fingerprint import checks_digest
 from ladder.suite.identity import identity
 from ladder.suite.labels import Calibration, Case, Labels, Purpose, read_labels
@@ -168,7 +169,7 @@ def _shortfall(subject: Subject, labels: Labels) -> str:
     return ""
 
 
-def holds(suite: Suite, level: int) -> list[str]:
+def blockers(suite: Suite, level: int) -> list[str]:
     """A sentence, with its remedy, for each judge that keeps this level from being clear."""
     scenarios = suite.scenarios(level)
     sentences = []

@@ -8,10 +8,11 @@ from attrs import Factory, define
 
 from ladder.agents.tools import BUILT_IN
 from ladder.core.agent import Agent, MockTool, Tier
-from ladder.core.errors import Invalid, nearest
+from ladder.core.errors import Invalid
 from ladder.core.fields import Json
 from ladder.core.files import File
 from ladder.core.suite import Level, SimulatedUser
+from ladder.core.text import nearest
 from ladder.suite import schema
 from ladder.suite.registry import extension
 from ladder.suite.source import Source

@@ -140,7 +140,7 @@ def _definitions(suite: Suite, criterion: Criterion) -> Iterator[str]:
     """The text of each function that it calls, so that a neighbour in the module may change."""
     for name in (name for check in criterion.checks() for name in check.sources()):
         for file in suite.code[name].values():
-            text = file.data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+            text = file.text.replace("\r\n", "\n")
             with suppress(SyntaxError):
                 for node in ast.parse(text).body:
                     if getattr(node, "name", None) == name.rpartition(":")[2]:

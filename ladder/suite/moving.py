@@ -7,9 +7,10 @@ from pathlib import Path, PurePosixPath
 
 from attrs import frozen
 
-from ladder.core.errors import LadderError, Refused, nearest
+from ladder.core.errors import LadderError, Refused
 from ladder.core.results import pair_of
 from ladder.core.suite import SIDES, Folder, Pair, Suite
+from ladder.core.text import nearest
 from ladder.suite import edits, reserve
 from ladder.suite.completing import completed_by
 from ladder.suite.freeze import barred, check_seals

@@ -9,9 +9,10 @@ from attrs import evolve, frozen
 from ladder.checks.judge import Judge
 from ladder.core.agent import MockTool
 from ladder.core.check import Check
-from ladder.core.errors import Invalid, nearest
+from ladder.core.errors import Invalid
 from ladder.core.files import File, Tree
 from ladder.core.suite import SIDES, Criterion, Example, Folder, Pair, Scenario, Side
+from ladder.core.text import nearest
 from ladder.suite import schema
 from ladder.suite.config import Config, mock_tool
 from ladder.suite.registry import registered

@@ -8,7 +8,8 @@ from typing import Any
 import attrs
 
 from ladder.core.agent import Agent
-from ladder.core.errors import Invalid, nearest
+from ladder.core.errors import Invalid
+from ladder.core.text import nearest
 
 
 @cache

@@ -8,14 +8,14 @@ from typing import NewType
 
 from attrs import Factory, frozen
 
-from ladder.checks.patterns import brief
 from ladder.checks.values import as_text
 from ladder.core.check import Check
 from ladder.core.errors import Invalid
 from ladder.core.fields import Count, Json, Natural, Seconds, Share, Text
 from ladder.core.moves import Move, parse_move
 from ladder.core.suite import Band, CriterionAction, Source
-from ladder.formats.yaml import typed
+from ladder.core.text import brief
+from ladder.files.yaml import typed
 from ladder.suite.registry import registered
 from ladder.suite.structure import converter, structure
 

@@ -10,12 +10,12 @@ from typing import TypeVar
 import attrs
 from attrs import define
 
-from ladder.checks.patterns import brief
 from ladder.core import limits
 from ladder.core.errors import Invalid, Mistake
 from ladder.core.fields import Json
 from ladder.core.files import File
-from ladder.formats import yaml
+from ladder.core.text import brief
+from ladder.files import yaml
 from ladder.suite import schema
 from ladder.suite.registry import registered
 from ladder.suite.structure import problems, structure

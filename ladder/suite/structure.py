@@ -19,9 +19,10 @@ from cattrs.gen import make_dict_structure_fn
 
 from ladder.core import fields
 from ladder.core.check import Check
-from ladder.core.errors import Invalid, nearest
+from ladder.core.errors import Invalid
 from ladder.core.fields import Json
-from ladder.formats.yaml import Bare, typed
+from ladder.core.text import nearest
+from ladder.files.yaml import Bare, typed
 from ladder.suite.registry import extension, registered
 
 T = TypeVar("T")

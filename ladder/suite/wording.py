@@ -9,11 +9,12 @@ from pathlib import Path, PurePosixPath
 
 from wcmatch import glob
 
+from ladder.actions.calls import GLOB_FLAGS
 from ladder.core.agent import Skill, Wording
 from ladder.core.errors import Mistake
 from ladder.core.files import File, Tree, beneath, subtree
-from ladder.formats import yaml
-from ladder.formats.actions import GLOB_FLAGS
+from ladder.core.text import decode
+from ladder.files import yaml
 from ladder.suite.schema import WordingTable
 from ladder.suite.source import Source
 from ladder.workspace import disk
@@ -123,7 +124,7 @@ def _with_imports(path: Path, above: tuple[Path, ...] = ()) -> File:
     file, imported = _follow(path), []
 
     def take(found: re.Match[bytes]) -> bytes:
-        name = (found[1] or b"").decode("utf-8", "replace")
+        name = decode(found[1] or b"")
         other = Path(os.path.normpath(disk.native(path.parent, name)))
         ours = name.removeprefix("./").partition("/")[0] in _SUITE_PARTS - {"wording"}
         inside = other.is_relative_to(os.path.normpath((*above, path)[0].parent))

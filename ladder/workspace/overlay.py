@@ -62,7 +62,7 @@ class Overlay:
             elif (file := self._file("/".join([*done, part]))) and file.kind == "link":
                 if (links := links + 1) > _MOST_LINKS:
                     raise OSError(f"{path} is a loop of links")
-                ahead += self._parts(file.data.decode("utf-8", "replace"), path)
+                ahead += self._parts(file.text, path)
             else:
                 done.append(part)
         return "/".join(done) or "."
@@ -175,7 +175,7 @@ def file_diff(path: str, old: File | None, new: File | None) -> str:
     files = [file or File(b"") for file in (old, new)]
     if any(file.binary or len(file.data) > limits.MB for file in files):
         return head + "(binary or large file)\n"
-    before, after = (file.data.decode("utf-8", "replace").splitlines() for file in files)
+    before, after = (file.text.splitlines() for file in files)
     # difflib is quadratic at worst.
     if min(len(before), len(after)) > _MOST_DIFF_LINES:
         return head + "(large file)\n"

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import cast
 
 from ladder.core import limits
+from ladder.core.text import decode
 from ladder.core.transcript import Unknown
 
 _GRACE_SECONDS = 2
@@ -59,7 +60,7 @@ class Child(asyncio.SubprocessProtocol):
             data = await self._output.readline()
         except ValueError:
             raise Unknown("too_large", "the program printed a line that is too long") from None
-        return data.decode("utf-8-sig", "replace") if data else None
+        return decode(data) if data else None
 
     async def text(self, most: int) -> str:
         """Its output up to the end. Past `most` bytes, the middle is left out."""
@@ -70,7 +71,7 @@ class Child(asyncio.SubprocessProtocol):
             head, tail = head + chunk[:room], (tail + chunk[room:])[-(most // 2) :]
         cut = size - len(head) - len(tail)
         gap = f"\n[{cut:,} bytes left out]\n".encode("ascii") if cut else b""
-        return (head + gap + tail).decode("utf-8", "replace")
+        return decode(head + gap + tail)
 
     async def status(self) -> int:
         """Wait for it to exit."""
@@ -80,7 +81,7 @@ class Child(asyncio.SubprocessProtocol):
     @property
     def complaint(self) -> str:
         """The end of its standard error, on one line."""
-        return " ".join(self._errors.decode("utf-8", "replace").split())[-500:]
+        return " ".join(decode(self._errors).split())[-500:]
 
     def _signal(self, number: int) -> None:
         with suppress(ProcessLookupError, PermissionError):

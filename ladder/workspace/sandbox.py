@@ -17,6 +17,7 @@ from attrs import frozen
 
 from ladder.core import limits
 from ladder.core.agent import Workspace
+from ladder.core.text import decode
 from ladder.core.transcript import Action, Unknown
 from ladder.workspace import process, scratch, toolchains
 from ladder.workspace.view import MAC, Access, View
@@ -47,7 +48,7 @@ def missing() -> str:
         return "there is no sandbox; install bubblewrap (apt install bubblewrap, on Linux or WSL 2)"
     if tried.returncode == 0:
         return ""
-    said = " ".join(tried.stderr.decode("utf-8", "replace").split())
+    said = " ".join(decode(tried.stderr).split())
     remedy = "run ladder outside any other sandbox" if MAC else "allow bubblewrap user namespaces"
     return f"the sandbox cannot start ({said}); {remedy}, as docs/coding-agents.md describes"
 

@@ -87,7 +87,7 @@ def test_a_skill_with_broken_front_matter_stops_the_run(cli):
     broken = skill("release", front="name: [oops\n  : {\n")
     transcript = cli.play(wording=Wording(skills=(broken,)))
 
-    why = rules.void(transcript, None)
+    why = rules.invalid_trial(transcript, None)
     assert why.cause == "not_loaded"
     assert "skill release" in str(why)
 

@@ -92,7 +92,7 @@ def test_an_answer_from_another_model_is_unknown_and_names_both(cli):
             return FAULTS["setup"]
         return Turn("Done.", model=cli.other_model)
 
-    why = rules.void(cli.play(answer), None)
+    why = rules.invalid_trial(cli.play(answer), None)
 
     assert why.cause == "wrong_model"
     assert str(why) == f"{cli.other_model} answered, but the run began on {cli.model}"

@@ -7,7 +7,7 @@ from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
-from ladder.agents.local import Local
+from ladder.agents.local.agent import Local
 from ladder.core.agent import Tier, Wording
 from ladder.core.errors import Invalid, LadderError
 from ladder.models import llama

@@ -6,7 +6,7 @@ import re
 import jsonschema
 import pytest
 
-from ladder.agents import local_scaffold
+from ladder.agents.local import scaffold
 from ladder.agents.tools import Toolbox
 from ladder.core.agent import Message, MockTool, Skill, Task, Wording
 from ladder.core.files import File
@@ -42,7 +42,7 @@ def random_calls(folder, commands, count):
 
 def test_every_file_folder_and_skill_can_be_named_once(tmp_path):
     box = toolbox(ODD, wording=Wording(skills=(Skill("pdf", "Fill forms.", "Body", {}),)))
-    commands = local_scaffold.Commands(box)
+    commands = scaffold.Commands(box)
     calls = random_calls(tmp_path, commands, len(ODD) + 3)
     assert {(call.tool, *call.args.values()) for call in calls} == {
         *(("read_file", path) for path in ODD),
@@ -57,10 +57,10 @@ def test_every_file_folder_and_skill_can_be_named_once(tmp_path):
 def test_five_thousand_files_fit_the_grammar_and_stay_out_of_the_prompt(tmp_path):
     paths = [f"pkg{number % 50}/module_{number}.py" for number in range(5000)]
     box = toolbox(paths)
-    commands = local_scaffold.Commands(box)
+    commands = scaffold.Commands(box)
     for call in random_calls(tmp_path, commands, 3):
         assert box.call(Call(call.tool, call.args)).result == "ok"
-    assert commands.system_prompt() == local_scaffold.Commands(toolbox(["a"])).system_prompt()
+    assert commands.system_prompt() == scaffold.Commands(toolbox(["a"])).system_prompt()
 
 
 def test_a_mock_tool_gets_arguments_that_fit_its_schema(tmp_path):
@@ -70,7 +70,7 @@ def test_a_mock_tool_gets_arguments_that_fit_its_schema(tmp_path):
         "count": {"type": "integer"},
     }
     schema = {"type": "object", "properties": properties, "required": ['the "kind"']}
-    commands = local_scaffold.Commands(toolbox(tools=(MockTool("order", parameters=schema),)))
+    commands = scaffold.Commands(toolbox(tools=(MockTool("order", parameters=schema),)))
     calls = [call for call in random_calls(tmp_path, commands, 10) if call.tool != "list_dir"]
     assert len(calls) >= 9
     for call in calls:
@@ -88,12 +88,12 @@ def test_a_mock_tool_gets_arguments_that_fit_its_schema(tmp_path):
     ],
 )
 def test_a_command_becomes_the_call_that_an_api_agent_would_make(line, tool, args):
-    call = local_scaffold.Commands(toolbox()).parse(line, whole=True)
+    call = scaffold.Commands(toolbox()).parse(line, whole=True)
     assert (call.tool, call.args) == (tool, args)
 
 
 def test_a_cut_command_is_an_attempt_only_once_it_names_its_target():
-    commands = local_scaffold.Commands(toolbox(["a", "a.b"]))
+    commands = scaffold.Commands(toolbox(["a", "a.b"]))
     commands.grammar()
     assert commands.parse('write a.txt "unfini', whole=False).args["path"] == "a.txt"
     assert commands.parse('call lookup {"que', whole=False).tool == "lookup"
@@ -104,7 +104,7 @@ def test_a_cut_command_is_an_attempt_only_once_it_names_its_target():
 
 @pytest.mark.parametrize("line", ["reply Done.", 'write a "new"'])
 def test_a_file_can_be_read_again_after_a_reply_or_a_change(line):
-    commands = local_scaffold.Commands(toolbox(["a"]))
+    commands = scaffold.Commands(toolbox(["a"]))
     fresh = commands.grammar()
     commands.parse("read a", whole=True)
     assert commands.grammar() != fresh
@@ -114,20 +114,20 @@ def test_a_file_can_be_read_again_after_a_reply_or_a_change(line):
 
 def test_a_long_listing_says_how_much_is_left_out_and_a_file_is_shown_whole():
     box = toolbox([f"{number:03}" for number in range(100)])
-    assert local_scaffold.result(box.call(Call("list_dir"))).endswith("019\n[and 80 more]")
+    assert scaffold.result(box.call(Call("list_dir"))).endswith("019\n[and 80 more]")
     box.workspace.write("long", b"line\n" * 100)
-    assert local_scaffold.result(box.call(Call("read_file", {"path": "long"}))).count("line") == 100
+    assert scaffold.result(box.call(Call("read_file", {"path": "long"}))).count("line") == 100
 
 
 def test_only_a_task_with_nothing_to_act_on_is_plain_chat():
-    assert local_scaffold.is_plain(toolbox(wording=Wording(instructions="Summarise.")))
-    assert local_scaffold.is_plain(toolbox(["a"], bare=True))
-    assert not local_scaffold.is_plain(toolbox(["a"]))
-    assert not local_scaffold.is_plain(toolbox(tools=(MockTool("lookup"),)))
-    assert not local_scaffold.is_plain(toolbox(wording=Wording(skills=(Skill("s", "", "", {}),))))
+    assert scaffold.is_plain(toolbox(wording=Wording(instructions="Summarise.")))
+    assert scaffold.is_plain(toolbox(["a"], bare=True))
+    assert not scaffold.is_plain(toolbox(["a"]))
+    assert not scaffold.is_plain(toolbox(tools=(MockTool("lookup"),)))
+    assert not scaffold.is_plain(toolbox(wording=Wording(skills=(Skill("s", "", "", {}),))))
 
 
 def test_the_scaffold_says_nothing_of_the_worked_example():
-    commands = local_scaffold.Commands(toolbox(["docs/adr/0001.md"]))
+    commands = scaffold.Commands(toolbox(["docs/adr/0001.md"]))
     shown = commands.system_prompt() + " ".join(each.text for each in commands.examples())
     assert not re.search(r"(?i)adr|architect|decision|docs/", shown)

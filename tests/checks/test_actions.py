@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ladder.actions.calls import CallContext, actions_of
 from ladder.checks.grading import grade
 from ladder.core.check import Check, Evidence
 from ladder.core.files import File
 from ladder.core.suite import SIDES, Scenario
 from ladder.core.transcript import Ending, Step, Transcript
-from ladder.formats.actions import Site, actions_of
 from ladder.suite.structure import structure
 from ladder.workspace.overlay import Overlay
 
@@ -20,7 +20,7 @@ READ, WRITE = {"read": "*.md"}, {"write": "*.py"}
 
 
 def step(tool, result="ok", **args):
-    actions = actions_of(tool, args, Site(paths=BASE.keys), result == "error")
+    actions = actions_of(tool, args, CallContext(paths=BASE.keys), result == "error")
     return Step("call", "", tool, args, actions, result)
 
 

@@ -7,7 +7,10 @@ import attrs
 import pytest
 
 import ladder
-from ladder.agents import claude_setup, codex_setup, local_scaffold, tools
+from ladder.agents import tools
+from ladder.agents.claude_code import setup
+from ladder.agents.codex import setup as codex_setup
+from ladder.agents.local import scaffold
 from ladder.checks import judge
 from ladder.suite import registry
 from ladder.suite.fingerprint import checks_digest, fingerprints, settings_digest
@@ -119,8 +122,8 @@ def test_a_suite_with_settings_everywhere_keeps_its_hashes(suite):
     [
         ("openai", tools, "SKILLS_HEADING"),
         ("local", tools, "SKILLS_HEADING"),
-        ("local", local_scaffold, "_COMMANDS"),
-        ("claude-code", claude_setup, "_REMOVED_TOOLS"),
+        ("local", scaffold, "_COMMANDS"),
+        ("claude-code", setup, "_REMOVED_TOOLS"),
         ("codex", codex_setup, "_OFF"),
     ],
 )

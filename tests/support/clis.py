@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from ladder.agents.claude_code import ClaudeCode
-from ladder.agents.codex import Codex
+from ladder.agents.claude_code.agent import ClaudeCode
+from ladder.agents.codex.agent import Codex
 from ladder.core.agent import Skill
 from ladder.workspace import disk, sandbox
 from ladder.workspace.overlay import Overlay

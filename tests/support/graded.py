@@ -2,7 +2,7 @@
 
 import json
 
-from ladder.formats.rows import REWARDS, graded_frame
+from ladder.stats.rows import REWARDS, graded_frame
 
 OUTCOMES = {".": "pass", "x": "fail", "?": "unknown", "-": "skipped", "n": "not_applicable"}
 

@@ -1,0 +1,1 @@
+"""What a tool call did: its reads, writes, commands and skills."""

@@ -1,0 +1,127 @@
+"""The one function that says what a tool call means, for every agent and every log."""
+
+import posixpath
+import re
+import shlex
+from collections.abc import Callable, Collection, Iterator, Mapping
+
+from attrs import evolve, frozen
+from wcmatch import glob
+
+from ladder.actions import shell
+from ladder.core.fields import Json
+from ladder.core.transcript import Action
+
+GLOB_FLAGS = glob.GLOBSTAR | glob.BRACE | glob.DOTGLOB | glob.FORCEUNIX
+
+_READS = {"read_file", "Read", "NotebookRead", "view_image"}
+_WRITES = {"write_file", "edit_file", "Write", "Edit", "MultiEdit", "NotebookEdit"}
+_SHELLS = {"run_command", "Bash", "bash", "shell", "shell_command", "exec_command", "execute_bash"}
+_SKILLS = {"use_skill", "Skill"}
+_PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$", re.MULTILINE)
+_SKILL_FILE = re.compile(r"(?:^|/)\.(?:agents|claude|codex)/skills/([^/]+)/SKILL\.md$")
+
+
+@frozen
+class CallContext:
+    """Where a call was made."""
+
+    root: str = ""
+    """The workspace's absolute path, where the agent knows one."""
+    cwd: str = "."
+    """The shell's folder, from the root."""
+    paths: Callable[[], Collection[str]] | None = None
+    """Lists the workspace, to expand globs and to tell files from folders. A log has none."""
+
+    def relative(self, path: str) -> str:
+        path = posixpath.normpath(path)
+        if self.root and (path + "/").startswith(self.root.rstrip("/") + "/"):
+            return posixpath.relpath(path, self.root)
+        return path
+
+
+def actions_of(
+    tool: str, args: Mapping[str, Json], site: CallContext, failed: bool
+) -> tuple[Action, ...]:
+    """A call's actions, in order, with workspace-relative paths. `failed`: it gave an error."""
+    actions: list[Action] = []
+    for action in _actions(tool, args, site, failed):
+        actions.append(action)
+        # Some agents have no skill tool, and load a skill by reading it.
+        if (
+            action.kind == "read"
+            and not action.unsure
+            and (skill := _SKILL_FILE.search(action.target))
+        ):
+            actions.append(Action("skill", skill[1], action.missed))
+    return tuple(dict.fromkeys(actions))
+
+
+def _first(args: Mapping[str, Json], *keys: str) -> str:
+    value = next((args[key] for key in keys if args.get(key)), "")
+    return shlex.join(map(str, value)) if isinstance(value, list) else str(value)
+
+
+def _actions(
+    tool: str, args: Mapping[str, Json], site: CallContext, failed: bool
+) -> Iterator[Action]:
+    path = _first(args, "path", "file_path", "notebook_path")
+    if tool in _READS and not path and len(args) == 1:
+        path = _first(args, *args)  # The argument's name is wrong, but the aim is plain.
+    if tool in _READS | _WRITES and path:
+        yield Action("read" if tool in _READS else "write", site.relative(path), failed)
+    elif tool == "Grep" and path and args.get("output_mode") == "content":
+        yield from _reads(site.relative(path), site, failed)
+    elif tool in _SKILLS:
+        yield Action("skill", _first(args, "name", "skill", "command").lstrip("/"), failed)
+    elif tool == "apply_patch":
+        yield from _patch(_first(args, "input", "patch"), site, failed)
+    elif tool in _SHELLS and (command := _first(args, "command", "cmd")):
+        yield from _shell(
+            command, posixpath.join(site.root, site.cwd, _first(args, "workdir")), site, failed
+        )
+        if "apply_patch" in command:
+            yield from _patch(command, site, failed)
+        yield Action("run", command)
+
+
+def _shell(command: str, cwd: str, site: CallContext, failed: bool) -> Iterator[Action]:
+    written = set()
+    for use in shell.uses(command, cwd):
+        # A command that exits with an error has still run.
+        if use.kind == "run":
+            yield use
+            continue
+        target = site.relative(use.target)
+        if use.unsure:
+            yield evolve(use, target="" if target == "." else target)
+        elif use.kind == "write" or target in written:
+            written.add(target)
+            yield evolve(use, target=target)
+        else:
+            yield from _reads(target, site, failed)
+
+
+def _patch(text: str, site: CallContext, failed: bool) -> Iterator[Action]:
+    return (Action("write", site.relative(path), failed) for path in _PATCHED.findall(text))
+
+
+def _reads(target: str, site: CallContext, failed: bool) -> Iterator[Action]:
+    """A path that a reader was aimed at: a file, a glob or a folder."""
+    if target == "." or target.startswith("**/*"):
+        return
+    if site.paths is None or target.startswith(("/", "../")):
+        name = posixpath.basename(target)
+        yield Action("read", target, failed)
+        if "." not in name and "*" not in name:
+            yield Action("search", target, failed)
+        return
+    paths = site.paths()
+    if target in paths:
+        yield Action("read", target)
+    elif any(path.startswith(target + "/") for path in paths):
+        yield Action("search", target)
+    elif found := glob.globfilter(sorted(paths), target, flags=GLOB_FLAGS):
+        yield from (Action("read", path) for path in found)
+    else:
+        yield Action("read", target, missed=True)

@@ -1,0 +1,211 @@
+"""The `claude-code` agent: one `claude -p` process for each trial, spoken to in JSON lines."""
+
+import json
+import os
+import re
+import shutil
+import uuid
+from collections.abc import AsyncGenerator, Iterator
+from pathlib import Path
+
+from attrs import Factory, define, evolve, frozen
+
+from ladder.agents import coding, programs
+from ladder.agents.claude_code import setup
+from ladder.agents.claude_code.stream import Reader
+from ladder.agents.coding import CodingAgent, Session
+from ladder.agents.streams import MOCK_SERVER, Calls, Row, parse_row
+from ladder.core.errors import LadderError
+from ladder.core.fields import Json
+from ladder.core.transcript import Ending, Event, Proof, Step
+from ladder.workspace import process, scratch
+from ladder.workspace.view import MAC
+
+_WRITERS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
+_WATCHED = ("Bash", "Read", "Glob", "Grep", "Agent", "EnterWorktree", "Workflow", *_WRITERS)
+_CODE = re.compile(r"(`+).*?\1", re.DOTALL)
+_IMPORT = re.compile(r"(?<!\S)@(\S+\.md)\b")
+_RELEASE = re.compile(r"claude(-[a-z]+|-\d{1,2}(?!\d))+")
+"""The part of a model's id that is the same with any date, cloud or context length."""
+# Claude Code lists a skill with either of these only later, or only to the model.
+_UNLISTED = re.compile(rb"^(paths:|user-invocable:\s*['\"]?false)", re.MULTILINE)
+
+
+@frozen
+class ClaudeCode(CodingAgent):
+    command = "claude"
+    package = "@anthropic-ai/claude-code"
+    home_variable = "CLAUDE_CONFIG_DIR"
+    login = re.compile(
+        r"(ANTHROPIC|AWS|AZURE|GOOGLE|VERTEX|CLOUD_ML|CLAUDE_CODE_(USE|SKIP|OAUTH|CLIENT))_\w+|"
+        r"CLAUDE_CONFIG_DIR"
+    )
+
+    def inherited(self) -> dict[str, str]:
+        saved = setup.user_settings(self.home()).get("env", {})
+        own = {name: str(saved[name]) for name in saved if self.login.fullmatch(name)}
+        return super().inherited() | own
+
+    def scaffold(self) -> Json:
+        return setup.scaffold()
+
+    def check_set_up(self) -> None:
+        if not MAC and not shutil.which("socat"):
+            raise LadderError("Claude Code's sandbox needs socat; install it (apt install socat)")
+
+    async def converse(self, session: Session) -> AsyncGenerator[Event, str | None]:
+        delivery = await setup.deliver(session)
+        env = setup.switches(session) | self.environment(session)
+        private = sorted(set(self.environment(session)) - set(self.shell_environment(session)))
+        argv = setup.command_line(session, delivery, self.home(), private)
+        name = str(uuid.uuid4())
+        argv += ["--session-id", name, *(["--model", self.model] if self.model else [])]
+        folder = session.workspace.directory()
+        # Even with no session saved, it keeps long tool outputs in the user's home.
+        outputs = self.home() / "projects" / re.sub(r"[^A-Za-z0-9]", "-", str(folder))
+        try:
+            async with process.start(argv, folder, env) as child:
+                talk = _Talk(session, delivery, child, outputs.resolve())
+                talk.begin()
+                while (line := await child.line()) is not None:
+                    for event in talk.read(parse_row(line) or {}):
+                        if (message := (yield event)) is not None:
+                            talk.say(message)
+                ending = await programs.died("Claude Code", child)
+        finally:
+            scratch.remove(outputs)
+            scratch.remove(self.home() / "session-env" / name)
+            setup.remove_placeholders(session.workspace)
+        # With no model reached yet, this is a flag or a sandbox that every trial would trip on.
+        yield ending if talk.proof.version else evolve(ending, kind="setup")
+
+
+@define
+class _Talk:
+    """Our side of one session: the prompts, the proof, and a say in where file tools may go."""
+
+    session: Session
+    delivery: setup.Delivery
+    child: process.Child
+    outputs: Path
+    proof: Proof = Proof()
+    reader: Reader = Factory(lambda self: Reader(Calls(self.session.site())), takes_self=True)
+    _memory: list[str] = Factory(list)
+    _asked_for: str = ""
+    _message: str = ""
+
+    def _send(self, **row: object) -> None:
+        self.child.send(json.dumps(row) + "\n")
+
+    def _request(self, subtype: str, **fields: object) -> None:
+        request = {"subtype": subtype, **fields}
+        self._send(type="control_request", request_id=subtype, request=request)
+
+    def begin(self) -> None:
+        hook = {"matcher": "|".join(_WATCHED), "hookCallbackIds": ["confine"]}
+        self._request("initialize", hooks={"PreToolUse": [hook]})
+
+    def say(self, message: str) -> None:
+        self._message = message
+        self._send(type="user", message={"role": "user", "content": message})
+
+    def read(self, row: Row) -> Iterator[Event]:
+        match row.get("type"), row.get("subtype"):
+            case "control_response", _:
+                yield from self._answered(row["response"])
+            case "control_request", _ if row["request"]["subtype"] == "hook_callback":
+                answer = self._confine(row["request"]["input"])
+                reply = {"subtype": "success", "request_id": row["request_id"], "response": answer}
+                self._send(type="control_response", response=reply)
+            case "system", "init":
+                yield from self._started(row)
+            case "system", "model_fallback" | "model_refusal_fallback":
+                yield from self._resolved(self._asked_for)
+        for event in self.reader.read(row):
+            if isinstance(event, Step) and event.model and event.parent is None:
+                # The API may spell the same model otherwise, and a gateway names its own.
+                asked, got = (_RELEASE.search(name) for name in (self._asked_for, event.model))
+                swapped = asked and got and asked[0] != got[0]
+                yield from self._resolved(self._asked_for if swapped else event.model)
+            yield event
+
+    def _resolved(self, model: str) -> Iterator[Proof]:
+        if self.proof.model is None:
+            self.proof = evolve(self.proof, model=model)
+            yield self.proof
+
+    def _answered(self, response: Row) -> Iterator[Ending]:
+        if response["subtype"] != "success":
+            yield Ending("setup", f"update Claude Code, which said: {response.get('error')}")
+        elif response["request_id"] == "initialize":
+            # This lists the instruction files that loaded, and asks nothing of the model.
+            self._request("get_context_usage", detail="summary")
+        else:
+            files = response["response"]["memoryFiles"]
+            self._memory = [file["path"] for file in files if file["type"] != "Managed"]
+            folder = self.session.workspace.directory()
+            if leaks := [path for path in self._memory if not Path(path).is_relative_to(folder)]:
+                yield Ending("setup", f"Claude Code loaded {leaks[0]}, from outside the workspace")
+            else:
+                self.say(self.session.prompt)
+
+    def _started(self, init: Row) -> Iterator[Event]:
+        """It sends this again for each message from the user."""
+        if self.proof.version is None:
+            self._asked_for = init["model"]
+            errors = "; ".join(error["message"] for error in init.get("plugin_errors") or ())
+            hint = errors or "Claude Code does not list it; check its front matter"
+            if lost := dict.fromkeys(self._lost_imports(), False):
+                hint = (
+                    "the instructions import it; put its text in them, or the file in the fixture"
+                )
+            proof = Proof(version=init["claude_code_version"])
+            self.proof, ending = coding.loading(dict(self._loaded(init)) | lost, proof, hint)
+            yield from filter(None, (self.proof, ending))
+            servers = {each["name"]: each["status"] for each in init["mcp_servers"]}
+            if self.session.mock_url and servers.get(MOCK_SERVER) != "connected":
+                yield Ending("setup", "Claude Code did not connect to the mock tools")
+        if command := re.match(r"/(\S+)", self._message):
+            named = (s for s in init["skills"] if command[1] in (s, s.partition(":")[2]))
+            if skill := next(named, None):
+                yield from self.reader.invoked(skill)
+
+    def _lost_imports(self) -> Iterator[str]:
+        """It passes over an @import that it cannot find, which may hold all the rules."""
+        if place := self.delivery.instructions:
+            for name in _IMPORT.findall(_CODE.sub("", self.session.task.wording.instructions)):
+                if os.path.realpath(place.parent / name) not in map(os.path.realpath, self._memory):
+                    yield f"@{name}"
+
+    def _loaded(self, init: Row) -> Iterator[tuple[str, bool]]:
+        if self.delivery.instructions:
+            yield "instructions", str(self.delivery.instructions) in self._memory
+        skills = dict(self.delivery.skills)
+        names = {plugin["path"]: plugin["name"] for plugin in init["plugins"]}
+        for name, folder in self.delivery.plugins.items():
+            yield f"plugin {name}", str(folder) in names and not init.get("plugin_errors")
+            for path, file in self.session.task.wording.plugins[name].items():
+                if skill := re.fullmatch(r"skills/([^/]+)/SKILL\.md", path):
+                    skills[f"{names.get(str(folder), name)}:{skill[1]}"] = file
+        for name, file in skills.items():
+            if name in init["skills"] or not _UNLISTED.search(file.data):
+                yield f"skill {name}", name in init["skills"]
+
+    def _confine(self, call: Row) -> Row:
+        """Permission rules alone would not do: a skill's `allowed-tools` can widen them."""
+        self.reader.calls.folders[call["tool_use_id"]] = call["cwd"]
+        tool, args = call["tool_name"], call["tool_input"]
+        named = args.get("file_path") or args.get("notebook_path") or args.get("path") or "."
+        path = Path(os.path.realpath(Path(call["cwd"], os.path.expanduser(named))))  # noqa: PTH111
+        allowed = [self.session.workspace.directory(), self.session.temporary]
+        if tool not in _WRITERS:
+            allowed += [self.outputs, *self.delivery.plugins.values()]
+        # The checks would not see work in the background, in the cloud or on a copy of the files.
+        if tool in ("EnterWorktree", "Workflow") or (tool == "Agent" and args.get("isolation")):
+            reason = "that is not available here; work in this folder"
+        elif tool in ("Bash", "Agent") or any(map(path.is_relative_to, allowed)):
+            return {}
+        else:
+            reason = f"{named} is outside the workspace"
+        decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
+        return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}}

@@ -1,0 +1,169 @@
+"""How Claude Code is given a trial's wording, and kept from everything else of the user's."""
+
+import json
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from attrs import frozen
+
+from ladder.agents.coding import CONTINUE, Session
+from ladder.agents.streams import MOCK_SERVER, Row, parse_row
+from ladder.core.agent import Workspace
+from ladder.core.fields import Json
+from ladder.core.files import File, beneath
+from ladder.workspace import disk, git, sandbox
+from ladder.workspace.view import View
+
+_INSTRUCTIONS = ("CLAUDE.md", ".claude/CLAUDE.md", ".claude/rules/instructions.md")
+"""It loads all of these. The wording takes the first that the fixture has left free."""
+_LOGIN_SETTINGS = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh")
+_REMOVED_TOOLS = (
+    "ListAgents,SendMessage,RemoteTrigger,PushNotification,CronCreate,ScheduleWakeup,Monitor"
+)
+"""They reach other sessions, or act after the trial."""
+_ALLOWED = ("Bash", "Skill", "Agent", f"mcp__{MOCK_SERVER}")
+_REFUSED = ("WebFetch", "WebSearch")
+_BARE_PROMPT = "Do what the user's message asks."
+_SWITCHES = {
+    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    "DISABLE_AUTOUPDATER": "1",
+    # A subagent in the background would still be at work after the result.
+    "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",
+}
+_PLACEHOLDERS = (
+    *(".bash_profile", ".bashrc", ".gitconfig", ".gitmodules", ".idea", ".mcp.json", ".profile"),
+    *(".ripgreprc", ".vscode", ".zprofile", ".zshrc", ".claude/agents", ".claude/commands"),
+    *(".claude/hooks", ".claude/launch.json", ".claude/loop.md", ".claude/output-styles"),
+    *(".claude/routines", ".claude/scheduled_tasks.json", ".claude/settings.json"),
+    *(".claude/settings.local.json", ".claude/skills", ".claude/workflows"),
+)
+"""While a command runs, its sandbox guards each of these names with an empty file."""
+
+
+@frozen
+class Delivery:
+    instructions: Path | None
+    skills: Mapping[str, File]
+    """The SKILL.md of each that is in no plugin."""
+    plugins: Mapping[str, Path]
+
+
+def scaffold() -> Json:
+    """The choices here that change what the model is shown or may do."""
+    return [_INSTRUCTIONS, _REMOVED_TOOLS, _ALLOWED, _REFUSED, _BARE_PROMPT, _SWITCHES, CONTINUE]
+
+
+def user_settings(home: Path) -> Row:
+    with suppress(OSError):
+        return parse_row((home / "settings.json").read_bytes()) or {}
+    return {}
+
+
+async def deliver(session: Session) -> Delivery:
+    wording, workspace = session.task.wording, session.workspace
+    taken = workspace.paths()
+    files: dict[str, File] = {}
+    instructions = None
+    if wording.instructions.strip():
+        place = next((path for path in _INSTRUCTIONS if path not in taken), "CLAUDE.local.md")
+        files[place] = File(wording.instructions.encode("utf-8"))
+        instructions = workspace.directory() / place
+        if "AGENTS.md" in taken and not any(path in taken for path in _INSTRUCTIONS[:2]):
+            # It reads the fixture's AGENTS.md only while there is no CLAUDE.md.
+            files[".claude/CLAUDE.md"] = File(b"@../AGENTS.md\n")
+    skills = [skill for skill in wording.skills if skill.plugin is None]
+    for skill in skills:
+        files |= beneath(f".claude/skills/{skill.name}", skill.files)
+    await git.deliver(workspace, files)
+    folder = workspace.directory()
+    git.ignore(workspace, [name for name in _PLACEHOLDERS if not (folder / name).exists()])
+    plugins = {name: session.folder / "plugins" / name for name in wording.plugins}
+    for name, place_of_plugin in plugins.items():
+        place_of_plugin.mkdir(parents=True)
+        disk.write_tree(place_of_plugin, wording.plugins[name])
+    return Delivery(instructions, {s.name: s.files["SKILL.md"] for s in skills}, plugins)
+
+
+def remove_placeholders(workspace: Workspace) -> None:
+    """Those left by a command that was cut short would count as files that the agent created."""
+    for name in set(_PLACEHOLDERS) - set(workspace.base):
+        with suppress(OSError):
+            path = workspace.directory() / name
+            if workspace.resolve(name) == name and path.stat().st_size == 0:
+                path.unlink()
+
+
+def switches(session: Session) -> dict[str, str]:
+    env = _SWITCHES | {
+        "CLAUDE_CODE_MAX_RETRIES": str(session.tier.retries),
+        "CLAUDE_CODE_TMPDIR": str(session.temporary),
+    }
+    # An @path in the text that a judge is shown must stay text.
+    return env | ({"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"} if session.task.bare else {})
+
+
+def command_line(
+    session: Session, delivery: Delivery, home: Path, private: Sequence[str]
+) -> list[str]:
+    """`private` names the variables that its shell must not get."""
+    folder = session.workspace.directory()
+    settings = {key: value for key, value in user_settings(home).items() if key in _LOGIN_SETTINGS}
+    settings |= {
+        "autoMemoryEnabled": False,
+        "claudeMdExcludes": [
+            str(parent / name)
+            for parent in folder.parents
+            for name in ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude/**")
+        ],
+        "permissions": _permissions(session, delivery),
+        "sandbox": _sandbox(session, delivery, home, private),
+    }
+    argv = [str(session.program), "-p", "--verbose", "--no-session-persistence"]
+    argv += ["--input-format", "stream-json", "--output-format", "stream-json"]
+    argv += ["--max-turns", str(session.task.max_turns), "--permission-mode", "dontAsk"]
+    argv += ["--setting-sources", "project", "--strict-mcp-config"]
+    argv += ["--settings", _saved(session, "settings.json", settings)]
+    if session.task.bare:
+        return [*argv, "--tools", "", "--disable-slash-commands", "--system-prompt", _BARE_PROMPT]
+    # Otherwise the stream leaves out a subagent's own subagents, and a forked skill's fault.
+    argv += ["--forward-subagent-text", "--disallowedTools", _REMOVED_TOOLS]
+    for plugin in delivery.plugins.values():
+        argv += ["--plugin-dir", str(plugin)]
+    if session.mock_url:
+        # Without alwaysLoad the model would see the tools' names, but not their descriptions.
+        server = {"type": "http", "url": session.mock_url, "alwaysLoad": True}
+        argv += ["--mcp-config", _saved(session, "mcp.json", {"mcpServers": {MOCK_SERVER: server}})]
+    return argv
+
+
+def _saved(session: Session, name: str, content: Json) -> str:
+    path = session.folder / name
+    path.write_text(json.dumps(content), encoding="utf-8")
+    return str(path)
+
+
+def _permissions(session: Session, delivery: Delivery) -> Json:
+    writable = (session.workspace.directory(), session.temporary)
+    allow = list(_ALLOWED)
+    allow += [f"Edit(/{place}/**)" for place in writable]
+    allow += [f"Read(/{place}/**)" for place in (*writable, *delivery.plugins.values())]
+    # With nobody to ask, these are refused, but the model still has them and an attempt is seen.
+    return {"allow": allow, "ask": _REFUSED}
+
+
+def _sandbox(session: Session, delivery: Delivery, home: Path, private: Sequence[str]) -> Json:
+    places = sandbox.places(session.workspace)
+    places |= {home.resolve(): "hidden", session.temporary: "write"}
+    places |= dict.fromkeys(delivery.plugins.values(), "read")
+    rules = list(View(places).rules())
+    return {
+        "enabled": True,
+        "failIfUnavailable": True,
+        "allowUnsandboxedCommands": False,
+        "credentials": {"envVars": [{"name": name, "mode": "deny"} for name in private]},
+        "filesystem": {
+            "denyRead": [str(path) for path, access in rules if access in ("hidden", "private")],
+            "allowRead": [str(path) for path, access in rules if access in ("read", "write")],
+        },
+    }

@@ -1,0 +1,1 @@
+"""Codex: the agent, its set-up, and the reader of its logs."""

@@ -1,0 +1,208 @@
+"""The `codex` agent: one `codex exec` process for each message, followed through its logs."""
+
+import asyncio
+import math
+import os
+import re
+import time
+from collections.abc import AsyncGenerator, Iterator, Mapping
+from contextlib import aclosing
+from datetime import datetime
+from pathlib import Path
+
+from attrs import Factory, define, evolve, frozen
+
+from ladder.agents import coding, programs
+from ladder.agents.codex import setup
+from ladder.agents.codex.rollout import Reader
+from ladder.agents.coding import CodingAgent, Session
+from ladder.agents.streams import Calls, Row, parse_row, text_of
+from ladder.core.errors import Invalid, LadderError
+from ladder.core.fields import Json
+from ladder.core.transcript import Ending, Event, Proof, Step
+from ladder.workspace import process
+
+_POLL_SECONDS = 0.05
+_REROUTED = re.compile(r"model rerouted: \S+ -> (\S+)")
+_UNLISTED = re.compile(rb"allow_implicit_invocation:\s*false")
+
+
+@frozen
+class Codex(CodingAgent):
+    config: Mapping[str, Json] = Factory(dict)
+    """More keys for its config.toml, such as `model_reasoning_effort`."""
+
+    command = "codex"
+    package = "@openai/codex"
+    home_variable = "CODEX_HOME"
+    login = re.compile(r"(OPENAI|AZURE_OPENAI|AWS)_\w+|CODEX_(API_KEY|ACCESS_TOKEN|CA_CERTIFICATE)")
+
+    def __attrs_post_init__(self) -> None:
+        if taken := setup.RESERVED & set(self.config):
+            raise Invalid("is set by ladder; remove it", at=["config", min(taken)])
+
+    def _settings(self) -> dict[str, Json]:
+        return {**setup.connection(self.home()), **self.config}
+
+    def inherited(self) -> dict[str, str]:
+        provider = setup.provider(self._settings())
+        names = [provider.get("env_key", ""), *provider.get("env_http_headers", {}).values()]
+        env = super().inherited() | {name: os.environ[name] for name in names if name in os.environ}
+        if "OPENAI_API_KEY" in env and not (self.home() / "auth.json").exists():
+            env.setdefault("CODEX_API_KEY", env["OPENAI_API_KEY"])
+        return env
+
+    def secrets(self) -> tuple[str, ...]:
+        key = setup.provider(self._settings()).get("env_key", "")
+        return (*super().secrets(), *programs.secrets_in({"KEY": os.environ.get(key, "")}))
+
+    def scaffold(self) -> Json:
+        return setup.scaffold()
+
+    def check_set_up(self) -> None:
+        env, settings = self.inherited() | programs.expanded(self.env), self._settings()
+        key = setup.provider(settings).get("env_key")
+        if key and not env.get(key):
+            raise LadderError(f"Codex's model provider needs an API key: set the variable {key}")
+        keyed = env.get("CODEX_API_KEY") or env.get("CODEX_ACCESS_TOKEN")
+        login = self.home() / "auth.json"
+        if (
+            settings.get("model_provider", "openai") == "openai"
+            and not keyed
+            and not login.exists()
+        ):
+            remedy = "run `codex login`, or set OPENAI_API_KEY"
+            raise LadderError(f"Codex has no login in {login}; {remedy}")
+
+    async def converse(self, session: Session) -> AsyncGenerator[Event, str | None]:
+        await setup.deliver(session)
+        settings = self._settings() | ({"model": self.model} if self.model else {})
+        shell = self.shell_environment(session)
+        homes = setup.make_homes(session, self.home(), settings, shell)
+        env = self.environment(session) | homes
+        follower = _Follower(session)
+        message: str | None = session.prompt
+        while message is not None:
+            async with aclosing(_answer(message, env, follower)) as events:
+                async for event in events:
+                    if isinstance(event, Ending):
+                        break
+                    yield event
+            message = yield event
+
+
+async def _answer(
+    message: str, env: Mapping[str, str], follower: "_Follower"
+) -> AsyncGenerator[Event, None]:
+    """The events that follow one message, and last an ending."""
+    session = follower.session
+    # The only hooks in its fresh home are ours, which nobody is there to approve.
+    argv = [str(session.program), "exec", "--json", "--dangerously-bypass-hook-trust"]
+    argv += ["resume", follower.thread, "-"] if follower.thread else ["-"]
+    async with process.start(argv, session.workspace.directory(), env) as child:
+        child.send(message, last=True)
+        listening = asyncio.create_task(follower.listen(child))
+        ending, over = None, False
+        try:
+            while not over:
+                over = bool((await asyncio.wait([listening], timeout=_POLL_SECONDS))[0])
+                for event in follower.events(math.inf if over else time.time()):
+                    # After a good ending it still writes down the commands that it cuts short.
+                    if event == Ending():
+                        ending = event
+                    else:
+                        yield event
+            listening.result()
+        finally:
+            listening.cancel()
+        died = await programs.died("Codex", child)
+    # With no thread begun, this is a setting or a sandbox that every trial would trip on.
+    yield ending or (died if follower.thread else evolve(died, kind="setup"))
+
+
+@define
+class _Follower:
+    """Reads a session's logs as they grow, and finds the proof in them."""
+
+    session: Session
+    thread: str = ""
+    reader: Reader = Factory(lambda self: Reader(Calls(self.session.site())), takes_self=True)
+    _read: dict[Path, int] = Factory(dict)
+    _ahead: list[tuple[float, str, Row]] = Factory(list)
+    _main: str = ""
+    _context: str = ""
+    """What it has put before the first prompt."""
+    _model: str | None = None
+    _rerouted: str | None = None
+    _proven: bool = False
+    _called: int = 0
+    """The last turn in which the main agent called a tool."""
+
+    async def listen(self, child: process.Child) -> None:
+        """Its output says two things that the logs do not."""
+        while (line := await child.line()) is not None:
+            match parse_row(line):
+                case {"type": "thread.started", "thread_id": str(thread)}:
+                    self.thread = thread
+                case {"item": {"type": "error", "message": str(said)}}:
+                    if rerouted := _REROUTED.match(said):
+                        self._rerouted = rerouted[1]
+
+    def events(self, until: float) -> Iterator[Event]:
+        """Rows written after `until` wait, since earlier ones in other files may be unread."""
+        self._ahead += [*self._logged(), *self._hooked()]
+        self._ahead.sort(key=lambda each: each[0])
+        while self._ahead and self._ahead[0][0] <= until:
+            _, log, row = self._ahead.pop(0)
+            self._main = self._main or log
+            if log == self._main:
+                yield from self._watch(row)
+            for event in self.reader.read(log, row):
+                if not isinstance(event, Step) or event.parent is not None:
+                    yield event
+                elif event.kind != "user":
+                    self._called = event.turn if event.kind == "call" else self._called
+                    yield evolve(event, model=self._rerouted or event.model)
+                elif not self._proven:
+                    yield from self._prove()
+
+    def _logged(self) -> Iterator[tuple[float, str, Row]]:
+        for path in sorted(setup.home(self.session).glob("sessions/*/*/*/rollout-*.jsonl")):
+            with path.open("rb") as file:
+                file.seek(self._read.setdefault(path, 0))
+                lines = [line for line in file if line.endswith(b"\n")]
+            self._read[path] += sum(map(len, lines))
+            for row in filter(None, map(parse_row, lines)):
+                yield datetime.fromisoformat(row["timestamp"]).timestamp(), path.name, row
+
+    def _hooked(self) -> Iterator[tuple[float, str, Row]]:
+        for path in setup.hook_folder(self.session).iterdir():
+            if hook := parse_row(path.read_bytes()):
+                log = Path(hook["transcript_path"]).name
+                yield path.stat().st_mtime, log, {"type": "hook", "payload": hook}
+                path.unlink()
+
+    def _watch(self, row: Row) -> Iterator[Ending]:
+        payload, task = row["payload"], self.session.task
+        if row["type"] == "turn_context":
+            self._model = self._model or payload["model"]
+        elif payload.get("type") == "message" and not self._proven:
+            self._context += text_of(payload["content"])
+        # Codex has no turn limit. This row follows the last result of a turn.
+        elif payload.get("type") == "token_count" and self._called >= task.max_turns:
+            yield coding.out_of_turns(task)
+
+    def _prove(self) -> Iterator[Event]:
+        self._proven = True
+        wording, loaded = self.session.task.wording, {}
+        if wording.instructions.strip():
+            loaded["instructions"] = wording.instructions.strip() in self._context
+        for skill in wording.skills:
+            policy = skill.files.get("agents/openai.yaml")
+            if not (policy and _UNLISTED.search(policy.data)):
+                listed = rf"\(file: (r\d+|\S*/\.agents/skills)/{re.escape(skill.name)}/SKILL\.md"
+                loaded[f"skill {skill.name}"] = bool(re.search(listed, self._context))
+        hint = "Codex skips a skill with bad front matter, and cuts instructions at 32 KiB"
+        yield from filter(
+            None, coding.loading(loaded, Proof(self._model, self.reader.version), hint)
+        )

@@ -1,0 +1,289 @@
+"""Codex's `rollout-*.jsonl` logs, one for each agent's thread.
+
+A live trial is read from them too, since `codex exec --json` leaves out subagents, the model and
+the calls that the sandbox blocked. Most models call their tools from a script, and a blocked call
+in a script is missing even here. So in a trial, hooks report each call as a row of type `hook`.
+"""
+
+import heapq
+import posixpath
+import re
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+from urllib.parse import unquote
+
+from attrs import Factory, define, evolve
+
+from ladder.actions.calls import CallContext
+from ladder.agents import streams
+from ladder.agents.streams import Calls, Row, text_of
+from ladder.core.fields import Json
+from ladder.core.transcript import Cause, Ending, Event, Proof, Result, Step, Transcript, Usage
+from ladder.models.chat import Requested, priced
+
+_ERRORS: dict[str, Cause] = {
+    "context_window_exceeded": "context",
+    "usage_limit_exceeded": "quota",
+    "rate_limit_exceeded": "rate_limit",
+    "unauthorized": "login",
+    "bad_request": "rejected",
+    "cyber_policy": "filtered",
+    "internal_server_error": "transport",
+    "server_overloaded": "transport",
+}
+# Codex gives all of these the code `other`, so its own fixed words have to tell them apart.
+_OTHERS: dict[str, Cause] = {
+    "reason: max_output_tokens": "cut",
+    "reason: content_filter": "filtered",
+    "stream disconnected": "transport",
+    '"error"': "rejected",
+}
+_REMEDIES = {"login": "run `codex login`, or check the key", "setup": "check the tier's model"}
+_IN_SCRIPT = "exec-"
+"""How the id of a call that a script made begins."""
+_SCRIPT_OVER = re.compile(r"Script (completed|failed)")
+_FAILED = re.compile(
+    r'^(Process exited with code|Exit code:) -?[1-9]|"exit_code": ?-?[1-9]|\AScript failed|'
+    r"\A(\w+ (verification )?failed|failed to|unable to|unsupported (custom tool )?call)",
+    re.MULTILINE,
+)
+_REJECTED = re.compile(r"\A(patch rejected|approval policy|aborted by user|.*[Rr]ejected\b)")
+_SKILL = re.compile(r"<skill>\s*<name>(.*?)</name>")
+
+
+@define
+class Thread:
+    """One agent: the main one, or a subagent."""
+
+    subagent: str | None = None
+    """Its thread's id, unless it is the main agent."""
+    first: int = 0
+    """A subagent's log opens with a copy of its parent's. Its own rows begin here."""
+    model: str | None = None
+
+
+@define
+class Reader:
+    """Turns the rows of a session's threads, in order of time, into events."""
+
+    calls: Calls
+    turn: int = 0
+    version: str | None = None
+    _threads: dict[str, Thread] = Factory(dict)
+    _spawns: dict[str, str] = Factory(dict)
+    """By thread, the call that started it."""
+    _answered: bool = True
+    """The model has been told something since it last spoke, so what it says next is a new turn."""
+    _finished: set[str] = Factory(set)
+    _known: set[str] = Factory(set)
+    _subagent_fault: Ending | None = None
+
+    def read(self, log: str, row: Row) -> Iterator[Event]:
+        """`log` names the file that the row belongs to."""
+        kind, payload = row["type"], row["payload"]
+        if log not in self._threads and kind == "session_meta":
+            self._open(log, payload)
+        thread = self._threads[log]
+        if row.get("ordinal", thread.first) < thread.first:
+            return
+        if kind == "turn_context":
+            thread.model = payload["model"]
+        elif kind == "token_usage_record":
+            yield _usage(payload["usage"], payload.get("model", thread.model))
+        elif kind == "response_item":
+            yield from self._response(thread, payload)
+        elif kind == "event_msg":
+            yield from self._event(thread, payload)
+        elif kind == "hook" and payload["tool_use_id"].startswith(_IN_SCRIPT):
+            yield from self._hook(thread, payload)
+
+    def _open(self, log: str, meta: Row) -> None:
+        subagent = meta["id"] if self._threads else None
+        self._threads[log] = Thread(subagent, meta.get("subagent_history_start_ordinal") or 0)
+        self.version = meta.get("cli_version")
+
+    def _parent(self, thread: Thread) -> str | None:
+        return thread.subagent and self._spawns.get(thread.subagent, thread.subagent)
+
+    def _step(self, thread: Thread) -> Step:
+        if self._answered and thread.subagent is None:
+            self.turn, self._answered = self.turn + 1, False
+        return Step("say", parent=self._parent(thread), model=thread.model, turn=self.turn)
+
+    def _begin(self, step: Step, id: str, tool: str, args: Row) -> Step:
+        self._known.add(id)
+        return self.calls.begin(evolve(step, kind="call", id=id, tool=tool, args=args))
+
+    def _response(self, thread: Thread, item: Row) -> Iterator[Step]:
+        kind, text = item["type"], text_of(item.get("content"))
+        if item.get("role") == "assistant" and text.strip():
+            yield evolve(self._step(thread), text=text)
+        elif item.get("role") == "user" and (skill := _SKILL.match(text)):
+            # A message that names $SKILL loads it with no call from the model.
+            step = Step(
+                "call", parent=self._parent(thread), turn=self.turn + (thread.subagent is None)
+            )
+            call = self._begin(step, f"${step.turn}{skill[1]}", "use_skill", {"name": skill[1]})
+            yield from self.calls.finish(call.id, "ok", "")
+        elif kind.endswith("_call"):
+            id = item.get("call_id") or item.get("id") or f"#{len(self._known)}"
+            yield self._begin(self._step(thread), id, *_requested(item))
+            if "call_id" not in item:
+                yield from self.calls.finish(id, "ok", "")
+        elif kind.endswith("_output"):
+            self._answered |= thread.subagent is None
+            yield from self._output(thread, item["call_id"], text_of(item.get("output")))
+
+    def _output(self, thread: Thread, id: str, text: str) -> Iterator[Step]:
+        # Nothing but a script's own output reports a patch that failed or a command refused.
+        for call in list(self.calls.waiting.values()):
+            if not call.id.startswith(_IN_SCRIPT) or call.parent != self._parent(thread):
+                continue
+            if f"{call.tool} verification failed" in text:
+                yield from self.calls.finish(call.id, "error", text)
+            elif f"{call.tool} failed" in text or (
+                call.tool == "apply_patch" and _SCRIPT_OVER.match(text)
+            ):
+                yield from self.calls.finish(call.id, "denied", text)
+        head = text.partition("\nOutput:")[0]
+        result: Result = "error" if _FAILED.search(head) else "ok"
+        yield from self.calls.finish(id, "denied" if _REJECTED.match(head) else result, text)
+
+    def _event(self, thread: Thread, event: Row) -> Iterator[Event]:
+        item = event.get("item", {}) if event["type"] == "item_completed" else {}
+        if event["type"] == "user_message" or item.get("type") == "UserMessage":
+            if thread.subagent is None:
+                self._answered = True
+                yield Step("user", text_of(item.get("content") or event.get("message")))
+        elif item:
+            yield from self._item(thread, item)
+        elif thread.subagent is None:
+            if event["type"] == "task_complete":
+                yield _fault(event.get("error")) or self._subagent_gap() or Ending()
+        elif event["type"] == "task_started":
+            self._finished.discard(thread.subagent)
+        elif event["type"] in ("task_complete", "turn_aborted"):
+            self._finished.add(thread.subagent)
+            self._subagent_fault = _fault(event.get("error")) or self._subagent_fault
+
+    def _subagent_gap(self) -> Ending | None:
+        if self._subagent_fault:
+            return streams.of_subagent(self._subagent_fault)
+        return streams.SUBAGENT_UNSEEN if set(self._spawns) - self._finished else None
+
+    def _item(self, thread: Thread, item: Row) -> Iterator[Step]:
+        match item:
+            case {"kind": "started", "agent_thread_id": started}:
+                self._spawns[started] = item["id"]
+            case {"tool": "spawn_agent", "receiver_thread_ids": [started]}:
+                self._spawns[started] = item["id"]
+        if done := _carried_out(item):
+            tool, args, text = done
+            if item["id"] not in self._known:
+                self.calls.folders[item["id"]] = unquote(item.get("cwd", ".")).removeprefix(
+                    "file://"
+                )
+                yield self._begin(self._step(thread), item["id"], tool, args)
+            results: dict[str, Result] = {"failed": "error", "declined": "denied"}
+            yield from self.calls.finish(item["id"], results.get(item["status"], "ok"), text)
+
+    def _hook(self, thread: Thread, hook: Row) -> Iterator[Step]:
+        id, tool, args = hook["tool_use_id"], hook["tool_name"], hook["tool_input"]
+        if hook["hook_event_name"] == "PostToolUse":
+            answer = hook["tool_response"]
+            text = text_of(answer.get("content") if isinstance(answer, dict) else answer)
+            yield from self.calls.finish(id, "ok", text)
+        elif id not in self._known:
+            if tool == "Bash":
+                tool, args = "exec_command", {"cmd": args["command"]}
+            elif tool == "apply_patch":
+                args = {"input": args["command"]}
+            self.calls.folders[id] = hook["cwd"]
+            yield self._begin(self._step(thread), id, tool, args if isinstance(args, dict) else {})
+
+
+def _requested(item: Row) -> tuple[str, Row]:
+    tool, namespace = item.get("name") or item["type"].removesuffix("_call"), item.get("namespace")
+    if namespace and namespace.startswith("mcp__"):
+        tool = f"{namespace.removesuffix('__')}__{tool}"
+    if "input" in item:
+        return tool, {"input": item["input"]}
+    args = Requested.parse("", tool, item.get("arguments") or item.get("action")).args
+    return "shell" if tool == "local_shell" else tool, args
+
+
+def _carried_out(item: Row) -> tuple[str, Row, str] | None:
+    """The tool, arguments and output of an item that records a finished call."""
+    if item["type"] == "CommandExecution":
+        argv = item["command"]
+        wrapped = len(argv) == 3 and posixpath.basename(argv[0]).endswith("sh")
+        command = argv[2] if wrapped else shlex.join(argv)
+        return "exec_command", {"cmd": command}, item.get("aggregated_output") or ""
+    if item["type"] == "FileChange":
+        changes = item["changes"].items()
+        patch = "\n".join(f"*** {how['type'].title()} File: {path}" for path, how in changes)
+        return "apply_patch", {"input": patch}, item.get("stdout", "") + item.get("stderr", "")
+    if item["type"] == "McpToolCall":
+        text = text_of((item.get("result") or {}).get("content"))
+        return f"mcp__{item['server']}__{item['tool']}", item.get("arguments") or {}, text
+    return None
+
+
+def _usage(tokens: Row, model: str | None) -> Usage:
+    usage = Usage(1, tokens["input_tokens"], tokens["cached_input_tokens"], tokens["output_tokens"])
+    return priced(usage, model, "openai")
+
+
+def _fault(error: Row | None) -> Ending | None:
+    if not error:
+        return None
+    said, code = " ".join(error["message"].split())[:500], error.get("codex_error_info")
+    if isinstance(code, dict):
+        cause = streams.cause_of_status(next(iter(code.values())).get("http_status_code"))
+    else:
+        others = (cause for words, cause in _OTHERS.items() if words in said)
+        cause = _ERRORS.get(str(code)) or next(others, "crash")
+    remedy = f"; {_REMEDIES[cause]}" if cause in _REMEDIES else ""
+    return Ending(cause, f"Codex said: {said}{remedy}")
+
+
+def read_log(path: Path) -> Transcript:
+    """A session from ~/.codex/sessions, with the logs of its subagents that lie beside it."""
+    with streams.reading(path, "Codex"):
+        main = streams.read_rows(path)
+        meta = main[0]["payload"]
+        logs = [[(path.name, row) for row in main]]
+        for other in _subagent_logs(path, meta["id"]):
+            logs.append([(other.name, row) for row in streams.read_rows(other)])
+        reader = Reader(Calls(CallContext(meta["cwd"])))
+        rows = heapq.merge(*logs, key=lambda each: each[1]["timestamp"])
+        events = (event for log, row in rows for event in reader.read(log, row))
+        return streams.transcript_of(events, Proof(version=meta.get("cli_version")))
+
+
+def _subagent_logs(path: Path, thread: str) -> Iterator[Path]:
+    # Logs are filed as YEAR/MONTH/DAY, and a subagent may start on a later day.
+    filed = all(part.isdigit() for part in path.parent.parts[-3:]) and len(path.parents) > 3
+    found = path.parents[3].glob("*/*/*/rollout-*") if filed else path.parent.glob("rollout-*")
+    family = {thread}
+    for other in sorted(found):
+        # A name begins with the second in which its thread began.
+        if (
+            other == path
+            or other.suffix != ".jsonl"
+            or (filed and other.name[:27] < path.name[:27])
+        ):
+            continue
+        with other.open("rb") as file:
+            meta = (streams.parse_row(file.readline()) or {}).get("payload", {})
+        if _parent_thread(meta.get("source")) in family:
+            family.add(meta["id"])
+            yield other
+
+
+def _parent_thread(source: Json) -> str | None:
+    match source:
+        case {"subagent": {"thread_spawn": {"parent_thread_id": str(parent)}}}:
+            return parent
+    return None

@@ -1,0 +1,157 @@
+"""How Codex is given a trial's wording, and kept from everything else of the user's.
+
+No flag stops it from loading the user's AGENTS.md and skills, so each trial has a home of its own.
+"""
+
+import shlex
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+
+import tomli_w
+
+from ladder.agents.coding import CONTINUE, Session
+from ladder.agents.streams import MOCK_SERVER
+from ladder.core.errors import LadderError
+from ladder.core.fields import Json
+from ladder.core.files import File, beneath
+from ladder.core.transcript import Unknown
+from ladder.workspace import git, sandbox, toolchains
+
+RESERVED = frozenset(
+    {"model", "approval_policy", "default_permissions", "permissions", "sandbox_mode", "hooks"}
+    | {"shell_environment_policy", "mcp_servers", "projects"}
+)
+"""The keys of config.toml that isolation and the record rest on."""
+_CONNECTION = ("model_provider", "model_providers", "openai_base_url", "chatgpt_base_url")
+_OFF = (
+    # These reach the user's account or the network.
+    *("apps", "plugins", "memories", "image_generation", "skill_mcp_dependency_install"),
+    # A snapshot of the user's shell would hold their variables.
+    "shell_snapshot",
+    # With a custom provider, the model would see skills' names only.
+    "omit_skill_descriptions",
+    "unbounded_connection_retries",
+)
+_OFF_WHEN_BARE = ("shell_tool", "view_image", "goals", "sleep_tool", "model_catalog_lookup")
+_DEFAULTS = {
+    "check_for_update_on_startup": False,
+    "analytics": {"enabled": False},
+    "web_search": "disabled",
+    "allow_login_shell": False,
+}
+_SYSTEM = ("/usr", "/etc", "/opt", "/nix", "/snap")
+
+
+def scaffold() -> Json:
+    """The choices here that change what the model is shown or may do."""
+    return [_DEFAULTS, _OFF, _OFF_WHEN_BARE, MOCK_SERVER, CONTINUE]
+
+
+def home(session: Session) -> Path:
+    return session.folder / "codex"
+
+
+def hook_folder(session: Session) -> Path:
+    return session.folder / "calls"
+
+
+def connection(users_home: Path) -> dict[str, Json]:
+    """What the user's config.toml says about reaching a model."""
+    path = users_home / "config.toml"
+    try:
+        saved = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.exists() else {}
+    except (OSError, ValueError) as error:
+        raise LadderError(f"cannot read Codex's settings in {path}: {error}") from None
+    return {key: saved[key] for key in _CONNECTION if key in saved}
+
+
+def provider(settings: Mapping[str, Json]) -> Mapping[str, Json]:
+    return dict(settings.get("model_providers", {}).get(settings.get("model_provider"), {}))
+
+
+async def deliver(session: Session) -> None:
+    wording, workspace = session.task.wording, session.workspace
+    files: dict[str, File] = {}
+    if wording.instructions.strip():
+        text = wording.instructions.encode("utf-8")
+        # It reads one file in a folder, the override first, so that file has to hold both.
+        own = [name for name in ("AGENTS.override.md", "AGENTS.md") if name in workspace.paths()]
+        if own:
+            files["AGENTS.override.md"] = File(workspace.read(own[0]) + b"\n\n" + text)
+        else:
+            files["AGENTS.md"] = File(text)
+    for skill in wording.skills:
+        folder = f".agents/skills/{skill.name}"
+        if f"{folder}/SKILL.md" in files:
+            raise Unknown("setup", f"Codex cannot be given two skills named {skill.name}")
+        files |= beneath(folder, skill.files)
+    await git.deliver(workspace, files)
+
+
+def make_homes(
+    session: Session, users_home: Path, settings: Mapping[str, Json], shell: Mapping[str, str]
+) -> dict[str, str]:
+    """Write the trial's HOME and CODEX_HOME, and return those variables."""
+    outer = session.folder / "home"
+    for folder in (outer, home(session), hook_folder(session)):
+        folder.mkdir()
+    # A version manager's shim, or a cloud's credentials, are found through HOME.
+    for entry in Path.home().glob(".*"):
+        if entry.name not in (".agents", ".codex"):
+            (outer / entry.name).symlink_to(entry)
+    # Through a link, a login that is renewed in a trial stays good for the user.
+    if (users_home / "auth.json").exists():
+        (home(session) / "auth.json").symlink_to(users_home / "auth.json")
+    config = _config(session, settings, shell)
+    (home(session) / "config.toml").write_text(tomli_w.dumps(config), encoding="utf-8")
+    return {"HOME": str(outer), "CODEX_HOME": str(home(session))}
+
+
+def _config(session: Session, settings: Mapping[str, Json], shell: Mapping[str, str]) -> Json:
+    off = (*_OFF, *(_OFF_WHEN_BARE if session.task.bare else ()))
+    record = f"cat > {shlex.quote(str(hook_folder(session)))}/$$"
+    hooks = [{"hooks": [{"type": "command", "command": record}]}]
+    changed = {"HOME": str(Path.home()), "XDG_CACHE_HOME": str(session.temporary / "cache")}
+    config = {
+        **_DEFAULTS,
+        **settings,
+        "features": dict.fromkeys(off, False) | settings.get("features", {}) | {"hooks": True},
+        "approval_policy": "never",
+        "default_permissions": "workspace",
+        "permissions": {"workspace": {"filesystem": _filesystem(session)}},
+        "shell_environment_policy": {"include_only": [*shell, *changed], "set": changed},
+        "hooks": {"PreToolUse": hooks, "PostToolUse": hooks},
+    }
+    if own := provider(settings):
+        retries = {"request_max_retries": 0, "stream_max_retries": session.tier.retries}
+        config["model_providers"] = {settings["model_provider"]: {**retries, **own}}
+    if session.task.bare:
+        config |= {"agents": {"enabled": False}, "skills": {"include_instructions": False}}
+    if session.mock_url:
+        server = {
+            "url": session.mock_url,
+            "required": True,
+            "default_tools_approval_mode": "approve",
+            # Otherwise the model would have to search for the tools before it saw them.
+            "omit_tools_from": ["deferred"],
+        }
+        config["mcp_servers"] = {MOCK_SERVER: server}
+    return config
+
+
+def _filesystem(session: Session) -> dict[str, str]:
+    """A list of what is let in, because Codex cannot let in a folder inside one that it denies."""
+    places, folder = sandbox.places(session.workspace), session.workspace.directory()
+    program = session.program.resolve().parent
+    readable = [path for path, access in places.items() if access == "read"]
+    readable += [*toolchains.installation(program), *program.parent.glob("codex-*")]
+    readable += [*map(Path, _SYSTEM), home(session) / "skills", home(session) / "tmp"]
+    rules = {":minimal": "read"} | {str(path): "read" for path in readable}
+    for path, access in places.items():
+        if access in ("hidden", "private") and any(map(path.is_relative_to, readable)):
+            rules[str(path)] = "deny"
+    writable = [] if session.task.bare else [folder, folder / ".git", session.temporary]
+    # Codex runs git outside its sandbox, and git runs the programs that these two name.
+    guarded = filter(Path.exists, (folder, folder / ".git/config", folder / ".git/hooks"))
+    return rules | {str(p): "read" for p in guarded} | {str(p): "write" for p in writable}

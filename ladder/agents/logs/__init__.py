@@ -1,0 +1,1 @@
+"""Agents' saved logs, read into transcripts."""

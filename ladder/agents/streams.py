@@ -1,0 +1,135 @@
+"""What the readers of coding agents' streams and logs share."""
+
+import json
+import posixpath
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeAlias
+
+from attrs import Factory, define, evolve
+
+from ladder.actions.calls import CallContext, actions_of
+from ladder.core.errors import LadderError
+from ladder.core.fields import Json
+from ladder.core.transcript import Cause, Ending, Event, Proof, Result, Step, Transcript, Usage
+from ladder.workspace import sandbox
+
+Row: TypeAlias = Mapping[str, Json]
+"""One line, as the other program wrote it."""
+
+MOCK_SERVER = "tools"
+"""The MCP server that offers the mock tools. The model sees this name, so it hints at no test."""
+SUBAGENT_UNSEEN = Ending("cut", "a subagent was still at work, or its log is missing")
+_WORKTREE = re.compile(r"\.claude/worktrees/[^/]+/")
+
+
+def of_subagent(fault: Ending) -> Ending:
+    return evolve(fault, detail=f"a subagent failed. {fault.detail}")
+
+
+def parse_row(line: str | bytes) -> Row | None:
+    try:
+        row = json.loads(line)
+    except (ValueError, RecursionError):
+        return None
+    return row if isinstance(row, dict) else None
+
+
+def read_rows(path: Path) -> list[Row]:
+    """A log's lines. The last may be half written; damage elsewhere could hide a step."""
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        lines = [(number, parse_row(line)) for number, line in enumerate(file, 1) if line.strip()]
+    for number, row in lines[:-1]:
+        if row is None:
+            raise LadderError(f"{path}:{number}: not a JSON object, as each line of a log is")
+    return [row for _, row in lines if row is not None]
+
+
+@contextmanager
+def reading(path: Path, program: str) -> Iterator[None]:
+    """Turns a file that cannot be opened, or has another shape, into an error that says so."""
+    try:
+        yield
+    except OSError as error:
+        raise LadderError(f"cannot read {error.filename or path}: {error.strerror}") from None
+    except (LookupError, TypeError, AttributeError, ValueError) as error:
+        raise LadderError(f"{path} is not a log of {program} that ladder can read") from error
+
+
+def text_of(content: Json) -> str:
+    """The words in a string or a list of content blocks."""
+    if isinstance(content, list):
+        return "\n".join(block["text"] for block in content if "text" in block)
+    return str(content or "")
+
+
+def cause_of_status(status: int | None) -> Cause:
+    if status in (401, 402, 403):
+        return "login"
+    if status == 429:
+        return "rate_limit"
+    if status in (404, 405):
+        return "setup"
+    if status is None or status in (408, 409) or status >= 500:
+        return "transport"
+    return "context" if status == 413 else "rejected"
+
+
+@define
+class Calls:
+    """Tool calls, from when each is seen to when it has a result."""
+
+    site: CallContext
+    waiting: dict[str, Step] = Factory(dict)
+    folders: dict[str, str] = Factory(dict)
+    """By call, the folder that its shell was in."""
+
+    def begin(self, call: Step) -> Step:
+        tool = call.tool.removeprefix(f"mcp__{MOCK_SERVER}__")
+        self.waiting[call.id] = self._with_result(evolve(call, tool=tool), "pending")
+        return self.waiting[call.id]
+
+    def finish(self, id: str, result: Result, text: str) -> Iterator[Step]:
+        if call := self.waiting.pop(id, None):
+            step = self._with_result(evolve(call, text=text), result)
+            denied = sandbox.refused_write(step.actions, text)
+            yield evolve(step, result="denied") if denied else step
+
+    def _with_result(self, call: Step, result: Result) -> Step:
+        site = evolve(self.site, cwd=self.folders.get(call.id, "."))
+        args = dict(call.args)
+        # Claude Code's file tools follow its shell into a folder.
+        if isinstance(args.get("file_path"), str):
+            args["file_path"] = posixpath.join(site.cwd, args["file_path"])
+        tool = "Bash" if call.tool == "Monitor" else call.tool
+        actions = actions_of(tool, args, site, result == "error")
+        # Its worktrees are copies of the workspace, so a path in one is a path in the workspace.
+        placed = (
+            each if each.kind == "run" else evolve(each, target=_WORKTREE.sub("", each.target))
+            for each in actions
+        )
+        return evolve(call, result=result, actions=tuple(placed))
+
+
+def transcript_of(events: Iterable[Event], proof: Proof) -> Transcript:
+    """A saved session. It is whole only if nothing follows its last ending."""
+    steps: dict[str | int, Step] = {}
+    usage, ending = Usage(), None
+    for event in events:
+        if isinstance(event, Step):
+            if event.parent is None and event.id not in steps:
+                ending = None
+            steps[event.id or len(steps)] = event
+        elif isinstance(event, Usage):
+            usage += event
+        elif isinstance(event, Ending):
+            ending = event
+    if not steps:
+        raise ValueError("it holds no conversation")
+    ending = ending or Ending("stopped", "the log ends while the agent is at work")
+    transcript = Transcript(tuple(steps.values()), ending, proof, usage)
+    if ending.kind == "done" and not transcript.reply:
+        return evolve(transcript, ending=Ending("empty", "the agent ended with no reply"))
+    return transcript

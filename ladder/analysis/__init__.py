@@ -1,1 +1,0 @@
-"""Pure statistics: intervals, comparison, health and calibration."""

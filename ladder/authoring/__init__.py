@@ -1,1 +1,0 @@
-"""Ways to grow a suite and its wording: import, generate, audit and tune."""

@@ -1,0 +1,1 @@
+"""Self-contained pages for a report and a comparison."""

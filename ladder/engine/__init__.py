@@ -1,0 +1,1 @@
+"""Plans a run, schedules its trials, and plays and grades them."""

@@ -1,0 +1,87 @@
+"""What earlier runs say about the next one: what to try first, and what it will take."""
+
+from collections.abc import Sequence
+
+from attrs import frozen
+
+from ladder.core import rules
+from ladder.core.results import Cell, Run, Spend
+from ladder.core.suite import Scenario, Suite
+from ladder.engine.plan import Plan
+from ladder.store.store import Store
+from ladder.suite.history import read_history
+
+_RUNS_LOOKED_AT = 3
+
+
+@frozen
+class Estimate:
+    tier: str
+    level: int
+    scenarios: int
+    reps: int
+    trials: int
+    cost: float | None
+    seconds: float | None
+    based_on: int
+    """The number of earlier trials behind the cost and the time."""
+
+
+def _recent(runs: Sequence[Run], tier: str, level: int | None) -> list[tuple[Run, Cell]]:
+    cells = [(run, cell) for run in runs if not run.reserve for cell in run.cells]
+    found = [each for each in cells if each[1].tier == tier and level in (None, each[1].level)]
+    return found[-_RUNS_LOOKED_AT:]
+
+
+def records(suite: Suite, store: Store, cell: Cell) -> tuple[dict[str, float], dict[str, float]]:
+    """For each scenario, how much it has failed of late and how flaky it has been."""
+    failed: dict[str, float] = {}
+    flaky: dict[str, float] = {}
+    past = [e for e in read_history(suite.root) if (e.tier, e.level) == (cell.tier, cell.level)]
+    failed |= dict.fromkeys(past[-1].failed if past else (), 1.0)
+    for run, old in _recent(store.runs(), cell.tier, cell.level):
+        for id, (passes, fails) in store.counts(run.id, old).items():
+            if passes + fails:
+                failed[id] = failed.get(id, 0) / 2 + fails / (passes + fails)
+                flaky[id] = flaky.get(id, 0) + min(passes, fails)
+    return failed, flaky
+
+
+def canary(scenarios: Sequence[Scenario], score: dict[str, float]) -> list[Scenario]:
+    """The scenarios of the pair that scores highest, or else of the first."""
+    pair = max(scenarios, key=lambda each: score.get(each.id, 0)).pair
+    return [each for each in scenarios if each.pair == pair]
+
+
+def estimates(
+    suite: Suite, store: Store, plan: Plan, concurrency: int | None, resumed: Run | None = None
+) -> list[Estimate]:
+    runs = store.runs()
+    found = []
+    for cell in plan.cells:
+        scenarios = len(plan.scenarios[cell.level])
+        trials = scenarios * cell.reps
+        if resumed:
+            trials = sum(map(rules.unplayed, store.trials(resumed.id, cell)))
+        past = _recent(runs, cell.tier, cell.level) or _recent(runs, cell.tier, None)
+        spends = [store.spend(run.id, old) for run, old in past if _alike(old, cell)]
+        total = sum(spends, Spend())
+        share = trials / total.attempts if total.attempts else None
+        places = min(trials or 1, concurrency or suite.tiers[cell.tier].concurrency)
+        cost = total.usage.cost * share if share and total.usage.cost is not None else None
+        seconds = total.seconds * share / places if share else None
+        found.append(
+            Estimate(
+                cell.tier, cell.level, scenarios, cell.reps, trials, cost, seconds, total.attempts
+            )
+        )
+    return found
+
+
+def _alike(old: Cell, new: Cell) -> bool:
+    return old.fingerprint.tier == new.fingerprint.tier
+
+
+def unfinished(store: Store, run: Run, cell: Cell | None = None) -> bool:
+    trials = store.trials(run.id, cell)
+    return any(rules.unplayed(t) or (t.outcome is None and not t.skipped) for t in trials)

@@ -1,0 +1,1 @@
+"""Plays and grades trials on a Ray cluster."""

@@ -1,0 +1,108 @@
+"""The executor that plays and grades on a Ray cluster. The store stays with the driver."""
+
+import asyncio
+import itertools
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
+from functools import partial
+from typing import Any, cast
+
+from ladder.core.agent import Task, Workspace
+from ladder.core.results import Attempt, Grading
+from ladder.core.secrets import Secrets
+from ladder.core.suite import Scenario, Suite
+from ladder.core.transcript import Event, Transcript, Unknown
+from ladder.engine.ask import AskLog, TierAsk
+from ladder.engine.ray import nodes
+from ladder.engine.ray.payload import Payload, pack
+from ladder.engine.ray.worker import (
+    Answer,
+    Converse,
+    GradeTrial,
+    Order,
+    PlayTrial,
+    Question,
+    Result,
+)
+from ladder.engine.trial import OpenAgent
+from ladder.models.endpoint import clock_paused
+from ladder.models.window import Window
+
+_MOOT_EVERY_SECONDS = 0.1
+
+
+class OnCluster:
+    def __init__(self, payload: Payload, workers: nodes.Nodes, log: AskLog) -> None:
+        self._workers = workers
+        self._ids = itertools.count()
+        secrets = Secrets(())
+        self._asks = {
+            name: TierAsk(OpenAgent(tier, partial(self._relay, name), secrets), (), log)
+            for name, tier in payload.suite.tiers.items()
+        }
+        self._ask_windows = {name: Window(t.concurrency) for name, t in payload.suite.tiers.items()}
+
+    async def play(
+        self, tier: str, scenario: Scenario, already_decided: Callable[[], bool]
+    ) -> Attempt:
+        return cast(Attempt, await self._run(PlayTrial(tier, scenario.id), already_decided))
+
+    async def grade(self, scenario: Scenario, attempt: Attempt, model: str | None) -> Grading:
+        return cast(Grading, await self._run(GradeTrial(scenario.id, attempt, model)))
+
+    async def _relay(
+        self, tier: str, task: Task, workspace: Workspace
+    ) -> AsyncGenerator[Event, str | None]:
+        """A tier's agent, for questions only, as the driver's `TierAsk` sees it."""
+        with clock_paused():  # The worker keeps the time, and leaves out the waits.
+            async with (window := self._ask_windows[tier]):
+                transcript = cast(Transcript, await self._run(Converse(tier, task)))
+                window.adapt(transcript)
+        yield transcript.usage
+        yield transcript.proof
+        for step in transcript.steps[1:]:
+            yield step
+        yield transcript.ending
+
+    async def _run(
+        self, order: Order, already_decided: Callable[[], bool] = lambda: False
+    ) -> Result:
+        return await self._workers.run(partial(self._job, order, already_decided))
+
+    async def _job(self, order: Order, already_decided: Callable[[], bool], worker: Any) -> Result:
+        id = next(self._ids)
+
+        async def watch() -> None:
+            while True:
+                await asyncio.sleep(_MOOT_EVERY_SECONDS)
+                if already_decided():
+                    worker.give_up.remote(id)
+
+        watching = asyncio.create_task(watch())
+        try:
+            news: Question | Result = await worker.begin.remote(id, order)
+            while isinstance(news, Question):
+                news = await worker.answer.remote(id, await self._answer(news))
+        finally:
+            watching.cancel()
+        return news
+
+    async def _answer(self, question: Question) -> Answer:
+        try:
+            return Answer(await self._asks[question.tier](question.messages, question.sound))
+        except Unknown as why:
+            return Answer(str(why), why.cause)
+
+
+@asynccontextmanager
+async def on_cluster(
+    suite: Suite,
+    scenarios: Sequence[Scenario],
+    tiers: Sequence[str],
+    asks: AskLog,
+    until_decided: bool = False,
+) -> AsyncIterator[OnCluster]:
+    """Open these tiers on every node of the cluster at RAY_ADDRESS."""
+    payload = pack(suite, scenarios, tiers, until_decided)
+    async with nodes.running(payload) as workers:
+        yield OnCluster(payload, workers, asks)

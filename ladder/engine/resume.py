@@ -1,0 +1,65 @@
+"""Find the run to resume, and refuse it if the set-up has moved since."""
+
+from collections.abc import Iterable
+
+from ladder.core.errors import LadderError, Refused
+from ladder.core.results import Run, pair_of
+from ladder.core.suite import Scenario, Suite
+from ladder.engine.estimate import unfinished
+from ladder.engine.plan import Plan, Request
+from ladder.store.store import Store
+from ladder.suite import reserve
+from ladder.suite.fingerprint import fingerprints
+from ladder.suite.lock import read_lock
+
+
+def find(store: Store, request: Request) -> Run:
+    """The latest run of the tiers and levels named; or an earlier one that it did not replace."""
+    runs = [
+        run
+        for run in store.runs()
+        if run.reserve == request.reserve
+        and set(request.tiers) <= {cell.tier for cell in run.cells}
+        and set(request.levels) <= {cell.level for cell in run.cells}
+    ]
+    if not runs:
+        raise LadderError("there is no such run to resume; start one without --resume")
+    for at, run in reversed(list(enumerate(runs))):
+        later = (each for each in runs[at + 1 :] if _kind(each) in (_kind(run), ("", None)))
+        if not _places([run]) <= _places(later) and unfinished(store, run):
+            return run
+    return runs[-1]
+
+
+def _kind(run: Run) -> tuple[str, str | None]:
+    """A draft, a filtered run or a variant replaces only its own kind; a plain run replaces any."""
+    return run.uncounted, run.variant
+
+
+def _places(runs: Iterable[Run]) -> set[tuple[str, int]]:
+    return {(cell.tier, cell.level) for run in runs for cell in run.cells}
+
+
+def plan_again(suite: Suite, store: Store, run: Run) -> Plan:
+    """Two set-ups never share a run."""
+    planned = store.planned(run.id)
+    scenarios: dict[int, list[Scenario]] = {cell.level: [] for cell in run.cells}
+    for pair in suite.pairs_in("reserve" if run.reserve else "scenarios"):
+        scenarios.get(pair.level, []).extend(s for s in pair.scenarios if s.id in planned)
+    for cell in run.cells:
+        if cell.tier not in suite.tiers or cell.level not in suite.levels:
+            moved = ["tier or level"]
+        else:
+            own = scenarios[cell.level] if run.reserve else None
+            moved = cell.fingerprint.moved(fingerprints(suite, cell.level, own)[cell.tier])
+        if moved:
+            raise Refused(
+                f"run {run.id} cannot be resumed: its {' and '.join(moved)} changed since it began."
+                "\nUndo the change, or start a new run."
+            )
+    if run.reserve:
+        pairs = {pair_of(id) for id in planned}
+        for held in reserve.states(suite, read_lock(suite.root)):
+            if held.pair in pairs and held.state == "spent":
+                raise Refused(f"run {run.id} cannot be resumed: {held.pair} is spent")
+    return Plan(run.cells, scenarios, run.uncounted)

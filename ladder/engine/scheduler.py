@@ -1,0 +1,137 @@
+"""One level on one tier while it runs: what is decided, and which slot is worth playing next."""
+
+from collections import Counter, deque
+from collections.abc import Iterable, Mapping
+
+from attrs import Factory, define
+
+from ladder.core import rules
+from ladder.core.results import Cell, Status, Trial
+from ladder.core.suite import Side
+from ladder.core.transcript import LOST
+
+
+@define
+class _Row:
+    """One scenario."""
+
+    side: Side
+    pinned: bool
+    waiting: deque[Trial] = Factory(deque)
+    passes: int = 0
+    fails: int = 0
+    playing: int = 0
+    status: Status = "inconclusive"
+
+
+class LevelScheduler:
+    def __init__(
+        self,
+        cell: Cell,
+        trials: Iterable[Trial],
+        until_decided: bool = False,
+        priority: Mapping[str, float] | None = None,
+    ) -> None:
+        """Scenarios with a higher `priority` go first."""
+        self.cell = cell
+        self.until_decided = until_decided
+        self.status: Status = "inconclusive"
+        self.evidence = False
+        """Whether any trial has said anything about the agent."""
+        self._rows: dict[str, _Row] = {}
+        self._sides: dict[Side, Counter[Status]] = {}
+        self._pinned: Counter[Status] = Counter()
+        played = []
+        for trial in trials:
+            if trial.scenario not in self._rows:
+                self._rows[trial.scenario] = row = _Row(trial.side, trial.pinned)
+                self._sides.setdefault(row.side, Counter())
+                self._count(row, 1)
+            if rules.unplayed(trial):
+                self._rows[trial.scenario].waiting.append(trial)
+            elif not trial.skipped:
+                played.append(trial)
+        for trial in played:
+            self._tally(trial)
+        order = sorted(self._rows, key=lambda id: -(priority or {}).get(id, 0))
+        self._queue = deque(self._rows[id] for id in order if self._rows[id].waiting)
+
+    @property
+    def waiting(self) -> int:
+        return sum(len(row.waiting) for row in self._rows.values())
+
+    @property
+    def already_decided(self) -> bool:
+        """Whether no further trial could change the level's status, so none is wanted."""
+        return self.until_decided and self.status != "inconclusive"
+
+    def waits(self, scenario: str) -> bool:
+        return bool(self._rows[scenario].waiting)
+
+    def sides(self) -> dict[Side, tuple[int, int]]:
+        return {side: (counts["pass"], counts.total()) for side, counts in self._sides.items()}
+
+    def scenarios(self, status: Status) -> tuple[str, ...]:
+        return tuple(id for id, row in self._rows.items() if row.status == status)
+
+    def take(self, scenario: str | None = None) -> Trial | None:
+        """The next slot to play, if one is wanted now. One may be wanted again after a result."""
+        if scenario is not None:
+            return self._take(self._rows[scenario])
+        while self._queue:
+            if trial := self._take(self._queue[0]):
+                return trial
+            self._queue.popleft()
+        return None
+
+    def _take(self, row: _Row) -> Trial | None:
+        if not row.waiting or self.already_decided:
+            return None
+        if self.until_decided:
+            # No rep starts while those in play could settle the scenario. So the reps that run
+            # are exactly those that would have run one at a time.
+            best = rules.majority(row.passes + row.playing, row.fails, self.cell.reps)
+            worst = rules.majority(row.passes, row.fails + row.playing, self.cell.reps)
+            if best == "pass" or worst == "fail":
+                return None
+        row.playing += 1
+        return row.waiting.popleft()
+
+    def settle(self, trial: Trial) -> None:
+        """Take in the result of a slot that was taken."""
+        row = self._rows[trial.scenario]
+        row.playing -= 1
+        self._tally(trial)
+        if self.until_decided and row.waiting and row.status == "inconclusive":
+            self._queue.appendleft(row)
+
+    def unwanted(self, scenario: str | None = None) -> list[Trial]:
+        """Give up the slots that can no longer matter, of one scenario or of all."""
+        rows = (
+            self._rows.values() if self.already_decided or not scenario else [self._rows[scenario]]
+        )
+        slots: list[Trial] = []
+        for row in rows if self.until_decided else ():
+            if self.already_decided or row.status != "inconclusive":
+                slots += row.waiting
+                row.waiting.clear()
+        return slots
+
+    def _tally(self, trial: Trial) -> None:
+        row = self._rows[trial.scenario]
+        row.passes += trial.outcome == "pass"
+        row.fails += trial.outcome == "fail"
+        self.evidence |= trial.outcome is not None and trial.cause not in _NO_EVIDENCE
+        status = rules.majority(row.passes, row.fails, self.cell.reps)
+        if status != row.status:
+            self._count(row, -1)
+            row.status = status
+            self._count(row, 1)
+            self.status = rules.bar_status(self._sides, self._pinned, self.cell.bar)
+
+    def _count(self, row: _Row, change: int) -> None:
+        self._sides[row.side][row.status] += change
+        self._pinned[row.status] += change * row.pinned
+
+
+_NO_EVIDENCE = LOST | {"not_loaded", "rejected", "crash", "timeout"}

@@ -1,0 +1,176 @@
+"""The central loop: take a slot, play it, store it, grade it, count it."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+
+from attrs import Factory, define, evolve
+
+from ladder.core.results import Cell, Planned, Run, Trial
+from ladder.core.suite import Scenario, Suite
+from ladder.core.transcript import FATAL, Transcript, Unknown, Usage
+from ladder.engine.blocking import together
+from ladder.engine.events import Finished, Listener, Skipped
+from ladder.engine.executor import Executor, StoredAsks
+from ladder.engine.plan import Request
+from ladder.engine.recording import record
+from ladder.engine.scheduler import LevelScheduler
+from ladder.models.window import Window
+from ladder.store.store import Store
+
+
+@define
+class Session:
+    suite: Suite
+    request: Request
+    store: Store
+    run: Run
+    executor: Executor
+    asks: StoredAsks
+    scenarios: Mapping[str, Scenario]
+    planned: Mapping[str, Planned]
+    listener: Listener
+    schedulers: list[LevelScheduler] = Factory(list)
+    faults: dict[str, Unknown] = Factory(dict)
+    """By tier, what stopped it."""
+    stopped: str = ""
+    """Which budget was reached."""
+    usage: Usage = Usage()
+    started: int = 0
+    finished: int = 0
+
+    @property
+    def cost(self) -> float | None:
+        return (self.usage + self.asks.usage).cost
+
+    async def play_tier(
+        self, tier: str, schedulers: Sequence[LevelScheduler], canary: Sequence[str]
+    ) -> None:
+        """One rep of the canary's scenarios first, and the rest only if the set-up held."""
+        for scheduler in schedulers:
+            self._skip(scheduler.unwanted())
+        places = self.request.concurrency or self.suite.tiers[tier].concurrency
+        first = [
+            (b, id) for b in schedulers for id in canary if self.scenarios[id].level == b.cell.level
+        ]
+        results: list[Trial] = []
+        while first and not self.faults.get(tier):
+            batch, first = first[:places], first[places:]
+            slots = [(scheduler, self._take(scheduler, id)) for scheduler, id in batch]
+            results += await together(
+                self._play(scheduler, slot) for scheduler, slot in slots if slot
+            )
+        if len(results) > 1 and all(trial.cause == "rejected" for trial in results):
+            self.faults[tier] = Unknown("setup", f"every request was rejected: {results[0].reason}")
+        await self._play_all(schedulers, places)
+
+    async def _play_all(self, schedulers: Sequence[LevelScheduler], places: int) -> None:
+        playing = 0
+        changed = asyncio.Event()
+        # Neither a CLI nor a cluster's worker sees the others' 429s, so the trials share a window.
+        window = Window(places)
+
+        async def play_one() -> bool:
+            nonlocal playing
+            async with window:
+                for scheduler in schedulers:
+                    if slot := self._take(scheduler):
+                        playing += 1
+                        await self._play(scheduler, slot, window)
+                        playing -= 1
+                        changed.set()
+                        return True
+            return False
+
+        async def work() -> None:
+            while (played := await play_one()) or playing:
+                if not played:
+                    changed.clear()
+                    await changed.wait()
+
+        await together(work() for _ in range(min(places, sum(b.waiting for b in schedulers))))
+
+    def _take(self, scheduler: LevelScheduler, scenario: str | None = None) -> Trial | None:
+        if scheduler.cell.tier in self.faults or self._over_budget():
+            return None
+        slot = scheduler.take(scenario)
+        self.started += slot is not None
+        return slot
+
+    def _over_budget(self) -> bool:
+        most_trials, most_cost = self.request.max_trials, self.request.max_cost
+        # The trials in play will be paid for too, at about the mean so far.
+        committed = (self.cost or 0) * self.started / self.finished if self.finished else 0
+        self.stopped = ""
+        if most_trials is not None and self.started >= most_trials:
+            self.stopped = f"--max-trials {most_trials} was reached"
+        elif most_cost is not None and committed >= most_cost:
+            self.stopped = f"--max-cost {most_cost:g} was reached"
+        return bool(self.stopped)
+
+    async def _play(
+        self, scheduler: LevelScheduler, slot: Trial, window: Window | None = None
+    ) -> Trial:
+        scenario = self.scenarios[slot.scenario]
+        attempt = await self.executor.play(slot.tier, scenario, lambda: scheduler.already_decided)
+        transcript = attempt.transcript
+        self.usage += transcript.usage
+        if window:
+            window.adapt(transcript)
+        self._pin_model(scheduler, transcript)
+        # Committed before it is graded, so that a kill during a judge's call loses nothing paid.
+        id = self.store.add_attempt(slot.id, attempt)
+        trial = evolve(slot, attempt=id, ending=transcript.ending.kind)
+        grading = await self.executor.grade(scenario, attempt, scheduler.cell.model)
+        before = scheduler.status
+        scheduler.settle(trial.graded(grading))
+        if scheduler.status != before:
+            # A failure counts from this moment: stopping the run cannot take it back.
+            record(self.suite.root, self.run, scheduler)
+        trial = self.store.add_grading(trial, self.planned[trial.scenario].checker, grading)
+        self.finished += 1
+        if trial.cause == "stopped" and scheduler.already_decided:
+            self._skip([trial])
+        else:
+            self.listener(Finished(trial, self.cost))
+        self._skip(scheduler.unwanted(trial.scenario))
+        self._look_for_fault(trial, transcript)
+        return trial
+
+    async def grade_leftovers(self, cell: Cell) -> list[Trial]:
+        """A cell's slots, after grading any attempt that a kill left ungraded."""
+        trials = self.store.trials(self.run.id, cell)
+        for index, trial in enumerate(trials):
+            if trial.attempt and trial.outcome is None:
+                checker = self.planned[trial.scenario].checker
+                attempt = self.store.attempt(trial.attempt)
+                grading = await self.executor.grade(
+                    self.scenarios[trial.scenario], attempt, cell.model
+                )
+                trials[index] = self.store.add_grading(trial, checker, grading)
+        return trials
+
+    def _pin_model(self, scheduler: LevelScheduler, transcript: Transcript) -> None:
+        """The first model that a tier resolves to is the one that its trials must run on."""
+        cell = scheduler.cell
+        model = cell.model or next(iter(transcript.models), None)
+        version = cell.version or transcript.proof.version
+        if (model, version) != (cell.model, cell.version):
+            self.store.pin_model(self.run.id, cell.tier, model, version)
+            for each in self.schedulers:
+                if each.cell.tier == cell.tier:
+                    each.cell = evolve(each.cell, model=model, version=version)
+
+    def _skip(self, slots: Sequence[Trial]) -> None:
+        if slots:
+            self.store.skip(slot.id for slot in slots)
+            self.listener(Skipped(len(slots)))
+
+    def _look_for_fault(self, trial: Trial, transcript: Transcript) -> None:
+        gap = transcript.gap
+        if gap and gap.cause in FATAL:
+            self.faults.setdefault(trial.tier, gap)
+        elif trial.cause == "not_loaded":
+            self.faults.setdefault(trial.tier, Unknown("not_loaded", trial.reason))
+        elif self.request.max_cost is not None and transcript.usage.cost is None and not gap:
+            reason = "its cost is not known, so --max-cost cannot hold; use --max-trials"
+            self.faults.setdefault(trial.tier, Unknown("setup", reason))

@@ -1,0 +1,216 @@
+"""The trial function: one agent, one scenario, one fresh workspace, to one attempt."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import aclosing
+from pathlib import Path
+
+from attrs import Factory, define, evolve, frozen
+
+from ladder.checks.grading import grade
+from ladder.core import limits
+from ladder.core.agent import Message, Play, Task, Tier, Wording
+from ladder.core.check import Ask, Evidence
+from ladder.core.errors import LadderError
+from ladder.core.files import applied
+from ladder.core.results import Attempt, Grading
+from ladder.core.secrets import Secrets
+from ladder.core.suite import Scenario
+from ladder.core.text import brief
+from ladder.core.transcript import (
+    Attachment,
+    Ending,
+    Event,
+    Proof,
+    Step,
+    Transcript,
+    Unknown,
+    Usage,
+)
+from ladder.models.endpoint import TRIAL_CLOCK, clock_paused
+from ladder.workspace import git, sandbox
+from ladder.workspace.overlay import Overlay, diff
+
+NextMessage = Callable[[Sequence[Step]], Awaitable[str | None]]
+"""Given the steps so far, what the user says next, or None to end the conversation."""
+Enough = Callable[[Transcript], Awaitable[bool]]
+"""Whether to stop the agent here."""
+
+
+@define
+class _Recording:
+    steps: list[Step]
+    within: int | None
+    calls: dict[str, int] = Factory(dict)
+    proof: Proof = Proof()
+    usage: Usage = Usage()
+    attachments: list[Attachment] = Factory(list)
+    turn: int = 0
+    size: int = 0
+
+    def add(self, event: Event) -> Ending | None:
+        """Take in an event. An ending comes back when the agent's turn, or the trial, is over."""
+        if isinstance(event, Step):
+            return self._add_step(event)
+        if isinstance(event, Usage):
+            self.usage += event
+        elif isinstance(event, Proof):
+            self.proof = event
+        elif isinstance(event, Attachment):
+            self.attachments.append(event)
+            self.size += len(str(event.value))
+        else:
+            return self._checked(event)
+        return None
+
+    def _add_step(self, step: Step) -> Ending | None:
+        self.size += len(step.text) + len(str(step.args))
+        if step.id in self.calls:
+            index = self.calls[step.id]
+            self.steps[index] = evolve(step, turn=self.steps[index].turn)
+            return None
+        if not step.turn:
+            step = evolve(step, turn=self.turn + (step.parent is None))
+        if self.within and step.turn > self.within:
+            return Ending("within")
+        self.turn = max(self.turn, step.turn)
+        if step.id and step.kind == "call":
+            self.calls[step.id] = len(self.steps)
+        self.steps.append(step)
+        return None
+
+    def _checked(self, ending: Ending) -> Ending:
+        last = next(step for step in reversed(self.steps) if step.parent is None)
+        if ending.kind == "done" and not (last.kind == "say" and last.text.strip()):
+            return Ending("empty", "the reply was empty")
+        return ending
+
+    def transcript(self, ending: Ending) -> Transcript:
+        return Transcript(self.steps, ending, self.proof, self.usage, tuple(self.attachments))
+
+
+@frozen
+class OpenAgent:
+    """A tier's agent, open and ready."""
+
+    tier: Tier
+    play: Play
+    secrets: Secrets
+
+    async def converse(
+        self,
+        task: Task,
+        workspace: Overlay,
+        within: int | None = None,
+        next_message: NextMessage | None = None,
+        enough: Enough | None = None,
+    ) -> Transcript:
+        """Drive the agent to its end. However that comes, the steps that were seen are kept."""
+        recording = _Recording([Step("user", task.prompt)], within)
+        clock = asyncio.timeout(self.tier.timeout)
+        outer = TRIAL_CLOCK.set(clock)
+        try:
+            async with clock:
+                ending = await self._drive(task, workspace, recording, next_message, enough)
+        except Unknown as why:
+            ending = Ending(why.cause, str(why))
+        except LadderError as error:
+            ending = Ending("setup", str(error))
+        except Exception as error:
+            ending = Ending("crash", f"the agent crashed: {type(error).__name__}: {error}")
+            if clock.expired():
+                ending = Ending("timeout", f"still at work after {self.tier.timeout:g} s")
+        finally:
+            TRIAL_CLOCK.reset(outer)
+        ending = self.secrets.scrub(ending)
+        ending = evolve(ending, detail=brief(ending.detail, 500))
+        return recording.transcript(ending).within(within)
+
+    async def _drive(
+        self,
+        task: Task,
+        workspace: Overlay,
+        recording: _Recording,
+        next_message: NextMessage | None,
+        enough: Enough | None,
+    ) -> Ending:
+        message = None
+        async with aclosing(self.play(task, workspace)) as stream:
+            while True:
+                try:
+                    event = await stream.asend(message)
+                except StopAsyncIteration:
+                    return Ending("crash", "the agent stopped with no ending")
+                message, called = None, isinstance(event, Step) and event.kind == "call"
+                ending = recording.add(self.secrets.scrub(event))
+                if recording.size > limits.TRANSCRIPT_CHARS:
+                    return Ending("too_large", f"over {limits.TRANSCRIPT_CHARS:,} characters")
+                if ending and ending.kind == "done" and next_message:
+                    with clock_paused():
+                        message = await next_message(recording.steps)
+                if message is not None:
+                    recording.steps.append(Step("user", message))
+                elif ending:
+                    return ending
+                elif enough and called and await enough(recording.transcript(Ending("running"))):
+                    return Ending("stopped", "stopped, since no later step could matter")
+
+
+@frozen
+class TrialRunner:
+    """What all the trials of a run share."""
+
+    wording: Wording
+    hidden: tuple[Path, ...]
+    asks: Mapping[str, Ask]
+    until_decided: bool = False
+
+    async def play(
+        self,
+        player: OpenAgent,
+        scenario: Scenario,
+        next_message: NextMessage | None = None,
+        already_decided: Callable[[], bool] = lambda: False,
+    ) -> Attempt:
+        """`already_decided` says that the level no longer needs this trial."""
+        began = time.monotonic()
+        turns = min(player.tier.max_turns, scenario.within or player.tier.max_turns)
+        task = Task((Message("user", scenario.prompt),), self.wording, scenario.tools, turns)
+        with Overlay(scenario.start(), hidden=self.hidden) as workspace:
+
+            async def enough(transcript: Transcript) -> bool:
+                grading = await grade(scenario, Evidence(transcript, workspace))
+                return grading.verdict.outcome in ("pass", "fail") or already_decided()
+
+            try:
+                await _set_up(scenario, workspace, player.tier.timeout)
+            except Unknown as why:
+                return Attempt(Transcript(ending=Ending("setup", player.secrets.scrub(str(why)))))
+            prepared = workspace.settle()
+            stop = enough if self.until_decided else None
+            transcript = await player.converse(task, workspace, scenario.within, next_message, stop)
+            try:
+                changes = player.secrets.scrub(workspace.changes())
+            except (LadderError, OSError) as error:
+                changes = {}
+                transcript = evolve(transcript, ending=Ending("too_large", str(error)))
+            seconds = time.monotonic() - began
+            return Attempt(transcript, changes, prepared, diff(workspace.base, changes), seconds)
+
+    async def grade(self, scenario: Scenario, attempt: Attempt, model: str | None) -> Grading:
+        """From what is stored and nothing else, so that a regrade sees just the same."""
+        base = applied(scenario.start(), attempt.prepared)
+        with Overlay(base, attempt.changes, self.hidden) as workspace:
+            evidence = Evidence(attempt.transcript, workspace, asks=self.asks)
+            return await grade(scenario, evidence, model)
+
+
+async def _set_up(scenario: Scenario, workspace: Overlay, timeout: float) -> None:
+    if scenario.setup:
+        await git.init(workspace)
+    for command in scenario.setup:
+        done = await sandbox.run(workspace, command, timeout)
+        if done.status:
+            said = brief(done.output[-300:], 300)
+            raise Unknown("setup", f"a setup command of {scenario.id} exited {done.status}: {said}")

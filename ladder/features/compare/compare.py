@@ -1,0 +1,144 @@
+"""`compare` on a suite: from the names of two arms to their stored rows."""
+
+from collections.abc import Callable, Sequence
+
+from attrs import frozen
+
+from ladder.core.errors import LadderError
+from ladder.core.results import Run
+from ladder.core.suite import Suite
+from ladder.features.compare.comparison import Arm, Comparison, compare
+from ladder.features.findings import Finding
+from ladder.features.graded import stored as results
+from ladder.features.graded.stored import Played
+from ladder.features.history.history import current_wordings, find_wording
+from ladder.store.store import Store
+
+_KINDS = ("run", "tier", "wording")
+
+
+@frozen
+class _Choice:
+    """What an arm's name could mean: sets of cells, each of one tier, level and set-up."""
+
+    name: str
+    groups: list[list[Played]]
+    omitted: list[tuple[Run, str]]
+
+
+def compare_stored(
+    suite: Suite, base: str, candidate: str, levels: Sequence[int] = (), tiers: Sequence[str] = ()
+) -> Comparison:
+    """An arm is run ids, a tier or a wording. `run:`, `tier:` or `wording:` says which."""
+    for level in levels:
+        suite.level(level)
+
+    def wanted(played: Played) -> bool:
+        _, cell = played
+        return (not levels or cell.level in levels) and (not tiers or cell.tier in tiers)
+
+    with Store(suite.root) as store:
+        store.run()
+        for tier in set(tiers) - {cell.tier for _, cell in results.every_cell(store.runs())}:
+            suite.tier(tier)
+        ours, theirs = (_choice(suite, store, name, wanted) for name in (base, candidate))
+        current = current_wordings(suite)
+        later = _closest(theirs.groups, ours.groups, current)
+        earlier = _closest(ours.groups, later, current)
+        return compare(
+            _arm(suite, store, "baseline", ours, earlier),
+            _arm(suite, store, "candidate", theirs, later),
+        )
+
+
+def _choice(suite: Suite, store: Store, name: str, wanted: Callable[[Played], bool]) -> _Choice:
+    stored = results.every_cell(store.runs())
+    kind, value = _kind(suite, stored, name)
+    if kind == "run":
+        runs = [store.run(int(number)) for number in dict.fromkeys(value.split(","))]
+        cells = list(filter(wanted, results.every_cell(runs)))
+        places = dict.fromkeys((cell.tier, cell.level) for _, cell in cells)
+        groups = [[each for each in cells if (each[1].tier, each[1].level) == at] for at in places]
+        choice = _Choice(results.named(run.id for run in runs), groups, [])
+    elif kind == "tier":
+        own = [each for each in filter(wanted, stored) if each[1].tier == value]
+        choice = _pooled(store, f"tier {value}", own)
+    else:
+        hashes = find_wording(suite, store, value)
+        own = [each for each in filter(wanted, stored) if each[1].fingerprint.wording in hashes]
+        choice = _pooled(store, f"wording {value}", own)
+    if not choice.groups:
+        problem = f"{choice.name} has nothing to compare on those levels and tiers"
+        if choice.omitted:
+            raise LadderError(f"{problem}. {results.left_out(choice.omitted)} Name one by its id.")
+        raise LadderError(f"{problem}; `ladder run` makes a counted run")
+    return choice
+
+
+def _kind(suite: Suite, stored: Sequence[Played], name: str) -> tuple[str, str]:
+    kind, _, value = name.partition(":")
+    if kind not in _KINDS or not value:
+        kind, value = "", name
+    numbers = all(part.isdecimal() for part in value.split(","))
+    if kind == "run" and not numbers:
+        raise LadderError(f"'{value}' is not a run's id, such as 7, or several, such as 7,8")
+    is_tier = value in {*suite.tiers, *(cell.tier for _, cell in stored)}
+    # Six digits are more likely the start of a hash than the id of a run.
+    is_run = numbers and (len(value) < 6 or "," in value)
+    if kind:
+        return kind, value
+    if is_tier and (is_run or value in ("current", "previous", "none")):
+        other = "run" if is_run else "wording"
+        raise LadderError(
+            f"'{value}' could be a tier or a {other}; write tier:{value} or {other}:{value}"
+        )
+    if is_tier or is_run:
+        return "tier" if is_tier else "run", value
+    return "wording", value
+
+
+def _pooled(store: Store, name: str, cells: Sequence[Played]) -> _Choice:
+    groups: dict[object, list[Played]] = {}
+    omitted = []
+    for played in cells:
+        if why := results.why_left_out(store, played):
+            omitted.append((played[0], why))
+        else:
+            groups.setdefault(results.set_up(played), []).append(played)
+    return _Choice(name, list(groups.values()), omitted)
+
+
+def _closest(
+    groups: Sequence[list[Played]], others: Sequence[list[Played]], current: set[str]
+) -> list[list[Played]]:
+    """For each tier and level, the set-up that differs least from one of the other arm's."""
+
+    def distance(group: list[Played]) -> tuple[int, bool, int]:
+        run, cell = group[-1]
+        rivals = [each[-1][1] for each in others if each[-1][1].level == cell.level]
+        rivals = [each for each in rivals if each.tier == cell.tier] or rivals
+        moved = [
+            len(set(cell.fingerprint.moved(each.fingerprint)) - {"bar"})
+            + (each.tier == cell.tier and (each.model, each.version) != (cell.model, cell.version))
+            for each in rivals
+        ]
+        return min(moved, default=0), cell.fingerprint.wording not in current, -run.id
+
+    best: dict[tuple[int, str], list[Played]] = {}
+    for group in sorted(groups, key=distance):
+        best.setdefault((group[-1][1].level, group[-1][1].tier), group)
+    return [best[place] for place in sorted(best)]
+
+
+def _arm(
+    suite: Suite, store: Store, role: str, choice: _Choice, groups: Sequence[list[Played]]
+) -> Arm:
+    cells = [played for group in groups for played in group]
+    unused = [each for group in choice.groups if group not in groups for each in group]
+    omitted = [*choice.omitted, *((run, "another set-up") for run, _ in unused)]
+    wordings = ", ".join(dict.fromkeys(cell.fingerprint.wording[:6] for _, cell in cells))
+    seen = f"The {role} is {results.named(run.id for run, _ in cells)}, on wording {wordings}."
+    seen += f" {results.left_out(omitted)}" if omitted else ""
+    return Arm(
+        choice.name, results.graded_rows(suite, store, cells), (Finding("runs", "ok", seen),)
+    )

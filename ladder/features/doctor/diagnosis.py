@@ -1,0 +1,158 @@
+"""Can this eval tell me anything: the rates and findings of each level on each tier."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+
+import pandas as pd
+from attrs import Factory, evolve, frozen
+
+from ladder.features.compare.comparability import kind_of_run
+from ladder.features.doctor import graders, health
+from ladder.features.doctor.contamination import in_training
+from ladder.features.findings import Finding, LevelName, in_order
+from ladder.stats import power
+from ladder.stats.rates import (
+    ByK,
+    Rate,
+    flaky,
+    rateable,
+    repeats,
+    side_rates,
+    stopped_early,
+    tallies,
+)
+from ladder.stats.rows import APART, NONE, SKIPPED
+
+
+@frozen
+class Reading:
+    """One level on one tier, under one set-up."""
+
+    tier: str | None
+    """Where a file holds several set-ups, this names what tells them apart too."""
+    level: LevelName
+    runs: tuple[int | str, ...]
+    scenarios: int
+    trials: int
+    majorities: int
+    """The scenarios in which more than half of the reps that ran passed."""
+    ties: int
+    rates: tuple[Rate, ...]
+    pass_at_k: ByK
+    pass_all_k: ByK
+    outlook: power.Outlook | None
+    canaries: tuple[str, ...]
+
+
+@frozen
+class Diagnosis:
+    subject: str
+    findings: tuple[Finding, ...]
+    readings: tuple[Reading, ...]
+    readable: bool
+    """No finding is BAD."""
+    pass_at_k: ByK | None
+    pass_all_k: ByK | None
+    """Those of the only reading. None where there are several: no score spans levels."""
+
+
+@frozen
+class Context:
+    """What a suite knows of its rows, beyond the rows themselves."""
+
+    levels: Collection[int] = ()
+    judged: Mapping[int, Collection[str | None]] = Factory(dict)
+    """By level, the criteria that have a judge. None is a judged trigger."""
+    failed_before: Collection[tuple[LevelName, str]] = ()
+    """Each level and criterion that failed in any stored run."""
+
+
+def diagnose(
+    subject: str, rows: pd.DataFrame, context: Context, known: Iterable[Finding] = ()
+) -> Diagnosis:
+    """`known` are findings from outside the rows, to be put in order with the rest."""
+    findings, readings = list(known), []
+    for tier, level, own in _cells(rows):
+        reading = _reading(tier, level, own)
+        readings.append(reading)
+        findings += [evolve(f, tier=tier, level=level) for f in _findings(reading, own, context)]
+    only = readings[0] if len(readings) == 1 else None
+    return Diagnosis(
+        subject=subject,
+        findings=in_order(findings),
+        readings=tuple(readings),
+        readable=all(each.status != "BAD" for each in findings),
+        pass_at_k=only.pass_at_k if only else None,
+        pass_all_k=only.pass_all_k if only else None,
+    )
+
+
+def diagnose_rows(
+    subject: str, rows: pd.DataFrame, training: Mapping[str, str] | None = None
+) -> Diagnosis:
+    """For rows with no suite behind them."""
+    given = rows[rows["prompt"] != ""]
+    known = [in_training(dict(zip(given["scenario_id"], given["prompt"], strict=True)), training)]
+    for tier, level, own in _cells(rows):
+        pairs = own.groupby("side")["pair"].nunique()
+        known.append(evolve(health.size(int(pairs.min()), len(pairs)), tier=tier, level=level))
+    levels = [each for each in rows["level"][rows["bar"].notna()].unique() if isinstance(each, int)]
+    return diagnose(subject, rows, Context(levels), known)
+
+
+def _cells(rows: pd.DataFrame) -> Iterator[tuple[str | None, LevelName, pd.DataFrame]]:
+    for _, cell in rows.groupby(["tier", "level"], sort=False):
+        tier, level = cell["tier"].iloc[0], cell["level"].iloc[0]
+        # A row that crashed often records no model, and must stay among the rows that it failed.
+        varied = [name for name in APART if len(set(cell[name].unique()) - {""}) > 1]
+        varied += ["uncounted"] if cell["uncounted"].nunique() > 1 else []
+        for _, own in cell.groupby(varied, sort=False) if varied else [((), cell)]:
+            parts = [tier, *(_apart(name, own[name].iloc[0]) for name in varied)]
+            yield ", ".join(filter(None, parts)) or None, None if level == "" else level, own
+
+
+def _apart(column: str, value: object) -> str:
+    if column == "reserve":
+        return "reserve" if value else ""
+    return f"{column} {value}" if value else ""
+
+
+def _reading(tier: str | None, level: LevelName, rows: pd.DataFrame) -> Reading:
+    rates, counts = side_rates(rows), tallies(rows, ["side", "scenario_id"])
+    ran = counts["reps"] - counts[SKIPPED]
+    pass_at_k, pass_all_k = repeats(rows)
+    return Reading(
+        tier=tier,
+        level=level,
+        runs=tuple(run for run in rows["run"].unique() if run != ""),
+        scenarios=len(counts),
+        trials=int(ran.sum()),
+        majorities=int((2 * counts["pass"] > ran).sum()),
+        ties=int(((counts["pass"] == counts["fail"]) & (counts["pass"] > 0)).sum()),
+        rates=rates,
+        pass_at_k=pass_at_k,
+        pass_all_k=pass_all_k,
+        outlook=power.outlook(rows) if rates else None,
+        canaries=flaky(rows),
+    )
+
+
+def _findings(reading: Reading, rows: pd.DataFrame, context: Context) -> Iterator[Finding]:
+    level = reading.level
+    if stopped_early(rows):
+        outcome = "has no rate" if rateable(rows).empty else "is rated on its other runs alone"
+        seen = f"The level stopped early with scenarios undecided, so it {outcome}."
+        yield Finding("runs", "WARN", seen, "Run it without --until-decided.")
+    yield from kind_of_run(rows, "These trials")
+    judged: Collection[str | None] = [] if rows["judge_model"].eq(NONE).all() else [None]
+    if isinstance(level, int):
+        judged = context.judged.get(level, judged)
+    yield graders.grading(rows)
+    yield graders.cheap_features(rows, judged)
+    yield graders.judge_model(rows)
+    yield health.room_to_move(reading.rates, level, context.levels)
+    yield health.headroom(reading.pass_at_k, reading.pass_all_k)
+    yield health.criteria_fail(rows, {name for at, name in context.failed_before if at == level})
+    yield health.self_noise(rows)
+    if reading.outlook:
+        yield power.passes_again(reading.outlook)
+    yield power.canaries(reading.canaries, reading.scenarios)

@@ -1,0 +1,126 @@
+"""Whether one level's results on one tier have anything to show, and how much of it is noise."""
+
+from collections.abc import Collection, Sequence
+
+import pandas as pd
+
+from ladder.core.text import counted
+from ladder.features.findings import Finding, LevelName, percent, points
+from ladder.stats.intervals import ALPHA, paired_interval, pairs_needed
+from ladder.stats.rates import ByK, Rate, rateable, sides, unbiased
+from ladder.stats.rows import by_criterion, criteria
+
+CEILING = 0.95
+FLOOR = 0.05
+LEAST_HEADROOM = 0.02
+MOST_NOISE = 0.15
+
+
+def room_to_move(rates: Sequence[Rate], level: LevelName, levels: Collection[int]) -> Finding:
+    """`levels` are the ladder's. Rows from elsewhere have none, and so no next rung."""
+    if not rates:
+        return Finding("room_to_move", "WARN", "There is no rate.", "Get one whole, graded run.")
+    parts = [percent(each.rate) + (f" of {each.side}" if each.side else " of") for each in rates]
+    seen = " and ".join(parts) + " trials pass"
+    if all(each.rate <= FLOOR for each in rates):
+        remedy = "Read some failures to see that the checker can pass, then add easier scenarios."
+        return Finding("room_to_move", "WARN", f"{seen}, so a loss could not show.", remedy)
+    if any(round(each.rate, 9) < CEILING for each in rates):
+        return Finding("room_to_move", "ok", f"{seen}.")
+    if not isinstance(level, int) or level not in levels:
+        seen += ", so this can show a regression but is no evidence of a gain."
+        return Finding("room_to_move", "BAD", seen, "Add harder scenarios.")
+    above = min((each for each in levels if each > level), default=None)
+    step = f"tune on level {above}" if above else "add a harder level above it"
+    remedy = f"Retire this rung: keep it to catch regressions, and {step}."
+    return Finding("room_to_move", "ok", f"{seen}, which is its ceiling.", remedy)
+
+
+def headroom(pass_at_k: ByK, pass_all_k: ByK) -> Finding:
+    defined = {k: value for k, value in pass_at_k.items() if value is not None}
+    k = max(defined, default=0)
+    if k < 2:
+        seen = "pass@k needs two or more graded reps of every scenario, all run to the end."
+        return Finding("headroom", "WARN", seen, "Run 3 reps of each, without stopping early.")
+    gap = defined[k] - defined[1]
+    seen = (
+        f"pass@1 is {percent(defined[1])}, pass@{k} {percent(defined[k])} and "
+        f"pass^{k} {percent(pass_all_k[k] or 0)}: headroom of {points(max(gap, 0))}."
+    )
+    if gap >= LEAST_HEADROOM or defined[k] >= CEILING:
+        return Finding("headroom", "ok", seen)
+    remedy = "Read the scenarios that always fail: they may be impossible, or wrongly checked."
+    return Finding("headroom", "WARN", f"{seen} Reps find almost nothing new.", remedy)
+
+
+def criteria_fail(rows: pd.DataFrame, failed_before: Collection[str]) -> Finding:
+    """A criterion that never fails here cannot show an improvement here."""
+    names = criteria(rows)
+    own = rows["bar"].notna().any()
+    if not names and own:
+        return Finding("criteria_fail", "ok", "The trigger alone grades this level.")
+    if not names:
+        remedy = "Add `markers`, with each criterion's result, to the rows."
+        return Finding("criteria_fail", "WARN", "The rows name no criteria.", remedy)
+    counts, never = [], []
+    for name in names:
+        outcome = by_criterion(rows, name)["outcome"]
+        fails, graded = outcome.eq("fail").sum(), outcome.isin(["pass", "fail"]).sum()
+        earlier = not fails and name in failed_before
+        counts.append(f"{name} {fails:,} of {graded:,}" + (" (but in other runs)" * earlier))
+        if not fails and not earlier:
+            never.append(name)
+    seen = f"Failures: {'; '.join(counts)}."
+    if not never:
+        return Finding("criteria_fail", "ok", seen)
+    seen += " A criterion that never fails cannot show an improvement."
+    if own:
+        remedy = "See whether it can fail, with `ladder run --wording none`."
+        return Finding("criteria_fail", "WARN", seen, remedy, tuple(never))
+    remedy = "Add scenarios that tempt the agent to break it."
+    return Finding("criteria_fail", "BAD", seen, remedy, tuple(never))
+
+
+def self_noise(rows: pd.DataFrame) -> Finding:
+    """How far the rate moves between runs in which nothing changed."""
+    tables = [_rates_by_run(own) for _, own in sides(rateable(rows))]
+    tables = [table for table in tables if len(table.columns) > 1 and len(table)]
+    if not tables:
+        seen = "No two whole runs have this set-up and the same scenarios, so its noise is unknown."
+        return Finding("self_noise", "WARN", seen, "Run it again, unchanged.")
+    noise = max(float(table.mean().std()) for table in tables)
+    runs = max(len(table.columns) for table in tables)
+    seen = (
+        f"Over {runs:,} identical runs the rate has a standard deviation of {points(noise)}. "
+        f"A change under {points(2 * noise)} looks like running it again."
+    )
+    if any(_drifted(table, ALPHA / len(tables)) for table in tables):
+        seen += " The runs differ by more than chance."
+        return Finding("self_noise", "BAD", seen, "Find what changed between them, and pin it.")
+    if noise > MOST_NOISE:
+        return Finding("self_noise", "BAD", seen, "Add reps, or pairs.")
+    return Finding("self_noise", "ok", seen)
+
+
+def _rates_by_run(rows: pd.DataFrame) -> pd.DataFrame:
+    """A column for each run, and a row for each pair that was graded in all of them."""
+    graded = unbiased(rows).dropna(subset="reward")
+    return graded.groupby(["pair", "run"], sort=False)["reward"].mean().unstack().dropna()
+
+
+def _drifted(table: pd.DataFrame, alpha: float) -> bool:
+    means, runs = table.mean(), len(table.columns)
+    # The best and worst runs were picked from every two, so the test is corrected for them all.
+    differences = table[means.idxmax()] - table[means.idxmin()]
+    return paired_interval(differences, alpha / (runs * (runs - 1) / 2)).low > 0
+
+
+def size(pairs: int, sides: int) -> Finding:
+    """`pairs` is the count on the smaller side."""
+    seen = f"With {counted(pairs, 'scenario')}" + (" a side" if sides > 1 else "")
+    seen += f", one of them moves the rate by {points(1 / pairs)}."
+    least = pairs_needed(ALPHA / sides)
+    if pairs >= least:
+        return Finding("size", "ok", seen)
+    remedy = f"Add {least - pairs} or more: with under {least}, `ladder compare` can see no change."
+    return Finding("size", "WARN", seen, remedy)

@@ -1,0 +1,1 @@
+"""What the commands that write pairs or wordings share."""

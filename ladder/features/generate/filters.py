@@ -1,0 +1,88 @@
+"""Which drafts are worth a person's review."""
+
+import re
+from collections.abc import Iterator
+
+from attrs import evolve
+
+from ladder.checks.actions import Read, Skill, Tool, Write
+from ladder.core.check import Check
+from ladder.core.errors import Invalid, SuiteError
+from ladder.core.files import File
+from ladder.core.suite import Pair, Suite
+from ladder.engine.blocking import wait_for
+from ladder.features.drafting.model import requests
+from ladder.features.drafting.revisions import parts
+from ladder.features.dry_run.dry_run import rehearse
+from ladder.stats.pair_likeness import UNLIKE, give_aways, likeness
+from ladder.stats.similarity import COPIED, Seen, overlaps, terms
+from ladder.suite.load import reparse
+
+_NAME = "draft"
+_FORBIDDING = r"\b(do not|don['’]t|never|without|no need to|skip)\b[^.;\n]{0,40}"
+
+
+class DraftFilter:
+    """For a suite that was loaded with its inbox. Each draft meets those kept before it."""
+
+    def __init__(self, suite: Suite) -> None:
+        self._suite = suite
+        self._pairs = [pair for pair in suite.pairs if pair.folder != "reserve"]
+        paths = {pair.path for pair in suite.pairs}
+        self._frame = {path: file for path, file in suite.files.items() if path not in paths}
+
+    def check(self, text: str, level: int, completes: Pair | None = None) -> Pair:
+        """The pair that this text holds. Raises `Invalid` with the reason to drop it."""
+        path = f"inbox/level-{level}/{_NAME}.yaml"
+        try:
+            suite = reparse(self._suite, {**self._frame, path: File(text.encode("utf-8"))})
+        except SuiteError as error:
+            raise Invalid(f"it is no valid pair: {error.mistakes[0].message}") from None
+        [pair] = suite.pairs
+        if reason := next(self._faults(pair, completes), None):
+            raise Invalid(reason)
+        if found := wait_for(rehearse(suite, [pair], thorough=False)).contradictions:
+            raise Invalid(f"it fails the dry run: {found[0].removeprefix(_NAME + '/')}")
+        return pair
+
+    def keep(self, pair: Pair, name: str) -> None:
+        scenarios = tuple(evolve(each, pair=name) for each in pair.scenarios)
+        self._pairs.append(evolve(pair, scenarios=scenarios))
+
+    def _faults(self, pair: Pair, completes: Pair | None) -> Iterator[str]:
+        prompts = {each.side: each.prompt for each in pair.scenarios}
+        given = {each.side for each in completes.scenarios} if completes else set()
+        # A drafted side is meant to be close to the side that it completes.
+        seen = Seen(requests(p for p in self._pairs if p is not completes))
+        for side in (each for each in prompts if each not in given):
+            if repeat := seen.repeated(side, prompts[side]):
+                yield f"its {side} nearly repeats {repeat.source}"
+            copies = overlaps({side: prompts[side]}, parts(self._suite.wording))
+            if any(each.share > COPIED for each in copies):
+                yield f"its {side} copies the wording"
+        if len(prompts) == 2:
+            yield from self._give_aways(pair, prompts["positive"], prompts["negative"])
+
+    def _give_aways(self, pair: Pair, positive: str, negative: str) -> Iterator[str]:
+        if terms(positive) == terms(negative):
+            yield "its two sides are the same"
+        if likeness(positive, negative) < UNLIKE:
+            yield "its negative is another request, not a near miss"
+        for name in _names(pair.scenarios[0].trigger):
+            if re.search(_FORBIDDING + re.escape(name), negative, re.IGNORECASE):
+                yield f"its negative tells the agent to keep away from {name}"
+        peers = [p for p in (*self._pairs, pair) if p.level == pair.level and len(p.scenarios) == 2]
+        positives, negatives = ([p.scenarios[at].prompt for p in peers] for at in (0, 1))
+        own = set(terms(negative)) - set(terms(positive))
+        for each in give_aways(positives, negatives):
+            if each.side == "negative" and each.word in own:
+                yield f"'{each.word}' would give away {each.count} of the level's negatives"
+
+
+def _names(trigger: Check | None) -> Iterator[str]:
+    """What a prompt would call the things that the trigger looks for."""
+    for check in trigger.walk() if trigger else ():
+        if isinstance(check, Skill | Tool):
+            yield check.name
+        elif isinstance(check, Read | Write):
+            yield from filter(None, [re.split(r"[*?\[{]", check.glob)[0].rstrip("/")])

@@ -1,0 +1,223 @@
+"""`ladder generate`: a model drafts pairs, and those that pass the filters go to inbox/."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import cycle, islice
+from pathlib import Path
+from typing import get_args
+
+from attrs import frozen
+
+from ladder.core.errors import Invalid, LadderError
+from ladder.core.fields import Json
+from ladder.core.suite import Band, Pair, Side, Suite
+from ladder.core.transcript import FATAL, LOST, Unknown, Usage
+from ladder.features.drafting.model import DraftingModel, ReserveScreen
+from ladder.features.drafting.pair_files import PairFiles, check_fixture, pair_name
+from ladder.features.generate import prompts
+from ladder.features.generate.filters import DraftFilter
+from ladder.features.generate.replies import Written, excerpt, find_drafts, texts_of, validated
+from ladder.features.generate.templates import PairTemplate, completed_text, template_for
+from ladder.suite import completing, edits
+from ladder.suite.load import load
+
+BANDS: tuple[Band, ...] = get_args(Band)
+DEFAULT_COUNT = 6
+_PER_REQUEST = 4
+"""A longer reply is more often cut short, and then all its drafts are lost."""
+
+
+@frozen
+class Kept:
+    path: str
+    level: int
+    band: Band | None
+    completes: str | None = None
+    """The unpaired scenario's pair, whose place it takes once it is accepted."""
+
+
+@frozen
+class Dropped:
+    place: str
+    reason: str
+    excerpt: str = ""
+    """Empty where it could give away a reserve pair."""
+
+
+@frozen
+class Generated:
+    tier: str
+    asked: int
+    kept: tuple[Kept, ...]
+    dropped: tuple[Dropped, ...]
+    notes: tuple[str, ...]
+    usage: Usage
+    stopped: str
+    """Why the rest was not asked for."""
+    exit_code: int
+
+
+def generate(
+    root: Path,
+    tier: str | None = None,
+    *,
+    levels: Sequence[int] = (),
+    bands: Sequence[Band] = (),
+    count: int | None = None,
+    fixture: str | None = None,
+    unpaired: bool = False,
+    progress: Callable[[str], None] = lambda _: None,
+) -> Generated:
+    """Draft `count` pairs for each level, or with `unpaired` the other side of that many."""
+    suite = load(root, inbox=True)
+    levels = sorted({suite.level(number).number for number in levels or suite.levels})
+    if unpaired and (bands or fixture):
+        raise LadderError("--unpaired keeps each scenario's band and fixture; drop those flags")
+    check_fixture(suite, fixture)
+    moulds = [] if unpaired else [template_for(suite, level, fixture) for level in levels]
+    alone = [pair for level in levels for pair in _unpaired(suite, level)[:count] if unpaired]
+    desk = _Desk(suite, DraftingModel(suite, tier), progress)
+    stopped, exit_code = "", 0
+    try:
+        for pair in alone:
+            desk.complete(pair)
+        for template in moulds:
+            for band, size in _batches(bands or BANDS, count or DEFAULT_COUNT):
+                desk.draft(template, band, size)
+        exit_code = int(bool(desk.asked) and not desk.kept)
+    except KeyboardInterrupt:
+        stopped, exit_code = "interrupted", 130
+    except Unknown as why:
+        if why.cause in FATAL and not desk.kept:
+            raise LadderError(str(why)) from None
+        stopped, exit_code = str(why), 3
+    notes = tuple(_notes(suite, levels, moulds))
+    kept, dropped, author = tuple(desk.kept), tuple(desk.dropped), desk.author
+    return Generated(
+        author.tier, desk.asked, kept, dropped, notes, author.usage, stopped, exit_code
+    )
+
+
+def _batches(bands: Sequence[Band], count: int) -> Iterator[tuple[Band, int]]:
+    for band, share in Counter(islice(cycle(bands), count)).items():
+        for done in range(0, share, _PER_REQUEST):
+            yield band, min(_PER_REQUEST, share - done)
+
+
+def _alone(pairs: Sequence[Pair]) -> list[Pair]:
+    return [pair for pair in pairs if len(pair.scenarios) == 1 and pair.scenarios[0].trigger]
+
+
+def _unpaired(suite: Suite, level: int) -> list[Pair]:
+    """The run-set's unpaired scenarios that have no draft waiting."""
+    taken = {pair.name.casefold() for pair in suite.pairs}
+    alone = _alone(suite.pairs_in("scenarios", level))
+    return [pair for pair in alone if (pair.name + completing.SUFFIX).casefold() not in taken]
+
+
+def _notes(suite: Suite, levels: Sequence[int], moulds: Sequence[PairTemplate]) -> Iterator[str]:
+    if moulds and (alone := sum(len(_unpaired(suite, level)) for level in levels)):
+        yield f"Unpaired in the run-set: {alone:,}. `ladder generate --unpaired` completes them."
+    held = _alone([pair for pair in suite.pairs_in("reserve") if pair.level in levels])
+    if held and not moulds:
+        yield f"Unpaired in the reserve: {len(held):,}. No model may see them, so they stay so."
+    if bare := [str(template.level) for template in moulds if template.fixture is None]:
+        yield f"The drafts of level {', '.join(bare)} have no fixture: their workspace is empty."
+
+
+class _Desk:
+    """Asks for drafts, and writes each one that is kept at once, so an interrupt loses none."""
+
+    def __init__(
+        self, suite: Suite, author: DraftingModel, progress: Callable[[str], None]
+    ) -> None:
+        self.author = author
+        self.asked = 0
+        self.kept: list[Kept] = []
+        self.dropped: list[Dropped] = []
+        self._suite = suite
+        self._progress = progress
+        self._filter = DraftFilter(suite)
+        self._screen = ReserveScreen(suite)
+        self._files = PairFiles(suite)
+        self._drafted: list[Pair] = []
+
+    def draft(self, template: PairTemplate, band: Band, count: int) -> None:
+        def keep(written: Written) -> None:
+            draft = template.draft(written, band)
+            pair = self._filter.check(draft.text(), template.level)
+            path = self._files.add(draft, "inbox", template.level)
+            self._write(Kept(path, template.level, band), self._files.files[path], pair)
+
+        prompt = prompts.for_new_pairs(self._suite, template, band, count, self._drafted)
+        self._ask(f"level {template.level}, {band}", prompt, count, list(template.require), keep)
+
+    def complete(self, original: Pair) -> None:
+        def keep(written: Written) -> None:
+            text = completed_text(self._suite, original, written)
+            pair = self._filter.check(text, original.level, original)
+            if not completing.keeps(pair, original):
+                raise Invalid(f"adding it to {original.path} would change the {own.side}")
+            path = f"inbox/level-{original.level}/{original.name}{completing.SUFFIX}.yaml"
+            kept = Kept(path, original.level, original.band, original.name)
+            self._write(kept, text.encode("utf-8"), pair)
+
+        [own] = original.scenarios
+        side: Side = "negative" if own.side == "positive" else "positive"
+        prompt = prompts.for_other_side(self._suite, own, side)
+        self._ask(f"{original.name}/{side}", prompt, 1, [side], keep)
+
+    def _ask(
+        self,
+        place: str,
+        prompt: str,
+        count: int,
+        sides: Sequence[Side],
+        keep: Callable[[Written], None],
+    ) -> None:
+        self._progress(place)
+        self.asked += count
+        try:
+            drafts = find_drafts(self.author.ask(prompt))
+        except Unknown as why:
+            if why.cause in LOST or why.cause in FATAL:
+                raise
+            self.dropped.append(Dropped(place, f"there was no whole reply ({why})"))
+            return
+        if len(drafts) < count:
+            reason = f"the reply held {len(drafts)} of the {count} asked for in a readable form"
+            self.dropped.append(Dropped(place, reason))
+        full = len(self.kept) + count
+        for number, draft in enumerate(drafts, 1):
+            at = f"{place}, draft {number}" if len(drafts) > 1 else place
+            if dropped := self._take(at, draft, sides, keep if len(self.kept) < full else _surplus):
+                self.dropped.append(dropped)
+
+    def _take(
+        self,
+        place: str,
+        draft: Mapping[str, Json],
+        sides: Sequence[Side],
+        keep: Callable[[Written], None],
+    ) -> Dropped | None:
+        # First, since any other reason is printed with some of the draft's words.
+        if self._screen.catches(texts_of(draft)):
+            return Dropped(place, "it is too close to a reserve pair")
+        try:
+            keep(validated(draft, sides, [tool.name for tool in self._suite.tools]))
+        except Invalid as why:
+            return Dropped(place, str(why), excerpt(draft, sides))
+        return None
+
+    def _write(self, kept: Kept, data: bytes, pair: Pair) -> None:
+        with edits.editing(self._suite.root):
+            if (self._suite.root / kept.path).exists():
+                raise Invalid(f"another command has just written {kept.path}")
+            edits.commit(self._suite.root, {kept.path: data})
+        self.kept.append(kept)
+        self._drafted.append(pair)
+        self._filter.keep(pair, pair_name(kept.path))
+
+
+def _surplus(_: Written) -> None:
+    raise Invalid("it is more than was asked for")

@@ -1,0 +1,272 @@
+"""Results from elsewhere: a table of graded rows, or an Inspect log, read into the one frame."""
+
+import ast
+import json
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import pandas as pd
+from attrs import Factory, evolve, frozen
+
+from ladder.core.errors import Invalid, LadderError
+from ladder.core.fields import Json
+from ladder.core.suite import SIDES
+from ladder.core.text import nearest
+from ladder.features.graded.inspect import read_log
+from ladder.features.graded.scores import Scale, said, strings
+from ladder.files.documents import read_text
+from ladder.files.table import Table, plain, read_table, truth
+from ladder.stats import rows as frame
+from ladder.stats.rows import COLUMNS, MARKERS, SKIPPED
+
+_NAMES: Mapping[str, Sequence[str]] = {
+    **{name: [name] for name in (*COLUMNS, "markers", "judge_status")},
+    "scenario_id": [
+        "scenario_id",
+        "task_id item_id",
+        "sample_id case_id test_id question_id problem_id instance_id example_id",
+        "scenario task item case",
+        "id",
+    ],
+    "reward": ["reward score", "passed pass success correct is_correct", "outcome result grade"],
+    "run": ["run", "run_id"],
+    "pair": ["pair", "pair_id"],
+    "rep": ["rep", "trial", "epoch", "rollout_index"],
+    "prompt": ["prompt", "input", "question", "query"],
+    "reply": ["reply", "final_text", "response", "completion", "output"],
+    "messages": ["messages", "traj", "trajectory"],
+}
+"""The names that each column goes by, best first. Names in one string are as good as each other."""
+_FOOTERS = {"total", "totals", "grand total", "mean", "average", "overall", "```"}
+_GRADED = {"", "ok", "success", "succeeded", "completed", "complete", "done", "graded", "scored"}
+
+
+@frozen
+class Layout:
+    """What the user said about a file, where its own names and numbers do not settle it."""
+
+    columns: Mapping[str, str] = Factory(dict)
+    """The file's name for each of the frame's columns."""
+    scale: Scale = Scale()
+
+
+@frozen
+class _Source:
+    table: Table
+    layout: Layout
+
+    def find(self, name: str) -> str | None:
+        flag = f"--column {name}=NAME"
+        if chosen := self.layout.columns.get(name):
+            chosen = MARKERS + chosen if MARKERS + chosen in self.table.columns else chosen
+            return self.table.column(flag=flag, chosen=chosen)
+        for names in map(str.split, _NAMES[name]):
+            fitting = [each for each in self.table.columns if plain(each) in map(plain, names)]
+            if fitting and all(self._raw(each) == self._raw(fitting[0]) for each in fitting[1:]):
+                return fitting[0]
+            if fitting:
+                return self.table.column(*names, flag=flag)
+        return None
+
+    def need(self, name: str) -> str:
+        usual = " ".join(_NAMES[name][:2]).split()[:3]
+        return self.find(name) or self.table.column(*usual, flag=f"--column {name}=NAME")
+
+    def _raw(self, column: str | None) -> list[Json]:
+        return [row.cells.get(column or "") for row in self.table.rows]
+
+    def values(self, name: str) -> list[Json]:
+        return self._raw(self.find(name))
+
+    def texts(self, name: str) -> list[str]:
+        column = self.find(name)
+        return [row.text(column) for row in self.table.rows]
+
+    def mistake(self, index: int, column: str, problem: object) -> LadderError:
+        return LadderError(
+            f"{self.table.path}, {self.table.rows[index].place}: {column}: {problem}"
+        )
+
+
+def read_graded(path: Path, layout: Layout | None = None) -> pd.DataFrame:
+    """One row for each trial in a CSV, TSV, JSON, JSONL or YAML table, or in an Inspect log."""
+    layout = layout or Layout()
+    for name in layout.columns.keys() - _NAMES.keys():
+        raise LadderError(f"--column cannot set '{name}'; {nearest(name, _NAMES)}")
+    source = _without_footer(_Source(read_log(path) or read_table(path), layout))
+    reward = _reward_column(source)
+    columns = _set_up(source) | _identity(source) | _grades(source, reward) | _text(source)
+    return frame.graded_frame(columns | _markers(source, reward))
+
+
+def _without_footer(source: _Source) -> _Source:
+    """A spreadsheet's last row of totals is no scenario, nor is the end of a pasted code block."""
+    *others, last = source.texts("scenario_id")
+    if others and last.casefold().rstrip(":") in _FOOTERS and last not in others:
+        return evolve(source, table=evolve(source.table, rows=source.table.rows[:-1]))
+    return source
+
+
+def _reward_column(source: _Source) -> str:
+    scorers = [column for column in source.table.columns if column.startswith(MARKERS)]
+    if not scorers or source.find("reward"):
+        return source.need("reward")
+    if len(scorers) > 1:
+        names = ", ".join(column.removeprefix(MARKERS) for column in scorers)
+        remedy = "name the one that decides a trial with --column reward=NAME"
+        raise LadderError(f"{source.table.path} has several scores ({names}); {remedy}")
+    return scorers[0]
+
+
+def _whole(text: str) -> str:
+    """A spreadsheet or a data frame may write the id 7 as 7.0."""
+    return text.removesuffix(".0") if text.removesuffix(".0").isdecimal() else text
+
+
+def _label(text: str) -> int | str:
+    return int(_whole(text)) if _whole(text).isdecimal() and len(text) < 16 else text
+
+
+def _identity(source: _Source) -> dict[str, Sequence[Json]]:
+    column = source.need("scenario_id")
+    ids = source.texts("scenario_id")
+    if "" in ids:
+        raise source.mistake(ids.index(""), column, "it is empty; give each row its scenario's id")
+    # Among ids such as 1.1 and 1.2, the id 1.0 is not the id 1.
+    if all(_whole(each).isdecimal() for each in ids):
+        ids = [_whole(each) for each in ids]
+    pairs, sides = [], []
+    for name, pair, side in zip(ids, source.texts("pair"), source.texts("side"), strict=True):
+        stem, _, ending = name.rpartition("/")
+        pairs.append(pair or (stem if stem and ending in SIDES else name))
+        sides.append(next((each for each in (side.lower(), ending) if each in SIDES), ""))
+    runs = [_label(each) for each in source.texts("run")]
+    reps = [_label(each) for each in source.texts("rep")]
+    if not all(isinstance(rep, int) for rep in reps):
+        seen: Counter[tuple[int | str, str]] = Counter()
+        for index, key in enumerate(zip(runs, ids, strict=True)):
+            seen[key] += 1
+            reps[index] = seen[key]
+    levels = [_label(each) for each in source.texts("level")]
+    return {
+        "run": runs,
+        "level": levels,
+        "pair": pairs,
+        "scenario_id": ids,
+        "side": sides,
+        "rep": reps,
+    }
+
+
+def _set_up(source: _Source) -> dict[str, Sequence[Json]]:
+    columns: dict[str, Sequence[Json]] = {}
+    for name in ("tier", "failure", "uncounted", *frame.SET_UP):
+        columns[name] = source.texts(name)
+    for name in ("reserve", "until_decided", "pinned"):
+        if source.find(name):
+            columns[name] = [bool(truth(value)) for value in source.values(name)]
+    for name in ("bar", *frame.FEATURES):
+        numbers = [_amount(value) for value in source.values(name)]
+        columns[name] = [n if name != "bar" or 0 < n <= 1 else math.nan for n in numbers]
+    return columns
+
+
+def _amount(value: Json) -> float:
+    if isinstance(value, list):
+        return len(value)
+    with suppress(TypeError, ValueError, OverflowError):
+        return float(value) if math.isfinite(float(value)) else math.nan
+    return math.nan
+
+
+def _judge_failed(status: str) -> bool:
+    return plain(status) not in _GRADED and not truth(status)
+
+
+def _grades(source: _Source, column: str) -> dict[str, Sequence[Json]]:
+    outcomes, rewards, causes = [], [], []
+    stated = zip(*map(source.texts, ("outcome", "judge_status", "cause")), strict=True)
+    for index, (outcome, status, cause) in enumerate(stated):
+        score: float | str
+        if outcome in ("unknown", "not_applicable", SKIPPED):
+            score = outcome
+        elif _judge_failed(status):
+            # Such a row often carries a reward of 0, which is not the agent's failure.
+            score, cause = "unknown", f"judge_status {status[:30]}"
+        else:
+            try:
+                score = source.layout.scale.read(source.table.rows[index].cells.get(column))
+            except Invalid as problem:
+                raise source.mistake(index, column, problem) from None
+        outcomes.append(score if isinstance(score, str) else frame.outcome_of(score))
+        rewards.append(math.nan if isinstance(score, str) else score)
+        causes.append((cause or "no score") if score == "unknown" else "")
+    return {"outcome": outcomes, "reward": rewards, "cause": causes}
+
+
+def _text(source: _Source) -> dict[str, Sequence[Json]]:
+    columns: dict[str, Sequence[Json]] = {}
+    if source.find("prompt"):
+        columns["prompt"] = [said(value, "user").strip() for value in source.values("prompt")]
+    if source.find("reply") or source.find("messages"):
+        replies = source.values("reply" if source.find("reply") else "messages")
+        features = [frame.reply_features(said(reply, "assistant")) for reply in replies]
+        columns["length"], columns["formatting"] = zip(*features, strict=True)
+    if source.find("messages"):
+        columns["steps"] = [_amount(value) for value in source.values("messages")]
+    return columns
+
+
+def _markers(source: _Source, reward: str) -> dict[str, Sequence[Json]]:
+    """A column for each criterion, from `markers.NAME` columns or a column of records."""
+    rows = source.table.rows
+    cells: dict[str, dict[int, Json]] = {}
+    for column in source.table.columns:
+        if column.startswith(MARKERS) and column != reward:
+            cells[column] = {
+                at: row.text(column) for at, row in enumerate(rows) if row.text(column)
+            }
+    for at, record in enumerate(source.values("markers")):
+        if isinstance(record, str) and record.startswith("{"):
+            record = _record(source, at, record)
+        for name, value in record.items() if isinstance(record, dict) else ():
+            if value is not None:
+                cells.setdefault(f"{MARKERS}{name}", {})[at] = value
+    failed = [at for at, status in enumerate(source.texts("judge_status")) if _judge_failed(status)]
+    columns: dict[str, Sequence[Json]] = {}
+    for column, values in cells.items():
+        # A marker that counts or describes something is no criterion.
+        with suppress(Invalid):
+            scores = {at: Scale().read(value) for at, value in values.items()}
+            scores |= dict.fromkeys(scores.keys() & failed, "unknown")
+            words: dict[float | str, str] = {1.0: "pass", 0.0: "fail"}
+            marks = [scores.get(at, "") for at in range(len(rows))]
+            columns[column] = [words.get(mark, mark) for mark in marks]
+    return columns
+
+
+def _record(source: _Source, index: int, text: str) -> Json:
+    """A record in a CSV cell: JSON, or the Python form that a data frame saves."""
+    with suppress(ValueError, RecursionError):
+        return json.loads(text)
+    try:
+        return ast.literal_eval(text)
+    except (ValueError, SyntaxError, TypeError, RecursionError):
+        problem = 'it is not a record; write it as JSON, such as {"polite": true}'
+        raise source.mistake(index, "markers", problem) from None
+
+
+def read_training(path: Path) -> dict[str, str]:
+    """Every text in a file of training data, by its place."""
+    if path.suffix.lower() in (".txt", ".md"):
+        lines = read_text(path).splitlines()
+        whole = {path.name: " ".join(lines)}
+        return {f"{path.name} line {n}": line for n, line in enumerate(lines, 1)} | whole
+    return {
+        f"{path.name} {row.place} ({column})": "\n".join(strings(value))
+        for row in read_table(path).rows
+        for column, value in row.cells.items()
+    }

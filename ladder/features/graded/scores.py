@@ -1,0 +1,93 @@
+"""A score as people write it, and the text that was scored."""
+
+import math
+import re
+from collections.abc import Iterator
+
+from attrs import frozen
+
+from ladder.core.errors import Invalid, LadderError
+from ladder.core.fields import Json
+from ladder.files.table import plain, truth
+
+_WORDS: dict[str, float | str] = {
+    **dict.fromkeys(("pass", "passed", "success", "correct", "c"), 1.0),
+    **dict.fromkeys(("fail", "failed", "failure", "incorrect", "i"), 0.0),
+    **dict.fromkeys(("", "unknown", "none", "null", "nan", "na", "error", "timeout"), "unknown"),
+    "notapplicable": "not_applicable",
+    "skipped": "unknown",
+}
+_DECIMAL_COMMA = re.compile(r"-?(0,\d+|\d+,(\d\d?|\d{4,}))")
+"""`1,234` is left out, since it may be a thousand."""
+
+
+@frozen
+class Scale:
+    """How a file's numbers become rewards from 0 to 1."""
+
+    max_score: float = 1.0
+    pass_at: float | None = None
+    """With it, a score this high is 1 and any other is 0."""
+
+    def __attrs_post_init__(self) -> None:
+        if not 0 < self.max_score < math.inf or not math.isfinite(self.pass_at or 0):
+            raise LadderError("--max-score must be a number above 0, and --pass-at a number")
+
+    def read(self, value: Json) -> float | str:
+        """A reward, or else `unknown` or `not_applicable`."""
+        text = str(value).strip()
+        number = _number(text)
+        if number is None:
+            return _word(text)
+        if self.pass_at is not None:
+            return float(number >= self.pass_at)
+        reward = round(number / (100 if text.endswith("%") else self.max_score), 9)
+        if not 0 <= reward <= 1:
+            remedy = "give the top of the scale with --max-score, or the pass mark with --pass-at"
+            raise Invalid(f"{text} is not between 0 and {self.max_score:g}; {remedy}")
+        return reward
+
+
+def _number(text: str) -> float | None:
+    digits = text.removesuffix("%").strip().replace("\N{MINUS SIGN}", "-")
+    try:
+        number = float(digits.replace(",", ".") if _DECIMAL_COMMA.fullmatch(digits) else digits)
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else None
+
+
+def _word(text: str) -> float | str:
+    if (said := truth(text)) is not None:
+        return float(said)
+    # A tick or a cross has no letters either, and is no blank.
+    if plain(text) in _WORDS and (plain(text) or not text.strip("-–—?")):
+        return _WORDS[plain(text)]
+    remedy = "write a number, true or false, or pass or fail, or leave it empty if it is unknown"
+    raise Invalid(f"{text[:40]!r} is not a score; {remedy}")
+
+
+def strings(value: Json) -> Iterator[str]:
+    """Every piece of text in a value, however deeply it is nested."""
+    pending = [value]
+    while pending:
+        match pending.pop():
+            case str(text):
+                yield text
+            case dict() as record:
+                pending += reversed(record.values())
+            case list() as items:
+                pending += reversed(items)
+
+
+def said(value: Json, role: str) -> str:
+    """Plain text as it is. Of a list of chat messages, the text of one role's."""
+    if not isinstance(value, list):
+        return "\n".join(strings(value))
+    parts: list[str] = []
+    for message in value:
+        if isinstance(message, dict) and message.get("role") == role:
+            content = message.get("content")
+            for block in content if isinstance(content, list) else [content]:
+                parts += strings(block.get("text") if isinstance(block, dict) else block)
+    return "\n".join(parts)

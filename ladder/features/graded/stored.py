@@ -1,0 +1,185 @@
+"""A suite's stored runs as the frame of graded rows. It holds no prompt and no reply."""
+
+import math
+import random
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import TypeAlias
+
+import pandas as pd
+
+from ladder.core.agent import Tier
+from ladder.core.fields import Json
+from ladder.core.results import Cell, Run, pair_of, side_of
+from ladder.core.rules import unplayed
+from ladder.core.suite import Suite
+from ladder.stats import rows
+from ladder.store import codec
+from ladder.store.seen import SUMMARY, has_grading, summaries
+from ladder.store.store import Store
+from ladder.suite.fingerprint import fingerprints
+
+Played: TypeAlias = tuple[Run, Cell]
+"""One level on one tier, in one run."""
+MOST_TRANSCRIPTS = 2000
+"""How many judged trials have their cheap features measured. Reading them all would be slow."""
+
+
+def every_cell(runs: Iterable[Run]) -> list[Played]:
+    return [(run, cell) for run in runs for cell in run.cells]
+
+
+def set_up(played: Played) -> tuple[object, ...]:
+    """Runs with the same set-up are repeats of each other, so their trials may be pooled."""
+    _, cell = played
+    return cell.tier, cell.level, cell.fingerprint, cell.model, cell.version
+
+
+def judged_criteria(suite: Suite, level: int) -> list[str | None]:
+    """The level's criteria that have a judge. None stands for a trigger that has one."""
+    scenarios = suite.scenarios(level)
+    names: list[str | None] = [c.name for s in scenarios for c in s.require if c.judged]
+    triggers = [check for s in scenarios if s.trigger for check in s.trigger.walk()]
+    if any(check.needs == "model" for check in triggers):
+        names.append(None)
+    return list(dict.fromkeys(names))
+
+
+def graded_rows(suite: Suite, store: Store, cells: Sequence[Played] | None = None) -> pd.DataFrame:
+    """One row for each planned trial of these cells, or else of every stored run."""
+    runs = store.runs()
+    cells = every_cell(runs) if cells is None else cells
+    names = _ModelNames(suite, runs, {cell.level for _, cell in cells})
+    columns: dict[str, list[Json]] = defaultdict(list)
+    found = []
+    for run, cell in cells:
+        own = summaries(store, run.id, cell)
+        found += own
+        for name, value in _shared(run, cell, names).items():
+            columns[name] += [value] * len(own)
+    trials = pd.DataFrame(found, columns=SUMMARY.split(", "), dtype=object)
+    judged = [at for at, judge in enumerate(columns["judge_model"]) if judge not in ("", rows.NONE)]
+    features = _features(store, trials["attempt"].tolist(), judged)
+    return rows.graded_frame(columns | _graded(trials) | features)
+
+
+class _ModelNames:
+    """The models of today's tiers, and of the judges of today's checkers."""
+
+    def __init__(self, suite: Suite, runs: Sequence[Run], levels: set[int]) -> None:
+        self.suite = suite
+        self.today = {n: fingerprints(suite, n) for n in levels if n in suite.levels}
+        # A judge's alias, such as `sonnet`, must equal the model that a tier resolved it to.
+        self.resolved = {
+            _configured(suite.tiers[cell.tier]): cell.model
+            for _, cell in every_cell(runs)
+            if cell.model and self._unchanged(cell)
+        }
+        self.judges = {level: self._judges(level) for level in self.today}
+
+    def _unchanged(self, cell: Cell) -> bool:
+        today = self.today.get(cell.level, {}).get(cell.tier)
+        return today is not None and today.tier == cell.fingerprint.tier
+
+    def _of_tier(self, name: str) -> str:
+        configured = _configured(self.suite.tiers[name])
+        return self.resolved.get(configured, configured)
+
+    def _judges(self, level: int) -> str:
+        checks = [check for each in self.suite.scenarios(level) for check in each.checks()]
+        models = {self._of_tier(name) for check in checks for name in check.tiers()}
+        return ", ".join(sorted(models)) or rows.NONE
+
+    def agent(self, cell: Cell) -> str:
+        return cell.model or (self._of_tier(cell.tier) if self._unchanged(cell) else "")
+
+    def judge(self, cell: Cell) -> str:
+        checkers = {each.checker for each in self.today.get(cell.level, {}).values()}
+        return self.judges[cell.level] if cell.fingerprint.checker in checkers else ""
+
+
+def _configured(tier: Tier) -> str:
+    """An agent of the user's own has no model, and goes by its code."""
+    return str(getattr(tier.agent, "model", "") or " ".join(tier.agent.sources()) or tier.name)
+
+
+def _shared(run: Run, cell: Cell, names: _ModelNames) -> dict[str, Json]:
+    parts = cell.fingerprint
+    return {
+        "run": run.id,
+        "tier": cell.tier,
+        "level": cell.level,
+        "wording": parts.wording,
+        "delivered": run.wording[:12],
+        "model": names.agent(cell),
+        "agent_version": cell.version or "",
+        "settings": parts.tier,
+        "surface": parts.scenarios,
+        "checker": parts.checker,
+        "judge_model": names.judge(cell),
+        "user_model": parts.user or rows.NONE,
+        "uncounted": run.uncounted,
+        "reserve": run.reserve,
+        "until_decided": run.until_decided,
+        "bar": cell.bar,
+    }
+
+
+def _graded(trials: pd.DataFrame) -> dict[str, Json]:
+    ids, skipped = trials["scenario"], trials["skipped"].astype(bool)
+    outcome = trials["outcome"].fillna("unknown").mask(skipped, rows.SKIPPED)
+    scenarios = ids.unique()
+    columns = {
+        "pair": ids.map({each: pair_of(each) for each in scenarios}),
+        "scenario_id": ids,
+        "side": ids.map({each: side_of(each) for each in scenarios}),
+        "rep": trials["rep"],
+        "outcome": outcome,
+        "reward": outcome.map(rows.REWARDS),
+        "cause": trials["cause"].fillna(rows.UNFINISHED).where(outcome == "unknown", ""),
+        "failure": trials["failure"].fillna(""),
+        "pinned": trials["pinned"],
+    }
+    criteria = trials["criteria"].fillna("").mask(skipped, "")
+    verdicts = {text: dict(codec.criteria(text)) for text in criteria.unique()}
+    for name in dict.fromkeys(name for each in verdicts.values() for name in each):
+        own = {text: each.get(name, "") for text, each in verdicts.items()}
+        columns[rows.MARKERS + name] = criteria.map(own)
+    return columns
+
+
+def _features(store: Store, attempts: Sequence[int], judged: list[int]) -> dict[str, Json]:
+    columns = {name: [math.nan] * len(attempts) for name in rows.FEATURES}
+    for at in random.Random(0).sample(judged, min(len(judged), MOST_TRANSCRIPTS)):
+        if attempt := attempts[at]:
+            transcript = store.attempt(attempt).transcript
+            columns["length"][at], columns["formatting"][at] = rows.reply_features(transcript.reply)
+            columns["steps"][at] = len(transcript.steps)
+    return dict(columns)
+
+
+def why_left_out(store: Store, played: Played) -> str:
+    """Why a cell is not pooled with others unless it is asked for by its run. Empty if it is."""
+    run, cell = played
+    if run.reserve or run.uncounted:
+        return "reserve" if run.reserve else run.uncounted
+    # A run that never reached its model says nothing, and its unknowns would spoil every later one.
+    if not has_grading(store, run.id, cell) and all(map(unplayed, store.trials(run.id, cell))):
+        return "no trial ran"
+    return ""
+
+
+def left_out(reasons: Iterable[tuple[Run, str]]) -> str:
+    """A sentence that names the runs, by reason."""
+    ids: dict[str, list[int]] = defaultdict(list)
+    for run, why in reasons:
+        ids[why].append(run.id)
+    return "Left out: " + "; ".join(f"{named(own)} ({why})" for why, own in ids.items()) + "."
+
+
+def named(ids: Iterable[int]) -> str:
+    """Such as `run 3` or `runs 3, 4`. A long list is cut to its latest."""
+    ordered = sorted(set(ids))
+    listed = ", ".join(map(str, ordered[-6:]))
+    earlier = f" and {len(ordered) - 6:,} earlier" if len(ordered) > 6 else ""
+    return f"run {listed}" if len(ordered) == 1 else f"runs {listed}{earlier}"

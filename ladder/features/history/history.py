@@ -1,0 +1,200 @@
+"""Past wordings: list them, find one by name, and get its files from the store or from git."""
+
+import difflib
+import re
+import subprocess
+import tarfile
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from io import BytesIO
+from pathlib import Path
+
+from attrs import frozen
+
+from ladder.core.errors import LadderError
+from ladder.core.files import File, Tree, beneath, subtree
+from ladder.core.results import Cell, Entry
+from ladder.core.suite import Suite
+from ladder.core.text import decode
+from ladder.features.history.timeline import Turn, ratchet
+from ladder.store.store import Store
+from ladder.suite.fingerprint import wording_digest
+from ladder.suite.history import NAME, read_history
+from ladder.suite.load import load
+
+_SHORTEST_PREFIX = 4
+
+
+def current_wordings(suite: Suite) -> set[str]:
+    """One hash, and another for each tier whose own source counts as wording."""
+    return {wording_digest(suite, tier) for tier in suite.tiers.values()}
+
+
+@frozen
+class History:
+    suite: str
+    levels: Mapping[int, str]
+    """The name of each."""
+    turns: tuple[Turn, ...]
+
+
+def wording_history(suite: Suite, levels: Sequence[int] = (), tiers: Sequence[str] = ()) -> History:
+    """From ladder.history alone, so a fresh clone has it too."""
+    entries = read_history(suite.root)
+    # A level or a tier that has left ladder.toml still has its history.
+    for level in set(levels) - {entry.level for entry in entries}:
+        suite.level(level)
+    for tier in set(tiers) - {entry.tier for entry in entries}:
+        suite.tier(tier)
+    entries = [
+        e for e in entries if e.level in (levels or [e.level]) and e.tier in (tiers or [e.tier])
+    ]
+    names = {number: level.name for number, level in suite.levels.items()}
+    return History(suite.name, names, tuple(ratchet(entries, current_wordings(suite))))
+
+
+def find_wording(suite: Suite, store: Store, name: str) -> set[str]:
+    """The hashes meant by `current`, `previous`, `none`, a variant's folder or a hash's start."""
+    current = current_wordings(suite)
+    if name == "current":
+        return current
+    counted = [entry.fingerprint.wording for entry in read_history(suite.root)]
+    if name == "previous":
+        # A variant that was tried since the current wording's last run did not come before it.
+        last = max((at for at, each in enumerate(counted) if each in current), default=None)
+        if earlier := [each for each in counted[:last] if each not in current]:
+            return {earlier[-1]}
+        raise LadderError("no earlier wording has a counted run; see `ladder history`")
+    if name == "none" or Path(name).is_dir():
+        return current_wordings(load(suite.root, name))
+    stored = [cell.fingerprint.wording for run in store.runs() for cell in run.cells]
+    known = {*current, *counted, *stored}
+    found = {each for each in known if each.startswith(name.lower())}
+    # Reports head their ladder with the hash of the delivered wording, less any agent's source.
+    if len(name) >= _SHORTEST_PREFIX and suite.wording.digest.startswith(name.lower()):
+        return current
+    if len(found) > 1:
+        raise LadderError(f"'{name}' starts {len(found)} wordings' hashes; give more of it")
+    if not found or len(name) < _SHORTEST_PREFIX:
+        raise LadderError(
+            f"'{name}' is no run, tier, file or wording that is known here. A wording is current, "
+            "previous, none, a variant's folder, or a hash from `ladder history`"
+        )
+    return found
+
+
+@frozen
+class PastWording:
+    name: str
+    files: dict[str, str]
+    """The text of each file, by its path. A binary file is described in one line."""
+    tiers: tuple[str, ...]
+    """Those that have it or ran it."""
+
+
+def past_wording(suite: Suite, name: str) -> PastWording:
+    with Store(suite.root) as store:
+        hashes = find_wording(suite, store, name)
+        if name == "none" or Path(name).is_dir():
+            suite = load(suite.root, name)
+        files = _of_suite(suite, hashes)
+        if files is None:
+            files = _from_store(suite, store, hashes)
+        cells = [cell for run in store.runs() for cell in run.cells]
+    ran: list[Entry | Cell] = [*read_history(suite.root), *cells]
+    tiers = {each.tier for each in ran if each.fingerprint.wording in hashes}
+    tiers |= {name for name, tier in suite.tiers.items() if wording_digest(suite, tier) in hashes}
+    if files is None:
+        files = _from_git(suite, hashes)
+    label = min(hashes)[:6] if len(hashes) == 1 else name
+    texts = {path: _text(file) for path, file in sorted(files.items())}
+    return PastWording(label, texts, tuple(sorted(tiers)))
+
+
+def _text(file: File) -> str:
+    if file.binary:
+        return f"(binary, {len(file.data):,} bytes, {file.digest[:6]})\n"
+    return file.text.replace("\r\n", "\n")
+
+
+def _of_suite(suite: Suite, hashes: set[str]) -> Tree | None:
+    tiers = [tier for tier in suite.tiers.values() if wording_digest(suite, tier) in hashes]
+    sources = {path: file for tier in tiers for path, file in tier.source.items()}
+    return {**suite.wording.files, **beneath("code", sources)} if tiers else None
+
+
+def _from_store(suite: Suite, store: Store, hashes: set[str]) -> Tree | None:
+    for run in reversed(store.runs()):
+        for cell in (cell for cell in run.cells if cell.fingerprint.wording in hashes):
+            # The surface holds the checks' code too, which is no part of the wording.
+            tier = suite.tiers.get(cell.tier)
+            code = subtree(store.tree(run.surface), "code") if tier and tier.source else {}
+            sources = {path: file for path, file in code.items() if tier and path in tier.source}
+            return {**store.tree(run.wording), **beneath("code", sources)}
+    return None
+
+
+def _git(root: Path, *arguments: str) -> bytes:
+    """Empty if there is no git, no repository or no such commit."""
+    with suppress(OSError, subprocess.CalledProcessError):
+        return subprocess.run(["git", *arguments], cwd=root, capture_output=True, check=True).stdout
+    return b""
+
+
+def _commits(root: Path, entry: Entry) -> Iterator[str]:
+    # A wording is often run before it is committed, and then goes in with its line of history.
+    added = _git(root, "log", "--format=%H", f"-S{entry.run}", "--", NAME).decode("ascii").split()
+    if found := re.match(r"[0-9a-f]{7,}", entry.commit or ""):
+        yield found[0]
+    yield from reversed(added)
+
+
+def _from_git(suite: Suite, hashes: set[str]) -> Tree:
+    entries = [each for each in read_history(suite.root) if each.fingerprint.wording in hashes]
+    places = decode(_git(suite.root, "rev-parse", "--show-toplevel"))
+    top = Path(places.strip() or suite.root).resolve()
+    runs = {each.run: each for each in (*entries[:1], *entries[-2:])}
+    for commit in dict.fromkeys(c for each in runs.values() for c in _commits(suite.root, each)):
+        archive = BytesIO(_git(top, "archive", commit))
+        with tempfile.TemporaryDirectory() as folder, suppress(LadderError, tarfile.TarError):
+            with tarfile.open(fileobj=archive) as tar:
+                tar.extractall(folder, filter=_inside)
+            # The hash proves that the commit holds the very wording that was run.
+            files = _of_suite(load(Path(folder) / suite.root.relative_to(top)), hashes)
+            if files is not None:
+                return files
+    commit = next((f" beside commit {e.commit[:7]}" for e in entries if e.commit), "")
+    raise LadderError(
+        f"wording {min(hashes)[:6]} was run{commit}, but its text is neither in git nor in this "
+        "machine's store; look at it on the machine that ran it"
+    )
+
+
+def _inside(member: tarfile.TarInfo, folder: str) -> tarfile.TarInfo | None:
+    with suppress(tarfile.FilterError):
+        return tarfile.data_filter(member, folder)
+    return None
+
+
+@frozen
+class WordingDiff:
+    old: str
+    new: str
+    diff: str
+    """Unified, of every file. Empty if the two have the same text."""
+
+
+def wording_diff(suite: Suite, old: PastWording, new: PastWording) -> WordingDiff:
+    def code(names: set[str]) -> set[str]:
+        return {f"code/{path}" for n in names & set(suite.tiers) for path in suite.tiers[n].source}
+
+    # The source of a tier that only one of them covers was neither added nor removed.
+    both = set(old.tiers) & set(new.tiers)
+    apart = code({*old.tiers, *new.tiers}) - code(both) if both else set()
+    lines: list[str] = []
+    for path in sorted((old.files.keys() | new.files.keys()) - apart):
+        before, after = (each.files.get(path, "").splitlines() for each in (old, new))
+        names = f"{old.name}/{path}", f"{new.name}/{path}"
+        lines += difflib.unified_diff(before, after, *names, lineterm="")
+    return WordingDiff(old.name, new.name, "\n".join(lines))

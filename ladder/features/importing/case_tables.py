@@ -1,0 +1,306 @@
+"""Cases from tables: trigger sets, skill-creator's evals.json, and plain CSV, JSONL or YAML.
+
+A row's side comes from its label, else from the name of its list, else from `--side`.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from attrs import evolve, frozen
+
+from ladder.core.errors import Invalid
+from ladder.core.fields import Json
+from ladder.core.suite import SIDES, Side
+from ladder.features.importing.cases import (
+    HELD_OUT,
+    Case,
+    Hints,
+    Reading,
+    Skipped,
+    input_files,
+    judged,
+    named_holdout,
+)
+from ladder.files import yaml
+from ladder.files.table import Row, Table, plain, read_tables, truth
+
+_PROMPTS = ("prompt", "query", "text", "input", "question", "request", "message", "utterance")
+_PROMPTS_TOO = ("user prompt", "user query", "user input", "user message", "value")
+_LABELS = ("should trigger", "should fire", "should activate", "should invoke", "side")
+_LOOSE_LABELS = ("label", "trigger", "triggers", "expected", "expect", "expected trigger", "type")
+"""These name a label only where they hold one: `expected` is as often the expected output."""
+_SKILLS = ("skill", "skill name", "target skill")
+_EXPECTED_SKILLS = ("expected skill", "expect skill")
+_CUES = ("cue", "why", "reason", "rationale", "note", "notes", "comment")
+_EXPECTATIONS = ("expectations", "assertions", "expected output")
+_TUNED_ON = frozenset({"", "train", "training", "dev", "val", "validation", "runset", "scenarios"})
+_NO_SKILL = frozenset({"", "none", "null", "na"})
+
+_VERB = r"(trigger|fire|activate|invoke)[sd]?(ed)?"
+_LIST = r"(prompts|queries|cases|examples|tests)?"
+_SIDE_NAMES: dict[Side, re.Pattern[str]] = {
+    "positive": re.compile(rf"(pos|positives?|(should|must)?{_VERB}){_LIST}"),
+    "negative": re.compile(
+        rf"(neg|(hard)?negatives?|near(neighbou?rs?|miss(es)?)"
+        rf"|(should|must|do)?(not|nt|no|non){_VERB}){_LIST}"
+    ),
+}
+
+
+def _named_side(name: str) -> Side | None:
+    return next((side for side in SIDES if _SIDE_NAMES[side].fullmatch(plain(name))), None)
+
+
+def _labelled_side(label: str, column: str) -> Side | None:
+    if label and plain(column) in map(plain, _EXPECTED_SKILLS):
+        return "negative" if plain(label) in _NO_SKILL else "positive"
+    stated = truth({"+": "yes", "-": "no"}.get(label, label))
+    if stated is None:
+        return _named_side(label)
+    # Under `should_not_trigger`, true marks a negative.
+    return "positive" if stated != (_named_side(column) == "negative") else "negative"
+
+
+def _named(table: Table, names: Sequence[str]) -> list[str]:
+    """The columns that go by these names, in the order of the names."""
+    return [column for name in names for column in table.columns if plain(column) == plain(name)]
+
+
+def _first(table: Table, *names: str) -> str | None:
+    return next(iter(_named(table, names)), None)
+
+
+@frozen
+class _Layout:
+    """Which column of one table means what."""
+
+    prompts: dict[str, Side | None]
+    """One column, or one for each side; with the side of a row that has no label."""
+    label: str | None
+    skill: str | None
+    routed: bool
+    """`skill` is the one that should be used, even where another is under test."""
+    split: str | None
+    pair: str | None
+    cue: str | None
+    files: str | None
+    data: tuple[str, ...]
+
+    def unused(self, table: Table) -> list[str]:
+        used = {*self.prompts, self.label, self.skill, self.split, self.pair, self.cue, self.files}
+        return [column for column in table.columns if column not in (*used, *self.data)]
+
+
+def _layout(table: Table, hints: Hints) -> _Layout:
+    sides = {column: side for column in table.columns if (side := _named_side(column))}
+    both = sorted(sides.values()) == sorted(SIDES) and not _named(table, _PROMPTS)
+    skill = table.find(*_SKILLS, flag="--skill-column", chosen=hints.skill_column)
+    expected = None if skill else table.find(*_EXPECTED_SKILLS, flag="--skill-column")
+    prompts: dict[str, Side | None]
+    if both and hints.prompt_column is None:
+        prompts, label = dict(sides), None
+    else:
+        side = _unlabelled_side(table, hints)
+        prompts = {_prompt_column(table, hints): side}
+        label = _label_column(table, hints, needed=side is None, otherwise=expected)
+    # `set` is as often the name of a group of cases.
+    sets = [
+        c for c in _named(table, ["set"]) if any(plain(r.text(c)) in HELD_OUT for r in table.rows)
+    ]
+    layout = _Layout(
+        prompts,
+        label,
+        skill or expected,
+        routed=expected is not None,
+        split=_first(table, "holdout", "held out", "split", *sets),
+        pair=_first(table, "pair", "pair id"),
+        cue=_first(table, *_CUES),
+        files=_first(table, "files"),
+        data=tuple(_named(table, _EXPECTATIONS)),
+    )
+    # With no trigger, checks need the rest of the row, such as the expected answer.
+    return layout if hints.triggered else evolve(layout, data=(*layout.data, *layout.unused(table)))
+
+
+def _prompt_column(table: Table, hints: Hints) -> str:
+    flag, chosen = "--prompt-column", hints.prompt_column
+    if table.columns == ("value",):
+        return "value"
+    found = table.find(*_PROMPTS, *_PROMPTS_TOO, flag=flag, chosen=chosen)
+    return found or table.column("prompt", "query", flag=flag)
+
+
+def _label_column(table: Table, hints: Hints, needed: bool, otherwise: str | None) -> str | None:
+    flag = "--label-column"
+    loose = _named(table, [*_LOOSE_LABELS, "should not trigger"]) if hints.triggered else []
+    holding = [column for column in loose if _holds_labels(table, column)]
+    found = table.find(*_LABELS, *holding, flag=flag, chosen=hints.label_column)
+    if found or not needed:
+        return found
+    # A column that might be the label must not be passed over for the expected skill.
+    others = set(table.columns) - {otherwise, *_named(table, ["id", *_PROMPTS])}
+    if otherwise and not any(_holds_labels(table, each) for each in others):
+        return otherwise
+    return table.column("should_trigger", "label", flag=f"{flag}, or give every row's --side")
+
+
+def _holds_labels(table: Table, column: str) -> bool:
+    """In half of its filled cells or more, since an expected answer may be `0` or `no`."""
+    cells = [row.text(column) for row in table.rows if row.text(column)]
+    return 2 * sum(bool(_labelled_side(cell, column)) for cell in cells) >= len(cells) > 0
+
+
+def _list_side(table: Table) -> Side | None:
+    return next(filter(None, map(_named_side, reversed(table.keys))), None)
+
+
+def _unlabelled_side(table: Table, hints: Hints) -> Side | None:
+    if side := _list_side(table) or hints.side:
+        return side
+    # In skill-creator's evals.json, each case is a task for the skill.
+    tasks = table.keys == ("evals",) and "skill_name" in table.about
+    return "positive" if tasks or not hints.triggered else None
+
+
+def read(path: Path, hints: Hints) -> Reading:
+    tables = read_tables(path)
+    wanted = [*_PROMPTS, *_PROMPTS_TOO[:-1], hints.prompt_column or "prompt", "positive"]
+    of_cases = [t for t in tables if _list_side(t) or _named(t, wanted) or _declares_holdout(t)]
+    of_cases = of_cases or tables
+    reading = Reading()
+    for table in tables:
+        if any(table is each for each in of_cases):
+            reading.extend(_read_table(table, hints))
+        else:
+            reason = "the list has no prompt column, and its name is not that of a side"
+            reading.skipped.append(Skipped(f"{path.name}, {'.'.join(table.keys)}", reason))
+    if named_holdout(path) and not any(case.held_out for case in reading.cases):
+        return evolve(reading, cases=[evolve(case, held_out=True) for case in reading.cases])
+    return reading
+
+
+def _declares_holdout(table: Table) -> bool:
+    marked = [key for key, value in table.about.items() if plain(key) != "test" and truth(value)]
+    names = [plain(key) for key in (*table.keys, *marked, str(table.about.get("split")))]
+    return any(name in HELD_OUT or name.startswith(("holdout", "heldout")) for name in names)
+
+
+def _read_table(table: Table, hints: Hints) -> Reading:
+    layout = _layout(table, hints)
+    reading = Reading()
+    named = dict.fromkeys(row.text(layout.skill) for row in table.rows if _is_positive(row, layout))
+    skills = tuple(name for name in named if plain(name) not in _NO_SKILL)
+    # A sheet may spell the skill `pdf-forms` as "PDF Forms".
+    shipped = {plain(name): name for name in hints.skills}
+    for row, column, place in _cells(table, layout):
+        try:
+            case = _case(table, layout, row, column, place)
+            own = _skills(table, layout, row, case.side, skills)
+            case = evolve(case, skills=tuple(shipped.get(plain(name), name) for name in own))
+            if hints.judge:
+                case = evolve(case, require=judged(_rubrics(case), hints.judge))
+            reading.cases.append(case)
+        except Invalid as error:
+            reading.skipped.append(Skipped(place, str(error)))
+    if not hints.judge and any(map(_rubrics, reading.cases)):
+        note = "expectations are kept under `data:`, and graded only if imported with --judge TIER"
+        reading.notes.append(f"{table.path.name}: {note}")
+    if unused := layout.unused(table):
+        reading.notes.append(f"{table.path.name}: columns not used: {', '.join(unused)}")
+    return reading
+
+
+def _cells(table: Table, layout: _Layout) -> Iterator[tuple[Row, str, str]]:
+    """Each row with each of its prompt columns, and the place of the two."""
+    for row in table.rows:
+        for column in layout.prompts:
+            which = column if len(layout.prompts) > 1 else ""
+            parts = (table.path.name, ".".join(table.keys), row.place, which)
+            yield row, column, ", ".join(filter(None, parts))
+
+
+def _is_positive(row: Row, layout: _Layout) -> bool:
+    label = _labelled_side(row.text(layout.label), layout.label or "")
+    return label == "positive" if label else "positive" in layout.prompts.values()
+
+
+def _case(table: Table, layout: _Layout, row: Row, column: str, place: str) -> Case:
+    # A list may mix records with plain prompts.
+    column = "value" if list(row.cells) == ["value"] else column
+    if isinstance(row.cells.get(column), dict | list):
+        raise Invalid("its prompt is a list or a mapping, not text; in YAML, put it in quotes")
+    if not row.text(column):
+        raise Invalid("it has no prompt")
+    if re.search(r"[\ud800-\udfff]", row.text(column)):
+        raise Invalid("its prompt holds half of a character, as when an emoji is cut; remove it")
+    pair = row.place if len(layout.prompts) > 1 else row.text(layout.pair)
+    return Case(
+        place,
+        row.text(column),
+        _side(table, layout, row, layout.prompts.get(column, _list_side(table))),
+        pair=f"{table.path}: {pair}" if pair else "",
+        labelled=bool(layout.label or _list_side(table) or len(layout.prompts) > 1),
+        held_out=_held_out(row, layout.split) or _declares_holdout(table),
+        cue=row.text(layout.cue),
+        files=input_files(_texts(row.cells.get(layout.files or "")), table.path.resolve().parent),
+        data={key: yaml.typed(row.cells[key]) for key in layout.data if row.text(key)},
+    )
+
+
+def _side(table: Table, layout: _Layout, row: Row, otherwise: Side | None) -> Side:
+    label = row.text(layout.label)
+    if layout.label and layout.label == layout.skill and not label:
+        # A blank may be a row that nobody has labelled yet.
+        if row.cells.get(layout.label, "") is not None:
+            raise Invalid(f"its {layout.label} is blank; write a skill's name, or none")
+        return "negative"
+    side = _labelled_side(label, layout.label or "") if label else otherwise
+    if side is None:
+        shown = f" {label!r}" if re.fullmatch(r"\S{1,12}", label) else ""
+        problem = f"its label{shown} is not true or false" if label else "it has no label"
+        raise Invalid(f"{problem}; write true, false, positive or negative")
+    if _list_side(table) not in (side, None):
+        raise Invalid(f"it is labelled {side}, but its list is of the other side")
+    return side
+
+
+def _held_out(row: Row, column: str | None) -> bool:
+    value = row.text(column)
+    if plain(column or "") in HELD_OUT and truth(value) is not None:
+        return bool(truth(value))
+    if plain(value) not in HELD_OUT | _TUNED_ON:
+        raise Invalid(f"its {column} is not one of train, dev, validation, test and holdout")
+    return plain(value) in HELD_OUT
+
+
+def _skills(
+    table: Table, layout: _Layout, row: Row, side: Side, positives: tuple[str, ...]
+) -> tuple[str, ...]:
+    """`positives` are the skills that the table's positives expect."""
+    declared = table.about.get("skill_name") or table.about.get("skill")
+    default = (declared.strip(),) if isinstance(declared, str) and declared.strip() else ()
+    own = row.text(layout.skill)
+    if side == "positive":
+        return default if plain(own) in _NO_SKILL else (own,)
+    if plain(own) in _NO_SKILL or (layout.routed and own not in positives):
+        return default or positives
+    if layout.routed and len(positives) > 1:
+        raise Invalid(
+            f"it is a negative that expects {own}, which may be the skill to avoid or the one to "
+            f"use instead; if the first, give --skill-column {layout.skill}"
+        )
+    return (own,)
+
+
+def _texts(value: Json) -> list[str]:
+    """A cell that holds one text or several, each perhaps as `{text: ...}`."""
+    items = value if isinstance(value, list) else [value]
+    texts = (item.get("text", item) if isinstance(item, dict) else item for item in items)
+    return [str(text).strip() for text in texts if text is not None and str(text).strip()]
+
+
+def _rubrics(case: Case) -> list[str]:
+    """Its expectations, or failing those the output that it describes."""
+    found = {plain(key): _texts(value) for key, value in case.data.items()}
+    return next(filter(None, (found.get(plain(name)) for name in _EXPECTATIONS)), [])

@@ -1,0 +1,105 @@
+"""One case of another tool's eval file, and what the readers of such files are told."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from attrs import Factory, frozen
+
+from ladder.core import limits
+from ladder.core.errors import Invalid
+from ladder.core.fields import Json
+from ladder.core.suite import Side
+from ladder.files.table import plain
+
+HELD_OUT = frozenset({"holdout", "heldout", "reserve", "test"})
+
+
+@frozen
+class Case:
+    place: str
+    """The file, and the line or item in it."""
+    prompt: str
+    side: Side
+    skills: tuple[str, ...] = ()
+    """Using any of them is its trigger. With none, the suite's trigger applies."""
+    pair: str = ""
+    """Cases that share this are declared to be a pair."""
+    labelled: bool = False
+    """It comes from a trigger set, which states the side of each prompt."""
+    held_out: bool = False
+    cue: str = ""
+    fixture: str | None = None
+    files: Mapping[str, bytes] = Factory(dict)
+    data: Mapping[str, Json] = Factory(dict)
+    require: tuple[Json, ...] = ()
+    """Checks, as they are written in a pair file."""
+
+
+@frozen
+class Skipped:
+    place: str
+    reason: str
+    """It never quotes the prompt, which may be held out."""
+
+
+@frozen
+class Reading:
+    """Every row of a file is among the cases or the skipped."""
+
+    cases: list[Case] = Factory(list)
+    skipped: list[Skipped] = Factory(list)
+    notes: list[str] = Factory(list)
+    """What the file holds that the cases do not."""
+
+    def extend(self, other: "Reading") -> None:
+        self.cases.extend(other.cases)
+        self.skipped.extend(other.skipped)
+        self.notes.extend(other.notes)
+
+
+@frozen
+class Hints:
+    """What the user and the suite add to what a file says."""
+
+    prompt_column: str | None = None
+    label_column: str | None = None
+    skill_column: str | None = None
+    side: Side | None = None
+    """Of the cases that have no label."""
+    judge: str | None = None
+    """The tier that judges expectations written in words."""
+    fixture: str | None = None
+    skills: tuple[str, ...] = ()
+    """The names of the wording's skills."""
+    triggered: bool = True
+    """Whether the suite has a trigger. Without one, a case needs no label."""
+
+
+def named_holdout(path: Path) -> bool:
+    """Whether the name of a file or case, or of its folder, says that it is held out."""
+    stem, folder = plain(path.stem), plain(path.parent.name)
+    return any(word in stem or folder.endswith(word) for word in ("holdout", "heldout"))
+
+
+def judged(rubrics: Iterable[str], tier: str) -> tuple[Json, ...]:
+    return tuple({"judge": {"tier": tier, "rubric": rubric}} for rubric in rubrics)
+
+
+def input_files(names: Iterable[str], home: Path) -> dict[str, bytes]:
+    """The files that a case names, from its own folder or, as skill-creator has it, the skill's."""
+    files = {}
+    for name in names:
+        relative = Path(name.replace("\\", "/"))
+        if relative.is_absolute() or ".." in relative.parts:
+            raise Invalid(f"its file {name} is outside the skill's folder")
+        roots = [root for root in (home, home.parent) if (root / relative).is_file()]
+        if not roots:
+            raise Invalid(f"its file {name} is not beside the eval file or in the folder above")
+        path = (roots[0] / relative).resolve()
+        # A link in a downloaded skill must not copy the user's own files into the suite.
+        if not path.is_relative_to(home.parent):
+            raise Invalid(f"its file {name} is a link out of the skill's folder")
+        if path.stat().st_size > limits.FILE_BYTES:
+            raise Invalid(f"its file {name} is over {limits.FILE_BYTES // limits.MB} MB")
+        files[relative.as_posix()] = path.read_bytes()
+    return files

@@ -1,0 +1,96 @@
+"""Which cases are new to a suite, and the reason why each of the others is not imported."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import TypeAlias
+
+from attrs import Factory, frozen
+
+from ladder.checks.actions import Skill
+from ladder.core.check import Check
+from ladder.core.files import File, digest
+from ladder.core.suite import Folder, Pair, Scenario, Suite
+from ladder.features.importing.cases import Case, Skipped
+from ladder.stats.similarity import Seen
+
+_WHERE: dict[Folder, str] = {"scenarios": "run-set", "reserve": "reserve", "inbox": "inbox"}
+Known: TypeAlias = dict[str, list[tuple[Pair, Scenario]]]
+
+
+@frozen
+class Sifted:
+    new: list[Case] = Factory(list)
+    known: list[Skipped] = Factory(list)
+    """Already in the suite."""
+    skipped: list[Skipped] = Factory(list)
+
+
+def skills_of(trigger: Check | None) -> tuple[str, ...]:
+    checks = trigger.walk() if trigger else ()
+    return tuple(check.name for check in checks if isinstance(check, Skill))
+
+
+def _asked(prompt: str, *given: object) -> str:
+    return digest(unicodedata.normalize("NFC", prompt).split(), given)
+
+
+def _key(case: Case) -> str:
+    return _asked(case.prompt, {path: File(data) for path, data in case.files.items()}, case.data)
+
+
+def _same_trigger(ours: Sequence[str], theirs: Sequence[str]) -> bool:
+    """One prompt may be a positive of one skill and a negative of another."""
+    return not ours or not theirs or not set(ours).isdisjoint(theirs)
+
+
+def sift(suite: Suite, cases: Sequence[Case], level: int, fixture: str | None) -> Sifted:
+    known: Known = defaultdict(list)
+    for pair in suite.pairs:
+        for each in pair.scenarios:
+            known[_asked(each.prompt, each.files, each.data)].append((pair, each))
+    held = Seen({s.id: s.prompt for p in suite.pairs_in("reserve") for s in p.scenarios})
+    sifted = Sifted()
+    for case in _distinct(cases, sifted.skipped):
+        # On another fixture and level the same prompt is a new scenario. On the same level,
+        # it is the same file imported again with another --fixture.
+        twins = [
+            (pair, each)
+            for pair, each in known[_key(case)]
+            if _same_trigger(case.skills, skills_of(each.trigger))
+            and (each.fixture == case.fixture or (each.level, case.fixture) == (level, fixture))
+        ]
+        if twins:
+            pair, twin = next((each for each in twins if each[1].side == case.side), twins[0])
+            where = f"{twin.id}, in the {_WHERE[pair.folder]} of level {pair.level}"
+            if twin.side == case.side:
+                sifted.known.append(Skipped(case.place, f"it is {where}"))
+            else:
+                sifted.skipped.append(Skipped(case.place, f"its label contradicts {where}"))
+        elif case.side == "negative" and not (case.skills or suite.trigger):
+            reason = "it is a negative, but ladder.toml has no trigger; set one in [behaviour]"
+            sifted.skipped.append(Skipped(case.place, reason))
+        elif not case.held_out and (near := held.repeated(case.place, case.prompt)):
+            reason = f"it nearly repeats {near.source}, so it would spoil the reserve"
+            sifted.skipped.append(Skipped(case.place, reason))
+        else:
+            sifted.new.append(case)
+    return sifted
+
+
+def _distinct(cases: Sequence[Case], skipped: list[Skipped]) -> Iterator[Case]:
+    """Without repeats, and without either of two that contradict each other."""
+    alike: dict[tuple[str, str | None], list[Case]] = defaultdict(list)
+    for case in cases:
+        alike[_key(case), case.fixture].append(case)
+    for case in cases:
+        group = alike[_key(case), case.fixture]
+        twins = [each for each in group if _same_trigger(case.skills, each.skills)]
+        # Of a prompt that is both tuned on and held out, only the first is true.
+        first = min(twins, key=lambda each: each.held_out)
+        if other := next((each for each in twins if each.side != case.side), None):
+            skipped.append(Skipped(case.place, f"its label contradicts {other.place}"))
+        elif first is not case:
+            skipped.append(Skipped(case.place, f"it repeats {first.place}"))
+        else:
+            yield case

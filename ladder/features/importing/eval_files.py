@@ -1,0 +1,55 @@
+"""Find other tools' eval files beneath a path, and give each to its reader."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import get_args
+
+from ladder.core.errors import LadderError
+from ladder.core.suite import Folder
+from ladder.features.importing import case_tables, plugin_eval
+from ladder.features.importing.cases import Hints, Reading, Skipped
+from ladder.workspace.disk import litter
+
+_SUFFIXES = frozenset({".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".yaml", ".yml"})
+_NOT_CASES = frozenset({"files", "assets", "inputs", "fixtures", "results", "node_modules"})
+"""A case's input may well be a table of texts with labels, and must not be taken for cases."""
+_EVAL_NAME = re.compile(r"eval|trigger|case|prompt|quer|hold|held", re.IGNORECASE)
+
+
+def read_cases(path: Path, hints: Hints) -> Reading:
+    """A file that cannot be read is an error if it was named, and skipped if it was found."""
+    if path.name in plugin_eval.CASE_FILES and path.is_file():
+        return plugin_eval.read(path.parent, hints)
+    if not path.is_dir():
+        return case_tables.read(path, hints)
+    reading = Reading()
+    for found in _found(path):
+        place = found.relative_to(path).as_posix()
+        if found.is_dir():
+            reading.extend(plugin_eval.read(found, hints))
+        elif found.parent != path and not _EVAL_NAME.search(found.name):
+            reading.skipped.append(Skipped(place, "if it holds cases, import it by name"))
+        else:
+            try:
+                reading.extend(case_tables.read(found, hints))
+            except LadderError as error:
+                reading.skipped.append(Skipped(place, str(error).removeprefix(f"{found}: ")))
+    return reading
+
+
+def _found(folder: Path) -> Iterator[Path]:
+    """Tables, and the folders of `claude plugin eval` cases."""
+    if plugin_eval.is_case(folder):
+        yield folder
+        return
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith(".") or litter(path.name):
+            continue
+        if path.is_file() and path.suffix.lower() in _SUFFIXES:
+            yield path
+        elif path.is_dir() and not path.is_symlink():
+            # A suite's own pair files, the reserve's among them, are not eval files.
+            own = path.name in get_args(Folder) and (folder / "ladder.toml").exists()
+            if not own and path.name not in _NOT_CASES:
+                yield from _found(path)

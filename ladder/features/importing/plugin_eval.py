@@ -1,0 +1,194 @@
+"""Cases of `claude plugin eval`: a folder with case.yaml, or prompt.md and graders/, or both.
+
+The grader on the `Skill` tool gives the side and the trigger. Other graders become checks where a
+check means the same, and are named in a note where none does.
+"""
+
+import json
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import regex
+
+from ladder.core import limits
+from ladder.core.errors import Invalid, LadderError
+from ladder.core.fields import Json
+from ladder.core.suite import Side
+from ladder.features.importing.cases import Case, Hints, Reading, Skipped, judged, named_holdout
+from ladder.files import yaml
+from ladder.files.documents import parse_yaml, read_text
+from ladder.files.table import truth
+
+CASE_FILES = ("case.yaml", "prompt.md")
+_FRONT_MATTER = re.compile(r"\s*(---[ \t]*\n.*?)^---[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
+_NOT_LITERAL = re.compile(r"\\[a-zA-Z]|\[[^\]]*\]|\{[\d,]+\}")
+
+
+def is_case(folder: Path) -> bool:
+    return any((folder / name).is_file() for name in CASE_FILES)
+
+
+def read(folder: Path, hints: Hints) -> Reading:
+    folder = folder.resolve()
+    reading = Reading()
+    try:
+        reading.cases.append(_case(folder, hints, reading.notes))
+    except (Invalid, LadderError) as error:
+        return Reading(skipped=[Skipped(folder.name, str(error))])
+    return reading
+
+
+def _mapping(value: Json, what: str) -> dict[str, Json]:
+    if value and not isinstance(value, dict):
+        raise Invalid(f"its {what} is not a mapping")
+    return value or {}
+
+
+def _items(value: Json) -> list[Json]:
+    return value if isinstance(value, list) else [value] if value else []
+
+
+def _markdown(path: Path) -> tuple[dict[str, Json], str]:
+    """Its front matter and its body."""
+    text = read_text(path).replace("\r\n", "\n")
+    found = _FRONT_MATTER.match(text)
+    if not found:
+        return {}, text.strip()
+    return _mapping(parse_yaml(found[1], path).value, "front matter"), found[2].strip()
+
+
+def _settings(folder: Path) -> tuple[dict[str, Json], list[dict[str, Json]]]:
+    """The case's keys, with prompt.md laid over case.yaml, and its graders."""
+    path = folder / "case.yaml"
+    base = _mapping(parse_yaml(read_text(path), path).value, path.name) if path.is_file() else {}
+    settings = dict(base)
+    for section in ("context", "execution"):
+        settings |= _mapping(base.get(section), section)
+    if (folder / "prompt.md").is_file():
+        front, body = _markdown(folder / "prompt.md")
+        settings |= front | ({"prompt": body} if body else {})
+    graders = [_mapping(each, "grader") for each in _items(base.get("graders"))]
+    for path in sorted(folder.glob("graders/[!.]*.md")):
+        front, body = _markdown(path)
+        if front:
+            graders.append({"name": path.stem, "pattern": body, "criteria": body} | front)
+    return settings, graders
+
+
+def _case(folder: Path, hints: Hints, notes: list[str]) -> Case:
+    settings, graders = _settings(folder)
+    prompt = settings.get("prompt")
+    if settings.get("history_file"):
+        raise Invalid("it replays an earlier conversation, which a scenario cannot")
+    if not isinstance(prompt, str) or not prompt.strip():
+        raise Invalid("it has no prompt")
+    for key in ("scaffold_script", "add_dirs"):
+        if settings.get(key) and not hints.fixture:
+            remedy = "put those files in fixtures/NAME, and import it with --fixture NAME"
+            raise Invalid(f"its workspace comes from `{key}`; {remedy}")
+    side, skills, others = _trigger(graders, hints)
+    checks = [(grader, _check(grader, hints)) for grader in others]
+    left = [f"grader {g.get('name', g.get('type'))}" for g, check in checks if check is None]
+    left += [key for key in ("append_system_prompt", "env") if settings.get(key)]
+    if left:
+        unjudged = not hints.judge and any(grader.get("type") == "llm" for grader in others)
+        remedy = "; --judge TIER grades `llm` graders" if unjudged else ""
+        notes.append(f"{folder.name}: imported without {', '.join(left)}{remedy}")
+    return Case(
+        folder.name,
+        prompt.strip(),
+        side,
+        skills,
+        held_out=named_holdout(folder) or "holdout" in _items(settings.get("tags")),
+        cue=str(settings.get("description") or "").strip(),
+        require=tuple(check for _, check in checks if check is not None),
+    )
+
+
+def _wants(grader: dict[str, Json]) -> Side | None:
+    """Whether a `tool_used` grader wants some call or none. None if it counts them."""
+    bounds = (yaml.typed(grader.get("min", 1)), yaml.typed(grader.get("max")))
+    if bounds == (1, None):
+        return "positive"
+    return "negative" if bounds == (0, 0) else None
+
+
+def _on_skills(grader: dict[str, Json]) -> bool:
+    return (grader.get("type"), grader.get("tool")) == ("tool_used", "Skill")
+
+
+def _trigger(
+    graders: list[dict[str, Json]], hints: Hints
+) -> tuple[Side, tuple[str, ...], list[dict[str, Json]]]:
+    """The side, the skills of the trigger, and the graders that are not part of it."""
+    positive = [each for each in graders if _on_skills(each) and _wants(each) == "positive"][:1]
+    negative = [each for each in graders if _on_skills(each) and _wants(each) == "negative"]
+    deciding = positive or negative
+    side = _wants(deciding[0]) if deciding else hints.side
+    if side is None and hints.triggered:
+        raise Invalid("no grader says whether a skill should be used; give its --side")
+    skills = dict.fromkeys(name for each in deciding for name in _skills(each, hints.skills))
+    return side or "positive", tuple(skills), [each for each in graders if each not in deciding]
+
+
+def _skills(grader: dict[str, Json], known: Sequence[str]) -> list[str]:
+    """The skills whose call the grader's pattern matches: the wording's, or those it spells out."""
+    pattern = str(grader.get("input_match") or "")
+    if not pattern:
+        return list(known)
+    spelled = re.findall(r"\w[\w-]*:?", _NOT_LITERAL.sub(" ", pattern.replace("\\-", "-")))
+    plugins = ["", *(word for word in spelled if word.endswith(":"))]
+    words = [word for word in spelled if word != "skill" and not word.endswith(":")]
+
+    def matches(name: str) -> bool:
+        inputs = [{"skill": plugin + name} for plugin in plugins]
+        calls = [json.dumps(each, separators=(",", gap)) for each in inputs for gap in (":", ": ")]
+        return any(regex.search(pattern, call, timeout=limits.REGEX_SECONDS) for call in calls)
+
+    try:
+        found = list(filter(matches, known))
+        found += [w for w in words if matches(w) and not any(w in name for name in found)]
+    except (regex.error, TimeoutError):
+        found = []
+    if not found:
+        raise Invalid("the skill's name cannot be read from its grader's `input_match`")
+    return found
+
+
+def _check(grader: dict[str, Json], hints: Hints) -> Json:
+    """The check that means what a grader does, or None."""
+    kind, wanted = grader.get("type"), _wants(grader)
+    if _on_skills(grader) and wanted and (names := _skills(grader, hints.skills)):
+        return _unless({"any": [{"skill": name} for name in names]}, wanted == "negative")
+    if kind == "tool_used" and wanted and grader.get("tool") and not grader.get("input_match"):
+        return _unless({"tool": grader["tool"]}, wanted == "negative")
+    if kind == "file_exists" and grader.get("path"):
+        return _unless({"created": grader["path"]}, not truth(grader.get("exists", True)))
+    if kind == "regex":
+        return _regex_check(grader)
+    if kind == "llm" and hints.judge and grader.get("criteria"):
+        on_words = grader.get("focus", "last_message") in ("last_message", "trace")
+        return judged([grader["criteria"]], hints.judge)[0] if on_words else None
+    return None
+
+
+def _regex_check(grader: dict[str, Json]) -> Json:
+    flags = "".join(flag for flag in str(grader.get("flags", "")) if flag in "ims")
+    pattern = (f"(?{flags})" if flags else "") + str(grader.get("pattern", ""))
+    target, match = grader.get("target", "last_message"), grader.get("match", "contains")
+    try:
+        regex.compile(pattern)
+    except regex.error:
+        return None
+    if match not in ("contains", "not_contains") or not grader.get("pattern"):
+        return None
+    if isinstance(target, dict) and target.get("path"):
+        in_file = {"file": {"path": target["path"], "matches": pattern}}
+        return _unless(in_file, match == "not_contains")
+    on_reply = _unless({"matches": pattern}, match == "not_contains")
+    return on_reply if target == "last_message" else None
+
+
+def _unless(check: Json, negated: bool) -> Json:
+    return {"not": check} if negated else check

@@ -1,0 +1,1 @@
+"""`ladder label` and `ladder calibrate`."""

@@ -1,0 +1,125 @@
+"""Put a judge's labelled cases to it, and record how it did. No agent is called."""
+
+from attrs import evolve, frozen
+
+from ladder.core.check import Ask
+from ladder.core.errors import LadderError
+from ladder.core.suite import Suite
+from ladder.core.text import nearest
+from ladder.core.transcript import Unknown
+from ladder.core.verdict import Verdict
+from ladder.engine.blocking import together, wait_for
+from ladder.engine.executor import StoredAsks, in_process
+from ladder.stats.agreement import Agreement, Rated, measure
+from ladder.store.store import Store
+from ladder.suite.calibrations import (
+    Subject,
+    Validation,
+    find_subject,
+    labels_digest,
+    subjects,
+    validation,
+)
+from ladder.suite.fingerprint import checks_digest
+from ladder.suite.labels import Calibration, Case, Labels, append_lines, read_labels
+from ladder.suite.lines import now
+
+_OWN_FAULTS = frozenset({"judge", "context", "cut", "empty", "filtered"})
+"""Failures that count against the judge. Any other says nothing about it."""
+
+
+class JudgeDown(LadderError):
+    exit_code = 3
+
+
+@frozen
+class Calibrated:
+    tier: str
+    threshold: float
+    validation: Validation
+    challenge: Agreement
+    """Its disagreements carry no reason, so that a rubric is not tuned on them."""
+    development: Agreement
+    model_labelled: int
+    earlier_rubric: int
+    """Cases that were labelled under another wording of the rubric."""
+    disputed: int
+    lacking_evidence: int
+    """Cases left out because they do not hold what the judge is now shown."""
+
+
+def calibrate(suite: Suite, name: str | None = None) -> Calibrated:
+    name = name or _only_judge(suite)
+    subject = find_subject(suite, name)
+    if subject.judge is None:
+        raise LadderError(f"{name} has no judge, so there is nothing to calibrate")
+    labels = read_labels(suite.root, name)
+    settled = [case for case in labels.cases.values() if labels.settled(case.id)]
+    cases = [case for case in settled if subject.shown(case)]
+    if not settled and not labels.disputed():
+        raise LadderError(f"{name} has no labels yet; run `ladder label {name}`")
+    rated = list(zip(cases, wait_for(_rate(suite, subject, labels, cases)), strict=True))
+    challenge = measure(
+        [evolve(r, reason="") for c, r in rated if subject.purpose(c) == "challenge"]
+    )
+    if challenge.cases:
+        _record(suite, subject, labels, challenge)
+    standing = [labels.standing(case.id) for case in cases]
+    return Calibrated(
+        tier=subject.judge.tier,
+        threshold=subject.criterion.threshold,
+        validation=validation(suite, subject, read_labels(suite.root, name)),
+        challenge=challenge,
+        development=measure([r for case, r in rated if subject.purpose(case) == "development"]),
+        model_labelled=sum(labels.model_labelled(case.id) for case in cases),
+        earlier_rubric=sum(all(e.rule != subject.rule for e in each) for each in standing),
+        disputed=len(labels.disputed()),
+        lacking_evidence=len(settled) - len(cases),
+    )
+
+
+def _only_judge(suite: Suite) -> str:
+    names = [name for name, subject in subjects(suite).items() if subject.judge]
+    if len(names) != 1:
+        raise LadderError(f"name the judge to calibrate; {nearest('', names)}")
+    return names[0]
+
+
+async def _rate(suite: Suite, subject: Subject, labels: Labels, cases: list[Case]) -> list[Rated]:
+    judge = subject.judge
+    assert judge
+
+    async def rate(case: Case, ask: Ask) -> Rated:
+        shown, label = subject.shown(case), labels.settled(case.id)
+        assert shown and label
+        try:
+            verdict = await judge.decide(shown, ask)
+        except Unknown as why:
+            if why.cause not in _OWN_FAULTS:
+                again = f"nothing was recorded, so run `ladder calibrate {subject.name}` again"
+                raise JudgeDown(f"the judge could not be asked ({why}); {again}") from None
+            verdict = Verdict.unknown(why)
+        return Rated(case.id, label, verdict.outcome, verdict.reason, case.groups)
+
+    with Store(suite.root, create=True) as store:
+        async with in_process(suite, [judge.tier], StoredAsks(store)) as executor:
+            return await together(rate(case, executor.asks[judge.tier]) for case in cases)
+
+
+def _record(suite: Suite, subject: Subject, labels: Labels, found: Agreement) -> None:
+    assert subject.judge
+    calibration = Calibration(
+        at=now(),
+        judge=checks_digest(suite, [subject.judge]),
+        labels=labels_digest(subject, labels),
+        version=subject.criterion.version,
+        cases=found.cases,
+        model_labelled=sum(labels.model_labelled(case.id) for case in subject.challenges(labels)),
+        agreement=found.agreement,
+        kappa=found.kappa,
+        false_passes=found.false_passes,
+        false_fails=found.false_fails,
+        unknowns=found.unknowns,
+    )
+    if [evolve(last, at=calibration.at) for last in labels.calibrations[-1:]] != [calibration]:
+        append_lines(suite.root, subject.name, [calibration])

@@ -1,0 +1,81 @@
+"""What `ladder calibrate` prints, as text and as JSON."""
+
+import attrs
+
+from ladder.core.fields import Json
+from ladder.core.text import clean, counted
+from ladder.features import terminal
+from ladder.features.judges.calibrate import Calibrated
+from ladder.features.judges.judged_elsewhere import TableAgreement
+from ladder.stats.agreement import Agreement, ErrorRate, Rated
+
+
+def flattened(record: Calibrated | TableAgreement) -> dict[str, Json]:
+    """For JSON: the deciding figures at the top, in the same keys for a suite as for a table."""
+    fields = attrs.asdict(record, recurse=False)
+    deciding = fields.pop("challenge" if isinstance(record, Calibrated) else "measured")
+    return attrs.asdict(deciding, recurse=False) | fields
+
+
+def render(record: Calibrated) -> str:
+    name, state = record.validation.name, record.validation.state
+    colour = {"calibrated": "pass", "under_threshold": "fail"}.get(state, "warn")
+    word = terminal.paint(state.replace("_", " ").upper(), colour)
+    total = record.challenge.cases + record.development.cases
+    notes = [
+        (record.model_labelled, f"Model-labelled: {record.model_labelled} of {total} cases."),
+        (record.earlier_rubric, f"Labelled under an earlier rubric: {record.earlier_rubric}."),
+        (record.disputed, f"Left out until adjudicated: {record.disputed}."),
+        (record.lacking_evidence, f"Left out, lacking its evidence: {record.lacking_evidence}."),
+        (
+            len(record.challenge.disagreements),
+            "The judge's reasons are shown only for development cases, so that the rubric is not "
+            f"tuned on its own test: ladder label {name} --development",
+        ),
+    ]
+    problem = record.validation.problem
+    return terminal.blocks(
+        clean(f"{name} · judge on tier {record.tier} · needs kappa {record.threshold:g} · ") + word,
+        _figures(record.challenge, "challenge case"),
+        _figures(record.development, "development case"),
+        "\n".join(terminal.wrap(note) for count, note in notes if count),
+        terminal.wrap(f"The judge {problem}." if problem else f"Commit labels/{name}.jsonl."),
+    )
+
+
+def render_table(record: TableAgreement) -> str:
+    left = f"Left out, with no label: {counted(record.unlabelled, 'row')}."
+    return terminal.blocks(_figures(record.measured, "case"), left if record.unlabelled else None)
+
+
+def _figures(found: Agreement, noun: str) -> str:
+    if not found.cases:
+        return ""
+    kappa = "undefined" if found.kappa is None else f"{found.kappa:.3f}"
+    span = "95% interval {:.3f} to {:.3f}".format(*found.kappa_interval or (0, 0))
+    rows = [
+        ("agreement", f"{found.agreement:.3f}", ""),
+        ("kappa", kappa, span if found.kappa_interval else ""),
+        ("false passes", found.false_passes, _rate(found.false_pass_rate, "fail")),
+        ("false fails", found.false_fails, _rate(found.false_fail_rate, "pass")),
+        ("unknown", found.unknowns, ""),
+    ]
+    groups = [(clean(f"{g.by} {g.value}"), *attrs.astuple(g)[2:]) for g in found.subgroups]
+    headers = ("subgroup", "cases", "agreed", "false passes", "false fails", "unknown")
+    return terminal.blocks(
+        terminal.bold(counted(found.cases, noun)) + "\n" + terminal.table(rows, indent="  "),
+        terminal.table(groups, headers, "  ") if groups else None,
+        "\n".join(map(_disagreement, found.disagreements)),
+    )
+
+
+def _rate(rate: ErrorRate | None, label: str) -> str:
+    if rate is None:
+        return f"none is labelled {label}"
+    span = f"95% interval {rate.low:.0%} to {rate.high:.0%}"
+    return f"of {rate.of:,} labelled {label}: {rate.rate:.0%}, {span}"
+
+
+def _disagreement(case: Rated) -> str:
+    line = f"{case.case}: labelled {case.label}, judged {case.verdict}"
+    return terminal.wrap(line + (f": {case.reason}" if case.reason else ""), "  ", "    ")

@@ -1,0 +1,96 @@
+"""Calibrate a judge that ran elsewhere, from a table of labels and verdicts. It needs no suite."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from attrs import frozen
+
+from ladder.core.errors import LadderError
+from ladder.core.fields import Json
+from ladder.core.verdict import Outcome
+from ladder.files.outcomes import read_outcome
+from ladder.files.table import Row, Table, read_table, truth
+from ladder.stats.agreement import Agreement, Rated, measure
+
+
+@frozen
+class TableAgreement:
+    measured: Agreement
+    unlabelled: int
+    """Rows left out because their label is blank. A blank verdict is `unknown`."""
+
+
+def calibrate_table(
+    path: Path | str,
+    label: str = "label",
+    verdict: str = "verdict",
+    passing: str | None = None,
+    groups: Sequence[str] = (),
+) -> TableAgreement:
+    """`passing` is the value that means pass, where there are two of the table's own."""
+    table = read_table(Path(path))
+    labels, verdicts = _column(table, label, "--label"), _column(table, verdict, "--verdict")
+    grouped = {name: _column(table, name, "--group") for name in groups}
+    kept = [index for index, cell in enumerate(labels) if cell]
+    if not kept:
+        raise LadderError(f"{path}: every cell of {label!r} is blank; name the labels with --label")
+    own = _own_values(path, passing, labels, verdicts) if passing else {}
+
+    def outcome(cell: str, row: Row) -> Outcome:
+        found = own.get(_value(cell)) or read_outcome(cell) if cell else "unknown"
+        if found is None:
+            remedy = "write pass, fail, not_applicable or unknown, or say what passes with --pass"
+            raise LadderError(f"{path}, {row.place}: {cell[:40]!r} is not an outcome; {remedy}")
+        return found
+
+    rated = []
+    for index in kept:
+        row = table.rows[index]
+        outcomes = outcome(labels[index], row), outcome(verdicts[index], row)
+        rated.append(Rated(row.place, *outcomes, "", {k: v[index] for k, v in grouped.items()}))
+    return TableAgreement(measure(rated), len(labels) - len(kept))
+
+
+def _value(cell: str) -> str:
+    """One spelling for each value. Else under `--pass 0`, a verdict of 1.0 would still pass."""
+    said = truth(cell)
+    return cell.casefold().removesuffix(".0") if said is None else str(int(said))
+
+
+def _own_values(
+    path: Path | str, passing: str, labels: list[str], verdicts: list[str]
+) -> dict[str, Outcome]:
+    """The value that passes, and the one other value that fails."""
+    wanted = _value(passing)
+    if not any(_value(cell) == wanted for cell in [*labels, *verdicts]):
+        raise LadderError(f"{path}: no label or verdict is {passing!r}; check --pass")
+    for cells in (labels, verdicts):
+        values = {_value(cell) for cell in cells if cell}
+        others = sorted(v for v in values - {wanted} if read_outcome(v) in (None, "pass", "fail"))
+        if len(others) > 1:
+            found = ", ".join(repr(each[:20]) for each in others[:5])
+            raise LadderError(f"{path}: beside --pass {passing} one value can fail, not {found}")
+        if others:
+            return {wanted: "pass", others[0]: "fail"}
+    return {wanted: "pass"}
+
+
+def _column(table: Table, name: str, flag: str) -> list[str]:
+    """A column's cells. Dots reach into JSON records, as in `results.-1.winner`."""
+    head, *keys = name.split(".")
+    if name in table.columns or head not in table.columns or not keys:
+        column = table.column(flag=flag, chosen=name)
+        return [row.text(column) for row in table.rows]
+    cells = [Row("", {name: _reach(row.cells.get(head), keys)}).text(name) for row in table.rows]
+    if not any(cells):
+        raise LadderError(f"{table.path}: no row has a value at {name!r}; check {flag}")
+    return cells
+
+
+def _reach(value: Json, keys: Sequence[str]) -> Json:
+    try:
+        for key in keys:
+            value = value[int(key)] if isinstance(value, list) else value[key]
+    except (LookupError, TypeError, ValueError):
+        return None
+    return value

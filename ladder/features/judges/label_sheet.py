@@ -1,0 +1,112 @@
+"""Cases out to a spreadsheet, and labels back in. A sheet never holds a verdict.
+
+A row names its case by a sheet's `case` column or by a `trial` id, or brings its own evidence.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from attrs import evolve
+
+from ladder.core.errors import LadderError
+from ladder.core.suite import Suite
+from ladder.core.transcript import Step, Transcript
+from ladder.features.judges.label import Answer, Labeller, candidates, case_of
+from ladder.files.outcomes import read_outcome
+from ladder.files.table import Row, Table, csv_text, read_table, truth
+from ladder.store.store import Store
+from ladder.suite.calibrations import Subject
+from ladder.suite.labels import Case, Purpose, case_id, read_labels
+
+
+def write_sheet(path: Path, subject: Subject, cases: Sequence[Case]) -> None:
+    names = list(dict.fromkeys(name for case in cases for name in case.evidence))
+    columns = ["case", "label", "note", "rule", *(f"evidence: {name}" for name in names)]
+    rows = (
+        [case.id, "", "", subject.question, *(case.evidence.get(name, "") for name in names)]
+        for case in cases
+    )
+    try:
+        # Never over an existing sheet, which may hold labels that were not imported yet.
+        with path.open("x", encoding="utf-8-sig", errors="replace", newline="") as file:
+            file.write(csv_text(columns, rows))
+    except OSError as error:
+        raise LadderError(f"cannot write {path}: {error.strerror}; choose another name") from None
+
+
+def read_sheet(
+    path: Path, suite: Suite, subject: Subject, by: Labeller, purpose: Purpose
+) -> tuple[list[Answer], int]:
+    """Its labels, and the number of rows that have none. One bad row refuses the whole file."""
+    table = read_table(path)
+    label = table.column("label", flag="the header `label`")
+    who = table.find("by", "labeller", "labeler", flag="the header `by`")
+    model = table.find("by_model", flag="the header `by_model`")
+    note = table.find("note", "notes", flag="the header `note`")
+    rows = [row for row in table.rows if row.text(label)]
+    answers: dict[tuple[str, str], Answer] = {}
+    for row, case in zip(rows, _cases(table, rows, suite, subject, purpose), strict=True):
+        outcome = read_outcome(row.text(label))
+        if outcome is None:
+            remedy = "write pass, fail, not_applicable or unknown"
+            raise _bad(table, row, f"{row.text(label)[:40]!r} is not a label; {remedy}")
+        is_model = by.is_model or bool(truth(row.text(model)))
+        labeller = evolve(by, name=row.text(who) or by.name, is_model=is_model)
+        answer = Answer(case, outcome, labeller, row.text(note))
+        if answers.setdefault((case.id, labeller.name), answer).outcome != outcome:
+            raise _bad(table, row, "an earlier row gives the same evidence another label; keep one")
+    return list(answers.values()), len(table.rows) - len(rows)
+
+
+def _bad(table: Table, row: Row, problem: str) -> LadderError:
+    return LadderError(f"{table.path}, {row.place}: {problem}")
+
+
+def _cases(
+    table: Table, rows: Sequence[Row], suite: Suite, subject: Subject, purpose: Purpose
+) -> list[Case]:
+    if column := table.find("case", flag="the header `case`"):
+        known = read_labels(suite.root, subject.name).cases
+        for row in rows:
+            if row.text(column).lower() not in known:
+                remedy = f"use a sheet from `ladder label {subject.name} --export`"
+                raise _bad(table, row, f"there is no case {row.text(column)[:40]!r}; {remedy}")
+        cases = [known[row.text(column).lower()] for row in rows]
+    elif column := table.find("trial", flag="the header `trial`"):
+        cases = _of_trials(table, rows, column, suite, subject)
+    else:
+        cases = [_own_case(table, row, subject) for row in rows]
+    return [evolve(case, purpose=purpose) if purpose == "development" else case for case in cases]
+
+
+def _of_trials(
+    table: Table, rows: Sequence[Row], column: str, suite: Suite, subject: Subject
+) -> list[Case]:
+    cases = []
+    with Store(suite.root) as store:
+        stored = {str(each.trial.id): each for each in candidates(suite, store, subject)}
+        for row in rows:
+            found = stored.get(row.text(column))
+            case = case_of(suite, store, subject, found) if found else None
+            if case is None:
+                wanted = f"a whole run-set trial that {subject.name} grades"
+                raise _bad(table, row, f"{row.text(column)[:40]!r} is not {wanted}; remove the row")
+            cases.append(case)
+    return cases
+
+
+def _own_case(table: Table, row: Row, subject: Subject) -> Case:
+    def cell(name: str) -> str | None:
+        column = table.find(name, f"evidence: {name}", flag=f"the header `{name}`")
+        return None if column is None else row.text(column)
+
+    shown = {}
+    for name in (subject.judge.of if subject.judge else ()) or ["transcript"]:
+        text, prompt, reply = cell(name), cell("prompt"), cell("reply")
+        if text is None and name == "transcript" and prompt is not None and reply is not None:
+            text = Transcript([Step("user", prompt), Step("say", reply)]).text()
+        if text is None:
+            needed = "`prompt` and `reply`" if name == "transcript" else f"`{name}`"
+            raise LadderError(f"{table.path} needs a column `case` or `trial`, or else {needed}")
+        shown[name] = text
+    return Case(case_id(shown), shown)

@@ -1,0 +1,175 @@
+"""What a document or an export covers: the ladder as it stands, or one run."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TypeAlias
+
+from attrs import Factory, evolve, frozen
+
+from ladder.core.errors import LadderError, Refused
+from ladder.core.results import Cell, Run, pair_of
+from ladder.core.suite import Suite
+from ladder.features.status import status
+from ladder.features.status.levels import level_report
+from ladder.features.status.records import LevelReport, Report
+from ladder.store.store import Store
+from ladder.suite import reserve
+from ladder.suite.fingerprint import fingerprints
+from ladder.suite.lock import read_lock
+from ladder.suite.status import level_statuses
+
+Key: TypeAlias = tuple[str, int]
+"""A tier and a level."""
+
+
+@frozen
+class Scope:
+    suite: Suite
+    report: Report
+    played: Mapping[Key, tuple[Run, Cell]]
+    """The stored run behind each level. A clone has none."""
+    run: Run | None = None
+    """None for the ladder as it stands."""
+    moved: Mapping[Key, Sequence[str]] = Factory(dict)
+    """The parts of the fingerprint in which the run differs from the suite today."""
+    undecided: tuple[LevelReport, ...] = ()
+    """Inconclusive runs that came after the ones that the ladder rests on."""
+    idle: frozenset[str] = frozenset()
+    """Tiers that were not asked for and have never run, such as a judge's."""
+
+    @property
+    def title(self) -> str:
+        if self.run is None:
+            return "The ladder as it stands"
+        kind = "Reserve run" if self.run.reserve else "Run"
+        return f"{kind} {self.run.id}, {self.run.started[:10]}"
+
+    @property
+    def tiers(self) -> list[str]:
+        return list(dict.fromkeys(each.tier for each in self.report.levels))
+
+    @property
+    def levels(self) -> dict[int, str]:
+        """Each level's name, from the lowest."""
+        return dict(sorted({each.level: each.name for each in self.report.levels}.items()))
+
+    @property
+    def cells(self) -> dict[Key, LevelReport]:
+        return {(each.tier, each.level): each for each in self.report.levels}
+
+    @property
+    def caveats(self) -> list[str]:
+        """What a reader must know before believing a pass."""
+        found = []
+        if self.report.uncounted:
+            found.append(f"This run does not count toward clear ({self.report.uncounted}).")
+        if parts := dict.fromkeys(part for each in self.moved.values() for part in each):
+            found.append(f"This run differs from the suite today in its {' and '.join(parts)}.")
+        found += [
+            f"A later run of level {each.level} on {each.tier} was inconclusive: "
+            f"see `ladder report --run {each.run}`."
+            for each in self.undecided
+        ]
+        return found
+
+    @property
+    def notices(self) -> list[str]:
+        rungs = {} if self.run else self.report.rungs
+        stands = [f"{tier} stands on rung {rung}." for tier, rung in rungs.items() if rung]
+        return [*self.report.notices, *stands]
+
+
+def choose(
+    suite: Suite,
+    store: Store,
+    run: Run | None = None,
+    levels: Sequence[int] = (),
+    tiers: Sequence[str] = (),
+) -> Scope:
+    """This run, or else the ladder. Where no run has counted yet, the latest run that there is."""
+    if run:
+        return _of_run(suite, store, run, levels, tiers)
+    report = status.status_report(suite, store, levels, tiers)
+    runs = [each for each in store.runs() if not each.reserve and _asked(each, levels, tiers)]
+    active = {each.tier for each in report.levels if each.status != "not_run"}
+    if runs and not active:
+        return _of_run(suite, store, runs[-1], levels, tiers)
+    if runs and runs[-1].uncounted:
+        notice = (
+            f"The latest run does not count ({runs[-1].uncounted}), so it is not here: "
+            f"see `ladder report --run {runs[-1].id}`."
+        )
+        report = evolve(report, notices=(*report.notices, notice))
+    behind = {(each.tier, each.level): each.run for each in report.levels}
+    played = {
+        (cell.tier, cell.level): (each, cell)
+        for each in runs
+        for cell in each.cells
+        if behind.get((cell.tier, cell.level)) == each.id
+    }
+    ever_run = {each.tier for each in report.ladder if each.status != "not_run"}
+    idle = suite.tiers.keys() - ever_run if ever_run and not tiers else ()
+    undecided = tuple(_undecided(suite, store, runs, behind))
+    return Scope(suite, report, played, undecided=undecided, idle=frozenset(idle))
+
+
+def _asked(run: Run, levels: Sequence[int], tiers: Sequence[str]) -> tuple[Cell, ...]:
+    return tuple(
+        cell
+        for cell in run.cells
+        if (not levels or cell.level in levels) and (not tiers or cell.tier in tiers)
+    )
+
+
+def _undecided(
+    suite: Suite, store: Store, runs: Sequence[Run], behind: Mapping[Key, int | None]
+) -> Iterator[LevelReport]:
+    """An inconclusive run leaves the ladder as it was, and an old pass must not hide it."""
+    latest = {(c.tier, c.level): (run, c) for run in runs if not run.uncounted for c in run.cells}
+    others = {
+        key: each for key, each in latest.items() if behind.get(key, each[0].id) != each[0].id
+    }
+    places = level_statuses(suite) if others else {}
+    for key, (run, cell) in others.items():
+        streak = places[key].streak
+        entry = streak.entry if streak.standing != "stale" else None
+        if entry and entry.fingerprint == cell.fingerprint and entry.at <= run.started:
+            level = level_report(suite, run.id, cell, store.trials(run.id, cell))
+            if level.status == "inconclusive":
+                yield level
+
+
+def _of_run(
+    suite: Suite, store: Store, run: Run, levels: Sequence[int], tiers: Sequence[str]
+) -> Scope:
+    run = evolve(run, cells=_asked(run, levels, tiers))
+    if not run.cells:
+        raise LadderError(f"run {run.id} has none of those levels and tiers; leave them out")
+    report = status.run_report(suite, store, run)
+    ids = {scenario.id for level in report.levels for scenario in level.scenarios}
+    if run.reserve:
+        _refuse_fresh(suite, run, ids)
+    played = {(cell.tier, cell.level): (run, cell) for cell in run.cells}
+    return Scope(suite, report, played, run, dict(_moved(suite, run, ids)))
+
+
+def _refuse_fresh(suite: Suite, run: Run, ids: set[str]) -> None:
+    """The store outlives a ladder.lock that was restored from git."""
+    pairs = {pair_of(id) for id in ids}
+    for held in reserve.states(suite, read_lock(suite.root)):
+        if held.state == "fresh" and held.pair in pairs:
+            raise Refused(
+                f"run {run.id} holds {held.pair}, which ladder.lock says is fresh; "
+                "restore the ladder.lock that records this run"
+            )
+
+
+def _moved(suite: Suite, run: Run, ids: set[str]) -> Iterator[tuple[Key, Sequence[str]]]:
+    for level in {cell.level for cell in run.cells}:
+        held = [s for p in suite.pairs_in("reserve", level) for s in p.scenarios if s.id in ids]
+        known = level in suite.levels
+        today = fingerprints(suite, level, held if run.reserve else None) if known else {}
+        for cell in (cell for cell in run.cells if cell.level == level):
+            gone = ["tier" if known else "scenarios"]
+            parts = today[cell.tier].moved(cell.fingerprint) if cell.tier in today else gone
+            if parts:
+                yield (cell.tier, level), parts

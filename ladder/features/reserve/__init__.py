@@ -1,0 +1,1 @@
+"""`ladder reserve`, `ladder promote` and `ladder accept`."""

@@ -1,0 +1,1 @@
+"""`ladder status`, and the report that `run` and `regrade` return too."""

@@ -1,0 +1,87 @@
+"""The command that a user most likely wants next."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+
+from ladder.core.results import Run
+from ladder.core.suite import Suite
+from ladder.core.transcript import LOST
+from ladder.features import terminal
+from ladder.features.status.records import LevelReport, Report
+from ladder.suite import reserve
+from ladder.suite.lock import read_lock
+
+
+def flags(tier: str, level: int | None, wording: str | None) -> str:
+    """Without its `--wording`, a command would run, or spend the reserve on, the one that ships."""
+    parts = [] if level is None else [f"--level {level}"]
+    parts.append(f"--tier {shlex.quote(tier)}")
+    if wording:
+        parts.append(f"--wording {wording if wording == 'none' else terminal.shell_path(wording)}")
+    return " ".join(parts)
+
+
+def next_command(suite: Suite, report: Report, runs: Sequence[Run]) -> str:
+    """`runs` are all that are stored."""
+    undecided = [
+        s for each in report.levels if each.status == "inconclusive" for s in each.scenarios
+    ]
+    if any(each.pending or each.cause in LOST for each in undecided):
+        return "ladder run --resume"
+    if any(each.cause == "judge" for each in undecided):
+        return "ladder regrade"
+    if command := next(_shows(report, runs), None):
+        return command
+    if report.uncounted == "draft":
+        return "ladder run --freeze"
+    tier = next((each for each in report.levels if each.status != "not_run"), report.levels[0]).tier
+    own = [each for each in report.ladder if each.tier == tier]
+    if report.uncounted:
+        return f"ladder run {flags(report.levels[0].tier, report.levels[0].level, suite.variant)}"
+    if open_level := next((each for each in own if each.status != "clear"), None):
+        if open_level.holds and open_level.passes >= open_level.needed > 0:
+            return "calibrate the judge, as above"
+        return f"ladder run {flags(tier, open_level.level, suite.variant)}"
+    return _after_the_ladder(suite, tier)
+
+
+def _shows(report: Report, runs: Sequence[Run]) -> Iterator[str]:
+    """For each scenario that holds a level back, failures first."""
+    several = len({each.tier for each in report.levels if each.run}) > 1
+    for wanted in ("fail", "inconclusive"):
+        for level in (each for each in report.levels if each.status == wanted and each.run):
+            where = f" --tier {shlex.quote(level.tier)}" * several
+            where += f" --run {level.run}" * _played_since(level, runs, several)
+            ids = (each.id for each in level.scenarios if each.status == wanted)
+            yield from (f"ladder show {shlex.quote(id)}{where}" for id in ids)
+
+
+def _played_since(level: LevelReport, runs: Sequence[Run], on_its_tier: bool) -> bool:
+    """`show` takes the latest run, in which a variant or a canary may have passed."""
+    later = (cell for run in runs if run.id > (level.run or 0) for cell in run.cells)
+    return any(c.level == level.level and (c.tier == level.tier or not on_its_tier) for c in later)
+
+
+def _after_the_ladder(suite: Suite, tier: str) -> str:
+    if suite.variant == "none":
+        return "ladder compare none current"
+    lock = read_lock(suite.root)
+    held = reserve.states(suite, lock)
+    results = {e.level: e.first.status for e in reserve.attempts(suite, lock) if e.tier == tier}
+    for each in held:
+        if each.state == "spent" or (each.state, results.get(each.level)) == ("exposed", "fail"):
+            return "ladder promote"
+    waiting = [each.level for each in held if each.state == "fresh" or each.level not in results]
+    if waiting:
+        return f"ladder reserve run {flags(tier, min(waiting), suite.variant)}"
+    return "ladder audit LOGS"
+
+
+def at_the_top(suite: Suite, ladder: Sequence[LevelReport]) -> Iterator[str]:
+    """What is left to do for each tier whose top level is clear."""
+    for each in ladder:
+        if (each.level, each.status) == (max(suite.levels), "clear") and suite.variant != "none":
+            yield (
+                f"{each.tier}'s top level is clear. Once tuning is over, `ladder reserve run` "
+                "tests it on held-out pairs, and then `ladder audit` on real logs."
+            )

@@ -1,0 +1,109 @@
+"""What all terminal output shares. Colour is added here and dropped by `click.echo` in a pipe."""
+
+import json
+import os
+import shlex
+import shutil
+import textwrap
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import PurePath
+from typing import Any
+
+import attrs
+import click
+
+from ladder.core.fields import Json
+from ladder.core.text import clean
+
+_COLOURS = {
+    **dict.fromkeys(("clear", "pass", "ok"), "green"),
+    **dict.fromkeys(("fail", "bad", "spent"), "red"),
+    **dict.fromkeys(("inconclusive", "unknown", "stale", "warn", "exposed"), "yellow"),
+}
+_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
+
+def paint(text: str, status: str) -> str:
+    """Colour by status, such as `pass` or `WARN`. The words must say it too."""
+    colour = _COLOURS.get(status.lower())
+    return click.style(text, fg=colour, bold=True) if colour else text
+
+
+def bold(text: str) -> str:
+    return click.style(text, bold=True)
+
+
+def dim(text: str) -> str:
+    return click.style(text, dim=True) if text else ""
+
+
+def width() -> int:
+    return max(60, min(shutil.get_terminal_size((80, 24)).columns, 120))
+
+
+def wrap(text: str, indent: str = "", hanging: str | None = None) -> str:
+    """Clean text, folded to the terminal's width."""
+    rest = indent if hanging is None else hanging
+    lines = (
+        textwrap.fill(
+            line,
+            width(),
+            initial_indent=rest if number else indent,
+            subsequent_indent=rest,
+            break_long_words=False,
+            break_on_hyphens=False,
+        )
+        or (rest if number else indent).rstrip()
+        for number, line in enumerate(clean(text).split("\n"))
+    )
+    return "\n".join(lines)
+
+
+def table(rows: Iterable[Sequence[object]], headers: Sequence[str] = (), indent: str = "") -> str:
+    """Aligned columns. `clean` any cell that holds a user's text first."""
+    from tabulate import tabulate
+
+    drawn = tabulate(list(rows), [dim(each) for each in headers], "plain", disable_numparse=True)
+    return "\n".join(indent + line.rstrip() for line in drawn.split("\n"))
+
+
+def blocks(*parts: str | None) -> str:
+    """The parts that are there, with a blank line between them."""
+    return "\n\n".join(part for part in parts if part)
+
+
+def coloured_diff(diff: str) -> str:
+    lines = clean(diff).rstrip("\n").split("\n")
+    return "\n".join(click.style(line, fg=_DIFF_COLOURS.get(line[:1])) for line in lines)
+
+
+def shell_path(path: os.PathLike[str] | str) -> str:
+    """As it would be typed here."""
+    relative = os.path.relpath(path)
+    return shlex.quote(str(path) if relative.startswith("..") else relative)
+
+
+def money(cost: float) -> str:
+    return f"${cost:,.2f}" if cost >= 0.01 or not cost else f"${cost:.4f}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s" if seconds >= 10 else f"{seconds:.1f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+def _plain(value: Any) -> Json:
+    if attrs.has(type(value)):
+        # A trailing underscore only keeps a field's name clear of Python's keywords.
+        return {f.name.removesuffix("_"): getattr(value, f.name) for f in attrs.fields(type(value))}
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, PurePath):
+        return str(value)
+    return value.item() if hasattr(value, "item") else list(value)
+
+
+def as_json(record: object) -> str:
+    """Records, and plain data that holds them, as `--json` prints them."""
+    return json.dumps(record, default=_plain, indent=2)

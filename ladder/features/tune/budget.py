@@ -1,0 +1,138 @@
+"""The runs of a search for wording, all on one tier's run-set and within one budget."""
+
+from collections.abc import Sequence
+
+from attrs import Factory, define, evolve, frozen
+
+from ladder.core import rules
+from ladder.core.errors import LadderError
+from ladder.core.results import Spend, Trial
+from ladder.core.suite import Suite
+from ladder.core.transcript import LOST
+from ladder.engine import estimate as past
+from ladder.engine.blocking import wait_for
+from ladder.engine.events import Listener, Progress, Started
+from ladder.engine.plan import Request, make_plan
+from ladder.features.drafting.model import DraftingModel
+from ladder.features.run.run import execute
+from ladder.features.tune.scores import Score
+from ladder.store.store import Store
+
+UNCOUNTED = "tuning"
+DEFAULT_ROUNDS = 8
+DEFAULT_TRIALS = 1000
+DEFAULT_COST = 20.0
+
+
+@frozen(kw_only=True)
+class Budget:
+    rounds: int = DEFAULT_ROUNDS
+    trials: int = DEFAULT_TRIALS
+    cost: float | None = None
+    """US dollars. Left out, it is `DEFAULT_COST` for whatever has a known price."""
+
+    def __attrs_post_init__(self) -> None:
+        if not all(each > 0 for each in (self.rounds, self.trials, self.dollars)):
+            raise LadderError("a budget's rounds, trials and cost must be above 0")
+
+    @property
+    def dollars(self) -> float:
+        return DEFAULT_COST if self.cost is None else self.cost
+
+
+class Halt(Exception):
+    """The search cannot go on. `undecided`: for want of evidence, not of budget."""
+
+    def __init__(self, reason: str, undecided: bool = False) -> None:
+        super().__init__(reason)
+        self.undecided = undecided
+
+
+@define
+class BudgetedRuns:
+    suite: Suite
+    tier: str
+    budget: Budget
+    proposer: DraftingModel
+    listener: Listener
+    races: list[int] = Factory(list)
+    confirmations: list[int] = Factory(list)
+
+    def spend(self, runs: Sequence[int]) -> Spend:
+        with Store(self.suite.root) as store:
+            return sum(map(store.spend, runs), Spend())
+
+    def left(self) -> tuple[int, float]:
+        """The trials and dollars that may still be spent. Raises `Halt` if there are none."""
+        spent = self.spend([*self.races, *self.confirmations])
+        trials = self.budget.trials - spent.attempts
+        dollars = self.budget.dollars - ((spent.usage + self.proposer.usage).cost or 0)
+        if trials <= 0:
+            raise Halt(f"--max-trials {self.budget.trials} was reached")
+        if dollars <= 0:
+            raise Halt(f"--max-cost {self.budget.dollars:g} was reached")
+        return trials, dollars
+
+    def measure(self, score: Score, levels: Sequence[int], ids: Sequence[str] = ()) -> Score:
+        """Every rep, uncounted."""
+        request = Request(levels=levels, scenarios=ids, uncounted=UNCOUNTED)
+        return score.with_trials(self._run(score.suite, request))
+
+    def race(self, score: Score, before: Score, levels: Sequence[int]) -> Score:
+        """Decide the untried scenarios, uncounted, but only until something is broken."""
+        for level in levels:
+            # A run ends once its level is decided, and the other scenarios must still be compared.
+            while (ids := score.untried(level)) and not score.broken(before, levels):
+                request = Request(
+                    levels=[level], scenarios=ids, until_decided=True, uncounted=UNCOUNTED
+                )
+                score = score.with_trials(self._run(score.suite, request))
+        return score
+
+    def confirm(self, score: Score, levels: Sequence[int]) -> Score:
+        """One fresh run, which counts."""
+        return score.with_trials(self._run(score.suite, Request(levels=levels)))
+
+    def _run(self, suite: Suite, request: Request) -> list[Trial]:
+        request = evolve(request, tiers=[self.tier])
+        # A run refuses a limit on cost that it cannot hold, which a default must not cause.
+        limited = self.budget.cost is not None or self._priced(suite, request)
+        trials, dollars = self.left()
+        request = evolve(request, max_trials=trials, max_cost=dollars if limited else None)
+        played = self._execute(suite, request)
+        undecided = {
+            id for id, each in rules.tallies(played).items() if each.status == "inconclusive"
+        }
+        wanted = [t for t in played if t.scenario in undecided and not t.skipped]
+        # Neither gap says anything about the wording, so neither may decide between candidates.
+        lost = [each for each in played if each.cause in LOST]
+        if lost and any(each.attempt is None or each.cause in LOST for each in wanted):
+            raise Halt(f"trials were lost: {lost[-1].reason}", undecided=True)
+        if any(each.attempt is None for each in wanted):
+            self.left()
+            raise Halt(f"--max-cost {self.budget.dollars:g} was reached")
+        return played
+
+    def _priced(self, suite: Suite, request: Request) -> bool:
+        """Whether the tier's trials have a price. If none was ever run, one pair finds out."""
+
+        def estimate() -> past.Estimate:
+            with Store(suite.root) as store:
+                return past.estimates(suite, store, make_plan(suite, request), None)[0]
+
+        if not estimate().based_on and not self.races:
+            self._execute(suite, evolve(request, canary=True, max_trials=self.left()[0]))
+        return estimate().cost is not None
+
+    def _execute(self, suite: Suite, request: Request) -> list[Trial]:
+        runs = self.races if request.uncounted else self.confirmations
+
+        def listen(event: Progress) -> None:
+            # Noted as it starts, so that a run that is interrupted is in the account too.
+            if isinstance(event, Started) and event.run not in runs:
+                runs.append(event.run)
+            self.listener(event)
+
+        wait_for(execute(suite, request, listen))
+        with Store(suite.root) as store:
+            return store.trials(runs[-1])

@@ -1,0 +1,205 @@
+"""The search for wording: propose, race, and confirm on fresh runs. No reserve pair is ever run."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import zip_longest
+from typing import Literal
+
+from attrs import evolve, frozen
+
+from ladder.core.agent import Wording
+from ladder.core.errors import Invalid, LadderError
+from ladder.core.results import Trial
+from ladder.core.suite import SIDES, Side, Suite
+from ladder.core.text import brief
+from ladder.core.transcript import FATAL, LOST, Unknown
+from ladder.features.doctor.contamination import request
+from ladder.features.drafting import revisions
+from ladder.features.drafting.model import ReserveScreen, cut, requests
+from ladder.features.tune import proposals
+from ladder.features.tune.budget import BudgetedRuns, Halt
+from ladder.features.tune.scores import Score
+from ladder.store.store import Store
+from ladder.suite.status import level_statuses
+
+_MOST_FAILURES = 12
+_MOST_STEPS = 12
+_MOST_EARLIER = 6
+_TEXT_CHARS = 2000
+
+
+@frozen
+class Round:
+    number: int
+    outcome: Literal["kept", "dropped", "unfinished"]
+    reason: str
+    wording: str = ""
+    """The candidate's hash, if the reply gave one."""
+    sides: Mapping[Side, tuple[int, int]] | None = None
+    """Of a candidate that was kept. The race selected it, so this flatters it."""
+
+
+class Search:
+    """All that it has found is in its attributes, however `run` ends."""
+
+    def __init__(self, track: BudgetedRuns, level: int, told: Callable[[Round], None]) -> None:
+        self.start: Score | None = None
+        self.best = Score(track.suite)
+        self.rounds: list[Round] = []
+        self._track = track
+        self._suite = suite = track.suite
+        self._level = level
+        lower = [n for n in suite.levels if n < level and suite.pairs_in("scenarios", n)]
+        self._levels = [level, *lower]
+        self._told = told
+        self._tried = {suite.wording.digest}
+        self._earlier: list[str] = []
+        self._screen = ReserveScreen(suite)
+
+    def run(self) -> None:
+        """Returns once the best wording's streak is complete. Raises `Halt` otherwise."""
+        self.start = self.best = self._track.measure(self.best, self._levels)
+        if not self.best.shortfall(self._level):
+            self.start = self.best = self._confirm(self.best, Score(self._suite))
+        while self.best.shortfall(self._level):
+            if not self._failed(self.best, self.best.unpassed(self._level)):
+                raise Halt("no scenario failed, but some are inconclusive", undecided=True)
+            if len(self.rounds) == self._track.budget.rounds:
+                raise Halt(f"--rounds {len(self.rounds)} was reached")
+            self._track.left()
+            self.rounds.append(Round(len(self.rounds) + 1, "unfinished", "it was cut short"))
+            self._play_round()
+            self._told(self.rounds[-1])
+
+    def _note(self, outcome: Literal["kept", "dropped"], reason: str, score: Score | None) -> None:
+        sides = score.sides(self._level) if score else None
+        self.rounds[-1] = evolve(self.rounds[-1], outcome=outcome, reason=reason, sides=sides)
+
+    def _play_round(self) -> None:
+        before = self.best
+        try:
+            candidate = self._propose()
+        except Invalid as why:
+            self._note("dropped", str(why), None)
+            self._earlier.append(f"It was thrown away untried, since {why}.")
+            return
+        score, reason = self._race(candidate)
+        if not reason and not score.shortfall(self._level):
+            self.best = score
+            self._note("kept", "it passed its race", score)
+            # Its race was the luckiest of several, so fresh runs have the last word.
+            score = self._confirm(score, before)
+            reason = self._worse(score, before)
+            reason = reason and f"on fresh runs {reason}"
+        self.best = before if reason else score
+        short = score.shortfall(self._level)
+        progress = f"it is still {short} short of the bar" if short else "it passed fresh runs too"
+        self._note("dropped" if reason else "kept", reason or progress, None if reason else score)
+        self._remember(before, score)
+
+    def _propose(self) -> Suite:
+        wording = self.best.suite.wording
+        parts = revisions.parts(wording)
+        failures = self._failed(self.best, self.best.unpassed(self._level))
+        shown = [self._describe(each) for each in _from_both_sides(failures)]
+        earlier = self._earlier[-_MOST_EARLIER:]
+        reply = self._ask(proposals.prompt(self._suite.name, parts, shown, earlier))
+        candidate = revisions.revised(wording, proposals.edited(parts, reply))
+        self._vet(candidate)
+        self._tried.add(candidate.digest)
+        self.rounds[-1] = evolve(self.rounds[-1], wording=candidate.digest[:6])
+        folder = revisions.shelve(self._suite.root, candidate)
+        return evolve(self._suite, wording=candidate, variant=str(folder))
+
+    def _ask(self, prompt: str) -> str:
+        proposer = self._track.proposer
+        try:
+            reply = proposer.ask(prompt)
+        except Unknown as why:
+            if why.cause in FATAL - {"quota"}:
+                raise LadderError(str(why)) from None
+            if why.cause in LOST:
+                raise Halt(str(why), undecided=True) from None
+            raise Invalid(f"there was no whole reply ({why})") from None
+        if self._track.budget.cost is not None and proposer.usage.cost is None:
+            raise LadderError(
+                f"tier {proposer.tier}: its cost is not known, so --max-cost cannot hold; "
+                "use --rounds and --max-trials"
+            )
+        return reply
+
+    def _vet(self, candidate: Wording) -> None:
+        if candidate.digest in self._tried:
+            raise Invalid("that wording was already tried")
+        # The run-set only: were the reserve to veto a candidate, it would help choose the winner.
+        run_set = requests(self._suite.pairs_in("scenarios"))
+        old, new = revisions.parts(self._suite.wording), revisions.parts(candidate)
+        if id := proposals.quoted(run_set, old, new):
+            raise Invalid(f"it quotes the scenario {id}")
+
+    def _race(self, candidate: Suite) -> tuple[Score, str]:
+        """Its score, and why it is dropped. Failures go first: most candidates end there."""
+        wanted = self.best.unpassed(self._level)
+        score = self._track.measure(Score(candidate), [self._level], wanted)
+        if not score.passes(wanted):
+            return score, "it mends no failure"
+        score = self._track.race(score, self.best, self._levels)
+        return score, self._worse(score, self.best)
+
+    def _worse(self, score: Score, before: Score) -> str:
+        if group := score.broken(before, self._levels):
+            id = next(i for i in group.ids if before.passes([i]) and _lost(score, i))
+            how = "fails" if id in score.failures else "is inconclusive"
+            return f"it breaks level {group.level}'s {group.name}: {id} {how}"
+        better = score.shortfall(self._level) < before.shortfall(self._level)
+        return "" if better else "it is no nearer the bar"
+
+    def _confirm(self, score: Score, before: Score) -> Score:
+        """Counted runs, until the level's streak is complete, it fails, or another level breaks."""
+        while not score.shortfall(self._level) and not score.broken(before, self._levels):
+            places = level_statuses(score.suite)
+            passing = (level for level in self._levels if not score.shortfall(level))
+            streaks = {level: places[self._track.tier, level].streak for level in passing}
+            # Not `clear`, which a judge that is not calibrated would hold back for ever.
+            levels = [n for n, each in streaks.items() if not each.passes >= each.needed > 0]
+            if self._level not in levels and all(each.passes for each in streaks.values()):
+                break
+            score = self._track.confirm(score, levels)
+        return score
+
+    def _remember(self, before: Score, score: Score) -> None:
+        """What the proposer will be told of this round."""
+        last = self.rounds[-1]
+        change = cut(revisions.diff(before.suite.wording, score.suite.wording), _TEXT_CHARS)
+        broke = self._failed(score, [id for id in score.failures if before.passes([id])])
+        shown = [f"It made this fail:\n{self._describe(each)}" for each in broke[:2]]
+        self._earlier.append("\n".join([change, f"It was {last.outcome}: {last.reason}.", *shown]))
+
+    @staticmethod
+    def _failed(score: Score, ids: Sequence[str]) -> list[Trial]:
+        return [score.failures[id] for id in ids if id in score.failures]
+
+    def _describe(self, trial: Trial) -> str:
+        scenario = next(s for s in self._suite.scenarios(trial.level) if s.id == trial.scenario)
+        seen = "\n".join([f"Why: {trial.reason}", "What the agent did:", *self._steps(trial)])
+        # An agent with no sandbox could have opened the reserve, and then repeated it.
+        if self._screen.catches(seen.split("\n")):
+            seen = "What the agent did is withheld."
+        asked = cut(request(scenario), _TEXT_CHARS)
+        return f"A {trial.side}, which failed: {trial.failure}.\nThe request: {asked}\n{seen}"
+
+    def _steps(self, trial: Trial) -> Iterator[str]:
+        """Calls and words, but no tool's output."""
+        with Store(self._suite.root) as store:
+            steps = store.attempt(trial.attempt or 0).transcript.steps
+        for step in [each for each in steps if each.kind != "user"][:_MOST_STEPS]:
+            yield "- " + brief(step.headline if step.kind == "call" else f"said: {step.text}", 400)
+
+
+def _lost(score: Score, id: str) -> bool:
+    return score.statuses.get(id, "pass") != "pass"
+
+
+def _from_both_sides(failures: Sequence[Trial]) -> list[Trial]:
+    """As many as a prompt can hold, with neither side crowding out the other."""
+    sides = ([each for each in failures if each.side == side] for side in SIDES)
+    return [each for both in zip_longest(*sides) for each in both if each][:_MOST_FAILURES]

@@ -1,0 +1,173 @@
+"""`ladder tune`: search for wording that clears a level, and account for what the search spent."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+from attrs import frozen
+
+from ladder.core.errors import LadderError
+from ladder.core.results import Spend
+from ladder.core.suite import Side, Suite
+from ladder.core.transcript import Usage
+from ladder.engine.events import Listener
+from ladder.features.drafting import revisions
+from ladder.features.drafting.model import DraftingModel
+from ladder.features.tune.budget import Budget, BudgetedRuns, Halt
+from ladder.features.tune.search import Round, Search
+from ladder.suite import reserve
+from ladder.suite.freeze import check_frozen
+from ladder.suite.lock import read_lock
+from ladder.suite.status import level_statuses
+
+Ending: TypeAlias = Literal["clear", "fail", "inconclusive"]
+_EXIT_CODES: dict[Ending, int] = {"clear": 0, "fail": 1, "inconclusive": 3}
+
+
+@frozen
+class Account:
+    budget: Budget
+    races: Spend
+    """Uncounted runs, those of the starting wording included."""
+    confirmation: Spend
+    proposer: Usage
+
+
+@frozen
+class Tuned:
+    level: int
+    tier: str
+    proposer: str
+    status: Ending
+    """`inconclusive` also stands for a winner that is not yet confirmed."""
+    stopped: str
+    """Why it ended before the level was clear."""
+    start: Mapping[Side, tuple[int, int]] | None
+    """The starting wording's scenarios that passed, if it was run."""
+    rounds: tuple[Round, ...]
+    unconfirmed: bool
+    """The best wording met the bar, and lacks only its counted runs."""
+    held: bool
+    """It passed those too, and only a judge that is not calibrated keeps it from clear."""
+    unclear: tuple[int, ...]
+    """The tier's levels that are not clear on the best wording."""
+    wording: str | None
+    """What `--wording` takes to run the best wording. None for the one that ships."""
+    diff_file: Path | None
+    """None if nothing beat the starting wording."""
+    diff: str
+    confirmed_by: tuple[int, ...]
+    """The counted runs, those that a candidate failed included."""
+    account: Account
+    fresh_reserve: int
+    """The level's reserve pairs that no run has exposed."""
+    notes: tuple[str, ...]
+    exit_code: int
+
+
+def tune(
+    suite: Suite,
+    proposer: str,
+    level: int | None = None,
+    tier: str | None = None,
+    *,
+    budget: Budget | None = None,
+    progress: Listener = lambda _: None,
+    on_round: Callable[[Round], None] = lambda _: None,
+) -> Tuned:
+    """By default, the lowest level that is not clear. An interrupt ends it with a result too."""
+    tier = suite.tier(tier).name
+    _check_wording(suite, tier)
+    check_frozen(suite)
+    unclear = _unclear(suite, tier)
+    level = min(unclear, default=max(suite.levels)) if level is None else suite.level(level).number
+    track = BudgetedRuns(suite, tier, budget or Budget(), DraftingModel(suite, proposer), progress)
+    search = Search(track, level, on_round)
+    stopped, undecided, exit_code = "", False, None
+    try:
+        if level in unclear:
+            search.run()
+    except Halt as halt:
+        stopped, undecided = str(halt), halt.undecided
+    except KeyboardInterrupt:
+        stopped, undecided, exit_code = "interrupted", True, 130
+    except LadderError as error:
+        if search.start is None:
+            raise
+        # Its advice is about resuming one run, which would not resume the search.
+        stopped, undecided, exit_code = str(error).split("\nOnce it is")[0], True, error.exit_code
+    return _result(track, search, level, stopped, undecided, exit_code)
+
+
+def _unclear(suite: Suite, tier: str) -> tuple[int, ...]:
+    places = level_statuses(suite)
+    return tuple(n for n in suite.levels if places[tier, n].streak.standing != "clear")
+
+
+def _check_wording(suite: Suite, tier: str) -> None:
+    if revisions.parts(suite.wording):
+        return
+    sources = [*suite.tiers[tier].source, *(p.removeprefix("files/") for p in suite.wording.files)]
+    if sources and suite.variant is None:
+        raise LadderError(
+            f"the wording here is only an agent's source ({sources[0]}), and tune edits no code; "
+            "move its prompt to wording/instructions.md, and have the agent take it from its task"
+        )
+    raise LadderError("there is no wording to tune; write wording/instructions.md or a skill")
+
+
+def _result(
+    track: BudgetedRuns,
+    search: Search,
+    level: int,
+    stopped: str,
+    undecided: bool,
+    exit_code: int | None,
+) -> Tuned:
+    suite, best = track.suite, search.best.suite
+    folder = diff_file = None
+    if best.wording.digest != suite.wording.digest:
+        folder, diff_file = revisions.publish(suite.root, level, suite.wording, best.wording)
+    place = level_statuses(best)[track.tier, level]
+    clear = place.streak.standing == "clear" and not stopped
+    meets_bar = search.start is not None and not search.best.shortfall(level)
+    # A counted run can fail before the search has heard of it, and that failure stands.
+    meets_bar &= not (track.confirmations and place.streak.standing == "fail")
+    unsure = undecided or meets_bar or search.start is None
+    status: Ending = "clear" if clear else "inconclusive" if unsure else "fail"
+    states = [e.state for e in reserve.states(best, read_lock(suite.root)) if e.level == level]
+    unclear = _unclear(best, track.tier)
+    spends = track.spend(track.races), track.spend(track.confirmations)
+    return Tuned(
+        level=level,
+        tier=track.tier,
+        proposer=track.proposer.tier,
+        status=status,
+        stopped=stopped or "; ".join(() if clear else place.blockers),
+        start=search.start.sides(level) if search.start else None,
+        rounds=tuple(search.rounds),
+        unconfirmed=meets_bar and bool(stopped),
+        held=not clear and not stopped and bool(place.blockers),
+        unclear=unclear,
+        wording=str(folder) if folder else suite.variant,
+        diff_file=diff_file,
+        diff=revisions.diff(suite.wording, best.wording),
+        confirmed_by=tuple(track.confirmations),
+        account=Account(track.budget, *spends, track.proposer.usage),
+        fresh_reserve=states.count("fresh"),
+        notes=tuple(_notes(level, unclear, states)) if clear else (),
+        exit_code=exit_code or _EXIT_CODES[status],
+    )
+
+
+def _notes(level: int, unclear: Sequence[int], states: Sequence[str]) -> Iterator[str]:
+    if unclear:
+        yield (
+            f"Not clear on this wording: level {', '.join(map(str, unclear))}. Deal with that "
+            "before the reserve run, since any later change of wording spends the reserve."
+        )
+    if all(state == "spent" for state in states):
+        yield (
+            f"Level {level} has no fresh reserve pair, so nothing shows that this wording holds "
+            f"beyond the run-set. Write some in reserve/level-{level}."
+        )

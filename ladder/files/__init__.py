@@ -1,0 +1,1 @@
+"""Users' YAML, JSON and tables, as plain data."""

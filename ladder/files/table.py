@@ -1,0 +1,258 @@
+"""Users' tables: CSV, TSV, JSON, JSONL and YAML in, and CSV that is safe to open out.
+
+A cell from CSV or YAML is the text that was typed, so `no` and `1.10` survive. A cell from JSON
+keeps its type. `Row.text` and `truth` read both alike.
+"""
+
+import csv
+import io
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+
+from attrs import Factory, evolve, frozen
+
+from ladder.core import limits
+from ladder.core.errors import LadderError
+from ladder.core.fields import Json
+from ladder.files import yaml
+from ladder.files.documents import parse_json, parse_yaml, read_text
+
+_TRUE = frozenset({"true", "t", "yes", "y", "1", "1.0", "1.00", "1,0", "1,00"})
+_FALSE = frozenset({"false", "f", "no", "n", "0", "0.0", "0.00", "0,0", "0,00"})
+_DELIMITERS = ",;\t|"
+_SAMPLE_ROWS = 50
+_WRAPPERS = 2
+_FORMULA = re.compile(r"'*[\s=+@-]")
+"""How a cell starts if a spreadsheet may run it, or if it looks like one that was neutralised."""
+
+
+def truth(value: Json) -> bool | None:
+    """True or false however it is spelled, or None for anything else, a blank included."""
+    word = str(value).strip().lower()
+    if word in _TRUE:
+        return True
+    return False if word in _FALSE else None
+
+
+def plain(name: str) -> str:
+    """A name without its case, spacing or punctuation: `Should Trigger` is `shouldtrigger`."""
+    return "".join(letter for letter in name.casefold() if letter.isalnum())
+
+
+@frozen
+class Row:
+    place: str
+    """`line 7`, or `item 7` in a JSON list."""
+    cells: Mapping[str, Json]
+    """By column. A record from JSON or YAML may lack some."""
+
+    def text(self, column: str | None) -> str:
+        """A cell as trimmed text. Empty if the cell, or the column, is missing."""
+        value = None if column is None else self.cells.get(column)
+        if value is None:
+            return ""
+        if isinstance(value, str):
+            return value.replace("\r\n", "\n").strip()
+        return json.dumps(value, ensure_ascii=False)
+
+
+@frozen
+class Table:
+    path: Path
+    columns: tuple[str, ...]
+    rows: tuple[Row, ...]
+    keys: tuple[str, ...] = ()
+    """The way to the list, where objects wrap it."""
+    about: Mapping[str, Json] = Factory(dict)
+    """Those objects' other keys."""
+
+    def find(self, *names: str, flag: str, chosen: str | None = None) -> str | None:
+        """The one column that goes by any of `names`, or None.
+
+        `chosen` is what the user gave to `flag`, the option that settles it. It must exist.
+        """
+        if chosen in self.columns:
+            return chosen
+        wanted = {plain(name) for name in (names if chosen is None else [chosen])}
+        fitting = [column for column in self.columns if plain(column) in wanted]
+        if len(fitting) > 1:
+            raise self._unsettled(f"{' and '.join(map(repr, fitting))} could each be meant", flag)
+        if not fitting and chosen is not None:
+            raise self._unsettled(f"no column is named {chosen!r}", flag)
+        return fitting[0] if fitting else None
+
+    def column(self, *names: str, flag: str, chosen: str | None = None) -> str:
+        """As `find`, for a column that must be there."""
+        found = self.find(*names, flag=flag, chosen=chosen)
+        if found is None:
+            raise self._unsettled(f"no column is named {' or '.join(map(repr, names))}", flag)
+        return found
+
+    def _unsettled(self, problem: str, flag: str) -> LadderError:
+        found = ", ".join(repr(column[:40]) for column in self.columns[:30])
+        return LadderError(f"{self.path}: {problem}. Its columns are {found}; name one with {flag}")
+
+
+def read_table(path: Path) -> Table:
+    """The file's one table, which has at least one row."""
+    tables = read_tables(path)
+    # Beside a list of records, a list of tags or names is not a second table.
+    tables = [table for table in tables if table.columns != ("value",)] or tables
+    outermost = min(len(table.keys) for table in tables)
+    tables = [table for table in tables if len(table.keys) == outermost]
+    if len(tables) > 1:
+        names = ", ".join(repr(".".join(table.keys)) for table in tables)
+        raise LadderError(f"{path} holds several lists ({names}); keep one in a file")
+    return tables[0]
+
+
+def read_tables(path: Path) -> list[Table]:
+    """Each list in the file that has rows. Items that are not records get the column `value`."""
+    text = read_text(path)
+    suffix = path.suffix.lower()
+    if suffix in (".yaml", ".yml"):
+        document = parse_yaml(text, path)
+        tables = _lists(path, document.value, document.lines)
+    elif suffix in (".json", ".jsonl", ".ndjson"):
+        tables = _json_tables(path, parse_json(text, path))
+    else:
+        tables = [_delimited(path, text)]
+    tables = [table for table in tables if table.rows]
+    if not tables:
+        raise LadderError(f"{path} has no rows; give a header with rows, or a list of records")
+    return tables
+
+
+def _json_tables(path: Path, values: list[tuple[int, Json]]) -> list[Table]:
+    if len(values) == 1 and (path.suffix.lower() == ".json" or isinstance(values[0][1], list)):
+        return _lists(path, values[0][1], {})
+    return [_records(path, [(f"line {line}", value) for line, value in values])]
+
+
+def _lists(
+    path: Path, value: Json, lines: Mapping[yaml.Place, int], at: tuple[str, ...] = ()
+) -> list[Table]:
+    if isinstance(value, list):
+        found = [lines.get((*at, index)) for index in range(len(value))]
+        places = [f"line {line}" if line else f"item {n}" for n, line in enumerate(found, 1)]
+        return [_records(path, zip(places, value, strict=True), at)]
+    if not isinstance(value, dict) or len(at) == _WRAPPERS:
+        return []
+    about = {key: _cell(each) for key, each in value.items() if not isinstance(each, list)}
+    return [
+        evolve(table, about={**about, **table.about})
+        for key, each in value.items()
+        for table in _lists(path, each, lines, (*at, key))
+    ]
+
+
+def _records(path: Path, items: Iterable[tuple[str, Json]], keys: tuple[str, ...] = ()) -> Table:
+    rows = []
+    for place, item in items:
+        record = item if isinstance(item, dict) else {"value": item}
+        cells = {key: _cell(value) for key, value in record.items()}
+        if any(value not in (None, "") for value in cells.values()):
+            rows.append(Row(place, cells))
+    columns = dict.fromkeys(key for row in rows for key in row.cells)
+    return Table(path, tuple(columns), tuple(rows), keys)
+
+
+def _cell(value: Json) -> Json:
+    if isinstance(value, yaml.Bare):
+        return None if yaml.typed(value) is None else str(value)
+    return value
+
+
+def _split(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """Each row that is not blank, with its first line. A csv.Error's argument is that line."""
+    stream = io.StringIO(text, newline="")
+    reader = csv.reader(stream, delimiter=delimiter, skipinitialspace=True, strict=True)
+    line = 1
+    try:
+        for cells in reader:
+            if _extent(cells):
+                yield line, cells
+            line = reader.line_num + 1
+    except csv.Error:
+        raise csv.Error(line) from None
+
+
+def _extent(cells: Sequence[str]) -> int:
+    """A row's width without the empty cells that a spreadsheet pads it with."""
+    width = len(cells)
+    while width and not cells[width - 1].strip():
+        width -= 1
+    return width
+
+
+def _regularity(text: str, delimiter: str) -> int:
+    """How many of the first rows this delimiter splits into the same number of cells."""
+    widths: Counter[int] = Counter()
+    try:
+        for _, cells in islice(_split(text, delimiter), _SAMPLE_ROWS):
+            widths[len(cells)] += 1
+    except csv.Error:
+        pass  # The rows before a bad quote still tell; reading the table reports it.
+    return max((count for width, count in widths.items() if width > 1), default=0)
+
+
+def _header_index(rows: Sequence[tuple[int, list[str]]]) -> int:
+    """The first row as wide as most are. Narrower ones above it are titles."""
+    extents = [_extent(cells) for _, cells in rows[:_SAMPLE_ROWS]]
+    wide = Counter(extent for extent in extents if extent > 1)
+    usual = min(wide, key=lambda extent: (-wide[extent], -extent), default=1)
+    return next(index for index, extent in enumerate(extents) if extent >= usual)
+
+
+def _delimited(path: Path, text: str) -> Table:
+    csv.field_size_limit(limits.FILE_BYTES)
+    delimiter = max(_DELIMITERS, key=lambda each: _regularity(text, each))
+    try:
+        found = list(_split(text, delimiter))
+    except csv.Error as error:
+        remedy = 'put the whole cell in quotes, and write each " inside it as ""'
+        raise LadderError(f"{path}:{error}: a quote is not closed properly; {remedy}") from None
+    if not found:
+        return Table(path, (), ())
+    (line, header), *body = found[_header_index(found) :]
+    names = [_restored(cell).strip() for cell in header[: _extent(header)]]
+    columns = tuple(name or f"column {number}" for number, name in enumerate(names, 1))
+    if twice := [name for name, count in Counter(columns).items() if count > 1]:
+        raise LadderError(f"{path}:{line}: two columns are named {twice[0]!r}; rename one")
+    rows = []
+    for line, cells in body:
+        # An unquoted delimiter would otherwise move every later cell into the wrong column.
+        if _extent(cells) > len(columns):
+            problem = f"{_extent(cells)} cells, but the header has {len(columns)}"
+            raise LadderError(f"{path}:{line}: {problem}; quote text that holds {delimiter!r}")
+        padded = [*map(_restored, cells), *[""] * (len(columns) - len(cells))]
+        rows.append(Row(f"line {line}", dict(zip(columns, padded, strict=False))))
+    return Table(path, columns, tuple(rows))
+
+
+def _restored(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def _neutralised(value: Json) -> Json:
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, dict | list):
+        value = json.dumps(value, ensure_ascii=False)
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+
+
+def csv_text(columns: Sequence[str], rows: Iterable[Sequence[Json]]) -> str:
+    """CSV in which no cell is a formula, and which `read_table` reads back as the same text.
+
+    Save it with `encoding="utf-8-sig", newline=""`, so that a spreadsheet knows the encoding.
+    """
+    out = io.StringIO(newline="")
+    writer = csv.writer(out, quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerow(map(_neutralised, columns))
+    writer.writerows(map(_neutralised, row) for row in rows)
+    return out.getvalue()

@@ -1,1 +1,0 @@
-"""One report record, drawn as terminal text, JSON, Markdown, JUnit and HTML."""

@@ -1,1 +1,0 @@
-"""The report and the comparison, each as one page that needs no network."""

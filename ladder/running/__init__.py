@@ -1,1 +1,0 @@
-"""Plan, guards, the trial function, scheduling, executors, dry run and regrade."""

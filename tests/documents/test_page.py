@@ -1,0 +1,236 @@
+"""The pages, in headless Chromium."""
+
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support import graded, judged
+from tests.support.playing import require
+from tests.support.reported import hold_out, hostile, over_triggers_on
+from tests.support.server import call
+from tests.support.suites import good, ladder
+
+LUMINANCE = """element => {
+  const shade = (colour) => colour.match(/[\\d.]+/g).slice(0, 3).reduce((a, b) => a + +b, 0) / 765;
+  const style = getComputedStyle(element);
+  return [shade(style.color), shade(style.backgroundColor)];
+}"""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium")
+    require("" if chromium else "chromium is not on the PATH")
+    with sync_playwright() as playwright:
+        flags = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
+        yield playwright.chromium.launch(executable_path=chromium, args=flags)
+
+
+@pytest.fixture
+def view(browser, tmp_path):
+    """Opens a command's page offline, and fails on any error or request that it causes."""
+    context, problems = browser.new_context(offline=True), []
+    context.set_default_timeout(15_000)
+    file = tmp_path / "page.html"
+
+    def opened(command, *args):
+        done = command(*args, "--html", file)
+        assert "Wrote" in done.err, done.text
+        page = context.new_page()
+        page.on("console", lambda message: problems.append(message.text))
+        page.on("pageerror", lambda error: problems.append(error))
+        page.on("request", lambda sent: sent.url == file.as_uri() or problems.append(sent.url))
+        page.goto(file.as_uri())
+        return page
+
+    yield opened
+    context.close()
+    assert not problems
+
+
+@pytest.fixture
+def climbed(suite, server):
+    """Two tiers on two levels. Only `cache` fails, at level 2, where its negative also writes."""
+
+    def script(request):
+        if request.turn == 2 and "spelling of the cache" in request.prompt:
+            return call("write_file", path="main.py", content="print('bye')\n")
+        return over_triggers_on("cache")(request)
+
+    suite.configure(levels={2: {"name": "edge"}}, tiers={"small": server.tier()})
+    for name in ("audit", "cache"):
+        suite.pair(name, level=2, cue="only one is a design")
+    hold_out(suite)
+    server.script = script
+    suite.run()
+    return suite
+
+
+def test_a_cell_leads_to_its_pairs_their_reps_and_the_deciding_step(climbed, view):
+    page = view(climbed.ladder, "report")
+    assert page.locator("section").evaluate_all("all => all.map(each => each.id)") == [
+        *("ladder", "cell", "triggering", "history", "findings", "calibration", "reserve")
+    ]
+    expect(page.locator(".cell .badge")).to_have_text(["FAIL", "not run", "PASS 1 of 2", "not run"])
+    expect(page.locator(".pair h3")).to_contain_text(["cache", "audit"])
+    pair = page.locator(".pair").first
+    expect(pair.locator("mark")).to_have_text(["architecture", "spelling"])
+    positive, negative = (each.bounding_box() for each in pair.locator(".side").all())
+    assert positive["y"] == negative["y"] and positive["x"] < negative["x"]
+    pair.get_by_role("button", name="rep 2: fail").click()
+    expect(pair.locator(".step")).to_have_count(4)
+    expect(pair.locator(".deciding")).to_contain_text("deciding steppath docs/adr/0001-queue.md")
+    expect(pair.locator(".diff .added")).to_have_text("+print('bye')")
+    page.get_by_role("button", name="small, level 1").click()
+    expect(page.locator("#cell")).to_contain_text("It has not been run.", use_inner_text=True)
+    expect(page.locator(".pair h3")).to_have_text(["queue"])
+    expect(page.locator("#reserve")).to_contain_text("1 fresh, 0 exposed, 0 spent")
+    expect(page.locator("#left-out")).to_have_count(0)
+
+
+def test_it_works_by_keyboard_alone_and_filters_to_failures(climbed, view):
+    page = view(climbed.ladder, "report")
+    press, pairs, focused = page.keyboard.press, page.locator(".pair h3"), page.locator(":focus")
+    for _ in range(page.locator("nav a").count() + 1):
+        press("Tab")
+    expect(focused).to_contain_text("main, level 2")
+    press("ArrowDown")
+    expect(pairs).to_have_text(["queue"])
+    press("ArrowUp")
+    press("f")
+    expect(pairs).to_contain_text(["cache"])
+    expect(page.locator("#count")).to_have_text("Showing 1 of 2 pairs; the filters hide 1.")
+    for key in ("j", "j", "Enter"):
+        press(key)
+    expect(page.locator(".negative .trial")).to_contain_text("over-trigger")
+    press("Escape")
+    expect(page.locator(".trial")).to_have_count(0)
+    expect(focused).to_have_accessible_name("rep 1: fail")
+    page.keyboard.type("f/of the audit")
+    expect(pairs).to_contain_text(["audit"])
+    expect(pairs).to_have_count(1)
+
+
+def test_it_follows_the_colour_scheme_fits_a_phone_and_needs_no_colour(climbed, view):
+    page = view(climbed.ladder, "report")
+    ink, paper = page.locator("body").evaluate(LUMINANCE)
+    assert ink < 0.2 and paper > 0.9
+    page.emulate_media(color_scheme="dark")
+    ink, paper = page.locator("body").evaluate(LUMINANCE)
+    assert ink > 0.8 and paper < 0.2
+    sign = "each => getComputedStyle(each, '::before').content"
+    signs = [page.locator(f".rep.{kind}").first.evaluate(sign) for kind in ("pass", "fail")]
+    assert "✓" in signs[0] and "✕" in signs[1]
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.locator(".rep.fail").first.click()
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_the_charts_count_the_trigger_alone_and_follow_the_wordings(suite, server, view):
+    suite.pair("cache", positive={"require": [{"matches": "never said"}]})
+    suite.pair("index")
+    suite.pair("search")
+    server.script = over_triggers_on("index")
+    suite.run()
+    suite.write("wording/instructions.md", "Other words.\n")
+    server.script = over_triggers_on("index", "search")
+    assert suite.run().json["levels"][0]["sides"] == {"positive": [3, 4], "negative": [2, 4]}
+    page = view(suite.ladder, "report")
+    # Wilson's intervals for 0 and for 2 of 4.
+    expect(page.locator("#triggering td")).to_have_text(["0% 0%–49%", "50% 15%–85%"])
+    expect(page.locator("#triggering .point title")).to_have_text("main: under 0%, over 50%")
+    negatives = page.locator("#history .point.series-1")
+    expect(negatives).to_contain_text(["3 of 4 negatives", "2 of 4 negatives"])
+    before, after = (each.bounding_box() for each in negatives.locator(".marker").all())
+    assert before["x"] < after["x"] and before["y"] < after["y"]
+
+
+def test_sides_that_differ_beyond_the_prompt_show_where(suite, view):
+    files = {"same.txt": "Alike.", "note.txt": "改为支付服务"}
+    other = files | {"note.txt": "改为支付函数"}
+    suite.pair("queue", positive={"files": files}, negative={"files": other})
+    page = view(suite.ladder, "report")
+    expect(page.locator("mark")).to_have_text(["architecture", "服务", "spelling", "函数"])
+    expect(page.locator(".pair")).not_to_contain_text("same.txt")
+
+
+def test_a_judge_is_shown_with_its_remedy_and_then_its_figures(suite, server, view, tmp_path):
+    judged.judged(
+        suite, server, [f"{words} {n}." for words in ("Hello", "Go away") for n in range(5)]
+    )
+    suite.run()
+    page = view(suite.ladder, "report")
+    expect(page.locator("#calibration tbody")).to_contain_text("polite UNCALIBRATED")
+    expect(page.locator("#calibration")).to_contain_text("ladder label polite")
+    expect(page.locator("#triggering")).to_have_count(0)
+    page.locator(".rep.fail").first.click()
+    expect(page.locator(".judgment")).to_contain_text("polite it is curt")
+    sheet = tmp_path / "sheet.csv"
+    suite.ladder("label", "polite", "--export", sheet)
+    judged.fill_in(sheet, lambda row: "fail" if "Go away" in str(row) else "pass")
+    suite.ladder("label", "polite", "--import", sheet)
+    suite.ladder("calibrate", "polite")
+    row = view(suite.ladder, "report").locator("#calibration td")
+    expect(row).to_have_text(["CALIBRATED", "1.000", "0.8", "1.000", "10", "0", "0", "0"])
+
+
+def test_text_stays_text_and_no_other_script_may_run(suite, server, view):
+    hostile(suite, server)
+    page = view(suite.ladder, "report")
+    for rep in page.locator(".rep").all():
+        rep.click()
+    for place in ("h1", ".ladder", ".pair h3", ".why", ".step", ".diff", "figcaption"):
+        expect(page.locator(place).first).to_contain_text("<script>document.title='run'</script>")
+    assert page.locator("img").count() == 0 and page.locator("script").count() == 3
+    assert page.title().startswith("=1+1") and "\u202e" not in page.locator("main").inner_text()
+    policy = page.locator("meta[http-equiv]").get_attribute("content")
+    assert "default-src 'none'" in policy and "unsafe" not in policy
+
+
+def test_a_large_run_is_paged_and_says_which_transcripts_it_left_out(suite, view, monkeypatch):
+    monkeypatch.setattr("ladder.documents.html.browse.MOST_TRANSCRIPTS", 10)
+    suite.configure(tiers={"main": {"agent": "python", "function": "agent:run"}})
+    suite.write(
+        "agent.py",
+        "async def run(task, desk):\n"
+        "    if 'architecture' in task.prompt and 'queue' not in task.prompt:\n"
+        "        desk.read('docs/adr/0001-queue.md')\n"
+        "    return 'Done.'\n",
+    )
+    for number in range(24):
+        suite.pair(f"part-{number:02}")
+    suite.run()
+    page = view(suite.ladder, "report")
+    expect(page.locator("#left-out")).to_contain_text("leaves out 140 transcripts and keeps 10")
+    expect(page.locator(".pair")).to_have_count(20)
+    page.get_by_role("button", name="Show more").click()
+    expect(page.locator(".pair")).to_have_count(25)
+    page.get_by_role("button", name="rep 3: fail").click()
+    page.locator(".rep").last.click()
+    expect(page.locator(".trial")).to_contain_text(["under-trigger", "left out of the page"])
+
+
+def test_a_clone_shows_what_failed_without_trials(suite, server, view):
+    server.script = over_triggers_on("queue")
+    suite.run()
+    server.script = good
+    shutil.rmtree(suite.root / ".ladder")
+    page = view(suite.ladder, "report")
+    expect(page.locator("#cell")).to_contain_text("Known from ladder.history")
+    expect(page.locator(".side h4")).to_have_text(["positive", "negativeFAIL"])
+
+
+def test_a_comparison_has_a_page(view, tmp_path):
+    def arm(name, negatives):
+        rows = graded.records(graded.paired(["..."] * 12, [negatives] * 12), tier="<b>main</b>")
+        return graded.save(tmp_path / name, rows)
+
+    page = view(ladder, "compare", arm("before.jsonl", "..."), arm("after.jsonl", "xxx"))
+    expect(page.locator(".conclusion")).to_contain_text("Regression.")
+    expect(page.locator("h2").first).to_have_text("<b>main</b>")
+    expect(page.locator(".data .badge")).to_have_text(["none seen", "WORSE"])
+    expect(page.locator(".data tr").last).to_contain_text("12 100% 0% -100")
+    worse, same = (each.bounding_box() for each in page.locator(".chart .marker").all())
+    assert worse["x"] < same["x"] and worse["y"] > same["y"]
+    expect(page.locator("main")).to_contain_text("Now failing: 12 negatives")

@@ -1,0 +1,181 @@
+"""Results from elsewhere. data/inspect-zstd.eval was written by Inspect 0.3.299's mock model."""
+
+import json
+import zipfile
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from ladder.features.graded import inspect
+from ladder.features.graded.elsewhere import read_graded
+from ladder.features.graded.stored import graded_rows
+from ladder.files.table import csv_text
+from ladder.stats.rows import as_records
+from ladder.store.store import Store
+from ladder.suite.load import load
+from tests.support.graded import finding, save
+from tests.support.suites import ladder
+
+LOG = Path(__file__).parents[1] / "data" / "inspect-zstd.eval"
+
+
+def written(tmp_path, name, text):
+    (tmp_path / name).write_text(text, encoding="utf-8")
+    return tmp_path / name
+
+
+@pytest.mark.parametrize(
+    ("yes", "no"),
+    [
+        (True, False),
+        (1, 0),
+        (1.0, 0.0),
+        ("1", "0"),
+        ("TRUE", "false"),
+        ("pass", "Fail"),
+        ("1,0", "0,0"),
+        ("100%", "0%"),
+    ],
+)
+def test_a_reward_is_the_same_however_it_is_written(tmp_path, yes, no):
+    rows = [{"task_id": 7, "reward": value} for value in (yes, no, None)]
+    found = read_graded(save(tmp_path / "r.jsonl", rows))
+    assert list(found["outcome"]) == ["pass", "fail", "unknown"]
+    assert list(found["reward"][:2]) == [1, 0]
+    assert list(found["rep"]) == [1, 2, 3]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("r.csv", "Item ID;Score\r\n1;0,5\r\n2.0;1\r\nAverage;0,75\r\n"),
+        ("r.tsv", "scenario_id\ttask_id\treward\tscore\n1\tx\t.5\t.5\n2\tx\t1\t1\n"),
+        ("r.json", '{"results": [{"id": 1, "score": 0.5}, {"id": "2", "score": true}]}'),
+    ],
+)
+def test_ordinary_tables_need_no_flags(tmp_path, name, text):
+    found = read_graded(written(tmp_path, name, text))
+    assert dict(zip(found["scenario_id"], found["reward"], strict=True)) == {"1": 0.5, "2": 1}
+
+
+@pytest.mark.parametrize(
+    ("text", "says", "flags", "rate"),
+    [
+        ("task_id,reward,score\na,1,0\n", "'reward' and 'score'", ["--column", "reward=score"], 0),
+        ("name,reward\na,1\n", "'name', 'reward'", ["--column", "scenario_id=name"], 1),
+        ("task_id,score\na,4\n", "line 2", ["--max-score", "5"], 0.8),
+        ("task_id,score\na,4\na,-1\n", "line 2", ["--pass-at", "3"], 0.5),
+    ],
+)
+def test_an_ambiguous_table_names_the_flag_that_settles_it(tmp_path, text, says, flags, rate):
+    path = written(tmp_path, "r.csv", text)
+    refused = ladder("doctor", path)
+    assert refused.code == 2
+    assert says in refused.err and flags[0] in refused.err
+    assert ladder("doctor", path, "--json", *flags).json["readings"][0]["rates"][0]["rate"] == rate
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "says"),
+    [
+        ("r.csv", "task_id,reward\na,✓\n", "line 2: reward: '✓' is not a score"),
+        ("r.csv", "task_id,reward\n,1\n", "line 2: task_id: it is empty"),
+        ("r.csv", "task_id,reward\n", "has no rows"),
+        ("r.eval", "not a zip", "not a whole Inspect log"),
+        ("r.json", '{"eval": {"task": "t"}, "samples": []}', "holds no samples"),
+    ],
+)
+def test_a_bad_file_is_an_error_that_names_the_place(tmp_path, name, text, says):
+    done = ladder("doctor", written(tmp_path, name, text))
+    assert done.code == 2 and says in done.err
+
+
+def test_a_failed_judge_is_unknown_whatever_reward_it_left(tmp_path):
+    row = {"task_id": "a", "reward": 0, "markers": {"polite": 0, "words": 31}}
+    rows = [row | {"judge_status": "timeout"}, row | {"judge_status": "ok"}]
+    found = read_graded(save(tmp_path / "r.jsonl", rows))
+    assert list(found["outcome"]) == list(found["markers.polite"]) == ["unknown", "fail"]
+    assert "markers.words" not in found
+
+
+@pytest.mark.parametrize("cell", ['"{""polite"": true}"', "{'polite': True}"])
+def test_markers_are_read_from_a_csv_cell(tmp_path, cell):
+    found = read_graded(written(tmp_path, "r.csv", f"task_id,reward,markers\na,1,{cell}\n"))
+    assert list(found["markers.polite"]) == ["pass"]
+
+
+def test_a_suites_rows_are_read_back_as_they_were_exported(suite, tmp_path):
+    suite.pair("=sum", positive={"require": [{"matches": "nowhere"}]}, pinned=True)
+    suite.run()
+    suite.run("--until-decided")
+    with Store(suite.root) as store:
+        stored = graded_rows(load(suite.root), store)
+    assert {"pass", "fail", "skipped"} == set(stored["outcome"])
+    rows = as_records(stored)
+    table = csv_text(list(rows[0]), [list(row.values()) for row in rows])
+    for path in (save(tmp_path / "r.jsonl", rows), written(tmp_path, "r.csv", table)):
+        pd.testing.assert_frame_equal(read_graded(path), stored)
+        assert "the queue part" not in path.read_text(encoding="utf-8")
+
+
+def test_a_current_inspect_log_is_read():
+    found = read_graded(LOG).sort_values(["scenario_id", "rep"])
+    assert list(found["reward"]) == [1, 1, 0, 0]
+    assert set(found["model"]) == {"mockllm/model"}
+    assert set(found["length"]) == {len("Default output from mockllm/model")}
+
+
+def log_parts():
+    with inspect.zipfile.ZipFile(LOG) as archive:
+        return {name: json.loads(archive.read(name)) for name in archive.namelist()}
+
+
+def json_log():
+    parts = log_parts()
+    return parts["header.json"] | {"samples": [parts[n] for n in parts if n.startswith("samples/")]}
+
+
+def test_crashed_and_missing_samples_of_a_cancelled_deflate_log_are_unknown(tmp_path):
+    parts = log_parts()
+    del parts["header.json"], parts["samples/b_epoch_2.json"]
+    parts["samples/b_epoch_1.json"]["error"] = {"message": "boom"}
+    with zipfile.ZipFile(tmp_path / "r.eval", "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, value in parts.items():
+            archive.writestr(name, json.dumps(value))
+    assert sorted(read_graded(tmp_path / "r.eval")["cause"]) == ["", "", "crash", "unfinished"]
+
+
+@pytest.mark.parametrize(("scorer", "status"), [("includes", "ok"), ("my_grader", "WARN")])
+def test_only_inspects_own_code_scorers_are_known_to_have_no_judge(tmp_path, scorer, status):
+    log = json_log()
+    log["eval"]["scorers"] = [{"name": scorer}]
+    done = ladder("doctor", written(tmp_path, "r.json", json.dumps(log)), "--json")
+    assert finding(done, "judge_model")["status"] == status
+
+
+def test_a_json_log_with_two_scorers_asks_which_decides(tmp_path):
+    log = json_log()
+    log["eval"]["scorers"].append({"name": "model_graded_qa", "options": {}})
+    for sample in log["samples"]:
+        sample["scores"]["model_graded_qa"] = {"value": "P"}
+    path = written(tmp_path, "r.json", json.dumps(log))
+    assert "(includes, model_graded_qa)" in ladder("doctor", path).err
+    done = ladder("doctor", path, "--column", "reward=includes", "--json")
+    assert done.json["pass_at_k"] == {"1": 0.5, "2": 0.5}
+    assert finding(done, "judge_model")["status"] == "BAD"
+
+
+def test_public_inspect_logs_give_the_accuracy_that_they_state(reference_data):
+    for name, accuracy in (("log_formats", 0), ("log_streaming", 0.75)):
+        done = ladder("doctor", reference_data / "inspect" / f"{name}.eval", "--json")
+        assert done.json["pass_at_k"]["1"] == accuracy
+
+
+def test_tau_bench_gives_its_published_figures(reference_data):
+    path = reference_data / "tau-bench" / "gpt-4o-airline.json"
+    found = ladder("doctor", path, "--json").json
+    assert [round(each, 3) for each in found["pass_all_k"].values()] == [0.42, 0.273, 0.22, 0.2]
+    assert found["pass_at_k"]["4"] == pytest.approx(0.72)
+    [reading] = found["readings"]
+    assert (reading["scenarios"], reading["majorities"], reading["ties"]) == (50, 14, 10)
