@@ -18,6 +18,7 @@ from ladder.core.moves import Call
 from ladder.core.transcript import Attachment, Event, Step, Unknown
 from ladder.models import faults
 from ladder.workspace import code
+from ladder.workspace.importer import RunsSuiteCode
 
 
 @frozen
@@ -77,7 +78,7 @@ class Desk:
 
 
 @frozen
-class Python(Agent):
+class Python(Agent, RunsSuiteCode):
     function: Function
     model: str | None = None
     """A label for what the function calls. Changing it starts a new streak."""
@@ -87,7 +88,7 @@ class Python(Agent):
 
     @asynccontextmanager
     async def open(self, tier: Tier, root: Path) -> AsyncIterator[Play]:
-        yield partial(converse, partial(_call, code.function(self.function)))
+        yield partial(converse, partial(_call, self.load(self.function)))
 
 
 async def _call(

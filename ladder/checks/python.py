@@ -10,10 +10,11 @@ from ladder.core.fields import Function
 from ladder.core.transcript import Unknown
 from ladder.core.verdict import OUTCOMES, Verdict
 from ladder.workspace import code
+from ladder.workspace.importer import RunsSuiteCode
 
 
 @frozen
-class Python(Check):
+class Python(Check, RunsSuiteCode):
     """It returns a bool, an outcome's name, either of those with a reason, or a `Verdict`."""
 
     function: Function
@@ -27,7 +28,7 @@ class Python(Check):
         # A function cannot be relied on to know that absence proves nothing in a cut transcript.
         evidence.finished()
         async with asyncio.timeout(limits.CHECK_SECONDS):
-            answer = await code.call(code.function(self.function), evidence)
+            answer = await code.call(self.load(self.function), evidence)
         match answer if isinstance(answer, tuple) else (answer, f"{self.function} gave {answer}"):
             case Verdict() as verdict, _ if verdict.outcome in OUTCOMES:
                 return verdict

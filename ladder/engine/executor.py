@@ -1,11 +1,13 @@
 """Where trials are played and graded. This executor is the process itself."""
 
-from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
+from itertools import chain
 from typing import Protocol
 
 from attrs import Factory, define, frozen
 
+from ladder.core.agent import Extension
 from ladder.core.check import Ask, Check
 from ladder.core.errors import LadderError
 from ladder.core.results import Attempt, Grading
@@ -15,7 +17,7 @@ from ladder.core.transcript import Usage
 from ladder.engine.ask import AskLog, TierAsk, user_side
 from ladder.engine.trial import OpenAgent, TrialRunner
 from ladder.store.store import Store
-from ladder.workspace import code
+from ladder.workspace.importer import RunsSuiteCode, package_for
 
 
 class Executor(Protocol):
@@ -66,11 +68,30 @@ class InProcess:
 
 
 def load_code(suite: Suite, checks: Iterable[Check] = ()) -> None:
-    """Make the suite's Python importable, and fail now if a check's function does not load."""
-    code.install(suite.root, {p: file for tree in suite.code.values() for p, file in tree.items()})
-    for name in dict.fromkeys(name for check in checks for name in check.sources()):
-        if ":" in name:
-            code.function(name)
+    """Bind the suite's agents and checks, and these checks, to the suite's Python.
+
+    Raises now, before anything is spent, if the function of one of these checks does not load.
+    """
+    needed = [check for check in checks if isinstance(check, RunsSuiteCode)]
+    if not needed and not any(":" in name for name in suite.code):
+        return
+    files = {path: file for tree in suite.code.values() for path, file in tree.items()}
+    package = package_for(suite.root, files)
+    for each in chain(needed, _agents_and_checks(suite)):
+        if isinstance(each, RunsSuiteCode):
+            each.bind(package)
+    for reference in dict.fromkeys(name for check in needed for name in check.sources()):
+        package.function(reference)
+
+
+def _agents_and_checks(suite: Suite) -> Iterator[Extension]:
+    yield from (tier.agent for tier in suite.tiers.values())
+    yield from suite.trigger.walk() if suite.trigger else ()
+    for criterion in (*suite.require, *suite.criteria.values()):
+        yield from criterion.checks()
+    for pair in suite.pairs:
+        for scenario in pair.scenarios:
+            yield from scenario.checks()
 
 
 def judge_tiers(scenarios: Iterable[Scenario]) -> list[str]:

@@ -1,0 +1,273 @@
+"""Imports a suite's Python from its snapshot, apart from every other suite's and the host's.
+
+Each snapshot is a package with a private name, so a suite's `checks.py` is imported as something
+like `_ladder_1f0c9a7e52b3d468.checks`. The suite's own `import` statements, `__import__` and
+`importlib.import_module` are sent to that package. `sys.path` is not changed, and the one finder
+that is added to `sys.meta_path` supplies only these private names.
+
+The code that runs is therefore the code that was hashed, even after the files are edited. A module
+that only a computed name imports cannot be foreseen, and is read from the suite's folder.
+"""
+
+import ast
+import builtins
+import importlib
+import inspect
+import pkgutil
+import sys
+import threading
+import traceback
+from collections.abc import Callable, Mapping, Sequence
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from importlib.util import find_spec, module_from_spec, spec_from_file_location
+from pathlib import Path
+from types import CodeType, ModuleType
+from typing import Any
+
+from ladder.core.errors import LadderError
+from ladder.core.files import Tree, digest, subtree
+from ladder.workspace.code import INSTALLED, module_file
+
+_NEVER_FROM_DISK = sys.stdlib_module_names | {"ladder", "__main__", ""}
+_packages: dict[str, "SuitePackage"] = {}
+_creating = threading.Lock()
+
+
+def package_for(root: Path, tree: Tree) -> "SuitePackage":
+    """The same folder and content give the same package, and so share their modules' state."""
+    name = "_ladder_" + digest(str(root), {path: file.address for path, file in tree.items()})[:16]
+    with _creating:
+        if _Finder not in sys.meta_path:
+            sys.meta_path.insert(0, _Finder)
+        if name not in _packages:
+            _packages[name] = SuitePackage(name, root, tree)
+        return _packages[name]
+
+
+class RunsSuiteCode:
+    """An agent or a check that calls a function of the suite's.
+
+    Its package is not an attrs field, so it is not a setting, and is neither hashed nor pickled.
+    """
+
+    def bind(self, package: "SuitePackage") -> None:
+        vars(self)["_package"] = package
+
+    def load(self, reference: str) -> Callable[..., Any]:
+        package: SuitePackage | None = vars(self).get("_package")
+        if package is None:
+            raise LadderError(f"cannot load {reference} outside a run of its suite")
+        return package.function(reference)
+
+
+class SuitePackage:
+    """The modules of one snapshot. Its methods take names as the suite writes them."""
+
+    def __init__(self, name: str, root: Path, tree: Tree) -> None:
+        self.name = name
+        self._root = root
+        self._tree = tree
+        self._installed = _by_module(subtree(tree, INSTALLED.rstrip("/")))
+        self._paths = _by_module({p: f for p, f in tree.items() if not p.startswith(INSTALLED)})
+        self._parents = {name[:at] for name in self._paths for at, c in enumerate(name) if c == "."}
+        self._top_names = {name.partition(".")[0] for name in self._paths} - {""}
+        sys.modules[name] = module_from_spec(_folder_spec(name, root))
+        sys.modules[f"{name}.importlib"] = self._importlib()
+
+    def function(self, reference: str) -> Callable[..., Any]:
+        """The callable that `module:function` names."""
+        prefix = "" if reference.partition(":")[0] in self._installed else f"{self.name}."
+        try:
+            found: Callable[..., Any] = pkgutil.resolve_name(prefix + reference)
+        except (Exception, SystemExit) as error:
+            why = f"{type(error).__name__}: {error}".replace(f"{self.name}.", "")
+            raise LadderError(f"cannot load {reference}: {why}") from error
+        if not callable(found):
+            raise LadderError(f"{reference} is not a function")
+        return found
+
+    def holds(self, top: str) -> bool:
+        """Whether this top-level name is in the snapshot, or was imported from the folder."""
+        if top in self._top_names:
+            return True
+        return top not in _NEVER_FROM_DISK and f"{self.name}.{top}" in sys.modules
+
+    def may_supply(self, module: str) -> bool:
+        top = module.partition(".")[0]
+        return module == "importlib" or self.holds(top) or self._on_disk(top) is not None
+
+    def supplies(self, module: str) -> bool:
+        """Whether an import of this module, made now by the suite's code, goes to this package."""
+        top = module.partition(".")[0]
+        if module == "importlib" or self.holds(top):
+            return True
+        if (spec := self._on_disk(top)) is None:
+            return False
+        if spec.origin or module_file(self._root, module):
+            return True
+        # A plain folder, such as `yaml/` full of data, must not hide a library of that name.
+        return top not in sys.modules and find_spec(top) is None
+
+    def spec(self, module: str, folders: Sequence[str] | None) -> ModuleSpec | None:
+        name = f"{self.name}.{module}"
+        if module in self._paths:
+            path = str(self._root / self._paths[module])
+            loader = _Loader(name, path, self, self._tree[self._paths[module]].data)
+            return spec_from_file_location(name, path, loader=loader)
+        if module in self._parents:
+            return _folder_spec(name, self._root.joinpath(*module.split(".")))
+        spec = PathFinder.find_spec(name, folders)
+        if spec and isinstance(spec.loader, SourceFileLoader):
+            spec.loader = _Loader(name, spec.loader.path, self, None)
+        return spec
+
+    def import_module(self, name: str, package: str | None = None) -> ModuleType:
+        """`importlib.import_module` for the suite's code."""
+        return importlib.import_module(self._full(name), package and self._full(package))
+
+    def import_(
+        self,
+        name: str,
+        globals: Mapping[str, object] | None = None,
+        locals: Mapping[str, object] | None = None,
+        fromlist: Sequence[str] | None = (),
+        level: int = 0,
+    ) -> ModuleType:
+        """`__import__` for the suite's code."""
+        if level:
+            return builtins.__import__(name, globals, locals, fromlist, level)
+        module = builtins.__import__(self._full(name), globals, locals, fromlist)
+        return module if fromlist else self.import_module(name.partition(".")[0])
+
+    def _full(self, module: str) -> str:
+        return f"{self.name}.{module}" if self.supplies(module) else module
+
+    def _on_disk(self, top: str) -> ModuleSpec | None:
+        return None if top in _NEVER_FROM_DISK else PathFinder.find_spec(top, [str(self._root)])
+
+    def _importlib(self) -> ModuleType:
+        """What the suite's code gets for `importlib`: the real one, but for two functions."""
+
+        def real(name: str) -> object:
+            return getattr(builtins.__import__("importlib", fromlist=[name]), name)
+
+        module = ModuleType("importlib")
+        vars(module).update(
+            import_module=self.import_module,
+            __import__=self.import_,
+            __getattr__=real,
+            __spec__=importlib.__spec__,
+        )
+        return module
+
+
+def _by_module(tree: Tree) -> dict[str, str]:
+    return {
+        path.removesuffix(".py").removesuffix("/__init__").replace("/", "."): path
+        for path in tree
+        if path.endswith(".py")
+    }
+
+
+def _folder_spec(name: str, folder: Path) -> ModuleSpec:
+    spec = ModuleSpec(name, None, is_package=True)
+    spec.submodule_search_locations = [str(folder)]
+    return spec
+
+
+class _Finder:
+    @staticmethod
+    def find_spec(
+        name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        top, _, module = name.partition(".")
+        if top in _packages:
+            return _packages[top].spec(module, path)
+        if not module and top not in _NEVER_FROM_DISK:
+            _refuse_a_second_copy(top)
+        return None
+
+
+def _refuse_a_second_copy(top: str) -> None:
+    """Stop a library that the suite called from importing a suite's module by its plain name.
+
+    `mock.patch("app.send")` would otherwise patch another copy of `app`, to no effect. The error
+    is not an ImportError, which many libraries take to mean that the module is optional.
+    """
+    for frame, _ in traceback.walk_stack(inspect.currentframe()):
+        if package := _packages.get(str(frame.f_globals.get("__name__")).partition(".")[0]):
+            if package.holds(top):
+                raise LadderError(
+                    f"a library asked for the suite's module {top} by name; give it the module "
+                    "itself or its __name__, or install the module outside the suite's folder"
+                )
+            return
+
+
+class _Loader(SourceFileLoader):
+    def __init__(self, name: str, path: str, package: SuitePackage, source: bytes | None) -> None:
+        super().__init__(name, path)
+        self._package = package
+        self._source = source
+
+    def get_data(self, path: str) -> bytes:
+        if path == self.path and self._source is not None:
+            return self._source
+        return super().get_data(path)
+
+    def get_code(self, fullname: str | None) -> CodeType:
+        """Never from a `.pyc` file, which could hold another revision."""
+        syntax = _Redirect(self._package).visit(ast.parse(self.get_data(self.path), self.path))
+        code: CodeType = compile(syntax, self.path, "exec", dont_inherit=True)
+        return code
+
+    def exec_module(self, module: ModuleType) -> None:
+        vars(module).update(__suite__=self._package, __import__=self._package.import_)
+        super().exec_module(module)
+
+
+class _Redirect(ast.NodeTransformer):
+    """Sends a module's import statements to its package. `from helper import x` becomes:
+
+        if __suite__.supplies("helper"):
+            from _ladder_1f0c9a7e52b3d468.helper import x
+        else:
+            from helper import x
+
+    A private `__builtins__` with its own `__import__` would be shorter. But it is a copy, so the
+    suite's code would not see `mock.patch("builtins.open")`.
+    """
+
+    def __init__(self, package: SuitePackage) -> None:
+        self._package = package
+
+    def visit(self, node: ast.AST) -> Any:
+        return node if isinstance(node, ast.expr) else super().visit(node)
+
+    def visit_ImportFrom(self, node: ast.ImportFrom) -> ast.stmt:
+        if node.level or not node.module:
+            return node
+        private = f"from {self._package.name}.{node.module} import "
+        return self._either(node.module, private + ", ".join(map(ast.unparse, node.names)), node)
+
+    def visit_Import(self, node: ast.Import) -> list[ast.stmt]:
+        statements = []
+        for alias in node.names:
+            plain = ast.copy_location(ast.Import([alias]), node)
+            module, top = alias.name, alias.name.partition(".")[0]
+            if alias.asname or module == top:
+                private = f"import {self._package.name}.{module} as {alias.asname or top}"
+            else:
+                private = f"{top} = __import__({module!r})"
+                module = top if top == "importlib" else module
+            statements.append(self._either(module, private, plain))
+        return statements
+
+    def _either(self, module: str, private: str, plain: ast.stmt) -> ast.stmt:
+        if not self._package.may_supply(module):
+            return plain
+        text = f"if __suite__.supplies({module!r}): {private}\nelse: {ast.unparse(plain)}"
+        [choice] = ast.parse(text).body
+        for node in ast.walk(choice):
+            ast.copy_location(node, plain)
+        return choice
