@@ -2,6 +2,8 @@
 
 import os
 import signal
+import subprocess
+import sys
 import time
 from collections import Counter
 from pathlib import Path
@@ -134,6 +136,22 @@ def test_an_interrupted_driver_leaves_nothing_running(suite, number):
     else:
         assert driver.returncode == -number, said
     eventually(lambda: not running(marker) and not running("ray::Worker"))
+
+
+def test_a_driver_under_uv_run_uploads_no_folder(suite):
+    """Ray knows `uv run` by the command line of a parent process, so a shell stands in for it."""
+    source = """
+import ray
+def run(task, workspace):
+    return f"env={dict(ray.get_runtime_context().runtime_env)}"
+"""
+    suite.write("app.py", source)
+    suite.configure(tiers={"main": {"agent": "python", "function": "app:run"}})
+    suite.write("../pyproject.toml", "")
+    suite.write("run", f"{sys.executable} -m ladder run --freeze --executor ray\nexit $?")
+    done = subprocess.run(["uv", "run"], executable="/bin/sh", cwd=suite.root, check=False)
+    assert done.returncode == 1
+    assert "env={}" in suite.ladder("show", "queue/negative").out
 
 
 def test_a_killed_worker_or_node_loses_and_doubles_nothing(suite):

@@ -20,6 +20,7 @@ from ladder.engine.ray.worker import Worker
 try:
     import ray
     from ray.exceptions import RayError, RayTaskError
+    from ray.job_config import JobConfig
     from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 except ImportError:
     raise LadderError("--executor ray needs Ray; in ladder's clone, pip install '.[ray]'") from None
@@ -30,6 +31,7 @@ _TRIES = 3
 _CONNECT_SECONDS = 5
 _CLOSE_SECONDS = 15
 _MOST_CALLS = 100_000
+_NO_FOLDER = "ladder://no-folder"
 _HOW = "set RAY_ADDRESS to the HOST:PORT of a running cluster (docs/cluster.md starts one)"
 
 
@@ -148,17 +150,39 @@ def _address() -> str:
     return address
 
 
+class _NoUpload(JobConfig):  # type: ignore[misc, unused-ignore]
+    """Keeps Ray from uploading the current folder, which may hold the reserve.
+
+    Under `uv run`, Ray uploads that folder unless it is given another, and starts its workers with
+    `uv run` too. So it is given a placeholder, and both settings are removed here.
+    """
+
+    def set_runtime_env(self, runtime_env: Any, validate: bool = False) -> None:
+        kept = dict(runtime_env or {})
+        if kept.get("working_dir") == _NO_FOLDER:
+            del kept["working_dir"]
+        if "uv run" in kept.get("py_executable", ""):
+            del kept["py_executable"]
+        super().set_runtime_env(kept, validate)
+
+
 @contextmanager
 def _joined() -> Iterator[None]:
     if ray.is_initialized():
         yield
         return
     address, handler = _address(), signal.getsignal(signal.SIGTERM)
-    # Under `uv run`, Ray would upload the whole working folder, with the reserve in it.
-    ray._private.ray_constants.RAY_ENABLE_UV_RUN_RUNTIME_ENV = False
+    # A job sent with `ray job submit` may name its own folder, and Ray refuses a second one.
+    has_folder = '"working_dir"' in os.environ.get("RAY_JOB_CONFIG_JSON_ENV_VAR", "")
     try:
         try:
-            ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
+            ray.init(
+                address,
+                job_config=_NoUpload(),
+                runtime_env=None if has_folder else {"working_dir": _NO_FOLDER},
+                logging_level=logging.ERROR,
+                log_to_driver=False,
+            )
         except (OSError, RuntimeError, ValueError, RayError) as error:
             remedy = "run ladder on one of its nodes, with the same Python and Ray"
             raise LadderError(f"cannot join the cluster at {address}: {error}; {remedy}") from None
