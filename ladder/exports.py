@@ -1,6 +1,6 @@
 """The public names of `import ladder`."""
 
-from ladder.agents.python import Desk, Reply
+from ladder.agents.python import AgentWorkspace, Desk, Reply
 from ladder.api import (
     accept,
     apply_criterion,
@@ -42,6 +42,7 @@ from ladder.features.status.records import Report
 __all__ = [
     "Action",
     "Agent",
+    "AgentWorkspace",
     "Attachment",
     "Check",
     "Desk",

@@ -1,4 +1,4 @@
-"""The `python` agent: the user's own function, sync or async, in this process and unconfined."""
+"""The `python` agent: the user's function, sync or async, run in this process with no sandbox."""
 
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator, Mapping, Sequence
@@ -15,6 +15,7 @@ from ladder.agents.turns import converse
 from ladder.core.agent import Agent, Play, Task, Tier, Workspace
 from ladder.core.fields import Function, Json
 from ladder.core.moves import Call
+from ladder.core.text import shorten
 from ladder.core.transcript import Attachment, Event, Step, Unknown
 from ladder.models import faults
 from ladder.workspace import code
@@ -23,7 +24,7 @@ from ladder.workspace.importer import RunsSuiteCode
 
 @frozen
 class Reply:
-    """What a function returns when text alone does not say what it did."""
+    """What the user's function returns to report steps or evidence along with its text."""
 
     text: str = ""
     steps: Sequence[Mapping[str, Json]] = ()
@@ -31,10 +32,11 @@ class Reply:
     evidence: Mapping[str, Json] = Factory(dict)
 
 
-class Desk:
-    """The workspace as a function sees it. What it does through these methods becomes steps.
+class AgentWorkspace:
+    """The `workspace` that the user's function is given. Tool calls on it are recorded as steps.
 
-    It is also a path. Changes made through the path are seen, but reads are not.
+    It also works as a path, as in `workspace / "notes.md"`. Checks see the files that are changed
+    that way, but not the files that are read.
     """
 
     def __init__(self, toolbox: Toolbox, record: Callable[[Event], None]) -> None:
@@ -77,11 +79,15 @@ class Desk:
         return self.path / name
 
 
+Desk = AgentWorkspace
+"""The name that ladder 0.1 exported."""
+
+
 @frozen
-class Python(Agent, RunsSuiteCode):
+class PythonAgent(Agent, RunsSuiteCode):
     function: Function
     model: str | None = None
-    """A label for what the function calls. Changing it starts a new streak."""
+    """A label for the model that the function calls. Changing it makes earlier results stale."""
 
     def sources(self) -> tuple[str, ...]:
         return (self.function,)
@@ -94,40 +100,40 @@ class Python(Agent, RunsSuiteCode):
 async def _call(
     function: Callable[..., Any], task: Task, workspace: Workspace
 ) -> AsyncGenerator[Event, None]:
-    """Steps as they happen, so that those before a crash or a time-out still stand."""
+    """Yield each step as it happens, so that a crash or a time-out keeps the earlier ones."""
     toolbox, loop = Toolbox(task, workspace), asyncio.get_running_loop()
     queue: asyncio.Queue[Event | None] = asyncio.Queue()
 
     def record(event: Event) -> None:
         if work.cancelled():
-            # A thread cannot be stopped, but this ends a function that goes on using its desk.
+            # A thread cannot be stopped, but this ends a function that still uses its workspace.
             raise Unknown("stopped", "the trial is over")
         loop.call_soon_threadsafe(queue.put_nowait, event)
 
-    work = asyncio.create_task(code.call(function, task, Desk(toolbox, record)))
+    work = asyncio.create_task(code.call(function, task, AgentWorkspace(toolbox, record)))
     work.add_done_callback(lambda _: queue.put_nowait(None))
     try:
         while (event := await queue.get()) is not None:
             yield event
     finally:
         if not work.cancel() and not work.cancelled():
-            work.exception()  # Seen, so that asyncio does not print it if the trial was stopped.
+            work.exception()  # Or asyncio logs it as never retrieved when a trial is stopped.
     if work.cancelled():
         raise Unknown("crash", "the function was cancelled")
     if (error := work.exception()) and (fault := faults.from_exception(error)):
         raise fault
-    for event in _returned(work.result(), toolbox):
+    for event in _events_of(work.result(), toolbox):
         yield event
 
 
-def _returned(reply: object, toolbox: Toolbox) -> Iterator[Event]:
+def _events_of(reply: object, toolbox: Toolbox) -> Iterator[Event]:
     if reply is None or isinstance(reply, str):
         reply = Reply(reply or "")
     elif isinstance(reply, dict) and set(reply) <= {"text", "steps", "evidence"}:
         reply = Reply(**reply)
     if not isinstance(reply, Reply) or not isinstance(reply.text, str):
         wanted = "text, a ladder.Reply, or a dict with the keys text, steps and evidence"
-        raise Unknown("crash", f"the function must return {wanted}, not {reply!r:.80}")
+        raise Unknown("crash", f"the function must return {wanted}, not {shorten(repr(reply), 80)}")
     for written in (*reply.steps, {"evidence": dict(reply.evidence)}):
         yield from read_event(written, toolbox)
     if reply.text.strip():

@@ -1,4 +1,4 @@
-"""The `python` check: the user's function, from evidence to any of the four outcomes."""
+"""The `python` check: the user's function is given a trial's evidence and returns an outcome."""
 
 import asyncio
 
@@ -14,8 +14,8 @@ from ladder.workspace.importer import RunsSuiteCode
 
 
 @frozen
-class Python(Check, RunsSuiteCode):
-    """It returns a bool, an outcome's name, either of those with a reason, or a `Verdict`."""
+class PythonCheck(Check, RunsSuiteCode):
+    """The function returns a bool or an outcome's name, alone or with a reason, or a `Verdict`."""
 
     function: Function
 
@@ -25,7 +25,7 @@ class Python(Check, RunsSuiteCode):
         return (self.function,)
 
     async def verdict(self, evidence: Evidence) -> Verdict:
-        # A function cannot be relied on to know that absence proves nothing in a cut transcript.
+        # On a cut transcript, the function might take a missing step for one that never happened.
         evidence.finished()
         async with asyncio.timeout(limits.CHECK_SECONDS):
             answer = await code.call(self.load(self.function), evidence)

@@ -1,4 +1,4 @@
-"""Where trials are played and graded. This executor is the process itself."""
+"""An executor plays and grades trials. This one does so in this process; `ray/` has another."""
 
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -29,7 +29,7 @@ class Executor(Protocol):
 
 @define
 class StoredAsks:
-    """An `AskLog` in the store, charged to a run if there is one."""
+    """Stores the replies of judges and simulated users, and adds their cost to the run, if any."""
 
     store: Store
     run: int | None = None
@@ -46,14 +46,14 @@ class StoredAsks:
 @frozen
 class InProcess:
     suite: Suite
-    players: Mapping[str, OpenAgent]
-    stage: TrialRunner
+    agents: Mapping[str, OpenAgent]
+    runner: TrialRunner
     secrets: Secrets
 
     @property
     def asks(self) -> Mapping[str, Ask]:
-        """An `Ask` for each open tier."""
-        return self.stage.asks
+        """For each open tier, the function that puts a question to it."""
+        return self.runner.asks
 
     async def play(
         self, tier: str, scenario: Scenario, already_decided: Callable[[], bool]
@@ -61,10 +61,10 @@ class InProcess:
         user = self.suite.user
         ask, most = (self.asks.get(user.tier), user.max_turns) if user else (None, 0)
         next_message = user_side(scenario, ask, most)
-        return await self.stage.play(self.players[tier], scenario, next_message, already_decided)
+        return await self.runner.play(self.agents[tier], scenario, next_message, already_decided)
 
     async def grade(self, scenario: Scenario, attempt: Attempt, model: str | None) -> Grading:
-        return self.secrets.scrub(await self.stage.grade(scenario, attempt, model))
+        return self.secrets.scrub(await self.runner.grade(scenario, attempt, model))
 
 
 def load_code(suite: Suite, checks: Iterable[Check] = ()) -> None:
@@ -106,17 +106,17 @@ def user_tiers(suite: Suite, scenarios: Sequence[Scenario]) -> list[str]:
 async def in_process(
     suite: Suite, tiers: Iterable[str], log: AskLog, until_decided: bool = False
 ) -> AsyncIterator[InProcess]:
-    """Open these tiers, to play or to be asked. A set-up fault is raised before any spend."""
+    """Open these tiers' agents. A fault in their set-up is raised before anything is spent."""
     load_code(suite)
     secrets = Secrets(suite.tiers.values())
     async with AsyncExitStack() as stack:
-        players = {}
+        agents = {}
         for tier in map(suite.tier, dict.fromkeys(tiers)):
             try:
                 play = await stack.enter_async_context(tier.agent.open(tier, suite.root))
             except LadderError as error:
                 raise LadderError(secrets.scrub(str(error))) from None
-            players[tier.name] = OpenAgent(tier, play, secrets)
-        asks = {name: TierAsk(player, suite.hidden, log) for name, player in players.items()}
-        stage = TrialRunner(suite.wording, suite.hidden, asks, until_decided)
-        yield InProcess(suite, players, stage, secrets)
+            agents[tier.name] = OpenAgent(tier, play, secrets)
+        asks = {name: TierAsk(agent, suite.hidden, log) for name, agent in agents.items()}
+        runner = TrialRunner(suite.wording, suite.hidden, asks, until_decided)
+        yield InProcess(suite, agents, runner, secrets)

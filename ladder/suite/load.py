@@ -150,6 +150,7 @@ def _pairs(
 def _code(
     root: Path, users: Iterable[tuple[str, Extension]], mistakes: list[Mistake]
 ) -> dict[str, Tree]:
+    """The files behind each function or script that these agents and checks name."""
     sources: dict[str, Tree] = {}
     for path, user in users:
         for name in user.sources():

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import ladder
+from ladder.engine.executor import load_code
 from ladder.engine.ray.payload import pack
 from ladder.workspace import sandbox
 from tests.support import cluster
@@ -71,6 +72,7 @@ def test_the_dashboards_address_is_not_waited_on(ray, suite, server, monkeypatch
 
 def _packed(suite):
     loaded = ladder.load(suite.root)
+    load_code(loaded)
     return pack(loaded, loaded.scenarios(), ["main"], False)
 
 
@@ -79,6 +81,8 @@ def test_neither_the_reserve_nor_a_key_is_sent(suite, monkeypatch):
     suite.tier(api_key_env="MY_API_KEY")
     suite.tier("other", agent="command", command="true", env={"A_TOKEN": "UNSENT-other-token"})
     suite.write("held.py", "def check(evidence): return True  # UNSENT")
+    suite.write("sent.py", "def check(evidence): return True")
+    suite.pair("queue", require=[{"python": "sent:check"}])
     suite.write("fixtures/held/notes.md", "UNSENT")
     suite.write("scenarios/criteria/held.yaml", {"version": 1, "check": {"matches": "UNSENT"}})
     require_ = ["held", {"python": "held:check"}]
@@ -106,8 +110,8 @@ def test_a_worker_with_another_copy_of_an_installed_module_refuses(suite, tmp_pa
     module = suite.write("../site/their_agent.py", "def run(task, desk): return 'Done.'")
     monkeypatch.syspath_prepend(module.parent)
     suite.configure(tiers={"main": {"agent": "python", "function": "their_agent:run"}})
-    shipment = _packed(suite)
-    assert shipment.unpack(tmp_path / "same").root == tmp_path / "same"
+    payload = _packed(suite)
+    assert payload.unpack(tmp_path / "same").root == tmp_path / "same"
     module.write_text("def run(task, desk): return 'Other.'", encoding="utf-8")
     with pytest.raises(ladder.LadderError, match="the module their_agent differs"):
-        shipment.unpack(tmp_path / "other")
+        payload.unpack(tmp_path / "other")

@@ -1,4 +1,4 @@
-"""The executor that plays and grades on a Ray cluster. The store stays with the driver."""
+"""The executor that sends trials to a Ray cluster. It runs in the driver, which has the store."""
 
 import asyncio
 import itertools
@@ -16,19 +16,19 @@ from ladder.engine.ask import AskLog, TierAsk
 from ladder.engine.ray import nodes
 from ladder.engine.ray.payload import Payload, pack
 from ladder.engine.ray.worker import (
-    Answer,
+    AskRequest,
+    AskResult,
     Converse,
     GradeTrial,
-    Order,
+    Job,
     PlayTrial,
-    Question,
     Result,
 )
 from ladder.engine.trial import OpenAgent
 from ladder.models.endpoint import clock_paused
 from ladder.models.window import Window
 
-_MOOT_EVERY_SECONDS = 0.1
+_POLL_SECONDS = 0.1
 
 
 class OnCluster:
@@ -53,8 +53,8 @@ class OnCluster:
     async def _relay(
         self, tier: str, task: Task, workspace: Workspace
     ) -> AsyncGenerator[Event, str | None]:
-        """A tier's agent, for questions only, as the driver's `TierAsk` sees it."""
-        with clock_paused():  # The worker keeps the time, and leaves out the waits.
+        """Stand in for a tier's agent in the driver: have a worker put the question to the tier."""
+        with clock_paused():  # The worker applies the time-out, so queueing here is not counted.
             async with (window := self._ask_windows[tier]):
                 transcript = cast(Transcript, await self._run(Converse(tier, task)))
                 window.adapt(transcript)
@@ -64,34 +64,32 @@ class OnCluster:
             yield step
         yield transcript.ending
 
-    async def _run(
-        self, order: Order, already_decided: Callable[[], bool] = lambda: False
-    ) -> Result:
-        return await self._workers.run(partial(self._job, order, already_decided))
+    async def _run(self, job: Job, already_decided: Callable[[], bool] = lambda: False) -> Result:
+        return await self._workers.run(partial(self._run_on, job, already_decided))
 
-    async def _job(self, order: Order, already_decided: Callable[[], bool], worker: Any) -> Result:
+    async def _run_on(self, job: Job, already_decided: Callable[[], bool], worker: Any) -> Result:
         id = next(self._ids)
 
         async def watch() -> None:
             while True:
-                await asyncio.sleep(_MOOT_EVERY_SECONDS)
+                await asyncio.sleep(_POLL_SECONDS)
                 if already_decided():
                     worker.give_up.remote(id)
 
         watching = asyncio.create_task(watch())
         try:
-            news: Question | Result = await worker.begin.remote(id, order)
-            while isinstance(news, Question):
-                news = await worker.answer.remote(id, await self._answer(news))
+            message: AskRequest | Result = await worker.begin.remote(id, job)
+            while isinstance(message, AskRequest):
+                message = await worker.answer.remote(id, await self._answer(message))
         finally:
             watching.cancel()
-        return news
+        return message
 
-    async def _answer(self, question: Question) -> Answer:
+    async def _answer(self, question: AskRequest) -> AskResult:
         try:
-            return Answer(await self._asks[question.tier](question.messages, question.sound))
+            return AskResult(await self._asks[question.tier](question.messages, question.sound))
         except Unknown as why:
-            return Answer(str(why), why.cause)
+            return AskResult(str(why), why.cause)
 
 
 @asynccontextmanager

@@ -1,4 +1,4 @@
-"""The only use of Ray: join a cluster, and keep a worker alive on each of its nodes."""
+"""Joins a cluster and keeps a worker alive on each node. No other module imports Ray."""
 
 import asyncio
 import logging
@@ -47,7 +47,7 @@ class _Node:
 
 class Nodes:
     def __init__(self, payload: Payload) -> None:
-        self._shipment = ray.put(payload)
+        self._payload = ray.put(payload)
         self._actor: Any = ray.remote(Worker)
         self._why_lost = ""
         self._nodes = [
@@ -66,7 +66,7 @@ class Nodes:
         actor = self._actor.options(
             num_cpus=0, scheduling_strategy=place, max_concurrency=_MOST_CALLS
         )
-        node.worker = actor.remote(self._shipment)
+        node.worker = actor.remote(self._payload)
         try:
             await node.worker.open.remote()
         except RayError as error:
@@ -90,7 +90,7 @@ class Nodes:
         return min(ready, key=lambda node: (node.jobs + 1) / node.cpus)
 
     async def run(self, job: Callable[[Any], Awaitable[T]]) -> T:
-        """Give a job a worker. If that dies, its work dies with it, and the job starts afresh."""
+        """Run a job on the least busy worker. If that worker dies, the job starts again."""
         for _ in range(_TRIES):
             node = await self._least_busy()
             worker = node.worker
@@ -107,7 +107,7 @@ class Nodes:
         raise _lost(f"{_TRIES} of them died under one trial, perhaps for lack of memory")
 
     async def close(self) -> None:
-        """Ask first: a worker that is killed outright cannot end its agents' processes."""
+        """Close each worker before killing it, so that it ends its agents' processes."""
         for node in self._nodes:
             if node.restart:
                 node.restart.cancel()
@@ -134,7 +134,7 @@ def _explained(error: Exception) -> str:
 
 
 def _address() -> str:
-    """Looked at first, since Ray waits for minutes on an address where no cluster listens."""
+    """RAY_ADDRESS, once it answers. Ray itself waits for minutes where no cluster listens."""
     address = os.environ.get("RAY_ADDRESS", "")
     host, _, port = address.rpartition(":")
     if not host or "/" in host or not port.isdecimal() or int(port) > 65535:
@@ -197,7 +197,7 @@ def _joined() -> Iterator[None]:
 
 @asynccontextmanager
 async def running(payload: Payload) -> AsyncIterator[Nodes]:
-    """A worker on each node that has a CPU. However the block is left, none remains."""
+    """Start a worker on each node that has a CPU, and end them all when the block is left."""
     with _joined():
         nodes = Nodes(payload)
         try:

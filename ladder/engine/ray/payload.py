@@ -1,4 +1,4 @@
-"""What a cluster's workers are sent, once each, and how a worker knows that it can be trusted."""
+"""What each worker is sent at the start of a run, and its check that it matches the driver."""
 
 from collections.abc import Mapping, Sequence
 from importlib.metadata import version
@@ -23,12 +23,12 @@ class Payload:
     scenarios: Mapping[str, Scenario]
     until_decided: bool
     hashes: Mapping[str, str]
-    """Of each part, as the driver sees it."""
+    """The driver's hash of each thing that must be the same on a worker, by its description."""
     shells: tuple[str, ...]
     """The tiers whose agents can run commands on the driver."""
 
     def unpack(self, root: Path) -> Suite:
-        """The suite, with its code in this empty folder. Raises if a trial would differ here."""
+        """Write the suite's code into this empty folder. Raises if a trial would differ here."""
         suite, scenarios = evolve(self.suite, root=root), list(self.scenarios.values())
         for tree in (subtree(suite.wording.files, "files"), *suite.code.values()):
             own = {path: file for path, file in tree.items() if not path.startswith(code.INSTALLED)}
@@ -46,7 +46,7 @@ class Payload:
 def pack(
     suite: Suite, scenarios: Sequence[Scenario], names: Sequence[str], until_decided: bool
 ) -> Payload:
-    """Only these scenarios go, so nothing of the reserve does unless the run is of the reserve."""
+    """Only these scenarios are packed, so the reserve is sent only in a reserve run."""
     tiers = {name: suite.tier(name) for name in names}
     for tier in tiers.values():
         _check_portable(tier)

@@ -1,7 +1,8 @@
-"""One node's share of a run: `InProcess`, driven by messages. It has no store.
+"""The worker that runs on each node: an `InProcess` executor that takes jobs from the driver.
 
-A job is one call on `InProcess`. When it asks a judge or a simulated user, the question goes back
-to the driver, so that the whole cluster has one cache of judgments and one record of their cost.
+The driver is the process that started the run, and only it has the store. When a job asks a judge
+or a simulated user, the question goes back to the driver. So the whole cluster has one cache of
+judgments and one record of their cost.
 """
 
 import asyncio
@@ -38,42 +39,46 @@ class GradeTrial:
 
 @frozen
 class Converse:
-    """Put a question to a tier, with the key that only the workers have."""
+    """Put a question to a tier. This is a job because only the workers have the API keys."""
 
     tier: str
     task: Task
 
 
 @frozen
-class Question:
+class AskRequest:
+    """A job's question for a judge or a simulated user, sent to the driver."""
+
     tier: str
     messages: tuple[Message, ...]
     sound: Callable[[str], bool] | None
 
 
 @frozen
-class Answer:
+class AskResult:
+    """The driver's response to an `AskRequest`."""
+
     text: str
     cause: Cause | None = None
-    """Why there is no reply. Then `text` is the reason."""
+    """Set when the tier gave no reply. `text` then holds the reason."""
 
 
-Order: TypeAlias = PlayTrial | GradeTrial | Converse
+Job: TypeAlias = PlayTrial | GradeTrial | Converse
 Result: TypeAlias = Attempt | Grading | Transcript
 
 
 @define
-class _Job:
+class _RunningJob:
     already_decided: bool = False
-    outbox: asyncio.Queue[Question | asyncio.Task[Result]] = Factory(asyncio.Queue)
-    inbox: asyncio.Queue[Answer] = Factory(asyncio.Queue)
+    outbox: asyncio.Queue[AskRequest | asyncio.Task[Result]] = Factory(asyncio.Queue)
+    inbox: asyncio.Queue[AskResult] = Factory(asyncio.Queue)
     asking: asyncio.Lock = Factory(asyncio.Lock)
 
     async def ask(
         self, tier: str, messages: Sequence[Message], sound: Callable[[str], bool] | None = None
     ) -> str:
         async with self.asking:
-            self.outbox.put_nowait(Question(tier, tuple(messages), sound))
+            self.outbox.put_nowait(AskRequest(tier, tuple(messages), sound))
             answer = await self.inbox.get()
         if answer.cause:
             raise Unknown(answer.cause, answer.text)
@@ -81,7 +86,7 @@ class _Job:
 
 
 class _NoLog:
-    """The driver keeps the log, since every question goes through it."""
+    """An `AskLog` that keeps nothing. Every question goes through the driver, which logs it."""
 
     def cached(self, key: str) -> str | None:
         return None
@@ -92,13 +97,13 @@ class _NoLog:
 
 class Worker:
     def __init__(self, payload: Payload) -> None:
-        self._shipment = payload
-        self._jobs: dict[int, _Job] = {}
+        self._payload = payload
+        self._jobs: dict[int, _RunningJob] = {}
         self._tasks: set[asyncio.Task[Result]] = set()
         self._serving: asyncio.Task[None] | None = None
 
     async def open(self) -> None:
-        """Open the tiers. A set-up fault is raised before any spend."""
+        """Open the tiers' agents. A fault in their set-up is raised before anything is spent."""
         ready: asyncio.Future[InProcess] = asyncio.Future()
         self._serving = asyncio.create_task(self._serve(ready))
         either: list[asyncio.Future[Any]] = [ready, self._serving]
@@ -108,57 +113,57 @@ class Worker:
         self._executor = ready.result()
 
     async def _serve(self, ready: "asyncio.Future[InProcess]") -> None:
-        """A task of its own, since what an agent opens must be closed by the same task."""
+        """Keep the agents open until cancelled. The task that opens one must also close it."""
         scratch.sweep()
         async with AsyncExitStack() as stack:
             # Ray ends a worker without running `atexit`.
             stack.callback(scratch.remove, scratch.home())
             stack.callback(scratch.remove, scratch.code_home())
             root = tempfile.mkdtemp(dir=scratch.code_home())
-            suite = self._shipment.unpack(Path(root).resolve())
-            load_code(suite, (c for s in self._shipment.scenarios.values() for c in s.checks()))
-            opening = in_process(suite, suite.tiers, _NoLog(), self._shipment.until_decided)
+            suite = self._payload.unpack(Path(root).resolve())
+            load_code(suite, (c for s in self._payload.scenarios.values() for c in s.checks()))
+            opening = in_process(suite, suite.tiers, _NoLog(), self._payload.until_decided)
             ready.set_result(await stack.enter_async_context(opening))
             await asyncio.Event().wait()
 
-    async def begin(self, id: int, order: Order) -> Question | Result:
-        job = self._jobs[id] = _Job()
-        task = asyncio.create_task(self._work(job, order))
+    async def begin(self, id: int, job: Job) -> AskRequest | Result:
+        running = self._jobs[id] = _RunningJob()
+        task = asyncio.create_task(self._work(job, running))
         self._tasks.add(task)
-        task.add_done_callback(job.outbox.put_nowait)
+        task.add_done_callback(running.outbox.put_nowait)
         return await self._next(id)
 
-    async def answer(self, id: int, answer: Answer) -> Question | Result:
+    async def answer(self, id: int, answer: AskResult) -> AskRequest | Result:
         self._jobs[id].inbox.put_nowait(answer)
         return await self._next(id)
 
     async def give_up(self, id: int) -> None:
-        """The level no longer needs this trial."""
+        """Tell a job that its level is decided, so that its trial can stop early."""
         if id in self._jobs:
             self._jobs[id].already_decided = True
 
     async def close(self) -> None:
-        """Stop every job, with the processes that it started, and then the tiers."""
+        """Stop every job and the processes that it started, and then close the agents."""
         for tasks in (list(self._tasks), [self._serving] if self._serving else []):
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
 
-    async def _next(self, id: int) -> Question | Result:
-        news = await self._jobs[id].outbox.get()
-        if isinstance(news, Question):
-            return news
+    async def _next(self, id: int) -> AskRequest | Result:
+        message = await self._jobs[id].outbox.get()
+        if isinstance(message, AskRequest):
+            return message
         del self._jobs[id]
-        self._tasks.remove(news)
-        return news.result()
+        self._tasks.remove(message)
+        return message.result()
 
-    async def _work(self, job: _Job, order: Order) -> Result:
-        asks = {tier: partial(job.ask, tier) for tier in self._executor.players}
-        executor = evolve(self._executor, stage=evolve(self._executor.stage, asks=asks))
-        if isinstance(order, Converse):
+    async def _work(self, job: Job, running: _RunningJob) -> Result:
+        asks = {tier: partial(running.ask, tier) for tier in self._executor.agents}
+        executor = evolve(self._executor, runner=evolve(self._executor.runner, asks=asks))
+        if isinstance(job, Converse):
             with Overlay({}, hidden=executor.suite.hidden) as workspace:
-                return await executor.players[order.tier].converse(order.task, workspace)
-        scenario = self._shipment.scenarios[order.scenario]
-        if isinstance(order, PlayTrial):
-            return await executor.play(order.tier, scenario, lambda: job.already_decided)
-        return await executor.grade(scenario, order.attempt, order.model)
+                return await executor.agents[job.tier].converse(job.task, workspace)
+        scenario = self._payload.scenarios[job.scenario]
+        if isinstance(job, PlayTrial):
+            return await executor.play(job.tier, scenario, lambda: running.already_decided)
+        return await executor.grade(scenario, job.attempt, job.model)
