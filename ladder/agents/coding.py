@@ -18,6 +18,7 @@ from ladder.agents.tools import clipped
 from ladder.core.agent import Agent, Play, Task, Tier, Workspace
 from ladder.core.errors import LadderError
 from ladder.core.fields import INERT, Text
+from ladder.core.secrets import is_secret, secrets_in
 from ladder.core.transcript import Ending, Event, Proof, Step
 from ladder.workspace import git, sandbox, scratch, toolchains
 
@@ -95,13 +96,13 @@ class CodingAgent(Agent):
         return {name: os.environ[name] for name in wanted}
 
     def secrets(self) -> tuple[str, ...]:
-        return programs.secrets_in(self.inherited() | programs.expanded(self.env))
+        return secrets_in(self.inherited() | programs.expanded(self.env))
 
     def no_shell(self) -> str:
         return sandbox.missing()
 
     def shell_environment(self, session: Session) -> dict[str, str]:
-        own = {n: v for n, v in programs.expanded(self.env).items() if not programs.is_secret(n)}
+        own = {n: v for n, v in programs.expanded(self.env).items() if not is_secret(n, v)}
         places = {"TMPDIR": str(session.temporary)}
         return toolchains.environment() | places | own
 

@@ -26,6 +26,7 @@ from ladder.core.agent import Agent, Play, Task, Tier, Workspace
 from ladder.core.errors import Invalid, LadderError
 from ladder.core.fields import Json
 from ladder.core.moves import FORMS
+from ladder.core.secrets import secrets_in
 from ladder.core.transcript import Ending, Event, Step, Unknown
 from ladder.workspace import git, process, sandbox, scratch
 from ladder.workspace.view import Access, View
@@ -62,7 +63,7 @@ class Command(Agent):
         return tuple(os.path.normpath(word) for word in self._words() if _PATH.fullmatch(word))
 
     def secrets(self) -> tuple[str, ...]:
-        return programs.secrets_in(programs.expanded(self.env))
+        return secrets_in(programs.expanded(self.env))
 
     @asynccontextmanager
     async def open(self, tier: Tier, root: Path) -> AsyncIterator[Play]:

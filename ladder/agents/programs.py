@@ -10,9 +10,6 @@ from ladder.core.errors import LadderError
 from ladder.core.transcript import Ending
 from ladder.workspace.process import Child
 
-_SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD|HEADERS)$", re.IGNORECASE)
-_SHORTEST_SECRET = 12
-
 
 def expanded(env: Mapping[str, str]) -> dict[str, str]:
     """A tier's `env` with each $NAME filled in, so that no key has to stand in ladder.toml."""
@@ -24,16 +21,6 @@ def check_variables(tier: Tier, env: Mapping[str, str]) -> None:
     for name in re.findall(r"\$\{?([A-Z_][A-Z\d_]*)\b", " ".join(env.values())):
         if name not in os.environ:
             raise LadderError(f"the env of tier {tier.name} takes ${name}; set that variable")
-
-
-def is_secret(name: str) -> bool:
-    return bool(_SECRET_NAME.search(name))
-
-
-def secrets_in(env: Mapping[str, str]) -> tuple[str, ...]:
-    """Short values are left out: hiding a password such as `postgres` would garble replies."""
-    values = (value.strip() for name, value in env.items() if is_secret(name))
-    return tuple(value for value in values if len(value) >= _SHORTEST_SECRET)
 
 
 def in_suite(root: Path, word: str) -> Path | None:

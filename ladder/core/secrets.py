@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
 
 import attrs
@@ -13,21 +13,45 @@ from ladder.core.files import File
 T = TypeVar("T")
 
 MASK = "[secret]"
-_SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL", re.IGNORECASE)
-# A short value, such as the password "postgres", is also a word whose masking would move verdicts.
+_SECRET_ENDING = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD|HEADERS)(_?\d+)?$", re.IGNORECASE)
+_SECRET_WORD = re.compile(
+    r"KEY(?!WORD|BOARD)|TOKEN(?!I[SZ])|SECRET|PASSWORD|CREDENTIAL", re.IGNORECASE
+)
+# A short value, such as the password "postgres", is also a word, and masking it in a reply could
+# change a verdict. So the less sure it is that a value is a key, the longer it has to be.
 _SHORTEST_KEY = 8
+_SHORTEST_IN_TIER = 12
 _SHORTEST_GUESS = 16
 _PLACEHOLDERS = {"anything", "changeme", "not-needed", "placeholder", "required", "whatever"}
 
 
+def is_secret(name: str, value: str) -> bool:
+    """Whether an environment variable holds a secret.
+
+    A name that ends like GH_TOKEN or API_KEY_2 is enough. One that only contains such a word needs
+    a long value too, which tells SECRET_KEY_BASE from MAX_TOKENS=100.
+    """
+    return bool(_SECRET_ENDING.search(name) or (_SECRET_WORD.search(name) and _could_be_key(value)))
+
+
+def secrets_in(env: Mapping[str, str]) -> tuple[str, ...]:
+    """The values to mask among the variables that a tier gives to its program."""
+    values = (value.strip() for name, value in env.items() if is_secret(name, value))
+    return tuple(value for value in values if len(value) >= _SHORTEST_IN_TIER)
+
+
+def _could_be_key(value: str, shortest: int = _SHORTEST_GUESS) -> bool:
+    return len(value) >= shortest and not value.startswith("/")
+
+
 class Secrets:
-    """The tiers' own keys, and the values of variables that are named like secrets."""
+    """The values to mask: the tiers' own keys, and the secrets in this process's environment."""
 
     def __init__(self, tiers: Iterable[Tier]) -> None:
         keys = {key for tier in tiers for key in tier.agent.secrets() if len(key) >= _SHORTEST_KEY}
         for name, value in os.environ.items():
-            shortest = _SHORTEST_KEY if name.endswith("API_KEY") else _SHORTEST_GUESS
-            if _SECRET_NAME.search(name) and len(value) >= shortest and not value.startswith("/"):
+            shortest = _SHORTEST_KEY if "API_KEY" in name else _SHORTEST_GUESS
+            if is_secret(name, value) and _could_be_key(value, shortest):
                 keys.add(value)
         self._values = sorted(keys - _PLACEHOLDERS, key=len, reverse=True)
 

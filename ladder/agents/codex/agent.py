@@ -19,6 +19,7 @@ from ladder.agents.coding import CodingAgent, Session
 from ladder.agents.streams import Calls, Row, parse_row, text_of
 from ladder.core.errors import Invalid, LadderError
 from ladder.core.fields import Json
+from ladder.core.secrets import secrets_in
 from ladder.core.transcript import Ending, Event, Proof, Step
 from ladder.workspace import process
 
@@ -54,7 +55,7 @@ class Codex(CodingAgent):
 
     def secrets(self) -> tuple[str, ...]:
         key = setup.provider(self._settings()).get("env_key", "")
-        return (*super().secrets(), *programs.secrets_in({"KEY": os.environ.get(key, "")}))
+        return (*super().secrets(), *secrets_in({"KEY": os.environ.get(key, "")}))
 
     def scaffold(self) -> Json:
         return setup.scaffold()
