@@ -13,7 +13,7 @@ from attrs import Factory, define, evolve
 from ladder.actions.calls import CallContext, actions_of
 from ladder.core.errors import LadderError
 from ladder.core.fields import Json
-from ladder.core.transcript import Cause, Ending, Event, Proof, Result, Step, Transcript, Usage
+from ladder.core.transcript import Ending, Event, Proof, Result, Step, Transcript, Usage
 from ladder.workspace import sandbox
 
 Row: TypeAlias = Mapping[str, Json]
@@ -63,18 +63,6 @@ def text_of(content: Json) -> str:
     if isinstance(content, list):
         return "\n".join(block["text"] for block in content if "text" in block)
     return str(content or "")
-
-
-def cause_of_status(status: int | None) -> Cause:
-    if status in (401, 402, 403):
-        return "login"
-    if status == 429:
-        return "rate_limit"
-    if status in (404, 405):
-        return "setup"
-    if status is None or status in (408, 409) or status >= 500:
-        return "transport"
-    return "context" if status == 413 else "rejected"
 
 
 @define

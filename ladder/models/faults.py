@@ -47,25 +47,39 @@ def _message(body: str) -> str:
     return "an HTML page" if body.lstrip().startswith("<") else " ".join(body.split())[:1000]
 
 
+def cause_of_status(status: int | None) -> Cause:
+    """What a failed request's HTTP status says by itself. None means that no answer came."""
+    if status in (401, 402, 403):
+        return "login"
+    if status == 429:
+        return "rate_limit"
+    if status in (404, 405):
+        return "setup"
+    if status is None or status in (408, 409) or status >= 500:
+        return "transport"
+    return "context" if status == 413 else "rejected"
+
+
 def from_status(status: int, headers: Mapping[str, str], body: str, key_name: str) -> Unknown:
-    said = f"HTTP {status}: {_message(body)}"
-    text = body.lower()
+    """The fault with its remedy. The body and headers can name a cause that the status does not."""
+    cause, said, text = cause_of_status(status), f"HTTP {status}: {_message(body)}", body.lower()
     if status == 402 or (status < 500 and _NO_BALANCE.search(text)):
         return Unknown("login", f"the account has no balance; add credit ({said})")
     if status < 500 and "api usage limit" in text:
         return Unknown("quota", f"the account's spending limit is reached ({said})")
-    if status in (401, 403):
-        return Unknown("login", f"the API key was refused; check {key_name} ({said})")
-    if status in (408, 409, 429) or status >= 500:
+    if cause == "login":
+        return Unknown(cause, f"the API key was refused; check {key_name} ({said})")
+    if cause in ("rate_limit", "transport"):
         wait = _retry_after(headers)
         if wait and wait > LONGEST_WAIT:
             return Unknown("quota", f"the provider asks for a wait of {wait / 60:.0f} min ({said})")
-        return Transient("rate_limit" if status == 429 else "transport", said, wait)
-    if status in (404, 405) or status < 400:
+        return Transient(cause, said, wait)
+    # ladder follows no redirect, so one means that base_url is wrong.
+    if cause == "setup" or status < 400:
         return Unknown("setup", f"check the tier's model and base_url ({said})")
-    if status == 413 or _TOO_LONG.search(text):
+    if cause == "context" or _TOO_LONG.search(text):
         return Unknown("context", f"the conversation is too long for the model ({said})")
-    return Unknown("filtered" if _FILTERED.search(text) else "rejected", said)
+    return Unknown("filtered" if _FILTERED.search(text) else cause, said)
 
 
 def from_exception(error: BaseException) -> Unknown | None:

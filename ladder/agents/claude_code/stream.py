@@ -13,6 +13,7 @@ from ladder.agents import streams
 from ladder.agents.streams import Calls, Row, text_of
 from ladder.core.transcript import Cause, Ending, Event, Proof, Result, Step, Transcript, Usage
 from ladder.models.anthropic import read_usage
+from ladder.models.faults import cause_of_status
 
 _ERRORS: dict[str, Cause] = {
     "authentication_failed": "login",
@@ -127,7 +128,7 @@ class Reader:
             when = datetime.fromtimestamp(self._resets).astimezone().strftime("%Y-%m-%d %H:%M %Z")
             return Ending("quota", f"the Claude subscription's limit is reached until {when}")
         status = row.get("api_error_status") or row.get("apiErrorStatus")
-        cause = _ERRORS.get(row.get("error", "")) or streams.cause_of_status(status)
+        cause = _ERRORS.get(row.get("error", "")) or cause_of_status(status)
         if row.get("api_error") == "usage_limit_reached":
             cause = "quota"
         elif row["message"].get("stop_reason") == "refusal":

@@ -21,6 +21,7 @@ from ladder.agents.streams import Calls, Row, text_of
 from ladder.core.fields import Json
 from ladder.core.transcript import Cause, Ending, Event, Proof, Result, Step, Transcript, Usage
 from ladder.models.chat import Requested, priced
+from ladder.models.faults import cause_of_status
 
 _ERRORS: dict[str, Cause] = {
     "context_window_exceeded": "context",
@@ -240,7 +241,7 @@ def _fault(error: Row | None) -> Ending | None:
         return None
     said, code = " ".join(error["message"].split())[:500], error.get("codex_error_info")
     if isinstance(code, dict):
-        cause = streams.cause_of_status(next(iter(code.values())).get("http_status_code"))
+        cause = cause_of_status(next(iter(code.values())).get("http_status_code"))
     else:
         others = (cause for words, cause in _OTHERS.items() if words in said)
         cause = _ERRORS.get(str(code)) or next(others, "crash")
