@@ -13,7 +13,7 @@ from attrs import Factory, define, evolve
 from ladder.actions.calls import CallContext, actions_of
 from ladder.core.errors import LadderError
 from ladder.core.fields import Json
-from ladder.core.transcript import Ending, Event, Proof, Result, Step, Transcript, Usage
+from ladder.core.transcript import Ending, Event, Proof, Result, Step, Transcript, TranscriptBuilder
 from ladder.workspace import sandbox
 
 Row: TypeAlias = Mapping[str, Json]
@@ -103,21 +103,18 @@ class Calls:
 
 def transcript_of(events: Iterable[Event], proof: Proof) -> Transcript:
     """A saved session. It is whole only if nothing follows its last ending."""
-    steps: dict[str | int, Step] = {}
-    usage, ending = Usage(), None
+    builder, ending = TranscriptBuilder(proof=proof), None
     for event in events:
-        if isinstance(event, Step):
-            if event.parent is None and event.id not in steps:
-                ending = None
-            steps[event.id or len(steps)] = event
-        elif isinstance(event, Usage):
-            usage += event
-        elif isinstance(event, Ending):
+        if isinstance(event, Ending):
             ending = event
-    if not steps:
+            continue
+        if isinstance(event, Step) and event.parent is None and event.id not in builder.calls:
+            ending = None
+        builder.add(event)
+    if not builder.steps:
         raise ValueError("it holds no conversation")
     ending = ending or Ending("stopped", "the log ends while the agent is at work")
-    transcript = Transcript(tuple(steps.values()), ending, proof, usage)
+    transcript = builder.transcript(ending)
     if ending.kind == "done" and not transcript.reply:
         return evolve(transcript, ending=Ending("empty", "the agent ended with no reply"))
     return transcript

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Literal, Self, TypeAlias
 
-from attrs import Factory, evolve, field, frozen
+from attrs import Factory, define, evolve, field, frozen
 
 from ladder.core.fields import Json
 
@@ -224,3 +224,32 @@ class Transcript:
         if self.ending.kind == "within":
             return evolve(self, ending=Ending("stopped", "ended by a smaller `within`"))
         return self
+
+
+@define
+class TranscriptBuilder:
+    """Collects the events of a live agent or of a saved log. The caller decides how it ended."""
+
+    steps: list[Step] = Factory(list)
+    proof: Proof = Proof()
+    usage: Usage = Usage()
+    attachments: list[Attachment] = Factory(list)
+    calls: dict[str, int] = Factory(dict)
+    """Each call's index in `steps`, by its id, so that its result replaces the pending step."""
+
+    def add(self, event: Step | Usage | Proof | Attachment) -> None:
+        if isinstance(event, Usage):
+            self.usage += event
+        elif isinstance(event, Proof):
+            self.proof = event
+        elif isinstance(event, Attachment):
+            self.attachments.append(event)
+        elif event.id in self.calls:
+            self.steps[self.calls[event.id]] = event
+        else:
+            if event.id and event.kind == "call":
+                self.calls[event.id] = len(self.steps)
+            self.steps.append(event)
+
+    def transcript(self, ending: Ending) -> Transcript:
+        return Transcript(self.steps, ending, self.proof, self.usage, tuple(self.attachments))

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import aclosing
 from pathlib import Path
 
-from attrs import Factory, define, evolve, frozen
+from attrs import define, evolve, frozen
 
 from ladder.checks.grading import grade
 from ladder.core import limits
@@ -25,6 +25,7 @@ from ladder.core.transcript import (
     Proof,
     Step,
     Transcript,
+    TranscriptBuilder,
     Unknown,
     Usage,
 )
@@ -39,45 +40,29 @@ Enough = Callable[[Transcript], Awaitable[bool]]
 
 
 @define
-class _Recording:
-    steps: list[Step]
-    within: int | None
-    calls: dict[str, int] = Factory(dict)
-    proof: Proof = Proof()
-    usage: Usage = Usage()
-    attachments: list[Attachment] = Factory(list)
+class _Recording(TranscriptBuilder):
+    """A live trial's events. It also numbers the turns and measures the size, for the limits."""
+
+    within: int | None = None
     turn: int = 0
     size: int = 0
 
-    def add(self, event: Event) -> Ending | None:
-        """Take in an event. An ending comes back when the agent's turn, or the trial, is over."""
+    def take(self, event: Event) -> Ending | None:
+        """Add an event. An ending comes back when the agent's turn, or the trial, is over."""
         if isinstance(event, Step):
-            return self._add_step(event)
-        if isinstance(event, Usage):
-            self.usage += event
-        elif isinstance(event, Proof):
-            self.proof = event
+            self.size += len(event.text) + len(str(event.args))
+            if event.id in self.calls:
+                event = evolve(event, turn=self.steps[self.calls[event.id]].turn)
+            elif not event.turn:
+                event = evolve(event, turn=self.turn + (event.parent is None))
+            if self.within and event.turn > self.within:
+                return Ending("within")
+            self.turn = max(self.turn, event.turn)
         elif isinstance(event, Attachment):
-            self.attachments.append(event)
             self.size += len(str(event.value))
-        else:
+        elif not isinstance(event, (Usage, Proof)):
             return self._checked(event)
-        return None
-
-    def _add_step(self, step: Step) -> Ending | None:
-        self.size += len(step.text) + len(str(step.args))
-        if step.id in self.calls:
-            index = self.calls[step.id]
-            self.steps[index] = evolve(step, turn=self.steps[index].turn)
-            return None
-        if not step.turn:
-            step = evolve(step, turn=self.turn + (step.parent is None))
-        if self.within and step.turn > self.within:
-            return Ending("within")
-        self.turn = max(self.turn, step.turn)
-        if step.id and step.kind == "call":
-            self.calls[step.id] = len(self.steps)
-        self.steps.append(step)
+        self.add(event)
         return None
 
     def _checked(self, ending: Ending) -> Ending:
@@ -85,9 +70,6 @@ class _Recording:
         if ending.kind == "done" and not (last.kind == "say" and last.text.strip()):
             return Ending("empty", "the reply was empty")
         return ending
-
-    def transcript(self, ending: Ending) -> Transcript:
-        return Transcript(self.steps, ending, self.proof, self.usage, tuple(self.attachments))
 
 
 @frozen
@@ -107,7 +89,7 @@ class OpenAgent:
         enough: Enough | None = None,
     ) -> Transcript:
         """Drive the agent to its end. However that comes, the steps that were seen are kept."""
-        recording = _Recording([Step("user", task.prompt)], within)
+        recording = _Recording([Step("user", task.prompt)], within=within)
         clock = asyncio.timeout(self.tier.timeout)
         outer = TRIAL_CLOCK.set(clock)
         try:
@@ -143,7 +125,7 @@ class OpenAgent:
                 except StopAsyncIteration:
                     return Ending("crash", "the agent stopped with no ending")
                 message, called = None, isinstance(event, Step) and event.kind == "call"
-                ending = recording.add(self.secrets.scrub(event))
+                ending = recording.take(self.secrets.scrub(event))
                 if recording.size > limits.TRANSCRIPT_CHARS:
                     return Ending("too_large", f"over {limits.TRANSCRIPT_CHARS:,} characters")
                 if ending and ending.kind == "done" and next_message:

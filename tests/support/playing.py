@@ -10,7 +10,11 @@ import pytest
 
 from ladder.core.agent import Message, Task, Tier
 from ladder.core.files import File
-from ladder.core.transcript import Attachment, Ending, Proof, Step, Transcript, Unknown, Usage
+from ladder.core.transcript import (
+    Ending,
+    TranscriptBuilder,
+    Unknown,
+)
 from ladder.workspace import sandbox
 
 
@@ -34,8 +38,7 @@ def task(prompt="GO", **settings):
 
 
 async def record(events, later=()):
-    steps, attachments, later = {}, [], list(later)
-    proof, usage, message = Proof(), Usage(), None
+    builder, later, message = TranscriptBuilder(), list(later), None
     async with aclosing(events):
         while True:
             try:
@@ -43,18 +46,12 @@ async def record(events, later=()):
             except Unknown as why:
                 event = Ending(why.cause, str(why))
             match event:
-                case Step():
-                    steps[event.id or len(steps)] = event
-                case Proof():
-                    proof = event
-                case Usage():
-                    usage += event
-                case Attachment():
-                    attachments.append(event)
                 case Ending(kind="done") if later:
                     message = later.pop(0)
                 case Ending():
-                    return Transcript(steps.values(), event, proof, usage, tuple(attachments))
+                    return builder.transcript(event)
+                case _:
+                    builder.add(event)
 
 
 def play(agent, root, task, workspace, later=(), retries=0):
