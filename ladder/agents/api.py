@@ -1,11 +1,12 @@
 """The `openai` and `anthropic` agents: a model behind an API, in the shared tool loop."""
 
 import os
-from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Mapping
-from contextlib import asynccontextmanager, contextmanager, nullcontext
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping
+from contextlib import asynccontextmanager
 from importlib import import_module
 from pathlib import Path
-from typing import ClassVar
+from types import ModuleType
+from typing import Any, ClassVar
 
 from attrs import Factory, field, frozen
 
@@ -21,13 +22,21 @@ from ladder.models.openai import OpenAIChat
 from ladder.workspace import sandbox
 
 
-@contextmanager
-def _unset(prefix: str) -> Iterator[None]:
-    saved = {name: os.environ.pop(name) for name in list(os.environ) if name.startswith(prefix)}
-    try:
-        yield
-    finally:
-        os.environ.update(saved)
+def _anonymous(sdk: ModuleType, client: Any) -> Any:
+    """A copy of an SDK's client that sends no header that it took from the environment.
+
+    Variables such as OPENAI_ORG_ID and ANTHROPIC_CUSTOM_HEADERS are meant for the provider, and
+    may hold keys. So every header is dropped but those that a request needs.
+    """
+    needed = {
+        "accept": "application/json",
+        "authorization": f"Bearer {client.api_key}",
+        "content-type": "application/json",
+        "user-agent": client.user_agent,
+    }
+    names = (name for name in (*client.default_headers, *needed) if name != "anthropic-version")
+    headers = {name: needed.get(name.lower(), sdk.omit) for name in names}
+    return client.with_options(default_headers=headers)
 
 
 @frozen
@@ -72,15 +81,15 @@ class _Api(Agent):
         if name and not key:
             raise LadderError(f"tier {tier.name} needs an API key: set the variable {name}")
         sdk = import_module(self.sdk)
-        # The SDKs also take headers from the environment, and those may hold other keys.
-        with _unset(f"{self.sdk.upper()}_") if name is None else nullcontext():
-            client = getattr(sdk, self.client)(
-                api_key=key or "none",
-                base_url=self.base_url,
-                max_retries=0,
-                timeout=None,
-                http_client=sdk.DefaultAioHttpClient(follow_redirects=False),
-            )
+        client = getattr(sdk, self.client)(
+            api_key=key or "none",
+            base_url=self.base_url,
+            max_retries=0,
+            timeout=None,
+            http_client=sdk.DefaultAioHttpClient(follow_redirects=False),
+        )
+        if name is None:
+            client = _anonymous(sdk, client)
         endpoint = Endpoint(sdk, client, tier, name or "that the tier sets api_key_env")
         shell = not self.no_shell()
 

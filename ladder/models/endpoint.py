@@ -6,8 +6,8 @@ turn into a time-out that reads as the agent's own slowness.
 
 import asyncio
 import json
-import logging
 import math
+import random
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -23,7 +23,6 @@ from ladder.models import faults
 from ladder.models.window import Window
 
 _MOST_HANGS = 3
-_SILENT = logging.NullHandler()
 
 TRIAL_CLOCK: ContextVar[asyncio.Timeout | None] = ContextVar("trial_clock", default=None)
 
@@ -51,8 +50,9 @@ def clock_paused() -> Iterator[_Budget]:
         clock.reschedule(now() + budget.left)
 
 
-def _wait(error: BaseException) -> bool | float:
-    return isinstance(error, faults.Transient) and (error.wait or True)
+def _backoff(retries: int) -> float:
+    """Seconds that double with each retry. The random part keeps trials from retrying in step."""
+    return min(20, 0.25 * 2.0 ** min(retries, 7) + random.uniform(0, 0.25))
 
 
 class Endpoint:
@@ -67,34 +67,17 @@ class Endpoint:
     async def post(self, path: str, body: dict[str, Json]) -> tuple[dict[str, Json], int]:
         """The answer, and how many 429s came before it. Raises `Unknown` if none came."""
         with clock_paused() as budget:
-            try:
-                answer = await self._try(path, body, budget, last=not self._tier.retries)
-            except faults.Transient as fault:
-                answer = await self._retry(fault, path, body, budget)
-        return answer, budget.throttled
-
-    async def _retry(
-        self, fault: faults.Transient, path: str, body: dict[str, Json], budget: _Budget
-    ) -> dict[str, Json]:
-        """Entered only after a fault, since setting it up takes a twelfth of a trial's CPU."""
-        import stamina
-
-        logging.getLogger("stamina").addHandler(_SILENT)
-        tries = self._tier.retries + 1
-        async for attempt in stamina.retry_context(
-            _wait, tries, timeout=None, wait_initial=0.25, wait_max=20, wait_jitter=0.25
-        ):
-            with attempt:
-                if attempt.num == 1:
-                    raise fault
-                answer = await self._try(path, body, budget, attempt.num == tries)
-        return answer
-
-    async def _try(
-        self, path: str, body: dict[str, Json], budget: _Budget, last: bool
-    ) -> dict[str, Json]:
-        async with self._window:
-            return await self._timed(path, body, budget, last)
+            retries = 0
+            while True:
+                last = retries >= self._tier.retries
+                try:
+                    async with self._window:
+                        return await self._timed(path, body, budget, last), budget.throttled
+                except faults.Transient as fault:
+                    if last:
+                        raise
+                    await asyncio.sleep(fault.wait or _backoff(retries))
+                retries += 1
 
     async def _timed(
         self, path: str, body: dict[str, Json], budget: _Budget, last: bool

@@ -5,10 +5,11 @@ import re
 import shutil
 import sys
 from collections.abc import Sequence
-from contextlib import nullcontext
+from functools import partial
 from importlib.util import find_spec
 from os.path import expanduser
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 import platformdirs
@@ -80,18 +81,18 @@ def _cached(model: str, repository: str, choice: str | None) -> Path:
 
 def _fetch(repository: str, choice: str | None, folder: Path) -> None:
     """The folder appears whole or not at all."""
-    partial = Path(f"{folder}.partial")
-    for leftover in (partial, folder):
+    staging = Path(f"{folder}.partial")
+    for leftover in (staging, folder):
         shutil.rmtree(leftover, ignore_errors=True)
     try:
         hub = _Repository.open(repository)
         if choice or any(name.endswith(".gguf") for name in hub.files):
-            hub.download(_choose(hub.files, choice), partial / "result")
+            hub.download(_choose(hub.files, choice), staging / "result")
         else:
-            _convert(hub, partial / "source", partial / "result")
-        (partial / "result").rename(folder)
+            _convert(hub, staging / "source", staging / "result")
+        (staging / "result").rename(folder)
     finally:
-        shutil.rmtree(partial, ignore_errors=True)
+        shutil.rmtree(staging, ignore_errors=True)
 
 
 def _convert(hub: "_Repository", source: Path, result: Path) -> None:
@@ -148,15 +149,17 @@ class _Repository:
 
     def download(self, files: Sequence[str], folder: Path) -> None:
         from huggingface_hub import hf_hub_download
-        from huggingface_hub.utils.tqdm import disable_progress_bars
+        from huggingface_hub.utils.tqdm import tqdm
 
         for file in files:
-            # The bar is drawn only on a terminal, and a log should not look hung either.
+            # The bar is drawn only on a terminal, so this line keeps a log from looking hung.
             if not (small := file.endswith(".json")):
                 print(f"Downloading {self.name}/{file}, once.", file=sys.stderr)
+            bar: Any = partial(tqdm, disable=True) if small else None
             try:
-                with disable_progress_bars() if small else nullcontext():
-                    hf_hub_download(self.name, file, revision=self.revision, local_dir=folder)
+                hf_hub_download(
+                    self.name, file, revision=self.revision, local_dir=folder, tqdm_class=bar
+                )
             except Exception as error:
                 raise _hub_fault(self.name, error) from None
 

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import os
 import random
 import socket
 import threading
@@ -166,6 +167,26 @@ def test_the_providers_key_goes_to_another_server_only_when_it_is_named(
     assert KEY in str(server.requests[-1].headers)
     suite.tier(api_key_env="UNSET_KEY")
     assert "set the variable UNSET_KEY" in suite.run().err
+
+
+@pytest.mark.parametrize("provider", ["openai", "anthropic"])
+def test_no_header_from_the_environment_goes_to_another_server(
+    suite, server, monkeypatch, provider
+):
+    suite.tier(**server.tier(provider))
+    assert suite.run().code == 0
+    plain = server.requests[-1].headers
+    names = ("Authorization", "AUTHORIZATION", "x-api-key", "User-Agent", "Cookie", "X-Gateway")
+    custom = "\n".join(f"{name}: {KEY}" for name in names)
+    monkeypatch.setenv(f"{provider.upper()}_CUSTOM_HEADERS", custom)
+    monkeypatch.setenv("OPENAI_ORG_ID", KEY)
+    monkeypatch.setenv("OPENAI_PROJECT_ID", KEY)
+    removed = []
+    monkeypatch.setattr(os, "unsetenv", removed.append)
+    assert suite.run().code == 0
+    assert KEY not in str(server.requests)
+    assert {*map(str.lower, server.requests[-1].headers)} == {*map(str.lower, plain)}
+    assert not removed
 
 
 def test_a_redirect_is_not_followed(suite, server):
