@@ -1,16 +1,17 @@
-"""llama.cpp's server inside this process, on one GGUF file."""
+"""llama.cpp's server on one GGUF file, in a child process that has its own environment."""
 
 import asyncio
+import json
 import os
 import secrets
+import subprocess
+import sys
 import threading
 from collections.abc import AsyncIterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from functools import cache
-from importlib import import_module
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from ladder.core.errors import LadderError
@@ -19,10 +20,9 @@ from ladder.core.transcript import Unknown, Usage
 from ladder.models.chat import Completion
 from ladder.models.endpoint import clock_paused
 
-_BATCH_TOKENS = 64
-"""A request can be stopped only between batches."""
-_PROMPT_CACHE_MB = 1024
-_MOST_THREADS = 8
+# OpenMP's threads spin while they wait for each other, which on a busy machine is many times
+# slower than sleeping. Only this variable, read as the library loads, can shorten the spin.
+_OPENMP = {"GOMP_SPINCOUNT": "1000"}
 
 
 @cache
@@ -31,60 +31,37 @@ def _cpu() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(1, "llama.cpp")
 
 
-@cache
-def _library() -> ModuleType:
-    # OpenMP's threads spin while they wait for each other, which on a busy machine is many times
-    # slower than sleeping. It reads this once, as it loads.
-    ours = "GOMP_SPINCOUNT" not in os.environ
-    os.environ.setdefault("GOMP_SPINCOUNT", "1000")
-    try:
-        return import_module("xllamacpp")
-    finally:
-        if ours:
-            del os.environ["GOMP_SPINCOUNT"]
-
-
-def _threads() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return min(len(os.sched_getaffinity(0)), _MOST_THREADS)
-    # Elsewhere the threads always spin, so they need cores to spare.
-    return min((os.cpu_count() or 1) // 2 or 1, _MOST_THREADS)
-
-
 class Server:
     def __init__(self, name: str) -> None:
         self.name = name
+        self.address = ""
         self.key = secrets.token_urlsafe()
-        """llama.cpp always opens a loopback port. Requests from here need neither it nor this."""
-        self._server: Any = None
+        """Locks the loopback port that llama.cpp always opens. ladder itself uses a pipe."""
+        self._child: Any = subprocess.Popen(
+            [sys.executable, "-P", Path(__file__).with_name("llama_child.py")],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env={**_OPENMP, **os.environ},
+            start_new_session=True,  # Ctrl-C is the run's to handle.
+        )
 
-    @property
-    def address(self) -> str:
-        return str(self._server.listening_address)
+    def _ask_child(self, message: Json) -> Json:
+        """The child's answer, or None if it has died."""
+        with suppress(BrokenPipeError):
+            self._child.stdin.write(json.dumps(message).encode("ascii") + b"\n")
+            self._child.stdin.flush()
+        return json.loads(self._child.stdout.readline() or "null")
 
     def load(self, path: Path, context: int) -> None:
-        params = _library().CommonParams()
-        params.model.path = str(path)
-        params.model_alias = {self.name}
-        params.api_keys = [self.key]
-        params.ui = params.endpoint_slots = params.warmup = params.fit_params = False
-        params.verbosity = -1
-        params.n_ctx = context
-        params.n_batch = params.n_ubatch = _BATCH_TOKENS
-        params.cpuparams_batch.n_threads = _threads()
-        # Threads meet hundreds of times for each token written, so one busy core stalls them all.
-        params.cpuparams.n_threads = _threads() - 1 or 1
-        # So that each request starts from the best of all earlier prompts, and not just the last.
-        params.slot_prompt_similarity = 0
-        params.cache_ram_mib = _PROMPT_CACHE_MB
-        try:
-            self._server = _library().Server(params)
-        except RuntimeError:
+        settings = {"path": str(path), "name": self.name, "key": self.key, "context": context}
+        self.address = self._ask_child(settings)
+        if not self.address:
             remedy = "is it a whole GGUF chat model, and is there memory for it and its `context`?"
-            raise LadderError(f"llama.cpp cannot load {path}; {remedy}") from None
+            raise LadderError(f"llama.cpp cannot load {path}; {remedy}")
 
     def close(self) -> None:
-        self._server = None
+        with suppress(BrokenPipeError), self._child:
+            self._child.kill()
 
     async def complete(self, request: Mapping[str, Json]) -> Completion:
         """Answer a chat request that sets `max_tokens`. Raises `Unknown` if it is refused."""
@@ -93,13 +70,16 @@ class Server:
         streamed = {"stream": True, "return_progress": True}
         body = {**request, **streamed, "stream_options": {"include_usage": True}}
 
-        def receive(chunk: Json) -> bool:
-            chunks.extend(chunk if isinstance(chunk, list) else [chunk])
-            return abandoned.is_set()
-
         def work() -> None:
             loop.call_soon_threadsafe(began.set)
-            self._server.handle_chat_completions(body, receive)
+            answer = self._ask_child(body)
+            while isinstance(answer, list):
+                chunks.extend(answer)
+                answer = self._ask_child(abandoned.is_set())
+            if answer is None:
+                raise Unknown("setup", "llama.cpp died; is there memory for the model's `context`?")
+            if answer:
+                raise Unknown("crash", f"llama.cpp failed: {answer}")
 
         job = loop.run_in_executor(_cpu(), work)
         try:
@@ -145,5 +125,5 @@ async def serve(path: Path, name: str, context: int) -> AsyncIterator[Server]:
         await asyncio.wrap_future(_cpu().submit(server.load, path, context))
         yield server
     finally:
-        # Through the queue, since freeing a server under a request would hang that request.
+        # Through the queue, so that no request is still using the pipes.
         await asyncio.shield(asyncio.wrap_future(_cpu().submit(server.close)))

@@ -1,6 +1,10 @@
 """The `local` agent, on real GGUF files."""
 
 import asyncio
+import os
+import signal
+import subprocess
+import sys
 from pathlib import Path
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, build_opener
@@ -14,7 +18,7 @@ from ladder.models import llama
 from ladder.models.endpoint import TRIAL_CLOCK
 from ladder.workspace.overlay import Overlay
 from tests.support.local import SMALL, small_model, tiny_gguf
-from tests.support.playing import play, record, task, tree
+from tests.support.playing import eventually, play, record, task, tree
 
 
 @pytest.fixture
@@ -87,6 +91,42 @@ def test_the_loopback_port_refuses_a_request_without_the_key(tiny):
 
     with pytest.raises(HTTPError, match="401"):
         asyncio.run(knock())
+
+
+def servers_of(parent):
+    listing = ["pgrep", "-P", str(parent), "-f", "llama_child"]
+    return [int(pid) for pid in subprocess.run(listing, capture_output=True).stdout.split()]
+
+
+def test_a_trial_leaves_no_process_and_sets_no_variable(tiny, monkeypatch):
+    written = []
+    monkeypatch.setattr(os, "putenv", lambda name, value: written.append(name))
+    assert trial(Local(str(tiny), max_tokens=1), task("Go.")).usage.calls == 1
+    assert not written
+    assert not servers_of(os.getpid())
+
+
+def test_a_model_that_dies_is_a_set_up_fault(tiny):
+    async def played():
+        agent = Local(str(tiny))
+        async with agent.open(Tier("local", agent), Path()) as begin:
+            [server] = servers_of(os.getpid())
+            os.kill(server, signal.SIGKILL)
+            return await record(begin(task("Go."), Overlay({})))
+
+    assert asyncio.run(played()).ending.kind == "setup"
+
+
+def test_the_model_does_not_outlive_a_ladder_that_is_killed(tiny):
+    script = "import sys; from ladder.models.llama import Server as S; s = S('tiny'); "
+    script += "s.load(sys.argv[1], 256); print(flush=True); input()"
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", script, tiny], **pipes) as parent:
+        parent.stdout.readline()
+        [server] = servers_of(parent.pid)
+        parent.kill()
+    state = ["ps", "-o", "stat=", "-p", str(server)]
+    eventually(lambda: subprocess.run(state, capture_output=True).stdout.strip()[:1] in (b"", b"Z"))
 
 
 @pytest.mark.model
