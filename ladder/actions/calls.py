@@ -14,10 +14,28 @@ from ladder.core.transcript import Action
 
 GLOB_FLAGS = glob.GLOBSTAR | glob.BRACE | glob.DOTGLOB | glob.FORCEUNIX
 
-_READS = {"read_file", "Read", "NotebookRead", "view_image"}
-_WRITES = {"write_file", "edit_file", "Write", "Edit", "MultiEdit", "NotebookEdit"}
-_SHELLS = {"run_command", "Bash", "bash", "shell", "shell_command", "exec_command", "execute_bash"}
-_SKILLS = {"use_skill", "Skill"}
+# What each tool does. One table serves every agent, because an ATIF log, a message list or a
+# user's own agent can use any of these names without saying whose they are.
+_KINDS = {
+    # ladder's own tools.
+    "read_file": "read",
+    "write_file": "write",
+    "edit_file": "write",
+    "run_command": "shell",
+    "use_skill": "skill",
+    # Claude Code.
+    **dict.fromkeys(("Read", "NotebookRead"), "read"),
+    **dict.fromkeys(("Write", "Edit", "MultiEdit", "NotebookEdit"), "write"),
+    "Grep": "grep",
+    "Bash": "shell",
+    "Skill": "skill",
+    # Codex.
+    "view_image": "read",
+    "apply_patch": "patch",
+    **dict.fromkeys(("shell", "shell_command", "exec_command"), "shell"),
+    # Other agents' logs.
+    **dict.fromkeys(("bash", "execute_bash"), "shell"),
+}
 _PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$", re.MULTILINE)
 _SKILL_FILE = re.compile(r"(?:^|/)\.(?:agents|claude|codex)/skills/([^/]+)/SKILL\.md$")
 
@@ -65,18 +83,18 @@ def _first(args: Mapping[str, Json], *keys: str) -> str:
 def _actions(
     tool: str, args: Mapping[str, Json], site: CallContext, failed: bool
 ) -> Iterator[Action]:
-    path = _first(args, "path", "file_path", "notebook_path")
-    if tool in _READS and not path and len(args) == 1:
+    kind, path = _KINDS.get(tool), _first(args, "path", "file_path", "notebook_path")
+    if kind == "read" and not path and len(args) == 1:
         path = _first(args, *args)  # The argument's name is wrong, but the aim is plain.
-    if tool in _READS | _WRITES and path:
-        yield Action("read" if tool in _READS else "write", site.relative(path), failed)
-    elif tool == "Grep" and path and args.get("output_mode") == "content":
+    if kind in ("read", "write") and path:
+        yield Action("read" if kind == "read" else "write", site.relative(path), failed)
+    elif kind == "grep" and path and args.get("output_mode") == "content":
         yield from _reads(site.relative(path), site, failed)
-    elif tool in _SKILLS:
+    elif kind == "skill":
         yield Action("skill", _first(args, "name", "skill", "command").lstrip("/"), failed)
-    elif tool == "apply_patch":
+    elif kind == "patch":
         yield from _patch(_first(args, "input", "patch"), site, failed)
-    elif tool in _SHELLS and (command := _first(args, "command", "cmd")):
+    elif kind == "shell" and (command := _first(args, "command", "cmd")):
         yield from _shell(
             command, posixpath.join(site.root, site.cwd, _first(args, "workdir")), site, failed
         )

@@ -27,6 +27,7 @@ from ladder.core.errors import Invalid, LadderError
 from ladder.core.fields import Json
 from ladder.core.moves import FORMS
 from ladder.core.secrets import secrets_in
+from ladder.core.text import shorten
 from ladder.core.transcript import Ending, Event, Step, Unknown
 from ladder.workspace import git, process, sandbox, scratch
 from ladder.workspace.view import Access, View
@@ -139,15 +140,15 @@ async def _events(child: process.Child, toolbox: Toolbox) -> AsyncGenerator[Even
         try:
             events = list(read_event(json.loads(line), toolbox))
         except (ValueError, TypeError) as error:
-            raise Unknown(
-                "crash", f"the command printed a bad event, {line.strip():.200}: {error}"
-            ) from None
+            shown = shorten(line.strip(), 200)
+            raise Unknown("crash", f"the command printed a bad event, {shown}: {error}") from None
         reported, spoke = True, spoke or "say" in json.loads(line)
         for event in events:
             yield event
     # Among events, an object that is none may be a misspelt step, which must not read as absent.
     strays = [line.strip() for line in text if line.startswith('{"')] if reported else []
     if strays and (spoke or len(strays) > 1 or strays[0] != text[-1].strip()):
-        raise Unknown("crash", f"the command printed an event of no known kind: {strays[0]:.200}")
+        shown = shorten(strays[0], 200)
+        raise Unknown("crash", f"the command printed an event of no known kind: {shown}")
     if not spoke and (reply := "".join(text).replace("\r\n", "\n").strip()):
         yield Step("say", reply)

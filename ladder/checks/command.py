@@ -8,7 +8,7 @@ from attrs import frozen
 from ladder.core import limits
 from ladder.core.check import Check, Evidence
 from ladder.core.fields import Text
-from ladder.core.text import brief
+from ladder.core.text import brief, shorten
 from ladder.core.transcript import Unknown
 from ladder.core.verdict import Verdict
 from ladder.workspace import sandbox
@@ -33,9 +33,9 @@ class Command(Check):
         if done.status == 0:
             return Verdict("pass", f"{name} passed")
         if cannot := _CANNOT_RUN.search(done.output):
-            raise Unknown("check_error", f"{name} could not run: {cannot[0][:200]}")
+            raise Unknown("check_error", f"{name} could not run: {shorten(cannot[0], 200)}")
         if refusal := sandbox.refusal(done.output):
-            raise Unknown("denied", f"{name} was stopped by the sandbox: {refusal[:200]}")
+            raise Unknown("denied", f"{name} was stopped by the sandbox: {shorten(refusal, 200)}")
         for number, step in enumerate(evidence.transcript.steps, 1):
             writes = [action.target for action in step.actions if action.kind == "write"]
             if writes and step.result == "denied":

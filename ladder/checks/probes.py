@@ -22,7 +22,7 @@ from ladder.core.check import Check, Evidence
 from ladder.core.errors import Invalid
 from ladder.core.fields import Count, Json, Natural
 from ladder.core.moves import Move, Say
-from ladder.core.text import brief, counted, nearest
+from ladder.core.text import brief, capped, counted, nearest
 from ladder.core.verdict import Verdict
 
 _LISTED = 5
@@ -51,8 +51,9 @@ def _output(evidence: Evidence, of: str) -> str:
 
 
 def _listed(texts: Sequence[str]) -> str:
-    more = f" and {len(texts) - _LISTED} more" if len(texts) > _LISTED else ""
-    return "; ".join(brief(text, 40) for text in texts[:_LISTED]) + more
+    """With semicolons between them, since amounts and dates hold commas."""
+    shown = capped([brief(text, 40) for text in texts], _LISTED)
+    return " ".join(["; ".join(shown[:_LISTED]), *shown[_LISTED:]])
 
 
 @frozen

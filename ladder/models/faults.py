@@ -8,7 +8,7 @@ from contextlib import suppress
 from email.utils import parsedate_to_datetime
 
 from ladder.core.fields import Json
-from ladder.core.text import decode
+from ladder.core.text import brief, decode
 from ladder.core.transcript import Cause, Unknown
 
 LONGEST_WAIT = 600
@@ -44,7 +44,7 @@ def _retry_after(headers: Mapping[str, str]) -> float | None:
 def _message(body: str) -> str:
     with suppress(ValueError, LookupError, TypeError):
         body = str(json.loads(body)["error"]["message"])
-    return "an HTML page" if body.lstrip().startswith("<") else " ".join(body.split())[:1000]
+    return "an HTML page" if body.lstrip().startswith("<") else brief(body, 1000)
 
 
 def cause_of_status(status: int | None) -> Cause:

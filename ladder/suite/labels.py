@@ -19,7 +19,6 @@ from ladder.suite import edits, lines
 
 Purpose: TypeAlias = Literal["challenge", "development"]
 """Development cases are for refining a rubric. Only challenge cases decide a calibration."""
-PURPOSES: tuple[Purpose, ...] = ("challenge", "development")
 
 
 @frozen

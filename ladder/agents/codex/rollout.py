@@ -19,6 +19,7 @@ from ladder.actions.calls import CallContext
 from ladder.agents import streams
 from ladder.agents.streams import Calls, Row, text_of
 from ladder.core.fields import Json
+from ladder.core.text import brief
 from ladder.core.transcript import Cause, Ending, Event, Proof, Result, Step, Transcript, Usage
 from ladder.models.chat import Requested, priced
 from ladder.models.faults import cause_of_status
@@ -239,7 +240,7 @@ def _usage(tokens: Row, model: str | None) -> Usage:
 def _fault(error: Row | None) -> Ending | None:
     if not error:
         return None
-    said, code = " ".join(error["message"].split())[:500], error.get("codex_error_info")
+    said, code = brief(error["message"], 500), error.get("codex_error_info")
     if isinstance(code, dict):
         cause = cause_of_status(next(iter(code.values())).get("http_status_code"))
     else:

@@ -15,7 +15,7 @@ from os.path import commonprefix
 from ladder.agents.tools import Toolbox
 from ladder.core.agent import Message, MockTool
 from ladder.core.fields import Json
-from ladder.core.text import well_formed
+from ladder.core.text import capped, well_formed
 from ladder.core.transcript import Step
 from ladder.models.chat import Requested
 
@@ -202,6 +202,6 @@ class Commands:
 
 def result(step: Step) -> str:
     lines = step.text.split("\n")
-    if step.tool in ("list_dir", "search") and len(lines) > _LISTED_LINES:
-        lines[_LISTED_LINES:] = [f"[and {len(lines) - _LISTED_LINES:,} more]"]
+    if step.tool in ("list_dir", "search"):
+        lines = capped(lines, _LISTED_LINES, "[and {} more]")
     return "\n".join(["Result:", *lines])
