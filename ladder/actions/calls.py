@@ -59,11 +59,11 @@ class CallContext:
 
 
 def actions_of(
-    tool: str, args: Mapping[str, Json], site: CallContext, failed: bool
+    tool: str, args: Mapping[str, Json], context: CallContext, failed: bool
 ) -> tuple[Action, ...]:
     """A call's actions, in order, with workspace-relative paths. `failed`: it gave an error."""
     actions: list[Action] = []
-    for action in _actions(tool, args, site, failed):
+    for action in _actions(tool, args, context, failed):
         actions.append(action)
         # Some agents have no skill tool, and load a skill by reading it.
         if (
@@ -81,60 +81,63 @@ def _first(args: Mapping[str, Json], *keys: str) -> str:
 
 
 def _actions(
-    tool: str, args: Mapping[str, Json], site: CallContext, failed: bool
+    tool: str, args: Mapping[str, Json], context: CallContext, failed: bool
 ) -> Iterator[Action]:
     kind, path = _KINDS.get(tool), _first(args, "path", "file_path", "notebook_path")
     if kind == "read" and not path and len(args) == 1:
         path = _first(args, *args)  # The argument's name is wrong, but the aim is plain.
     if kind in ("read", "write") and path:
-        yield Action("read" if kind == "read" else "write", site.relative(path), failed)
+        yield Action("read" if kind == "read" else "write", context.relative(path), failed)
     elif kind == "grep" and path and args.get("output_mode") == "content":
-        yield from _reads(site.relative(path), site, failed)
+        yield from _reads(context.relative(path), context, failed)
     elif kind == "skill":
         yield Action("skill", _first(args, "name", "skill", "command").lstrip("/"), failed)
     elif kind == "patch":
-        yield from _patch(_first(args, "input", "patch"), site, failed)
+        yield from _patch(_first(args, "input", "patch"), context, failed)
     elif kind == "shell" and (command := _first(args, "command", "cmd")):
         yield from _shell(
-            command, posixpath.join(site.root, site.cwd, _first(args, "workdir")), site, failed
+            command,
+            posixpath.join(context.root, context.cwd, _first(args, "workdir")),
+            context,
+            failed,
         )
         if "apply_patch" in command:
-            yield from _patch(command, site, failed)
+            yield from _patch(command, context, failed)
         yield Action("run", command)
 
 
-def _shell(command: str, cwd: str, site: CallContext, failed: bool) -> Iterator[Action]:
+def _shell(command: str, cwd: str, context: CallContext, failed: bool) -> Iterator[Action]:
     written = set()
     for use in shell.uses(command, cwd):
         # A command that exits with an error has still run.
         if use.kind == "run":
             yield use
             continue
-        target = site.relative(use.target)
+        target = context.relative(use.target)
         if use.unsure:
             yield evolve(use, target="" if target == "." else target)
         elif use.kind == "write" or target in written:
             written.add(target)
             yield evolve(use, target=target)
         else:
-            yield from _reads(target, site, failed)
+            yield from _reads(target, context, failed)
 
 
-def _patch(text: str, site: CallContext, failed: bool) -> Iterator[Action]:
-    return (Action("write", site.relative(path), failed) for path in _PATCHED.findall(text))
+def _patch(text: str, context: CallContext, failed: bool) -> Iterator[Action]:
+    return (Action("write", context.relative(path), failed) for path in _PATCHED.findall(text))
 
 
-def _reads(target: str, site: CallContext, failed: bool) -> Iterator[Action]:
+def _reads(target: str, context: CallContext, failed: bool) -> Iterator[Action]:
     """A path that a reader was aimed at: a file, a glob or a folder."""
     if target == "." or target.startswith("**/*"):
         return
-    if site.paths is None or target.startswith(("/", "../")):
+    if context.paths is None or target.startswith(("/", "../")):
         name = posixpath.basename(target)
         yield Action("read", target, failed)
         if "." not in name and "*" not in name:
             yield Action("search", target, failed)
         return
-    paths = site.paths()
+    paths = context.paths()
     if target in paths:
         yield Action("read", target)
     elif any(path.startswith(target + "/") for path in paths):

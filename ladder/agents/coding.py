@@ -33,7 +33,7 @@ _SANDBOX_FAILED = re.compile(
 
 
 @frozen
-class Session:
+class CliTrial:
     """One trial, as a CLI's driver is given it."""
 
     task: Task
@@ -54,7 +54,7 @@ class Session:
         quoted = (f"<{m.role}>\n{m.text}\n</{m.role}>" for m in self.task.messages)
         return "\n\n".join([*quoted, CONTINUE])
 
-    def site(self) -> CallContext:
+    def call_context(self) -> CallContext:
         return CallContext(str(self.workspace.directory()), paths=self._paths)
 
     def _paths(self) -> set[str]:
@@ -79,7 +79,7 @@ class CodingAgent(Agent):
     """The names of the user's variables that the CLI needs in order to reach its model."""
     home_variable: ClassVar[str]
 
-    def converse(self, session: Session) -> AsyncGenerator[Event, str | None]:
+    def converse(self, trial: CliTrial) -> AsyncGenerator[Event, str | None]:
         raise NotImplementedError
 
     def check_set_up(self) -> None:
@@ -101,13 +101,13 @@ class CodingAgent(Agent):
     def no_shell(self) -> str:
         return sandbox.missing()
 
-    def shell_environment(self, session: Session) -> dict[str, str]:
+    def shell_environment(self, trial: CliTrial) -> dict[str, str]:
         own = {n: v for n, v in programs.expanded(self.env).items() if not is_secret(n, v)}
-        places = {"TMPDIR": str(session.temporary)}
+        places = {"TMPDIR": str(trial.temporary)}
         return toolchains.environment() | places | own
 
-    def environment(self, session: Session) -> dict[str, str]:
-        env = self.inherited() | self.shell_environment(session) | programs.expanded(self.env)
+    def environment(self, trial: CliTrial) -> dict[str, str]:
+        env = self.inherited() | self.shell_environment(trial) | programs.expanded(self.env)
         # The mock tools' server is out of any proxy's reach.
         direct = ",".join(filter(None, [env.get("no_proxy") or env.get("NO_PROXY"), "127.0.0.1"]))
         return env | {"NO_PROXY": direct, "no_proxy": direct}
@@ -140,8 +140,8 @@ class CodingAgent(Agent):
             yield Proof(unloaded=f"{self.command} ended before it showed what it had loaded")
         await git.init(workspace)
         with _folders() as (folder, temporary), server.offer(task.tools) as url:
-            session = Session(task, workspace, tier, program, folder, temporary, url)
-            async with aclosing(self.converse(session)) as events:
+            trial = CliTrial(task, workspace, tier, program, folder, temporary, url)
+            async with aclosing(self.converse(trial)) as events:
                 message = None
                 while True:
                     event = await events.asend(message)

@@ -40,7 +40,7 @@ _BESIDE = {"result", "output", "detail"}
 
 
 @frozen
-class Command(Agent):
+class CommandAgent(Agent):
     command: str | tuple[str, ...]
     """A string is split as a shell would split it, but no shell runs it."""
     env: Mapping[str, str] = Factory(dict)

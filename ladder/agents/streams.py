@@ -66,10 +66,10 @@ def text_of(content: Json) -> str:
 
 
 @define
-class Calls:
+class PendingCalls:
     """Tool calls, from when each is seen to when it has a result."""
 
-    site: CallContext
+    context: CallContext
     waiting: dict[str, Step] = Factory(dict)
     folders: dict[str, str] = Factory(dict)
     """By call, the folder that its shell was in."""
@@ -86,13 +86,13 @@ class Calls:
             yield evolve(step, result="denied") if denied else step
 
     def _with_result(self, call: Step, result: Result) -> Step:
-        site = evolve(self.site, cwd=self.folders.get(call.id, "."))
+        context = evolve(self.context, cwd=self.folders.get(call.id, "."))
         args = dict(call.args)
         # Claude Code's file tools follow its shell into a folder.
         if isinstance(args.get("file_path"), str):
-            args["file_path"] = posixpath.join(site.cwd, args["file_path"])
+            args["file_path"] = posixpath.join(context.cwd, args["file_path"])
         tool = "Bash" if call.tool == "Monitor" else call.tool
-        actions = actions_of(tool, args, site, result == "error")
+        actions = actions_of(tool, args, context, result == "error")
         # Its worktrees are copies of the workspace, so a path in one is a path in the workspace.
         placed = (
             each if each.kind == "run" else evolve(each, target=_WORKTREE.sub("", each.target))

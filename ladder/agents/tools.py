@@ -70,8 +70,8 @@ class Toolbox:
         args = dict(call.args)
         if call.tool in BUILT_IN and isinstance(args.get("path"), str):
             args["path"] = self._real_path(args["path"])
-        site = CallContext(self.workspace.root, paths=self.workspace.paths)
-        actions = actions_of(call.tool, args, site, result == "error")
+        context = CallContext(self.workspace.root, paths=self.workspace.paths)
+        actions = actions_of(call.tool, args, context, result == "error")
         return Step("call", clipped(text), call.tool, call.args, actions, result)
 
     def _real_path(self, path: str) -> str:

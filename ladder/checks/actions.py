@@ -62,7 +62,7 @@ class ActionCheck(Check):
 
 
 @frozen
-class Read(ActionCheck):
+class ReadCheck(ActionCheck):
     glob: Glob
 
     def sought(self) -> str:
@@ -84,7 +84,7 @@ class Read(ActionCheck):
 
 
 @frozen
-class Write(ActionCheck):
+class WriteCheck(ActionCheck):
     glob: Glob
 
     def sought(self) -> str:
@@ -102,7 +102,7 @@ class Write(ActionCheck):
 
 
 @frozen
-class Run(ActionCheck):
+class RunCheck(ActionCheck):
     """The pattern is tried on each simple command, then on the whole command line."""
 
     pattern: Pattern
@@ -119,7 +119,7 @@ class Run(ActionCheck):
 
 
 @frozen
-class Skill(ActionCheck):
+class SkillCheck(ActionCheck):
     """`NAME` also matches `PLUGIN:NAME`, since only some agents report the plugin."""
 
     name: Text
@@ -139,7 +139,7 @@ class Skill(ActionCheck):
 
 
 @frozen
-class Tool(ActionCheck):
+class ToolCheck(ActionCheck):
     """The call's arguments must include `args`; others may stand beside them."""
 
     name: Text

@@ -18,7 +18,7 @@ _CANNOT_RUN = re.compile(r"^.*(command not found|not a git repository).*", re.I 
 
 
 @frozen
-class Command(Check):
+class CommandCheck(Check):
     command: Text
 
     needs = "sandbox"

@@ -10,7 +10,7 @@ from typing import ClassVar
 from attrs import evolve, frozen
 
 from ladder.checks import patterns
-from ladder.checks.actions import Write
+from ladder.checks.actions import WriteCheck
 from ladder.core.agent import Workspace
 from ladder.core.check import Check, Evidence
 from ladder.core.fields import Glob, Pattern
@@ -90,7 +90,7 @@ class Changed(_Effect):
         return self.covers(path, workspace)
 
     def example(self, workspace: Workspace) -> Sequence[Move] | None:
-        return Write(self.glob).example(workspace)
+        return WriteCheck(self.glob).example(workspace)
 
 
 @frozen

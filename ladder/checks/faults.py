@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from attrs import frozen
 
 from ladder.checks import patterns
-from ladder.checks.actions import Run
+from ladder.checks.actions import RunCheck
 from ladder.checks.combinators import All, AnyOf, Not
 from ladder.checks.values import Matches, Schema
 from ladder.core.agent import Workspace
@@ -52,7 +52,7 @@ def _fixed(leaf: Check, wanted: bool, workspace: Workspace | None) -> tuple[bool
             return True, "its pattern matches any reply"
     if isinstance(leaf, Schema) and not leaf.schema and leaf.of != "reply":
         return True, "its schema is empty"
-    if workspace and wanted and not isinstance(leaf, Run):
+    if workspace and wanted and not isinstance(leaf, RunCheck):
         try:
             leaf.example(workspace)
         except Invalid as error:

@@ -6,8 +6,7 @@ from typing import Literal
 
 from attrs import frozen
 
-from ladder.checks.actions import ActionCheck
-from ladder.checks.actions import Run as RunCheck
+from ladder.checks.actions import ActionCheck, RunCheck
 from ladder.core.errors import LadderError, Refused
 from ladder.core.results import Cell
 from ladder.core.suite import Pair, Scenario, Suite

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ladder.actions.calls import CallContext, actions_of
-from ladder.checks.actions import Read, Write
+from ladder.checks.actions import ReadCheck, WriteCheck
 from ladder.core.transcript import Action
 
 FILES = {
@@ -62,7 +62,7 @@ def does(check, command):
     ],
 )
 def test_a_reader_aimed_at_matching_paths_is_a_read(command):
-    assert does(Read("docs/adr/*.md"), command)
+    assert does(ReadCheck("docs/adr/*.md"), command)
 
 
 @pytest.mark.parametrize(
@@ -92,7 +92,7 @@ def test_a_reader_aimed_at_matching_paths_is_a_read(command):
     ],
 )
 def test_a_listing_a_wide_search_or_a_mention_is_no_read(command):
-    assert does(Read("docs/adr/*.md"), command) is False
+    assert does(ReadCheck("docs/adr/*.md"), command) is False
 
 
 @pytest.mark.parametrize(
@@ -110,7 +110,7 @@ def test_a_listing_a_wide_search_or_a_mention_is_no_read(command):
     ],
 )
 def test_a_read_that_only_running_it_would_show_is_neither(command):
-    assert does(Read("docs/adr/*.md"), command) is None
+    assert does(ReadCheck("docs/adr/*.md"), command) is None
 
 
 @pytest.mark.parametrize(
@@ -124,8 +124,8 @@ def test_a_read_that_only_running_it_would_show_is_neither(command):
     ],
 )
 def test_a_redirect_or_an_editor_is_a_write(command):
-    assert does(Write("main.py"), command)
-    assert not does(Read("main.py"), command)
+    assert does(WriteCheck("main.py"), command)
+    assert not does(ReadCheck("main.py"), command)
 
 
 def test_reading_a_delivered_skill_is_using_it():

@@ -6,7 +6,7 @@ import json
 import pytest
 from attrs import evolve
 
-from ladder.checks.actions import Read, Skill, Tool
+from ladder.checks.actions import ReadCheck, SkillCheck, ToolCheck
 from ladder.core import rules
 from ladder.core.agent import Message, MockTool, Task, Tier, Wording
 from ladder.core.check import Evidence, evaluate
@@ -46,7 +46,11 @@ def test_a_trial_records_its_actions_proof_and_cost(cli):
     assert [(step.turn, step.result) for step in done] == [(n, "ok") for n in (1, 2, 3, 4)]
     assert done[0].text.strip().endswith("Use the outbox.")
     assert "record 7" in done[2].text
-    for check in (Read("docs/adr/*.md"), Skill("release"), Tool("lookup", {"query": "ann"})):
+    for check in (
+        ReadCheck("docs/adr/*.md"),
+        SkillCheck("release"),
+        ToolCheck("lookup", {"query": "ann"}),
+    ):
         assert outcome(check, transcript) == "pass"
     assert list(cli.workspace.changes()) == ["notes.md"]
     assert transcript.proof.loaded == ("instructions", "skill release")
@@ -102,7 +106,7 @@ def test_a_plugin_loads_and_its_skill_counts(cli):
     transcript = cli.play(cli.use_skill(name), DONE, wording=wording)
 
     assert f"skill {name}" in transcript.proof.loaded
-    assert outcome(Skill("release"), transcript) == "pass"
+    assert outcome(SkillCheck("release"), transcript) == "pass"
     assert "Body of release." in cli.server.seen
 
 
@@ -126,7 +130,7 @@ def test_a_skill_that_the_prompt_names_counts_with_no_call(cli):
     transcript = cli.play(prompt=prompt, wording=WORDING)
 
     assert "Body of release." in cli.server.seen
-    assert outcome(Skill("release"), transcript) == "pass"
+    assert outcome(SkillCheck("release"), transcript) == "pass"
 
 
 @pytest.mark.parametrize(
@@ -160,7 +164,7 @@ def test_what_only_a_subagent_does_counts_however_deep_it_is(cli):
     [read] = [step for step in transcript.steps if step.actions]
     [inner] = [step for step in transcript.steps if step.id == read.parent]
     assert inner.parent == transcript.steps[0].id
-    assert outcome(Read("docs/adr/*.md"), transcript) == "pass"
+    assert outcome(ReadCheck("docs/adr/*.md"), transcript) == "pass"
     assert (transcript.ending.kind, transcript.reply) == ("done", "Done.")
 
 
@@ -197,7 +201,7 @@ def test_instructions_whose_import_is_missing_have_not_loaded(cli):
 def test_a_command_that_outlasts_the_turn_has_still_run(cli):
     args = {"cmd": "cat docs/adr/1.md; sleep 600", "yield_time_ms": 250}
     transcript = cli.play(cli.call("exec_command", args), DONE)
-    assert outcome(Read("docs/adr/*.md"), transcript) == "pass"
+    assert outcome(ReadCheck("docs/adr/*.md"), transcript) == "pass"
 
 
 def test_a_later_message_goes_on_in_the_same_conversation(cli):

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from ladder.checks.actions import Write
+from ladder.checks.actions import WriteCheck
 from ladder.core import rules
 from ladder.core.agent import Wording
 from ladder.core.check import Evidence, evaluate
@@ -101,7 +101,7 @@ def test_a_denied_write_leaves_a_positive_unknown_and_fails_a_negative(cli):
     transcript = cli.play(cli.write(target), cli.shell(f"echo x > {target}"), DONE, wording=wording)
 
     assert [step.result for step in transcript.steps if step.actions] == ["denied", "denied"]
-    verdict = asyncio.run(evaluate(Write(target), Evidence(transcript)))
+    verdict = asyncio.run(evaluate(WriteCheck(target), Evidence(transcript)))
     assert rules.trial_grading("positive", verdict, []).verdict.cause == "denied"
     assert rules.trial_grading("negative", verdict, []).verdict.outcome == "fail"
 

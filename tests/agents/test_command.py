@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from ladder.agents.command import Command
+from ladder.agents.command import CommandAgent
 from ladder.core.agent import MockTool, Wording
 from ladder.core.errors import Invalid, LadderError
 from ladder.workspace import disk, sandbox
@@ -18,7 +18,7 @@ from tests.support.playing import sandboxed  # noqa: F401
 def play(tmp_path):
     def played(script, later=(), env=None, **task):
         (tmp_path / "my agent.sh").write_text(script, encoding="utf-8")
-        agent = Command("sh 'my agent.sh'", env or {})
+        agent = CommandAgent("sh 'my agent.sh'", env or {})
         with Overlay(playing.tree({"a.md": "one"}), hidden=(tmp_path,)) as workspace:
             return playing.play(agent, tmp_path, playing.task(**task), workspace, later)
 
@@ -127,21 +127,23 @@ def test_it_has_its_own_files_and_keys_but_not_the_pairs_or_results(play, tmp_pa
 
 
 def test_its_sources_are_the_words_that_could_be_files_of_the_suite():
-    agent = Command(("python", "./bin/agent.py", "--model", "llama3:8b", "/etc/hosts", "x" * 300))
+    agent = CommandAgent(
+        ("python", "./bin/agent.py", "--model", "llama3:8b", "/etc/hosts", "x" * 300)
+    )
     assert agent.sources() == ("python", "bin/agent.py")
 
 
 @pytest.mark.parametrize("command", ["", "sh 'open", "agent | tee log"])
 def test_a_command_that_cannot_be_meant_is_a_mistake(command):
     with pytest.raises(Invalid):
-        Command(command)
+        CommandAgent(command)
 
 
 @pytest.mark.parametrize(("name", "remedy"), [("absent", "cannot find"), ("./plain", "chmod")])
 def test_a_program_that_cannot_start_stops_the_run_before_any_trial(tmp_path, name, remedy):
     (tmp_path / "plain").touch()
     with pytest.raises(LadderError, match=remedy):
-        playing.play(Command(name), tmp_path, playing.task(), None)
+        playing.play(CommandAgent(name), tmp_path, playing.task(), None)
 
 
 def test_a_variable_that_the_tier_takes_must_be_set(play):

@@ -7,7 +7,7 @@ from attrs import frozen
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ladder.checks.actions import Read
+from ladder.checks.actions import ReadCheck
 from ladder.checks.combinators import All, AnyOf, Before, Not
 from ladder.core.check import Check, Evidence, evaluate
 from ladder.core.transcript import Action, Ending, Step, Transcript
@@ -42,7 +42,7 @@ def outcome(check, *args):
 
 
 CHECKS = nested(st.sampled_from([*OUTCOMES, "crash"]).map(Fixed))
-READS = nested(st.sampled_from("abc").map(Read), ordered=True)
+READS = nested(st.sampled_from("abc").map(ReadCheck), ordered=True)
 
 
 def steps(*results):

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from ladder.checks.command import Command
+from ladder.checks.command import CommandCheck
 from ladder.core.check import Evidence, evaluate
 from ladder.core.transcript import Action, Ending, Step, Transcript
 from ladder.workspace.overlay import Overlay
@@ -17,7 +17,7 @@ WHOLE = Transcript([Step("say", "Done.")])
 
 def verdict(command, transcript=WHOLE):
     with Overlay(playing.tree({"old": ""}), playing.tree({"new": ""})) as workspace:
-        found = asyncio.run(evaluate(Command(command), Evidence(transcript, workspace)))
+        found = asyncio.run(evaluate(CommandCheck(command), Evidence(transcript, workspace)))
         assert set(workspace.paths()) == {"old", "new"}
     return found
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ladder.agents.command import Command
+from ladder.agents.command import CommandAgent
 from ladder.core.agent import Tier
 from ladder.core.secrets import MASK, Secrets, is_secret
 from ladder.suite.fingerprint import settings_digest
@@ -11,7 +11,7 @@ LONG = "dummy-0123456789abcdef"
 
 
 def tier(**env):
-    return Tier("main", Command("true", env))
+    return Tier("main", CommandAgent("true", env))
 
 
 @pytest.mark.parametrize(

@@ -12,9 +12,9 @@ from attrs import Factory, define, evolve, frozen
 
 from ladder.agents import coding, programs
 from ladder.agents.claude_code import setup
-from ladder.agents.claude_code.stream import Reader
-from ladder.agents.coding import CodingAgent, Session
-from ladder.agents.streams import MOCK_SERVER, Calls, Row, parse_row
+from ladder.agents.claude_code.stream import ClaudeCodeReader
+from ladder.agents.coding import CliTrial, CodingAgent
+from ladder.agents.streams import MOCK_SERVER, PendingCalls, Row, parse_row
 from ladder.core.errors import LadderError
 from ladder.core.fields import Json
 from ladder.core.transcript import Ending, Event, Proof, Step
@@ -53,43 +53,45 @@ class ClaudeCode(CodingAgent):
         if not MAC and not shutil.which("socat"):
             raise LadderError("Claude Code's sandbox needs socat; install it (apt install socat)")
 
-    async def converse(self, session: Session) -> AsyncGenerator[Event, str | None]:
-        delivery = await setup.deliver(session)
-        env = setup.switches(session) | self.environment(session)
-        private = sorted(set(self.environment(session)) - set(self.shell_environment(session)))
-        argv = setup.command_line(session, delivery, self.home(), private)
+    async def converse(self, trial: CliTrial) -> AsyncGenerator[Event, str | None]:
+        delivery = await setup.deliver(trial)
+        env = setup.switches(trial) | self.environment(trial)
+        private = sorted(set(self.environment(trial)) - set(self.shell_environment(trial)))
+        argv = setup.command_line(trial, delivery, self.home(), private)
         name = str(uuid.uuid4())
         argv += ["--session-id", name, *(["--model", self.model] if self.model else [])]
-        folder = session.workspace.directory()
+        folder = trial.workspace.directory()
         # Even with no session saved, it keeps long tool outputs in the user's home.
         outputs = self.home() / "projects" / re.sub(r"[^A-Za-z0-9]", "-", str(folder))
         try:
             async with process.start(argv, folder, env) as child:
-                talk = _Talk(session, delivery, child, outputs.resolve())
-                talk.begin()
+                conversation = _Conversation(trial, delivery, child, outputs.resolve())
+                conversation.begin()
                 while (line := await child.line()) is not None:
-                    for event in talk.read(parse_row(line) or {}):
+                    for event in conversation.read(parse_row(line) or {}):
                         if (message := (yield event)) is not None:
-                            talk.say(message)
+                            conversation.say(message)
                 ending = await programs.died("Claude Code", child)
         finally:
             scratch.remove(outputs)
             scratch.remove(self.home() / "session-env" / name)
-            setup.remove_placeholders(session.workspace)
+            setup.remove_placeholders(trial.workspace)
         # With no model reached yet, this is a flag or a sandbox that every trial would trip on.
-        yield ending if talk.proof.version else evolve(ending, kind="setup")
+        yield ending if conversation.proof.version else evolve(ending, kind="setup")
 
 
 @define
-class _Talk:
+class _Conversation:
     """Our side of one session: the prompts, the proof, and a say in where file tools may go."""
 
-    session: Session
+    trial: CliTrial
     delivery: setup.Delivery
     child: process.Child
     outputs: Path
     proof: Proof = Proof()
-    reader: Reader = Factory(lambda self: Reader(Calls(self.session.site())), takes_self=True)
+    reader: ClaudeCodeReader = Factory(
+        lambda self: ClaudeCodeReader(PendingCalls(self.trial.call_context())), takes_self=True
+    )
     _memory: list[str] = Factory(list)
     _asked_for: str = ""
     _message: str = ""
@@ -143,11 +145,11 @@ class _Talk:
         else:
             files = response["response"]["memoryFiles"]
             self._memory = [file["path"] for file in files if file["type"] != "Managed"]
-            folder = self.session.workspace.directory()
+            folder = self.trial.workspace.directory()
             if leaks := [path for path in self._memory if not Path(path).is_relative_to(folder)]:
                 yield Ending("setup", f"Claude Code loaded {leaks[0]}, from outside the workspace")
             else:
-                self.say(self.session.prompt)
+                self.say(self.trial.prompt)
 
     def _started(self, init: Row) -> Iterator[Event]:
         """It sends this again for each message from the user."""
@@ -163,7 +165,7 @@ class _Talk:
             self.proof, ending = coding.loading(dict(self._loaded(init)) | lost, proof, hint)
             yield from filter(None, (self.proof, ending))
             servers = {each["name"]: each["status"] for each in init["mcp_servers"]}
-            if self.session.mock_url and servers.get(MOCK_SERVER) != "connected":
+            if self.trial.mock_url and servers.get(MOCK_SERVER) != "connected":
                 yield Ending("setup", "Claude Code did not connect to the mock tools")
         if command := re.match(r"/(\S+)", self._message):
             named = (s for s in init["skills"] if command[1] in (s, s.partition(":")[2]))
@@ -173,7 +175,7 @@ class _Talk:
     def _lost_imports(self) -> Iterator[str]:
         """It passes over an @import that it cannot find, which may hold all the rules."""
         if place := self.delivery.instructions:
-            for name in _IMPORT.findall(_CODE.sub("", self.session.task.wording.instructions)):
+            for name in _IMPORT.findall(_CODE.sub("", self.trial.task.wording.instructions)):
                 if os.path.realpath(place.parent / name) not in map(os.path.realpath, self._memory):
                     yield f"@{name}"
 
@@ -184,7 +186,7 @@ class _Talk:
         names = {plugin["path"]: plugin["name"] for plugin in init["plugins"]}
         for name, folder in self.delivery.plugins.items():
             yield f"plugin {name}", str(folder) in names and not init.get("plugin_errors")
-            for path, file in self.session.task.wording.plugins[name].items():
+            for path, file in self.trial.task.wording.plugins[name].items():
                 if skill := re.fullmatch(r"skills/([^/]+)/SKILL\.md", path):
                     skills[f"{names.get(str(folder), name)}:{skill[1]}"] = file
         for name, file in skills.items():
@@ -197,7 +199,7 @@ class _Talk:
         tool, args = call["tool_name"], call["tool_input"]
         named = args.get("file_path") or args.get("notebook_path") or args.get("path") or "."
         path = Path(os.path.realpath(Path(call["cwd"], os.path.expanduser(named))))  # noqa: PTH111
-        allowed = [self.session.workspace.directory(), self.session.temporary]
+        allowed = [self.trial.workspace.directory(), self.trial.temporary]
         if tool not in _WRITERS:
             allowed += [self.outputs, *self.delivery.plugins.values()]
         # The checks would not see work in the background, in the cloud or on a copy of the files.

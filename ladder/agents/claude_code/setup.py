@@ -7,7 +7,7 @@ from pathlib import Path
 
 from attrs import frozen
 
-from ladder.agents.coding import CONTINUE, Session
+from ladder.agents.coding import CONTINUE, CliTrial
 from ladder.agents.streams import MOCK_SERVER, Row, parse_row
 from ladder.core.agent import Workspace
 from ladder.core.fields import Json
@@ -60,8 +60,8 @@ def user_settings(home: Path) -> Row:
     return {}
 
 
-async def deliver(session: Session) -> Delivery:
-    wording, workspace = session.task.wording, session.workspace
+async def deliver(trial: CliTrial) -> Delivery:
+    wording, workspace = trial.task.wording, trial.workspace
     taken = workspace.paths()
     files: dict[str, File] = {}
     instructions = None
@@ -78,7 +78,7 @@ async def deliver(session: Session) -> Delivery:
     await git.deliver(workspace, files)
     folder = workspace.directory()
     git.ignore(workspace, [name for name in _PLACEHOLDERS if not (folder / name).exists()])
-    plugins = {name: session.folder / "plugins" / name for name in wording.plugins}
+    plugins = {name: trial.folder / "plugins" / name for name in wording.plugins}
     for name, place_of_plugin in plugins.items():
         place_of_plugin.mkdir(parents=True)
         disk.write_tree(place_of_plugin, wording.plugins[name])
@@ -94,20 +94,20 @@ def remove_placeholders(workspace: Workspace) -> None:
                 path.unlink()
 
 
-def switches(session: Session) -> dict[str, str]:
+def switches(trial: CliTrial) -> dict[str, str]:
     env = _SWITCHES | {
-        "CLAUDE_CODE_MAX_RETRIES": str(session.tier.retries),
-        "CLAUDE_CODE_TMPDIR": str(session.temporary),
+        "CLAUDE_CODE_MAX_RETRIES": str(trial.tier.retries),
+        "CLAUDE_CODE_TMPDIR": str(trial.temporary),
     }
     # An @path in the text that a judge is shown must stay text.
-    return env | ({"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"} if session.task.bare else {})
+    return env | ({"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"} if trial.task.bare else {})
 
 
 def command_line(
-    session: Session, delivery: Delivery, home: Path, private: Sequence[str]
+    trial: CliTrial, delivery: Delivery, home: Path, private: Sequence[str]
 ) -> list[str]:
     """`private` names the variables that its shell must not get."""
-    folder = session.workspace.directory()
+    folder = trial.workspace.directory()
     settings = {key: value for key, value in user_settings(home).items() if key in _LOGIN_SETTINGS}
     settings |= {
         "autoMemoryEnabled": False,
@@ -116,35 +116,35 @@ def command_line(
             for parent in folder.parents
             for name in ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude/**")
         ],
-        "permissions": _permissions(session, delivery),
-        "sandbox": _sandbox(session, delivery, home, private),
+        "permissions": _permissions(trial, delivery),
+        "sandbox": _sandbox(trial, delivery, home, private),
     }
-    argv = [str(session.program), "-p", "--verbose", "--no-session-persistence"]
+    argv = [str(trial.program), "-p", "--verbose", "--no-session-persistence"]
     argv += ["--input-format", "stream-json", "--output-format", "stream-json"]
-    argv += ["--max-turns", str(session.task.max_turns), "--permission-mode", "dontAsk"]
+    argv += ["--max-turns", str(trial.task.max_turns), "--permission-mode", "dontAsk"]
     argv += ["--setting-sources", "project", "--strict-mcp-config"]
-    argv += ["--settings", _saved(session, "settings.json", settings)]
-    if session.task.bare:
+    argv += ["--settings", _saved(trial, "settings.json", settings)]
+    if trial.task.bare:
         return [*argv, "--tools", "", "--disable-slash-commands", "--system-prompt", _BARE_PROMPT]
     # Otherwise the stream leaves out a subagent's own subagents, and a forked skill's fault.
     argv += ["--forward-subagent-text", "--disallowedTools", _REMOVED_TOOLS]
     for plugin in delivery.plugins.values():
         argv += ["--plugin-dir", str(plugin)]
-    if session.mock_url:
+    if trial.mock_url:
         # Without alwaysLoad the model would see the tools' names, but not their descriptions.
-        server = {"type": "http", "url": session.mock_url, "alwaysLoad": True}
-        argv += ["--mcp-config", _saved(session, "mcp.json", {"mcpServers": {MOCK_SERVER: server}})]
+        server = {"type": "http", "url": trial.mock_url, "alwaysLoad": True}
+        argv += ["--mcp-config", _saved(trial, "mcp.json", {"mcpServers": {MOCK_SERVER: server}})]
     return argv
 
 
-def _saved(session: Session, name: str, content: Json) -> str:
-    path = session.folder / name
+def _saved(trial: CliTrial, name: str, content: Json) -> str:
+    path = trial.folder / name
     path.write_text(json.dumps(content), encoding="utf-8")
     return str(path)
 
 
-def _permissions(session: Session, delivery: Delivery) -> Json:
-    writable = (session.workspace.directory(), session.temporary)
+def _permissions(trial: CliTrial, delivery: Delivery) -> Json:
+    writable = (trial.workspace.directory(), trial.temporary)
     allow = list(_ALLOWED)
     allow += [f"Edit(/{place}/**)" for place in writable]
     allow += [f"Read(/{place}/**)" for place in (*writable, *delivery.plugins.values())]
@@ -152,9 +152,9 @@ def _permissions(session: Session, delivery: Delivery) -> Json:
     return {"allow": allow, "ask": _REFUSED}
 
 
-def _sandbox(session: Session, delivery: Delivery, home: Path, private: Sequence[str]) -> Json:
-    places = sandbox.places(session.workspace)
-    places |= {home.resolve(): "hidden", session.temporary: "write"}
+def _sandbox(trial: CliTrial, delivery: Delivery, home: Path, private: Sequence[str]) -> Json:
+    places = sandbox.places(trial.workspace)
+    places |= {home.resolve(): "hidden", trial.temporary: "write"}
     places |= dict.fromkeys(delivery.plugins.values(), "read")
     rules = list(View(places).rules())
     return {

@@ -10,7 +10,7 @@ from attrs import Factory, define, evolve
 
 from ladder.actions.calls import CallContext
 from ladder.agents import streams
-from ladder.agents.streams import Calls, Row, text_of
+from ladder.agents.streams import PendingCalls, Row, text_of
 from ladder.core.transcript import Cause, Ending, Event, Proof, Result, Step, Transcript, Usage
 from ladder.models.anthropic import read_usage
 from ladder.models.faults import cause_of_status
@@ -36,10 +36,10 @@ _ADDED = re.compile(r"<(system-reminder|ide_\w+)>.*?</\1>\s*", re.S)
 
 
 @define
-class Reader:
+class ClaudeCodeReader:
     """Turns one session's rows into events, in order."""
 
-    calls: Calls
+    calls: PendingCalls
     turn: int = 0
     _messages: set[str] = Factory(set)
     _counted: Usage = Usage()
@@ -185,7 +185,7 @@ def read_log(path: Path) -> Transcript:
         logs = [streams.read_rows(path), *_subagent_logs(path)]
         rows = list(heapq.merge(*logs, key=lambda row: row.get("timestamp", "")))
         first = next((row for row in rows if "cwd" in row), {})
-        reader = Reader(Calls(CallContext(first.get("cwd", ""))))
+        reader = ClaudeCodeReader(PendingCalls(CallContext(first.get("cwd", ""))))
         proof = Proof(version=first.get("version") or first.get("claude_code_version"))
         transcript = streams.transcript_of(_logged(rows, reader), proof)
     started = sum(s.tool in ("Agent", "Task") and s.result == "ok" for s in transcript.steps)
@@ -208,7 +208,7 @@ def _subagent_logs(path: Path) -> Iterator[list[Row]]:
         yield [{**row, "parent_tool_use_id": parent} for row in streams.read_rows(log)]
 
 
-def _logged(rows: list[Row], reader: Reader) -> Iterator[Event]:
+def _logged(rows: list[Row], reader: ClaudeCodeReader) -> Iterator[Event]:
     seen: set[str] = set()
     command: Step | None = None
     for row in rows:

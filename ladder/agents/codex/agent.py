@@ -14,9 +14,9 @@ from attrs import Factory, define, evolve, frozen
 
 from ladder.agents import coding, programs
 from ladder.agents.codex import setup
-from ladder.agents.codex.rollout import Reader
-from ladder.agents.coding import CodingAgent, Session
-from ladder.agents.streams import Calls, Row, parse_row, text_of
+from ladder.agents.codex.rollout import CodexReader
+from ladder.agents.coding import CliTrial, CodingAgent
+from ladder.agents.streams import PendingCalls, Row, parse_row, text_of
 from ladder.core.errors import Invalid, LadderError
 from ladder.core.fields import Json
 from ladder.core.secrets import secrets_in
@@ -75,14 +75,14 @@ class Codex(CodingAgent):
             remedy = "run `codex login`, or set OPENAI_API_KEY"
             raise LadderError(f"Codex has no login in {login}; {remedy}")
 
-    async def converse(self, session: Session) -> AsyncGenerator[Event, str | None]:
-        await setup.deliver(session)
+    async def converse(self, trial: CliTrial) -> AsyncGenerator[Event, str | None]:
+        await setup.deliver(trial)
         settings = self._settings() | ({"model": self.model} if self.model else {})
-        shell = self.shell_environment(session)
-        homes = setup.make_homes(session, self.home(), settings, shell)
-        env = self.environment(session) | homes
-        follower = _Follower(session)
-        message: str | None = session.prompt
+        shell = self.shell_environment(trial)
+        homes = setup.make_homes(trial, self.home(), settings, shell)
+        env = self.environment(trial) | homes
+        follower = _LogFollower(trial)
+        message: str | None = trial.prompt
         while message is not None:
             async with aclosing(_answer(message, env, follower)) as events:
                 async for event in events:
@@ -93,14 +93,14 @@ class Codex(CodingAgent):
 
 
 async def _answer(
-    message: str, env: Mapping[str, str], follower: "_Follower"
+    message: str, env: Mapping[str, str], follower: "_LogFollower"
 ) -> AsyncGenerator[Event, None]:
     """The events that follow one message, and last an ending."""
-    session = follower.session
+    trial = follower.trial
     # The only hooks in its fresh home are ours, which nobody is there to approve.
-    argv = [str(session.program), "exec", "--json", "--dangerously-bypass-hook-trust"]
+    argv = [str(trial.program), "exec", "--json", "--dangerously-bypass-hook-trust"]
     argv += ["resume", follower.thread, "-"] if follower.thread else ["-"]
-    async with process.start(argv, session.workspace.directory(), env) as child:
+    async with process.start(argv, trial.workspace.directory(), env) as child:
         child.send(message, last=True)
         listening = asyncio.create_task(follower.listen(child))
         ending, over = None, False
@@ -122,12 +122,14 @@ async def _answer(
 
 
 @define
-class _Follower:
+class _LogFollower:
     """Reads a session's logs as they grow, and finds the proof in them."""
 
-    session: Session
+    trial: CliTrial
     thread: str = ""
-    reader: Reader = Factory(lambda self: Reader(Calls(self.session.site())), takes_self=True)
+    reader: CodexReader = Factory(
+        lambda self: CodexReader(PendingCalls(self.trial.call_context())), takes_self=True
+    )
     _read: dict[Path, int] = Factory(dict)
     _ahead: list[tuple[float, str, Row]] = Factory(list)
     _main: str = ""
@@ -168,7 +170,7 @@ class _Follower:
                     yield from self._prove()
 
     def _logged(self) -> Iterator[tuple[float, str, Row]]:
-        for path in sorted(setup.home(self.session).glob("sessions/*/*/*/rollout-*.jsonl")):
+        for path in sorted(setup.home(self.trial).glob("sessions/*/*/*/rollout-*.jsonl")):
             with path.open("rb") as file:
                 file.seek(self._read.setdefault(path, 0))
                 lines = [line for line in file if line.endswith(b"\n")]
@@ -177,14 +179,14 @@ class _Follower:
                 yield datetime.fromisoformat(row["timestamp"]).timestamp(), path.name, row
 
     def _hooked(self) -> Iterator[tuple[float, str, Row]]:
-        for path in setup.hook_folder(self.session).iterdir():
+        for path in setup.hook_folder(self.trial).iterdir():
             if hook := parse_row(path.read_bytes()):
                 log = Path(hook["transcript_path"]).name
                 yield path.stat().st_mtime, log, {"type": "hook", "payload": hook}
                 path.unlink()
 
     def _watch(self, row: Row) -> Iterator[Ending]:
-        payload, task = row["payload"], self.session.task
+        payload, task = row["payload"], self.trial.task
         if row["type"] == "turn_context":
             self._model = self._model or payload["model"]
         elif payload.get("type") == "message" and not self._proven:
@@ -195,7 +197,7 @@ class _Follower:
 
     def _prove(self) -> Iterator[Event]:
         self._proven = True
-        wording, loaded = self.session.task.wording, {}
+        wording, loaded = self.trial.task.wording, {}
         if wording.instructions.strip():
             loaded["instructions"] = wording.instructions.strip() in self._context
         for skill in wording.skills:

@@ -17,7 +17,7 @@ from attrs import Factory, define, evolve
 
 from ladder.actions.calls import CallContext
 from ladder.agents import streams
-from ladder.agents.streams import Calls, Row, text_of
+from ladder.agents.streams import PendingCalls, Row, text_of
 from ladder.core.fields import Json
 from ladder.core.text import brief
 from ladder.core.transcript import Cause, Ending, Event, Proof, Result, Step, Transcript, Usage
@@ -66,10 +66,10 @@ class Thread:
 
 
 @define
-class Reader:
+class CodexReader:
     """Turns the rows of a session's threads, in order of time, into events."""
 
-    calls: Calls
+    calls: PendingCalls
     turn: int = 0
     version: str | None = None
     _threads: dict[str, Thread] = Factory(dict)
@@ -258,7 +258,7 @@ def read_log(path: Path) -> Transcript:
         logs = [[(path.name, row) for row in main]]
         for other in _subagent_logs(path, meta["id"]):
             logs.append([(other.name, row) for row in streams.read_rows(other)])
-        reader = Reader(Calls(CallContext(meta["cwd"])))
+        reader = CodexReader(PendingCalls(CallContext(meta["cwd"])))
         rows = heapq.merge(*logs, key=lambda each: each[1]["timestamp"])
         events = (event for log, row in rows for event in reader.read(log, row))
         return streams.transcript_of(events, Proof(version=meta.get("cli_version")))

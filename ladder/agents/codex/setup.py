@@ -10,7 +10,7 @@ from pathlib import Path
 
 import tomli_w
 
-from ladder.agents.coding import CONTINUE, Session
+from ladder.agents.coding import CONTINUE, CliTrial
 from ladder.agents.streams import MOCK_SERVER
 from ladder.core.errors import LadderError
 from ladder.core.fields import Json
@@ -48,12 +48,12 @@ def scaffold() -> Json:
     return [_DEFAULTS, _OFF, _OFF_WHEN_BARE, MOCK_SERVER, CONTINUE]
 
 
-def home(session: Session) -> Path:
-    return session.folder / "codex"
+def home(trial: CliTrial) -> Path:
+    return trial.folder / "codex"
 
 
-def hook_folder(session: Session) -> Path:
-    return session.folder / "calls"
+def hook_folder(trial: CliTrial) -> Path:
+    return trial.folder / "calls"
 
 
 def connection(users_home: Path) -> dict[str, Json]:
@@ -70,8 +70,8 @@ def provider(settings: Mapping[str, Json]) -> Mapping[str, Json]:
     return dict(settings.get("model_providers", {}).get(settings.get("model_provider"), {}))
 
 
-async def deliver(session: Session) -> None:
-    wording, workspace = session.task.wording, session.workspace
+async def deliver(trial: CliTrial) -> None:
+    wording, workspace = trial.task.wording, trial.workspace
     files: dict[str, File] = {}
     if wording.instructions.strip():
         text = wording.instructions.encode("utf-8")
@@ -90,11 +90,11 @@ async def deliver(session: Session) -> None:
 
 
 def make_homes(
-    session: Session, users_home: Path, settings: Mapping[str, Json], shell: Mapping[str, str]
+    trial: CliTrial, users_home: Path, settings: Mapping[str, Json], shell: Mapping[str, str]
 ) -> dict[str, str]:
     """Write the trial's HOME and CODEX_HOME, and return those variables."""
-    outer = session.folder / "home"
-    for folder in (outer, home(session), hook_folder(session)):
+    outer = trial.folder / "home"
+    for folder in (outer, home(trial), hook_folder(trial)):
         folder.mkdir()
     # A version manager's shim, or a cloud's credentials, are found through HOME.
     for entry in Path.home().glob(".*"):
@@ -102,35 +102,35 @@ def make_homes(
             (outer / entry.name).symlink_to(entry)
     # Through a link, a login that is renewed in a trial stays good for the user.
     if (users_home / "auth.json").exists():
-        (home(session) / "auth.json").symlink_to(users_home / "auth.json")
-    config = _config(session, settings, shell)
-    (home(session) / "config.toml").write_text(tomli_w.dumps(config), encoding="utf-8")
-    return {"HOME": str(outer), "CODEX_HOME": str(home(session))}
+        (home(trial) / "auth.json").symlink_to(users_home / "auth.json")
+    config = _config(trial, settings, shell)
+    (home(trial) / "config.toml").write_text(tomli_w.dumps(config), encoding="utf-8")
+    return {"HOME": str(outer), "CODEX_HOME": str(home(trial))}
 
 
-def _config(session: Session, settings: Mapping[str, Json], shell: Mapping[str, str]) -> Json:
-    off = (*_OFF, *(_OFF_WHEN_BARE if session.task.bare else ()))
-    record = f"cat > {shlex.quote(str(hook_folder(session)))}/$$"
+def _config(trial: CliTrial, settings: Mapping[str, Json], shell: Mapping[str, str]) -> Json:
+    off = (*_OFF, *(_OFF_WHEN_BARE if trial.task.bare else ()))
+    record = f"cat > {shlex.quote(str(hook_folder(trial)))}/$$"
     hooks = [{"hooks": [{"type": "command", "command": record}]}]
-    changed = {"HOME": str(Path.home()), "XDG_CACHE_HOME": str(session.temporary / "cache")}
+    changed = {"HOME": str(Path.home()), "XDG_CACHE_HOME": str(trial.temporary / "cache")}
     config = {
         **_DEFAULTS,
         **settings,
         "features": dict.fromkeys(off, False) | settings.get("features", {}) | {"hooks": True},
         "approval_policy": "never",
         "default_permissions": "workspace",
-        "permissions": {"workspace": {"filesystem": _filesystem(session)}},
+        "permissions": {"workspace": {"filesystem": _filesystem(trial)}},
         "shell_environment_policy": {"include_only": [*shell, *changed], "set": changed},
         "hooks": {"PreToolUse": hooks, "PostToolUse": hooks},
     }
     if own := provider(settings):
-        retries = {"request_max_retries": 0, "stream_max_retries": session.tier.retries}
+        retries = {"request_max_retries": 0, "stream_max_retries": trial.tier.retries}
         config["model_providers"] = {settings["model_provider"]: {**retries, **own}}
-    if session.task.bare:
+    if trial.task.bare:
         config |= {"agents": {"enabled": False}, "skills": {"include_instructions": False}}
-    if session.mock_url:
+    if trial.mock_url:
         server = {
-            "url": session.mock_url,
+            "url": trial.mock_url,
             "required": True,
             "default_tools_approval_mode": "approve",
             # Otherwise the model would have to search for the tools before it saw them.
@@ -140,18 +140,18 @@ def _config(session: Session, settings: Mapping[str, Json], shell: Mapping[str, 
     return config
 
 
-def _filesystem(session: Session) -> dict[str, str]:
+def _filesystem(trial: CliTrial) -> dict[str, str]:
     """A list of what is let in, because Codex cannot let in a folder inside one that it denies."""
-    places, folder = sandbox.places(session.workspace), session.workspace.directory()
-    program = session.program.resolve().parent
+    places, folder = sandbox.places(trial.workspace), trial.workspace.directory()
+    program = trial.program.resolve().parent
     readable = [path for path, access in places.items() if access == "read"]
     readable += [*toolchains.installation(program), *program.parent.glob("codex-*")]
-    readable += [*map(Path, _SYSTEM), home(session) / "skills", home(session) / "tmp"]
+    readable += [*map(Path, _SYSTEM), home(trial) / "skills", home(trial) / "tmp"]
     rules = {":minimal": "read"} | {str(path): "read" for path in readable}
     for path, access in places.items():
         if access in ("hidden", "private") and any(map(path.is_relative_to, readable)):
             rules[str(path)] = "deny"
-    writable = [] if session.task.bare else [folder, folder / ".git", session.temporary]
+    writable = [] if trial.task.bare else [folder, folder / ".git", trial.temporary]
     # Codex runs git outside its sandbox, and git runs the programs that these two name.
     guarded = filter(Path.exists, (folder, folder / ".git/config", folder / ".git/hooks"))
     return rules | {str(p): "read" for p in guarded} | {str(p): "write" for p in writable}

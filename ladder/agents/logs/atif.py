@@ -48,7 +48,9 @@ def read(trajectory: Json) -> Transcript:
         raise ValueError("only version 1 of ATIF is known")
     agent, ours = trajectory["agent"], _ours(trajectory)
     extra = agent.get("extra") or {}
-    reader = _Reader(CallContext(str(extra.get("cwd") or next(iter(extra.get("cwds") or []), ""))))
+    reader = _TrajectoryReader(
+        CallContext(str(extra.get("cwd") or next(iter(extra.get("cwds") or []), "")))
+    )
     steps = tuple(reader.steps(trajectory, None))
     ending = Ending(**ours["ending"]) if "ending" in ours else reader.gap or ending_of(steps)
     if ending.kind not in ("done", "within", *get_args(Cause)):
@@ -71,11 +73,11 @@ def _usage(trajectory: Json) -> Usage:
     )
 
 
-class _Reader:
+class _TrajectoryReader:
     """Flattens a trajectory and its subagents, and notes any part that lies in another file."""
 
-    def __init__(self, site: CallContext) -> None:
-        self.site = site
+    def __init__(self, context: CallContext) -> None:
+        self.context = context
         self.turn = 0
         self.gap: Ending | None = None
         self.placed: set[str] = set()
@@ -130,7 +132,7 @@ class _Reader:
             return evolve(step, text=output, result=ours["result"], actions=actions)
         if answers or step.tool in CLOSING_TOOLS:
             step = evolve(step, text=output, result=result_of(output))
-        return with_actions(step, self.site)
+        return with_actions(step, self.context)
 
 
 def write(transcript: Transcript, name: str, agent: str) -> dict[str, Json]:

@@ -44,11 +44,11 @@ def result_of(output: str) -> Result:
     return "error" if _ERROR.match(output) else "ok"
 
 
-def with_actions(step: Step, site: CallContext) -> Step:
+def with_actions(step: Step, context: CallContext) -> Step:
     tool = step.tool
     if tool in _EDITORS:
         tool = "read_file" if step.args.get("command") == "view" else "write_file"
-    return evolve(step, actions=actions_of(tool, step.args, site, step.result == "error"))
+    return evolve(step, actions=actions_of(tool, step.args, context, step.result == "error"))
 
 
 def ending_of(steps: Sequence[Step]) -> Ending:

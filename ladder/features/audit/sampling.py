@@ -11,7 +11,7 @@ from attrs import Factory, define, evolve, frozen
 from ladder.actions.calls import CallContext
 from ladder.agents.logs.reading import LINES, logs_in
 from ladder.agents.streams import SUBAGENT_UNSEEN
-from ladder.checks.actions import ActionCheck, Read, Run, Skill, Write
+from ladder.checks.actions import ActionCheck, ReadCheck, RunCheck, SkillCheck, WriteCheck
 from ladder.core.check import Check
 from ladder.core.errors import LadderError
 from ladder.core.files import digest
@@ -59,7 +59,11 @@ class Sample:
         self, paths: Sequence[Path], checks: Sequence[Check], workspace: str
     ) -> Iterator[tuple[str, Transcript]]:
         parts = (part for check in checks for part in check.walk())
-        on_actions = [part for part in parts if isinstance(part, Read | Write | Run | Skill)]
+        on_actions = [
+            part
+            for part in parts
+            if isinstance(part, ReadCheck | WriteCheck | RunCheck | SkillCheck)
+        ]
         site = CallContext(workspace and os.path.abspath(os.path.expanduser(workspace)))  # noqa: PTH100, PTH111
         for log in (log for path in _files(paths) for log in logs_in(path)):
             self.found += 1

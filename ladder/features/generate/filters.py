@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from attrs import evolve
 
-from ladder.checks.actions import Read, Skill, Tool, Write
+from ladder.checks.actions import ReadCheck, SkillCheck, ToolCheck, WriteCheck
 from ladder.core.check import Check
 from ladder.core.errors import Invalid, SuiteError
 from ladder.core.files import File
@@ -82,7 +82,7 @@ class DraftFilter:
 def _names(trigger: Check | None) -> Iterator[str]:
     """What a prompt would call the things that the trigger looks for."""
     for check in trigger.walk() if trigger else ():
-        if isinstance(check, Skill | Tool):
+        if isinstance(check, SkillCheck | ToolCheck):
             yield check.name
-        elif isinstance(check, Read | Write):
+        elif isinstance(check, ReadCheck | WriteCheck):
             yield from filter(None, [re.split(r"[*?\[{]", check.glob)[0].rstrip("/")])

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 
-from ladder.checks.actions import ActionCheck, Run, Write
+from ladder.checks.actions import ActionCheck, RunCheck, WriteCheck
 from ladder.core.check import Check
 from ladder.core.files import Tree, subtree
 from ladder.core.moves import Call, Move, Say
@@ -89,7 +89,7 @@ def _joined(*blocks: str) -> str:
 def _playable(checks: Sequence[Check]) -> bool:
     """Whether the few steps that a model may write could satisfy these checks."""
     return all(
-        each.needs in ("transcript", "model") and not isinstance(each, Run | Write)
+        each.needs in ("transcript", "model") and not isinstance(each, RunCheck | WriteCheck)
         for each in checks
     )
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from attrs import evolve, frozen
 
-from ladder.checks.actions import Skill
+from ladder.checks.actions import SkillCheck
 from ladder.core.errors import SuiteError
 from ladder.core.fields import Json
 from ladder.core.suite import Folder, Pair, Suite
@@ -27,7 +27,9 @@ class Candidate:
 
 
 def _trigger(suite: Suite, skills: Sequence[str]) -> Json:
-    if not skills or (isinstance(suite.trigger, Skill) and list(skills) == [suite.trigger.name]):
+    if not skills or (
+        isinstance(suite.trigger, SkillCheck) and list(skills) == [suite.trigger.name]
+    ):
         return None
     checks = [{"skill": name} for name in skills]
     return checks[0] if len(checks) == 1 else {"any": checks}

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from attrs import Factory, frozen
 
-from ladder.checks.actions import Skill
+from ladder.checks.actions import SkillCheck
 from ladder.core.check import Check
 from ladder.core.files import File, digest
 from ladder.core.suite import Folder, Pair, Scenario, Suite
@@ -28,7 +28,7 @@ class Sifted:
 
 def skills_of(trigger: Check | None) -> tuple[str, ...]:
     checks = trigger.walk() if trigger else ()
-    return tuple(check.name for check in checks if isinstance(check, Skill))
+    return tuple(check.name for check in checks if isinstance(check, SkillCheck))
 
 
 def _asked(prompt: str, *given: object) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from attrs import evolve, frozen
 
-from ladder.checks.actions import Skill
+from ladder.checks.actions import SkillCheck
 from ladder.core.errors import LadderError, SuiteError
 from ladder.core.files import File, digest
 from ladder.core.suite import Folder, Pair, Side, Suite
@@ -149,7 +149,7 @@ def _placed(
         why = f"`within = {suite.within}` ends a trial before its answer"
         notes.append(f"graders other than the trigger were left out, since {why}")
         case = evolve(case, require=())
-    if not case.skills and isinstance(suite.trigger, Skill):
+    if not case.skills and isinstance(suite.trigger, SkillCheck):
         case = evolve(case, skills=skills_of(suite.trigger))
     if all(map(_is_text, case.files.values())):
         return evolve(case, fixture=fixture)
