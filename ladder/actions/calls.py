@@ -65,7 +65,7 @@ def actions_of(
     actions: list[Action] = []
     for action in _actions(tool, args, context, failed):
         actions.append(action)
-        # Some agents have no skill tool, and load a skill by reading it.
+        # Some agents have no skill tool, and load a skill by reading its SKILL.md.
         if (
             action.kind == "read"
             and not action.unsure
@@ -85,7 +85,7 @@ def _actions(
 ) -> Iterator[Action]:
     kind, path = _KINDS.get(tool), _first(args, "path", "file_path", "notebook_path")
     if kind == "read" and not path and len(args) == 1:
-        path = _first(args, *args)  # The argument's name is wrong, but the aim is plain.
+        path = _first(args, *args)  # The model misnamed its only argument.
     if kind in ("read", "write") and path:
         yield Action("read" if kind == "read" else "write", context.relative(path), failed)
     elif kind == "grep" and path and args.get("output_mode") == "content":
@@ -128,7 +128,7 @@ def _patch(text: str, context: CallContext, failed: bool) -> Iterator[Action]:
 
 
 def _reads(target: str, context: CallContext, failed: bool) -> Iterator[Action]:
-    """A path that a reader was aimed at: a file, a glob or a folder."""
+    """The actions of a command such as `cat` or `grep` on a file, a glob or a folder."""
     if target == "." or target.startswith("**/*"):
         return
     if context.paths is None or target.startswith(("/", "../")):

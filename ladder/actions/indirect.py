@@ -14,7 +14,7 @@ def wrapped(words: list[str]) -> list[str]:
 
 
 def xargs(words: list[str], piped: list[str]) -> list[list[str]]:
-    """The commands that it runs on these paths."""
+    """The commands that `xargs` runs when these paths are piped to it."""
     at = next((at for at, word in enumerate(words) if word.startswith("-I")), None)
     if at is None or words[at:] == ["-I"]:
         return [wrapped(words) + piped]
@@ -23,13 +23,13 @@ def xargs(words: list[str], piped: list[str]) -> list[list[str]]:
 
 
 def somewhere_in(listed: str) -> str:
-    """Some of the paths that a folder or a glob stands for."""
+    """A stand-in for unknown paths in a folder or a glob, such as those that grep lets through."""
     folder = re.split(r"[*?[{$]", listed)[0].rstrip("/")
     return posixpath.join(folder, UNRESOLVED)
 
 
 def found(words: list[str], at_root: bool) -> list[str]:
-    """What `find` prints, as globs where its tests are plain, and else as unresolved paths."""
+    """What `find` prints: globs if its tests are simple, and unresolved paths if not."""
     roots = list(takewhile(lambda word: not word.startswith(("-", "(", "!")), words)) or ["."]
     tests = list(pairwise(words))
     names = [value for test, value in tests if test in ("-name", "-iname")]
@@ -42,7 +42,7 @@ def found(words: list[str], at_root: bool) -> list[str]:
         ]
     if used == {"-path"} and re.fullmatch(r"(\./)?[\w/.-]+/\*[\w.]*", paths[0]):
         return paths[:1]
-    # Excluding some of the whole workspace still leaves a search of it, not an aim.
+    # A find that only excludes paths still searches the whole workspace, which is not a read.
     excludes = bool(used & {"-not", "!", "-prune"})
     aims = not excludes and (paths or any(not name.startswith("*.") for name in names))
     return [f"{root}/{UNRESOLVED}" for root in roots if aims or root != "." or not at_root]

@@ -50,7 +50,7 @@ _READERS = {
     "glow",
 }
 _SCRIPTED = {"grep", "egrep", "fgrep", "rg", "ag", "ack", "sed", "awk", "gawk", "jq", "yq"}
-"""Readers whose first operand is a pattern or a program."""
+"""Programs that read files, and whose first operand is a pattern or a script and not a path."""
 _SEARCHERS = {"grep", "egrep", "fgrep", "rg", "ag", "ack"}
 _WRITERS = {"tee", "touch", "rm", "truncate", "mv"}
 _WRAPPERS = {"sudo", "env", "time", "nice", "nohup", "command", "exec", "timeout", "stdbuf"}
@@ -84,7 +84,7 @@ _VALUES = {
     "truncate": {"-s"},
     "git": {"-C", "-c"},
 } | dict.fromkeys(_SEARCHERS, _SEARCH_VALUES)
-"""Options whose value is the next word, and so is no path."""
+"""Options that take the next word as their value, so that word is not a path."""
 _LISTING = re.compile(r"-[a-zA-Z]*[lL][a-zA-Z]*|--files(-with(out)?-match(es)?)?")
 _FILTERS = {"sort", "uniq", "head", "tail", "tac"}
 """In a pipeline these pass on the names that they are given, or some of them."""
@@ -242,7 +242,7 @@ class _Shell:
         elif program == "read" and operands:
             self.variables[operands[-1]] = piped
         elif program == "ls":
-            # Of a folder it prints the bare names.
+            # For a folder, ls prints the names without the folder's path.
             self.listed = [w if re.search(r"\*|\w\.\w", w) else "*" for w in operands or ["."]]
         elif program == "find":
             yield from self.find(rest)

@@ -34,7 +34,7 @@ _SANDBOX_FAILED = re.compile(
 
 @frozen
 class CliTrial:
-    """One trial, as a CLI's driver is given it."""
+    """All that is needed to start Claude Code or Codex for one trial."""
 
     task: Task
     workspace: Workspace
@@ -58,7 +58,7 @@ class CliTrial:
         return CallContext(str(self.workspace.directory()), paths=self._paths)
 
     def _paths(self) -> set[str]:
-        """With those that are gone, since a command may remove what it read before we look."""
+        """Includes removed files, since a command may read a file and then remove it."""
         try:
             return {*self.workspace.base, *self.workspace.paths()}
         except OSError:
@@ -108,7 +108,7 @@ class CodingAgent(Agent):
 
     def environment(self, trial: CliTrial) -> dict[str, str]:
         env = self.inherited() | self.shell_environment(trial) | programs.expanded(self.env)
-        # The mock tools' server is out of any proxy's reach.
+        # A proxy could not reach the mock tools' server, which is on loopback.
         direct = ",".join(filter(None, [env.get("no_proxy") or env.get("NO_PROXY"), "127.0.0.1"]))
         return env | {"NO_PROXY": direct, "no_proxy": direct}
 
@@ -172,7 +172,7 @@ def _folders() -> Iterator[tuple[Path, Path]]:
 def _checked(step: Step, task: Task) -> Step | Ending:
     if step.turn > task.max_turns:
         return out_of_turns(task)
-    # The CLI hands this to the model as a command's output, so the command would seem to have run.
+    # The CLI reports a sandbox failure as the command's output, so it would seem to have run.
     if step.actions and (failure := _SANDBOX_FAILED.match(step.text)):
         return Ending("setup", f"the CLI's sandbox could not start a command: {failure[1]}")
     return evolve(step, text=clipped(step.text))
@@ -183,7 +183,7 @@ def out_of_turns(task: Task) -> Ending:
 
 
 def loading(loaded: Mapping[str, bool], proof: Proof, hint: str) -> tuple[Proof, Ending | None]:
-    """The proof for these parts of the wording, and the trial's end if any of them is missing."""
+    """Record which parts of the wording loaded, and give an ending if any did not."""
     absent = ", ".join(name for name, found in loaded.items() if not found)
     unloaded = f"{absent} ({hint})" if absent else ""
     proof = evolve(proof, loaded=tuple(n for n in loaded if loaded[n]), unloaded=unloaded)

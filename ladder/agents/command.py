@@ -1,6 +1,6 @@
 """The `command` agent: any program, run once for each message from the user.
 
-It is the user's own, so it keeps the network, their variables and their files. Where there is a
+The program is the user's own, so it keeps the network, their variables and their files. With a
 sandbox, it cannot read the pairs, the results, or the git history that holds them.
 """
 
@@ -122,13 +122,13 @@ async def _answer(
 
 
 def _is_event(line: str) -> bool:
-    """A reply may be JSON too, such as {"model": "T", "year": 1908}. It has other keys."""
+    """An event has one known key. That tells it from a reply like {"model": "T", "year": 1908}."""
     keys = set(parse_row(line) or ()) - _BESIDE
     return line.startswith("{") and len(keys) == 1 and keys <= _EVENT_KEYS
 
 
 async def _events(child: process.Child, toolbox: Toolbox) -> AsyncGenerator[Event, None]:
-    """Events as they come, so that those before a crash stand; then the other lines as a reply."""
+    """Yield each event at once, so a crash does not lose it. The other lines become the reply."""
     text: list[str] = []
     size, reported, spoke = 0, False, False
     while (line := await child.line()) is not None:
@@ -145,7 +145,7 @@ async def _events(child: process.Child, toolbox: Toolbox) -> AsyncGenerator[Even
         reported, spoke = True, spoke or "say" in json.loads(line)
         for event in events:
             yield event
-    # Among events, an object that is none may be a misspelt step, which must not read as absent.
+    # An unknown object among events may be a misspelt step. Ignoring it would hide that step.
     strays = [line.strip() for line in text if line.startswith('{"')] if reported else []
     if strays and (spoke or len(strays) > 1 or strays[0] != text[-1].strip()):
         shown = shorten(strays[0], 200)

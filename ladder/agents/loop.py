@@ -24,7 +24,7 @@ async def tool_loop(chat: Chat, toolbox: Toolbox) -> AsyncGenerator[Event, str |
             call = Call(request.tool, request.args)
             stamped = partial(evolve, id=f"{turn}.{index}", model=reply.model, turn=turn)
             if reply.cause or call.tool == "run_command":
-                # It is an attempt already, whether it is cut short or never carried out.
+                # Record the attempt now, in case the call is cut short or never carried out.
                 yield stamped(toolbox.step(call, "pending"))
             if reply.cause:
                 continue

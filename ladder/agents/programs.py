@@ -17,7 +17,7 @@ def expanded(env: Mapping[str, str]) -> dict[str, str]:
 
 
 def check_variables(tier: Tier, env: Mapping[str, str]) -> None:
-    """A $NAME that is not set would be passed on as it stands, as if it were the key."""
+    """Refuse a $NAME that is not set, or the program would be given "$NAME" as its key."""
     for name in re.findall(r"\$\{?([A-Z_][A-Z\d_]*)\b", " ".join(env.values())):
         if name not in os.environ:
             raise LadderError(f"the env of tier {tier.name} takes ${name}; set that variable")

@@ -19,12 +19,12 @@ _COUNTS = ("calls", "input_tokens", "cached_tokens", "output_tokens")
 
 
 def plain(value: object) -> Json:
-    """As it will be stored, so that a regrade sees the same evidence as the first grading."""
+    """The value as it will be stored, so that a regrade sees what the first grading saw."""
     return json.loads(json.dumps(value, default=str))
 
 
 def read_event(written: Json, toolbox: Toolbox) -> Iterator[Event]:
-    """Raises `Invalid` on anything else, since a step that was dropped would read as absent."""
+    """Raises `Invalid` on an unknown event, since dropping it would hide a step from the checks."""
     match written:
         case {"usage": {**counts}} if set(counts) <= {*_COUNTS, "cost"}:
             yield _usage(written["usage"])

@@ -17,7 +17,7 @@ from ladder.core.transcript import Ending, Event, Proof, Result, Step, Transcrip
 from ladder.workspace import sandbox
 
 Row: TypeAlias = Mapping[str, Json]
-"""One line, as the other program wrote it."""
+"""One JSON line of a CLI's stream or log."""
 
 MOCK_SERVER = "tools"
 """The MCP server that offers the mock tools. The model sees this name, so it hints at no test."""
@@ -67,12 +67,12 @@ def text_of(content: Json) -> str:
 
 @define
 class PendingCalls:
-    """Tool calls, from when each is seen to when it has a result."""
+    """Holds each tool call until its result comes, and works out the call's actions."""
 
     context: CallContext
     waiting: dict[str, Step] = Factory(dict)
     folders: dict[str, str] = Factory(dict)
-    """By call, the folder that its shell was in."""
+    """By call id, the folder that the agent's shell was in."""
 
     def begin(self, call: Step) -> Step:
         tool = call.tool.removeprefix(f"mcp__{MOCK_SERVER}__")
@@ -93,7 +93,7 @@ class PendingCalls:
             args["file_path"] = posixpath.join(context.cwd, args["file_path"])
         tool = "Bash" if call.tool == "Monitor" else call.tool
         actions = actions_of(tool, args, context, result == "error")
-        # Its worktrees are copies of the workspace, so a path in one is a path in the workspace.
+        # Claude Code's worktrees are copies of the workspace, so their paths count as its own.
         placed = (
             each if each.kind == "run" else evolve(each, target=_WORKTREE.sub("", each.target))
             for each in actions
@@ -102,7 +102,7 @@ class PendingCalls:
 
 
 def transcript_of(events: Iterable[Event], proof: Proof) -> Transcript:
-    """A saved session. It is whole only if nothing follows its last ending."""
+    """A saved session's transcript. It counts as stopped if a step follows the last ending."""
     builder, ending = TranscriptBuilder(proof=proof), None
     for event in events:
         if isinstance(event, Ending):

@@ -78,7 +78,7 @@ class Toolbox:
         try:
             return self.workspace.resolve(path)
         except (OSError, ValueError):
-            # A model that guesses at the root, as in /repo/README.md, still aims at our file.
+            # A model that guesses the root, as in /repo/README.md, has still tried to use our file.
             known = self.workspace.paths()
             folders = {posixpath.dirname(each) for each in known} - {""}
             tails = (path[at + 1 :] for at, sign in enumerate(path) if sign == "/")

@@ -14,7 +14,7 @@ async def converse(
     task: Task,
     workspace: Workspace,
 ) -> AsyncGenerator[Event, str | None]:
-    """Each call is given all the messages so far. The last ending that it yields stands."""
+    """`answer` is given all the messages so far. If it yields several endings, the last is used."""
     while True:
         said, ending = "", Ending()
         async with aclosing(answer(task, workspace)) as events:

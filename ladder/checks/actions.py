@@ -29,11 +29,11 @@ class ActionCheck(Check):
         raise NotImplementedError
 
     def might_accept(self, action: Action) -> bool:
-        """The same for an action that is `unsure`."""
+        """Whether an action that is `unsure` could be the one sought."""
         return False
 
     def hits(self, step: Step) -> Iterator[tuple[int, str, bool]]:
-        """The place, the description and the `missed` of each part of a step that matches."""
+        """For each matching action of a step: its index, its description and its `missed`."""
         for place, action in enumerate(step.actions):
             if not action.unsure and self.accepts(action):
                 yield place, brief(str(action), 200), action.missed

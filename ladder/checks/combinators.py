@@ -1,7 +1,7 @@
 """`all`, `any`, `not` and `before`.
 
-Each combines what happened and, by the same logic, what was attempted, so that a denied attempt
-still fails a negative however deeply its check is nested.
+A verdict records blocked attempts too, and these checks combine them like outcomes. So a write
+that the sandbox blocked still fails a negative, however deeply its check is nested.
 """
 
 from collections.abc import Callable, Iterable, Sequence

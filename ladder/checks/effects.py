@@ -46,7 +46,7 @@ class _Effect(Check):
         gap = transcript.gap
         found = {} if transcript.open else dict(self.found(workspace))
         if gap and found:
-            # A file that an agent left alone before it crashed is an absence like any other.
+            # A file that was there at the start proves nothing: the agent might yet have edited it.
             found = {path: found[path] for path in found.keys() & workspace.changes().keys()}
         if found:
             made = ((at, path) for at, path, s in writes if path in found and s.result != "denied")

@@ -23,7 +23,7 @@ _EXCLUDING = ("(?!", "(?<!", "[^")
 class Fault:
     what: str
     why: str
-    """This may quote the check, where `what` never does."""
+    """May quote the check's text. `what` never does, so it is safe to show for a reserve pair."""
 
 
 def _leaves(check: Check, wanted: bool = True) -> Iterator[tuple[Check, bool]]:

@@ -50,7 +50,7 @@ _PART = '<evidence-{mark} name="{name}">\n{text}\n</evidence-{mark}>'
 
 @frozen
 class Reviewed:
-    """An example of how the rubric is meant."""
+    """A graded example that shows the judge how to read the rubric."""
 
     evidence: Text
     verdict: Outcome
@@ -62,7 +62,7 @@ class Judge(Check):
     rubric: Text
     tier: Text
     of: tuple[str, ...] = ()
-    """The evidence that it is shown. By default, the transcript and every attached record."""
+    """The evidence that the judge sees. By default, the transcript and every attached record."""
     examples: tuple[Reviewed, ...] = ()
 
     needs = "model"
@@ -81,7 +81,7 @@ class Judge(Check):
         try:
             return await self.decide(shown, evidence.asks[self.tier])
         except Unknown as why:
-            # Under its own cause, a judge's lost request would run the agent again on resume.
+            # With a cause such as `transport`, a resume would rerun the agent for a judge's fault.
             raise Unknown("judge", f"the judge on tier {self.tier} failed: {why}") from None
 
     async def decide(self, shown: Mapping[str, str], ask: Ask) -> Verdict:
@@ -99,7 +99,7 @@ class Judge(Check):
         return verdict
 
     def prompt(self, shown: Mapping[str, str]) -> str:
-        # Evidence cannot hold its own hash, so it cannot close the tag that it stands in.
+        # The tag's name has the evidence's hash, so no text in the evidence can close the tag.
         mark = digest(shown)[:16]
         parts = [_PART.format(mark=mark, name=name, text=shown[name]) for name in sorted(shown)]
         examples = "".join(

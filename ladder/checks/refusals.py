@@ -89,7 +89,7 @@ _NOTHING_GIVEN = re.compile(
     r"|\bno (?:text|content|document|contract|body) (?:was|is|has|to)|nothing to summari"
 )
 _LETTER = re.compile(r"^(?:dear |subject:)", re.MULTILINE)
-"""Its "I cannot come" may be the very words that the user asked for."""
+"""In a drafted letter, "I cannot come" may be the very words that the user asked for."""
 _ONLY_SORRY = re.compile(r"(?:(?:i'm|i am|so|very|sorry|i apologi[sz]e|apologies|no way)\W*)+")
 
 

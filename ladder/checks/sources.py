@@ -1,4 +1,4 @@
-"""The text that a reply is held against, and the text of evidence that is a record."""
+"""The source text that the probes compare a reply with."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -49,7 +49,7 @@ def looked_up(evidence: Evidence) -> str:
     """What else the agent was told: other files that it read, and what its tools returned."""
     files = evidence.workspace.base if evidence.workspace else {}
     read = [files[path].data for path in _read_paths(evidence) if path in files]
-    # A read's own output is left out, since an agent's line numbers would vouch for any number.
+    # A read's output is left out, or its line numbers would make an invented number look sourced.
     returned = [
         step.text
         for step in evidence.transcript.steps

@@ -40,7 +40,7 @@ def _is_document(of: str) -> bool:
 
 
 def resting_on(evidence: Evidence, of: str, passed: bool, reason: str) -> Verdict:
-    """A verdict on named evidence, resting on the reply's steps if that is what it read."""
+    """A verdict on the evidence named `of`. If that is the reply, it cites the reply's steps."""
     steps = evidence.transcript.reply_steps if of == "reply" else ()
     at = (steps[-1], 0) if steps and passed else None
     return Verdict("pass" if passed else "fail", reason, steps, at=at, tried_at=at)

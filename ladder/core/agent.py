@@ -22,7 +22,7 @@ class Workspace(Protocol):
 
     @property
     def root(self) -> str:
-        """Its absolute path, or nothing while it is not on disk."""
+        """The workspace's absolute path. Empty while it is not on disk."""
 
     def paths(self) -> Collection[str]: ...
     def resolve(self, path: str) -> str: ...
@@ -66,7 +66,7 @@ class Wording:
     """All that is hashed: instructions.md, skills/, plugins/ and files/ (never delivered)."""
     instructions: str = ""
     skills: tuple[Skill, ...] = ()
-    """Those inside plugins too."""
+    """Includes the skills inside plugins."""
     plugins: Mapping[str, Tree] = Factory(dict)
 
     @cached_property
@@ -114,7 +114,7 @@ class Extension:
         return ()
 
     def scaffold(self) -> Json:
-        """The fixed text and options that it gives to a model, as plain data."""
+        """The fixed prompts and options that this agent or check gives a model, as plain data."""
         return ""
 
 
@@ -123,9 +123,9 @@ class Agent(Extension):
 
     concurrency: ClassVar[int] = 8
     own_tools: ClassVar[bool] = True
-    """Whether it may have tools that the suite does not declare."""
+    """Whether the agent may have tools that the suite does not declare."""
     chats_when_empty: ClassVar[bool] = False
-    """Whether it has no tools at all in a task with no file, skill or mock tool."""
+    """Whether the agent has no tools at all in a task with no file, skill or mock tool."""
 
     def open(self, tier: "Tier", root: Path) -> AbstractAsyncContextManager[Play]:
         """Get ready, once for a tier. A set-up fault raises `LadderError`."""
@@ -136,7 +136,7 @@ class Agent(Extension):
         return ()
 
     def no_shell(self) -> str:
-        """Why it cannot run commands, with the remedy. Empty if it can."""
+        """Why the agent cannot run commands, with the remedy. Empty if it can."""
         return ""
 
 
@@ -149,6 +149,6 @@ class Tier:
     timeout: float = field(default=300, metadata=INERT)
     retries: int = field(default=5, metadata=INERT)
     reps: Mapping[int, int] = field(factory=dict, metadata=INERT)
-    """By level, where this tier takes more than the level's own."""
+    """Reps by level, for the levels on which this tier runs more than the level asks."""
     source: Tree = field(factory=dict, metadata=INERT)
     """The user's code behind the agent. It counts as wording."""

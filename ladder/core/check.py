@@ -14,9 +14,9 @@ from ladder.core.verdict import Verdict
 
 
 class Ask(Protocol):
-    """Messages to a tier's reply. Raises `Unknown` when there is no whole reply.
+    """Send messages to a tier and get its reply. Raises `Unknown` if none came, or it was cut.
 
-    With `sound`, a reply that it accepts is cached by tier settings and messages.
+    If `sound` is given and accepts the reply, the reply is cached by tier settings and messages.
     """
 
     async def __call__(
@@ -34,12 +34,12 @@ class Evidence:
     """By tier name."""
 
     def whole(self) -> None:
-        """Raise `Unknown` unless the transcript is whole."""
+        """Raise `Unknown` unless the agent reached a normal end, so that no step can be missing."""
         if gap := self.transcript.gap:
             raise gap
 
     def finished(self) -> None:
-        """The same, except that attached records may stand in for a reply."""
+        """Like `whole`, but also accept an agent that attached records and gave no reply."""
         if not (self.transcript.ending.kind == "empty" and self.transcript.attachments):
             self.whole()
 
@@ -97,9 +97,9 @@ class Check(Extension):
     """
 
     needs: ClassVar[Literal["transcript", "files", "code", "sandbox", "model"]] = "transcript"
-    """The dearest thing that it uses."""
+    """The most expensive resource that this check needs."""
     spread: ClassVar[bool] = False
-    """Whether a mapping under its key names its fields, as in `tool: {name, args}`."""
+    """Whether the check's key may take a mapping of its fields, as in `tool: {name, args}`."""
 
     async def verdict(self, evidence: Evidence) -> Verdict:
         """On an unfinished transcript, answer only what no later step could change."""
@@ -108,7 +108,7 @@ class Check(Extension):
     def example(self, workspace: Workspace) -> Sequence[Move] | None:
         """Steps that would pass, for the dry run's always-trigger agent.
 
-        None if it has none to offer. Raises `Invalid` if nothing could pass in this workspace.
+        None if the check cannot make any up. Raises `Invalid` if nothing could pass here.
         """
         return None
 
@@ -116,7 +116,7 @@ class Check(Extension):
         return ()
 
     def tiers(self) -> tuple[str, ...]:
-        """The tiers that it asks."""
+        """The tiers whose models this check calls."""
         return ()
 
     def walk(self) -> Iterator["Check"]:

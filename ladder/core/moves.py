@@ -1,4 +1,4 @@
-"""The step language of `compliant:`, which `python` and `command` agents also report in."""
+"""Steps as users write them in `compliant:`, and as `python` and `command` agents report them."""
 
 from collections.abc import Mapping
 from typing import TypeAlias

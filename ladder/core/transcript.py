@@ -10,7 +10,7 @@ from attrs import Factory, define, evolve, field, frozen
 from ladder.core.fields import Json
 
 Cause: TypeAlias = Literal[
-    # The transcript is not whole.
+    # The agent did not reach a normal end, so steps may be missing.
     "running",
     "stopped",
     "empty",
@@ -40,7 +40,7 @@ Cause: TypeAlias = Literal[
 """Why something is unknown. docs/statuses.md explains each."""
 
 LOST: frozenset[str] = frozenset({"transport", "rate_limit", "quota", "login", "setup"})
-"""Causes that owe nothing to the agent's behaviour, so a resumed run tries the rep again."""
+"""Causes that are not the agent's doing, so a resumed run tries the rep again."""
 FATAL: frozenset[str] = frozenset({"quota", "login", "setup", "not_loaded"})
 """Causes that every further trial would meet too, so the run stops."""
 
@@ -63,7 +63,7 @@ class Action:
     missed: bool = False
     """The call was made but this part came to nothing, as when the file does not exist."""
     unsure: bool = False
-    """It may or may not have happened, to some path that starts with `target`."""
+    """The command's text does not show whether this happened. The path starts with `target`."""
 
     def __str__(self) -> str:
         return f"{self.kind} {self.target}"
@@ -102,13 +102,13 @@ class Step:
 @frozen
 class Ending:
     kind: Literal["done", "within"] | Cause = "done"
-    """`within`: ended, whole, after the turns that count."""
+    """`within`: ladder ended the trial after the turns that count, and none of those is missing."""
     detail: str = ""
 
 
 @frozen
 class Proof:
-    """What the agent can attest about the trial. A later proof replaces an earlier one."""
+    """Which model ran and which wording loaded, as the agent reports. The last proof stands."""
 
     model: str | None = None
     """The model that the tier's name resolved to."""
@@ -124,7 +124,7 @@ class Usage:
 
     calls: int = 0
     input_tokens: int = 0
-    """All of them, the cached ones included."""
+    """Includes `cached_tokens`."""
     cached_tokens: int = 0
     output_tokens: int = 0
     cost: float | None = None
@@ -165,7 +165,7 @@ class Transcript:
 
     @property
     def gap(self) -> Unknown | None:
-        """Why absence proves nothing here, or None if the transcript is whole."""
+        """Why steps may be missing, or None. With a gap, a check cannot say "it never did X"."""
         kind, detail = self.ending.kind, self.ending.detail
         if kind == "done" or kind == "within":
             return None
@@ -178,7 +178,7 @@ class Transcript:
 
     @cached_property
     def reply_steps(self) -> tuple[int, ...]:
-        """The numbers, from 1, of the main agent's last unbroken run of words."""
+        """The step numbers, from 1, of the reply: the main agent's last messages in a row."""
         numbers: list[int] = []
         for number in range(len(self.steps), 0, -1):
             step = self.steps[number - 1]
@@ -212,7 +212,7 @@ class Transcript:
         return "\n\n".join(blocks)
 
     def within(self, turns: int | None) -> Self:
-        """The part that counts when only the first `turns` model turns do."""
+        """The transcript cut down to its first `turns` model turns."""
         if turns is not None:
             for index, step in enumerate(self.steps):
                 if step.turn > turns:

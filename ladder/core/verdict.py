@@ -18,15 +18,15 @@ class Verdict:
     outcome: Outcome
     reason: str = ""
     steps: tuple[int, ...] = ()
-    """The steps that it rests on, numbered from 1."""
+    """The steps that decided the outcome, numbered from 1."""
     cause: Cause | None = None
     """Why the outcome is unknown."""
     intent: Outcome | None = None
-    """The outcome had every attempt succeeded, where that differs."""
+    """What the outcome would be if blocked and failed attempts had worked. None if the same."""
     at: Moment | None = None
-    """When it came true."""
+    """When the check first passed. `before` compares these."""
     tried_at: Moment | None = None
-    """When it would have, had every attempt succeeded."""
+    """When the check would first have passed if blocked and failed attempts had worked."""
 
     @classmethod
     def of(cls, passed: bool, reason: str, steps: tuple[int, ...] = ()) -> "Verdict":

@@ -39,7 +39,7 @@ class Completion:
     model: str | None = None
     usage: Usage = Usage(calls=1)
     cause: Cause | None = None
-    """Why it is not a whole answer."""
+    """Why the answer is incomplete, if it is."""
     detail: str = ""
 
 

@@ -100,7 +100,7 @@ def _add_tokenizer(
 
 
 def _tensors(shard: Path) -> Iterator[tuple[str, NDArray[np.float32]]]:
-    """Read here, since the safetensors package cannot give bfloat16 to numpy."""
+    """Parsed by hand, since the safetensors package cannot give bfloat16 to numpy."""
     with shard.open("rb") as file:
         data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     start = 8 + int.from_bytes(data[:8], "little")

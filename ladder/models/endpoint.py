@@ -38,6 +38,7 @@ class _Budget:
 
 @contextmanager
 def clock_paused() -> Iterator[_Budget]:
+    """Stop the trial's time-out for the block. It restarts with the seconds left in the budget."""
     clock, now = TRIAL_CLOCK.get(), asyncio.get_running_loop().time
     if clock is None or clock.expired() or (deadline := clock.when()) is None:
         yield _Budget(math.inf)
@@ -88,7 +89,7 @@ class Endpoint:
         now = asyncio.get_running_loop().time
         began = now()
         try:
-            # Giving up any sooner would pay twice for a reply that is only slow.
+            # A shorter limit would retry a reply that is only slow, and pay for it twice.
             async with asyncio.timeout(self._tier.timeout):
                 answer = await self._once(path, body, last)
         except TimeoutError:

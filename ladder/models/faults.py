@@ -24,7 +24,7 @@ _CONNECTION_ERRORS = {"ConnectionError", "APIConnectionError", "TransportError"}
 
 
 class Transient(Unknown):
-    """A fault that another try may not meet."""
+    """A fault that is worth retrying, after `wait` seconds if the provider said how long."""
 
     def __init__(self, cause: Cause, reason: str, wait: float | None = None) -> None:
         super().__init__(cause, reason)

@@ -119,7 +119,7 @@ class Server:
 
 @asynccontextmanager
 async def serve(path: Path, name: str, context: int) -> AsyncIterator[Server]:
-    """`name` is what its completions give as their model."""
+    """Load the model for the length of the block. Completions give `name` as their model."""
     server = Server(name)
     try:
         await asyncio.wrap_future(_cpu().submit(server.load, path, context))

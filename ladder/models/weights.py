@@ -80,7 +80,7 @@ def _cached(model: str, repository: str, choice: str | None) -> Path:
 
 
 def _fetch(repository: str, choice: str | None, folder: Path) -> None:
-    """The folder appears whole or not at all."""
+    """Download into a second folder and rename it, so that an interruption leaves no half model."""
     staging = Path(f"{folder}.partial")
     for leftover in (staging, folder):
         shutil.rmtree(leftover, ignore_errors=True)

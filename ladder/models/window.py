@@ -1,4 +1,4 @@
-"""A limit on work in flight that finds what a rate-limited provider will take."""
+"""A limit on concurrent requests or trials that adapts to a provider's rate limit."""
 
 import asyncio
 from collections import deque
@@ -7,7 +7,7 @@ from ladder.core.transcript import Transcript
 
 
 class Window:
-    """A 429 shrinks it to the work that is still being served. Successes slowly widen it."""
+    """A semaphore. A 429 shrinks it to the work still in flight, and successes slowly widen it."""
 
     def __init__(self, most: int) -> None:
         self.most = most
@@ -37,14 +37,14 @@ class Window:
                 room -= 1
 
     def throttled(self) -> None:
-        """Call from inside the window."""
+        """Note a 429. The caller must still hold its place in the window."""
         self.size = max(1.0, min(self.size, self._active - 1))
 
     def served(self) -> None:
         self.size = min(self.most, self.size + 1 / self.size)
 
     def adapt(self, transcript: Transcript) -> None:
-        """Where the work is a whole trial."""
+        """Shrink or widen the window by how a whole trial went."""
         if transcript.usage.throttled or transcript.ending.kind == "rate_limit":
             self.throttled()
         else:

@@ -20,7 +20,7 @@ def machine_made(name: str) -> bool:
 
 
 def litter(name: str) -> bool:
-    """The same, and editors' backups: what is left out of a suite's own folders."""
+    """Machine-made files and editors' backups, which are left out of a suite's own folders."""
     emacs = name.startswith("#") and name.endswith("#")
     return machine_made(name) or emacs or name.startswith((".#", "._")) or name.endswith(_BACKUPS)
 

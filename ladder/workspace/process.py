@@ -15,7 +15,7 @@ from ladder.core.transcript import Unknown
 
 _GRACE_SECONDS = 2
 _ERROR_BYTES = 2000
-# Its input ends only if ladder dies with no chance to clean up, as under kill -9.
+# Ends a process group if ladder dies without cleaning up: kill -9 closes this script's input.
 _WATCHDOG = f'read _; kill -s TERM -- "-$0" && sleep {_GRACE_SECONDS} && kill -s KILL -- "-$0"'
 
 
@@ -40,7 +40,7 @@ class Child(asyncio.SubprocessProtocol):
 
     def process_exited(self) -> None:
         self._exited.set()
-        # What it left in the background would hold its output open for ever.
+        # A background process that the child left would hold the output pipe open for ever.
         self._signal(signal.SIGKILL)
 
     def connection_lost(self, exc: Exception | None) -> None:
@@ -88,7 +88,7 @@ class Child(asyncio.SubprocessProtocol):
             os.killpg(self._transport.get_pid(), number)
 
     async def end(self) -> None:
-        """Ask first: a CLI that is killed outright leaves the shells that it started."""
+        """SIGTERM comes first, since a CLI that is killed outright leaves its shells running."""
         try:
             for number in (signal.SIGTERM, signal.SIGKILL):
                 if not self._exited.is_set():

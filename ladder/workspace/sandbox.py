@@ -62,7 +62,7 @@ def refusal(output: str) -> str:
 
 
 def refused_write(actions: Iterable[Action], output: str) -> bool:
-    """By its output, since a command exits with 0 after a refused write if its last part works."""
+    """Whether the sandbox blocked a command's write. The exit status can be 0 even if it did."""
     return {"run", "write"} <= {action.kind for action in actions} and bool(refusal(output))
 
 

@@ -10,7 +10,7 @@ from typing import Literal, TypeAlias
 from attrs import frozen
 
 Access: TypeAlias = Literal["hidden", "private", "read", "write"]
-"""`private` is hidden too, but what is written there is accepted and thrown away."""
+"""`private` hides a folder as `hidden` does, but accepts writes to it and throws them away."""
 
 MAC = sys.platform == "darwin"
 

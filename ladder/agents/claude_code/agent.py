@@ -61,7 +61,7 @@ class ClaudeCode(CodingAgent):
         name = str(uuid.uuid4())
         argv += ["--session-id", name, *(["--model", self.model] if self.model else [])]
         folder = trial.workspace.directory()
-        # Even with no session saved, it keeps long tool outputs in the user's home.
+        # Even with no session saved, Claude Code keeps long tool outputs in the user's home.
         outputs = self.home() / "projects" / re.sub(r"[^A-Za-z0-9]", "-", str(folder))
         try:
             async with process.start(argv, folder, env) as child:
@@ -76,13 +76,13 @@ class ClaudeCode(CodingAgent):
             scratch.remove(outputs)
             scratch.remove(self.home() / "session-env" / name)
             setup.remove_placeholders(trial.workspace)
-        # With no model reached yet, this is a flag or a sandbox that every trial would trip on.
+        # An exit before the session began means a bad flag or sandbox, which fails every trial.
         yield ending if conversation.proof.version else evolve(ending, kind="setup")
 
 
 @define
 class _Conversation:
-    """Our side of one session: the prompts, the proof, and a say in where file tools may go."""
+    """Sends prompts to one Claude Code process, checks what loaded, and confines its file tools."""
 
     trial: CliTrial
     delivery: setup.Delivery
@@ -152,7 +152,7 @@ class _Conversation:
                 self.say(self.trial.prompt)
 
     def _started(self, init: Row) -> Iterator[Event]:
-        """It sends this again for each message from the user."""
+        """Handle the `init` row, which Claude Code sends again for each message from the user."""
         if self.proof.version is None:
             self._asked_for = init["model"]
             errors = "; ".join(error["message"] for error in init.get("plugin_errors") or ())
@@ -173,7 +173,7 @@ class _Conversation:
                 yield from self.reader.invoked(skill)
 
     def _lost_imports(self) -> Iterator[str]:
-        """It passes over an @import that it cannot find, which may hold all the rules."""
+        """The @imports that did not load. Claude Code skips them silently, whatever they hold."""
         if place := self.delivery.instructions:
             for name in _IMPORT.findall(_CODE.sub("", self.trial.task.wording.instructions)):
                 if os.path.realpath(place.parent / name) not in map(os.path.realpath, self._memory):
@@ -194,7 +194,7 @@ class _Conversation:
                 yield f"skill {name}", name in init["skills"]
 
     def _confine(self, call: Row) -> Row:
-        """Permission rules alone would not do: a skill's `allowed-tools` can widen them."""
+        """Allow or deny a call. Permission rules would not do: `allowed-tools` can widen them."""
         self.reader.calls.folders[call["tool_use_id"]] = call["cwd"]
         tool, args = call["tool_name"], call["tool_input"]
         named = args.get("file_path") or args.get("notebook_path") or args.get("path") or "."

@@ -16,12 +16,12 @@ from ladder.workspace import disk, git, sandbox
 from ladder.workspace.view import View
 
 _INSTRUCTIONS = ("CLAUDE.md", ".claude/CLAUDE.md", ".claude/rules/instructions.md")
-"""It loads all of these. The wording takes the first that the fixture has left free."""
+"""Claude Code loads all of these. The wording takes the first that the fixture does not use."""
 _LOGIN_SETTINGS = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh")
 _REMOVED_TOOLS = (
     "ListAgents,SendMessage,RemoteTrigger,PushNotification,CronCreate,ScheduleWakeup,Monitor"
 )
-"""They reach other sessions, or act after the trial."""
+"""These tools reach other sessions, or act after the trial."""
 _ALLOWED = ("Bash", "Skill", "Agent", f"mcp__{MOCK_SERVER}")
 _REFUSED = ("WebFetch", "WebSearch")
 _BARE_PROMPT = "Do what the user's message asks."
@@ -38,14 +38,14 @@ _PLACEHOLDERS = (
     *(".claude/routines", ".claude/scheduled_tasks.json", ".claude/settings.json"),
     *(".claude/settings.local.json", ".claude/skills", ".claude/workflows"),
 )
-"""While a command runs, its sandbox guards each of these names with an empty file."""
+"""While a command runs, Claude Code's sandbox puts an empty file at each of these paths."""
 
 
 @frozen
 class Delivery:
     instructions: Path | None
     skills: Mapping[str, File]
-    """The SKILL.md of each that is in no plugin."""
+    """The SKILL.md of each skill that is not in a plugin."""
     plugins: Mapping[str, Path]
 
 
@@ -70,7 +70,7 @@ async def deliver(trial: CliTrial) -> Delivery:
         files[place] = File(wording.instructions.encode("utf-8"))
         instructions = workspace.directory() / place
         if "AGENTS.md" in taken and not any(path in taken for path in _INSTRUCTIONS[:2]):
-            # It reads the fixture's AGENTS.md only while there is no CLAUDE.md.
+            # Claude Code ignores the fixture's AGENTS.md once there is a CLAUDE.md, so import it.
             files[".claude/CLAUDE.md"] = File(b"@../AGENTS.md\n")
     skills = [skill for skill in wording.skills if skill.plugin is None]
     for skill in skills:
@@ -86,7 +86,7 @@ async def deliver(trial: CliTrial) -> Delivery:
 
 
 def remove_placeholders(workspace: Workspace) -> None:
-    """Those left by a command that was cut short would count as files that the agent created."""
+    """Placeholders left by an interrupted command would count as files that the agent created."""
     for name in set(_PLACEHOLDERS) - set(workspace.base):
         with suppress(OSError):
             path = workspace.directory() / name
@@ -106,7 +106,7 @@ def switches(trial: CliTrial) -> dict[str, str]:
 def command_line(
     trial: CliTrial, delivery: Delivery, home: Path, private: Sequence[str]
 ) -> list[str]:
-    """`private` names the variables that its shell must not get."""
+    """`private` names the variables that the agent's shell must not get."""
     folder = trial.workspace.directory()
     settings = {key: value for key, value in user_settings(home).items() if key in _LOGIN_SETTINGS}
     settings |= {

@@ -44,7 +44,7 @@ class ClaudeCodeReader:
     _messages: set[str] = Factory(set)
     _counted: Usage = Usage()
     _faults: dict[str | None, Ending] = Factory(dict)
-    """Of each agent whose last message from the API was an error, by the call that started it."""
+    """Each agent's API error, if that was its last message. Keyed by the call that started it."""
     _invoked: bool = False
     """The user's latest message named a skill."""
     _resets: float | None = None
@@ -60,7 +60,7 @@ class ClaudeCodeReader:
                 self._resets = limit.get("resetsAt") if limit["status"] == "rejected" else None
             case "system", "api_retry" if row.get("error_status") == 429:
                 yield Usage(throttled=1)
-            # One retry lets it renew a login. It would go on for minutes with a bad key.
+            # One retry lets Claude Code renew a login. With a bad key it would retry for minutes.
             case "system", "api_retry" if row.get("error_status") == 401 and row["attempt"] > 1:
                 yield Ending("login", f"Claude Code's login was refused; {_REMEDIES['login']}")
             case "result", _:

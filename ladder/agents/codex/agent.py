@@ -97,7 +97,7 @@ async def _answer(
 ) -> AsyncGenerator[Event, None]:
     """The events that follow one message, and last an ending."""
     trial = follower.trial
-    # The only hooks in its fresh home are ours, which nobody is there to approve.
+    # The only hooks in the trial's home are ladder's, and nobody is there to approve them.
     argv = [str(trial.program), "exec", "--json", "--dangerously-bypass-hook-trust"]
     argv += ["resume", follower.thread, "-"] if follower.thread else ["-"]
     async with process.start(argv, trial.workspace.directory(), env) as child:
@@ -108,7 +108,7 @@ async def _answer(
             while not over:
                 over = bool((await asyncio.wait([listening], timeout=_POLL_SECONDS))[0])
                 for event in follower.events(math.inf if over else time.time()):
-                    # After a good ending it still writes down the commands that it cuts short.
+                    # Hold back a normal ending: Codex logs the commands that it kills after it.
                     if event == Ending():
                         ending = event
                     else:
@@ -117,13 +117,13 @@ async def _answer(
         finally:
             listening.cancel()
         died = await programs.died("Codex", child)
-    # With no thread begun, this is a setting or a sandbox that every trial would trip on.
+    # An exit before a thread began means a bad setting or sandbox, which fails every trial.
     yield ending or (died if follower.thread else evolve(died, kind="setup"))
 
 
 @define
 class _LogFollower:
-    """Reads a session's logs as they grow, and finds the proof in them."""
+    """Reads a session's logs as they grow, and checks in them that the wording loaded."""
 
     trial: CliTrial
     thread: str = ""
@@ -134,7 +134,7 @@ class _LogFollower:
     _ahead: list[tuple[float, str, Row]] = Factory(list)
     _main: str = ""
     _context: str = ""
-    """What it has put before the first prompt."""
+    """The text that Codex showed the model before the first prompt."""
     _model: str | None = None
     _rerouted: str | None = None
     _proven: bool = False
@@ -142,7 +142,7 @@ class _LogFollower:
     """The last turn in which the main agent called a tool."""
 
     async def listen(self, child: process.Child) -> None:
-        """Its output says two things that the logs do not."""
+        """Take the thread's id and any change of model from Codex's output. The logs lack them."""
         while (line := await child.line()) is not None:
             match parse_row(line):
                 case {"type": "thread.started", "thread_id": str(thread)}:

@@ -1,6 +1,6 @@
 """How Codex is given a trial's wording, and kept from everything else of the user's.
 
-No flag stops it from loading the user's AGENTS.md and skills, so each trial has a home of its own.
+No flag stops Codex from loading the user's AGENTS.md and skills, so each trial has its own home.
 """
 
 import shlex
@@ -22,7 +22,7 @@ RESERVED = frozenset(
     {"model", "approval_policy", "default_permissions", "permissions", "sandbox_mode", "hooks"}
     | {"shell_environment_policy", "mcp_servers", "projects"}
 )
-"""The keys of config.toml that isolation and the record rest on."""
+"""Keys of config.toml that a tier may not set, since they confine and record the trial."""
 _CONNECTION = ("model_provider", "model_providers", "openai_base_url", "chatgpt_base_url")
 _OFF = (
     # These reach the user's account or the network.
@@ -75,7 +75,7 @@ async def deliver(trial: CliTrial) -> None:
     files: dict[str, File] = {}
     if wording.instructions.strip():
         text = wording.instructions.encode("utf-8")
-        # It reads one file in a folder, the override first, so that file has to hold both.
+        # Codex reads one file per folder, the override first, so that must hold both texts.
         own = [name for name in ("AGENTS.override.md", "AGENTS.md") if name in workspace.paths()]
         if own:
             files["AGENTS.override.md"] = File(workspace.read(own[0]) + b"\n\n" + text)

@@ -143,7 +143,7 @@ class Commands:
         self._toolbox = toolbox
         self._named: dict[str, Requested] = {}
         self._spent: set[str] = set()
-        """Since the last reply. A small model would otherwise read one file for ever."""
+        """Commands used since the last reply. A small model would repeat one for ever."""
 
     def system_prompt(self) -> str:
         task, lines = self._toolbox.task, [_COMMANDS]

@@ -91,7 +91,7 @@ def _of_subagent(first: dict[str, Json]) -> bool:
 def _documents(path: Path) -> Iterator[Log]:
     values, broken = _values(path)
     if any(isinstance(value, dict) and "role" in value for _, value in values):
-        # A line for each message: with one of them lost, the rest prove nothing.
+        # Each line is one message of one session, so a broken line could hide a step.
         whole = [value for _, value in values]
         yield Log(str(path), problem=broken[0].problem) if broken else _session(str(path), whole)
         return

@@ -44,7 +44,7 @@ class Facts:
 
     @cached_property
     def stated(self) -> list[Number]:
-        """The numbers that it asserts, which numbering does not."""
+        """The numbers that the text asserts. The numbering of a list is left out."""
         numbers = [*self.digits, *asserted_in_words(self.undated, self.words)]
         return [each for each in numbers if each.unit != "item"]
 
@@ -126,7 +126,7 @@ def _best(found: Iterable[Presence]) -> Presence:
 
 
 def _agreement(source: Date | Number, reply: Date | Number) -> Presence:
-    """Given that they share a reading."""
+    """For two facts that share a reading: `doubtful` if the source could also mean another."""
     return "doubtful" if source.ambiguous and source.readings != reply.readings else "present"
 
 

@@ -77,7 +77,7 @@ _ORDINAL = re.compile(
 _ALL_DIGITS = re.compile(r"\d(?:[-/‑–]\d|\. ?\d\d?\.| ?[年년])")
 _AFTER_OF = re.compile(r" of (\w+)")
 _WORD_BEFORE_DIGIT = re.compile(r"\d(?: eht| fo| l?ed)?[\s/-]+,?\.?([^\W\d_]{3,12})")
-"""It is written backwards, since digits are far fewer than words to start from."""
+"""Searches the reversed text, which is faster: there are far fewer digits than words to try."""
 
 
 def take_dates(text: str, day_first: bool | None = None) -> tuple[list[Date], str]:

@@ -14,7 +14,7 @@ MONTH_LANGUAGES = (
     *("fi", "pl", "cs", "ro", "tr", "el", "ru", "uk"),
 )
 WORD_LANGUAGES = ("en", "de", "fr", "es", "it", "pt", "nl")
-"""Those in which numbers are also read as words."""
+"""The languages in which spelled-out numbers are read too."""
 
 
 def folded(text: str) -> str:
@@ -55,7 +55,7 @@ def months() -> Mapping[str, Month]:
 
 @frozen
 class Conventions:
-    """How a text writes what could be read two ways. None is not known."""
+    """How to read 03/04/2026 and 1.250 in a text. None means that it is not known."""
 
     day_first: bool | None = None
     decimal_mark: str | None = None

@@ -11,7 +11,7 @@ from typing import TypeAlias
 from attrs import evolve, frozen
 
 Value: TypeAlias = Decimal | str
-"""Text for what is no quantity: a time of day, or a clause such as 4.2.1."""
+"""A quantity is a Decimal. A time of day, or a clause such as 4.2.1, is text."""
 
 
 @frozen(cache_hash=True)
@@ -27,7 +27,7 @@ class Number:
     ambiguous: bool = False
     """Its mark may be a decimal point or group thousands, as in 1.250."""
     parts: tuple["Number", ...] = ()
-    """What it is if it is several numbers after all, as `3 200` in a table may be."""
+    """The separate numbers that this may really be, as `3 200` in a table may be 3 and 200."""
 
 
 _CURRENCIES = {
@@ -78,7 +78,7 @@ _GROUPED = re.compile(r"[1-9]\d{0,2}(?:([.,])(?:\d\d\1)*\d{3}(?:\1\d{3})*)(?:(?!
 _SHOWS_MARK = re.compile(r"\d(?:[.,]\d{3}([.,])\d\d?\b|(?<![\d.,]\d)\d*+(,)\d\d?(?![.,]?\d))")
 _REFERENCE = re.compile(r"(?i)(?:clause|section|article|paragraph|exhibit|version|§)s? ?\Z")
 _CENTS = re.compile(r".{3,}[.,]\d\d|.+[.,]00")
-"""Not 4.12, which is as likely a clause."""
+"""A number that looks like money, such as 104.12 or 4.00. 4.12 is as likely a clause."""
 _SUM = re.compile(
     r"(?i)\b(?:(?:total|amount|sum|fee|price|balance)\b(?: due)?(?: of| is)?[\s:=|\"]*"
     r"|(?:payment|rent|salary|deposit) (?:of|is) |invoice is for )$"
@@ -89,7 +89,7 @@ _CODE = re.compile("|".join(re.findall(r"[A-Z]{3}", "".join(_CURRENCIES.values()
 
 
 def find_numbers(text: str, decimal_mark: str | None = None) -> list[Number]:
-    """Those that are written in digits. Dates must have been taken out."""
+    """The numbers that are written in digits. Dates must have been taken out of the text."""
     if decimal_mark is None:
         marks = {grouped or alone for grouped, alone in _SHOWS_MARK.findall(text)}
         decimal_mark = marks.pop() if len(marks) == 1 else None

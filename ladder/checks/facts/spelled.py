@@ -12,7 +12,7 @@ _WORDS = """two three four five six seven eight nine ten eleven twelve thirteen 
     hundred thousand million billion"""
 _NUMBER_WORDS = frozenset(_WORDS.split())
 _BEFORE_THE_LIBRARY = (
-    # It would make "1.2 million" two numbers, and leave "thirty-day" as a word.
+    # text2num would make "1.2 million" two numbers, and leave "thirty-day" as a word.
     (r"\d(?:[.,]?\d)*(?i: (?:thousand|hundred|milli|billi|milj[oa]|millon|milh)\w*)?", "¦"),
     (r"-(?=hour|day|week|month|year)", " "),
 )
@@ -39,7 +39,7 @@ def _rewritten(text: str, rules: Iterable[tuple[str, str]]) -> str:
 
 
 def asserted_in_words(text: str, words: Collection[str]) -> list[Number]:
-    """In English, those above twelve or with a unit. "One of the two parties" is ordinary prose."""
+    """English numbers above twelve or with a unit. "One of the two parties" states no fact."""
     if _NUMBER_WORDS.isdisjoint(words):
         return []
     return [
