@@ -238,18 +238,22 @@ class TranscriptBuilder:
     """Each call's index in `steps`, by its id, so that its result replaces the pending step."""
 
     def add(self, event: Step | Usage | Proof | Attachment) -> None:
-        if isinstance(event, Usage):
+        if isinstance(event, Step):
+            self.add_step(event)
+        elif isinstance(event, Usage):
             self.usage += event
         elif isinstance(event, Proof):
             self.proof = event
-        elif isinstance(event, Attachment):
-            self.attachments.append(event)
-        elif event.id in self.calls:
-            self.steps[self.calls[event.id]] = event
         else:
-            if event.id and event.kind == "call":
-                self.calls[event.id] = len(self.steps)
-            self.steps.append(event)
+            self.attachments.append(event)
+
+    def add_step(self, step: Step) -> None:
+        if step.id in self.calls:
+            self.steps[self.calls[step.id]] = step
+            return
+        if step.id and step.kind == "call":
+            self.calls[step.id] = len(self.steps)
+        self.steps.append(step)
 
     def transcript(self, ending: Ending) -> Transcript:
         return Transcript(self.steps, ending, self.proof, self.usage, tuple(self.attachments))

@@ -50,19 +50,24 @@ class _Recording(TranscriptBuilder):
     def take(self, event: Event) -> Ending | None:
         """Add an event. An ending comes back when the agent's turn, or the trial, is over."""
         if isinstance(event, Step):
-            self.size += len(event.text) + len(str(event.args))
-            if event.id in self.calls:
-                event = evolve(event, turn=self.steps[self.calls[event.id]].turn)
-            elif not event.turn:
-                event = evolve(event, turn=self.turn + (event.parent is None))
-            if self.within and event.turn > self.within:
-                return Ending("within")
-            self.turn = max(self.turn, event.turn)
-        elif isinstance(event, Attachment):
+            return self._take_step(event)
+        if isinstance(event, Attachment):
             self.size += len(str(event.value))
         elif not isinstance(event, (Usage, Proof)):
             return self._checked(event)
         self.add(event)
+        return None
+
+    def _take_step(self, step: Step) -> Ending | None:
+        self.size += len(step.text) + len(str(step.args))
+        if step.id in self.calls:
+            turn = self.steps[self.calls[step.id]].turn
+        else:
+            turn = step.turn or self.turn + (step.parent is None)
+        if self.within and turn > self.within:
+            return Ending("within")
+        self.turn = max(self.turn, turn)
+        self.add_step(step if step.turn == turn else evolve(step, turn=turn))
         return None
 
     def _checked(self, ending: Ending) -> Ending:
