@@ -1,7 +1,7 @@
 """The four outcomes as people and other programs write them in a table."""
 
 from ladder.core.verdict import Outcome
-from ladder.files.table import plain, truth
+from ladder.files.table import normalised, truth
 
 _WORDS: dict[Outcome, tuple[str, ...]] = {
     "pass": ("pass", "passed", "p"),
@@ -14,7 +14,7 @@ _WORDS: dict[Outcome, tuple[str, ...]] = {
 def read_outcome(cell: str) -> Outcome | None:
     """None for anything else, a blank included."""
     for outcome, words in _WORDS.items():
-        if plain(cell) in words:
+        if normalised(cell) in words:
             return outcome
     passed = truth(cell)
     return None if passed is None else "pass" if passed else "fail"

@@ -1,7 +1,7 @@
 """Users' tables: CSV, TSV, JSON, JSONL and YAML in, and CSV that is safe to open out.
 
 A cell from CSV or YAML is the text that was typed, so `no` and `1.10` survive. A cell from JSON
-keeps its type. `Row.text` and `truth` read both alike.
+keeps its type. `TableRow.text` and `truth` read both alike.
 """
 
 import csv
@@ -38,13 +38,13 @@ def truth(value: Json) -> bool | None:
     return False if word in _FALSE else None
 
 
-def plain(name: str) -> str:
+def normalised(name: str) -> str:
     """A name without its case, spacing or punctuation: `Should Trigger` is `shouldtrigger`."""
     return "".join(letter for letter in name.casefold() if letter.isalnum())
 
 
 @frozen
-class Row:
+class TableRow:
     place: str
     """`line 7`, or `item 7` in a JSON list."""
     cells: Mapping[str, Json]
@@ -64,7 +64,7 @@ class Row:
 class Table:
     path: Path
     columns: tuple[str, ...]
-    rows: tuple[Row, ...]
+    rows: tuple[TableRow, ...]
     keys: tuple[str, ...] = ()
     """The way to the list, where objects wrap it."""
     about: Mapping[str, Json] = Factory(dict)
@@ -77,8 +77,8 @@ class Table:
         """
         if chosen in self.columns:
             return chosen
-        wanted = {plain(name) for name in (names if chosen is None else [chosen])}
-        fitting = [column for column in self.columns if plain(column) in wanted]
+        wanted = {normalised(name) for name in (names if chosen is None else [chosen])}
+        fitting = [column for column in self.columns if normalised(column) in wanted]
         if len(fitting) > 1:
             raise self._unsettled(f"{' and '.join(map(repr, fitting))} could each be meant", flag)
         if not fitting and chosen is not None:
@@ -156,7 +156,7 @@ def _records(path: Path, items: Iterable[tuple[str, Json]], keys: tuple[str, ...
         record = item if isinstance(item, dict) else {"value": item}
         cells = {key: _cell(value) for key, value in record.items()}
         if any(value not in (None, "") for value in cells.values()):
-            rows.append(Row(place, cells))
+            rows.append(TableRow(place, cells))
     columns = dict.fromkeys(key for row in rows for key in row.cells)
     return Table(path, tuple(columns), tuple(rows), keys)
 
@@ -230,7 +230,7 @@ def _delimited(path: Path, text: str) -> Table:
             problem = f"{_extent(cells)} cells, but the header has {len(columns)}"
             raise LadderError(f"{path}:{line}: {problem}; quote text that holds {delimiter!r}")
         padded = [*map(_restored, cells), *[""] * (len(columns) - len(cells))]
-        rows.append(Row(f"line {line}", dict(zip(columns, padded, strict=False))))
+        rows.append(TableRow(f"line {line}", dict(zip(columns, padded, strict=False))))
     return Table(path, columns, tuple(rows))
 
 

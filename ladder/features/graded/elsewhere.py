@@ -16,9 +16,9 @@ from ladder.core.fields import Json
 from ladder.core.suite import SIDES
 from ladder.core.text import nearest
 from ladder.features.graded.inspect import read_log
-from ladder.features.graded.scores import Scale, said, strings
+from ladder.features.graded.scores import Scale, strings, text_of_role
 from ladder.files.documents import read_text
-from ladder.files.table import Table, plain, read_table, truth
+from ladder.files.table import Table, normalised, read_table, truth
 from ladder.stats import rows as frame
 from ladder.stats.rows import COLUMNS, MARKERS, SKIPPED
 
@@ -54,7 +54,7 @@ class Layout:
 
 
 @frozen
-class _Source:
+class _GradedTable:
     table: Table
     layout: Layout
 
@@ -64,7 +64,9 @@ class _Source:
             chosen = MARKERS + chosen if MARKERS + chosen in self.table.columns else chosen
             return self.table.column(flag=flag, chosen=chosen)
         for names in map(str.split, _NAMES[name]):
-            fitting = [each for each in self.table.columns if plain(each) in map(plain, names)]
+            fitting = [
+                each for each in self.table.columns if normalised(each) in map(normalised, names)
+            ]
             if fitting and all(self._raw(each) == self._raw(fitting[0]) for each in fitting[1:]):
                 return fitting[0]
             if fitting:
@@ -96,13 +98,13 @@ def read_graded(path: Path, layout: Layout | None = None) -> pd.DataFrame:
     layout = layout or Layout()
     for name in layout.columns.keys() - _NAMES.keys():
         raise LadderError(f"--column cannot set '{name}'; {nearest(name, _NAMES)}")
-    source = _without_footer(_Source(read_log(path) or read_table(path), layout))
+    source = _without_footer(_GradedTable(read_log(path) or read_table(path), layout))
     reward = _reward_column(source)
     columns = _set_up(source) | _identity(source) | _grades(source, reward) | _text(source)
     return frame.graded_frame(columns | _markers(source, reward))
 
 
-def _without_footer(source: _Source) -> _Source:
+def _without_footer(source: _GradedTable) -> _GradedTable:
     """A spreadsheet's last row of totals is no scenario, nor is the end of a pasted code block."""
     *others, last = source.texts("scenario_id")
     if others and last.casefold().rstrip(":") in _FOOTERS and last not in others:
@@ -110,7 +112,7 @@ def _without_footer(source: _Source) -> _Source:
     return source
 
 
-def _reward_column(source: _Source) -> str:
+def _reward_column(source: _GradedTable) -> str:
     scorers = [column for column in source.table.columns if column.startswith(MARKERS)]
     if not scorers or source.find("reward"):
         return source.need("reward")
@@ -130,7 +132,7 @@ def _label(text: str) -> int | str:
     return int(_whole(text)) if _whole(text).isdecimal() and len(text) < 16 else text
 
 
-def _identity(source: _Source) -> dict[str, Sequence[Json]]:
+def _identity(source: _GradedTable) -> dict[str, Sequence[Json]]:
     column = source.need("scenario_id")
     ids = source.texts("scenario_id")
     if "" in ids:
@@ -161,7 +163,7 @@ def _identity(source: _Source) -> dict[str, Sequence[Json]]:
     }
 
 
-def _set_up(source: _Source) -> dict[str, Sequence[Json]]:
+def _set_up(source: _GradedTable) -> dict[str, Sequence[Json]]:
     columns: dict[str, Sequence[Json]] = {}
     for name in ("tier", "failure", "uncounted", *frame.SET_UP):
         columns[name] = source.texts(name)
@@ -183,10 +185,10 @@ def _amount(value: Json) -> float:
 
 
 def _judge_failed(status: str) -> bool:
-    return plain(status) not in _GRADED and not truth(status)
+    return normalised(status) not in _GRADED and not truth(status)
 
 
-def _grades(source: _Source, column: str) -> dict[str, Sequence[Json]]:
+def _grades(source: _GradedTable, column: str) -> dict[str, Sequence[Json]]:
     outcomes, rewards, causes = [], [], []
     stated = zip(*map(source.texts, ("outcome", "judge_status", "cause")), strict=True)
     for index, (outcome, status, cause) in enumerate(stated):
@@ -207,20 +209,22 @@ def _grades(source: _Source, column: str) -> dict[str, Sequence[Json]]:
     return {"outcome": outcomes, "reward": rewards, "cause": causes}
 
 
-def _text(source: _Source) -> dict[str, Sequence[Json]]:
+def _text(source: _GradedTable) -> dict[str, Sequence[Json]]:
     columns: dict[str, Sequence[Json]] = {}
     if source.find("prompt"):
-        columns["prompt"] = [said(value, "user").strip() for value in source.values("prompt")]
+        columns["prompt"] = [
+            text_of_role(value, "user").strip() for value in source.values("prompt")
+        ]
     if source.find("reply") or source.find("messages"):
         replies = source.values("reply" if source.find("reply") else "messages")
-        features = [frame.reply_features(said(reply, "assistant")) for reply in replies]
+        features = [frame.reply_features(text_of_role(reply, "assistant")) for reply in replies]
         columns["length"], columns["formatting"] = zip(*features, strict=True)
     if source.find("messages"):
         columns["steps"] = [_amount(value) for value in source.values("messages")]
     return columns
 
 
-def _markers(source: _Source, reward: str) -> dict[str, Sequence[Json]]:
+def _markers(source: _GradedTable, reward: str) -> dict[str, Sequence[Json]]:
     """A column for each criterion, from `markers.NAME` columns or a column of records."""
     rows = source.table.rows
     cells: dict[str, dict[int, Json]] = {}
@@ -248,7 +252,7 @@ def _markers(source: _Source, reward: str) -> dict[str, Sequence[Json]]:
     return columns
 
 
-def _record(source: _Source, index: int, text: str) -> Json:
+def _record(source: _GradedTable, index: int, text: str) -> Json:
     """A record in a CSV cell: JSON, or the Python form that a data frame saves."""
     with suppress(ValueError, RecursionError):
         return json.loads(text)

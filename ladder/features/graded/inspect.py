@@ -12,7 +12,7 @@ from ladder.core.errors import LadderError
 from ladder.core.fields import Json
 from ladder.core.files import digest
 from ladder.files.documents import read_text
-from ladder.files.table import Row, Table
+from ladder.files.table import Table, TableRow
 from ladder.stats.rows import MARKERS, NONE, UNFINISHED
 
 if sys.version_info >= (3, 14):
@@ -81,7 +81,9 @@ def _table(path: Path, header: Json, samples: Iterable[Json]) -> Table:
         found.setdefault((str(name), epoch), {"cause": UNFINISHED})
     shared = _set_up(spec, header.get("plan", {}))
     rows = [
-        Row(f"sample {name}, epoch {epoch}", {"scenario_id": name, "rep": epoch} | cells | shared)
+        TableRow(
+            f"sample {name}, epoch {epoch}", {"scenario_id": name, "rep": epoch} | cells | shared
+        )
         for (name, epoch), cells in found.items()
     ]
     columns = dict.fromkeys(key for row in rows for key in row.cells)

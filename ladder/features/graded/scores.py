@@ -8,7 +8,7 @@ from attrs import frozen
 
 from ladder.core.errors import Invalid, LadderError
 from ladder.core.fields import Json
-from ladder.files.table import plain, truth
+from ladder.files.table import normalised, truth
 
 _WORDS: dict[str, float | str] = {
     **dict.fromkeys(("pass", "passed", "success", "correct", "c"), 1.0),
@@ -61,8 +61,8 @@ def _word(text: str) -> float | str:
     if (said := truth(text)) is not None:
         return float(said)
     # A tick or a cross has no letters either, and is no blank.
-    if plain(text) in _WORDS and (plain(text) or not text.strip("-–—?")):
-        return _WORDS[plain(text)]
+    if normalised(text) in _WORDS and (normalised(text) or not text.strip("-–—?")):
+        return _WORDS[normalised(text)]
     remedy = "write a number, true or false, or pass or fail, or leave it empty if it is unknown"
     raise Invalid(f"{text[:40]!r} is not a score; {remedy}")
 
@@ -80,7 +80,7 @@ def strings(value: Json) -> Iterator[str]:
                 pending += reversed(items)
 
 
-def said(value: Json, role: str) -> str:
+def text_of_role(value: Json, role: str) -> str:
     """Plain text as it is. Of a list of chat messages, the text of one role's."""
     if not isinstance(value, list):
         return "\n".join(strings(value))

@@ -9,12 +9,12 @@ from ladder.core.errors import SuiteError
 from ladder.core.fields import Json
 from ladder.core.suite import Folder, Pair, Suite
 from ladder.features.drafting.pair_files import Draft, DraftSide, PairFiles, pair_name
-from ladder.features.importing.cases import Case, Skipped
+from ladder.features.importing.cases import EvalCase, SkippedCase
 
 
 @frozen
 class Candidate:
-    cases: tuple[Case, ...]
+    cases: tuple[EvalCase, ...]
     draft: Draft
     pair: Pair
     """As the loader reads the draft, under a passing name."""
@@ -35,7 +35,7 @@ def _trigger(suite: Suite, skills: Sequence[str]) -> Json:
     return checks[0] if len(checks) == 1 else {"any": checks}
 
 
-def _draft(suite: Suite, cases: Sequence[Case]) -> Draft:
+def _draft(suite: Suite, cases: Sequence[EvalCase]) -> Draft:
     first = cases[0]
     sides = {
         case.side: DraftSide(
@@ -60,7 +60,7 @@ def _draft(suite: Suite, cases: Sequence[Case]) -> Draft:
 
 
 def candidates(
-    suite: Suite, groups: Sequence[tuple[Case, ...]], level: int, skipped: list[Skipped]
+    suite: Suite, groups: Sequence[tuple[EvalCase, ...]], level: int, skipped: list[SkippedCase]
 ) -> list[Candidate]:
     """The groups that the loader accepts. It reads them as reserve pairs, so it quotes none."""
     batch = PairFiles(suite)
@@ -72,6 +72,6 @@ def candidates(
         for mistake in error.mistakes:
             if batch.files.pop(mistake.file, None):
                 reason = ": ".join(filter(None, (mistake.key, mistake.message)))
-                skipped += [Skipped(case.place, reason) for case in staged[mistake.file][0]]
+                skipped += [SkippedCase(case.place, reason) for case in staged[mistake.file][0]]
         parsed = batch.parsed()
     return [Candidate(*staged[pair.path], pair) for pair in parsed.pairs if pair.path in staged]

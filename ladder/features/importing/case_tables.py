@@ -14,16 +14,16 @@ from ladder.core.fields import Json
 from ladder.core.suite import SIDES, Side
 from ladder.features.importing.cases import (
     HELD_OUT,
-    Case,
+    EvalCase,
+    FoundCases,
     Hints,
-    Reading,
-    Skipped,
+    SkippedCase,
     input_files,
     judged,
     named_holdout,
 )
 from ladder.files import yaml
-from ladder.files.table import Row, Table, plain, read_tables, truth
+from ladder.files.table import Table, TableRow, normalised, read_tables, truth
 
 _PROMPTS = ("prompt", "query", "text", "input", "question", "request", "message", "utterance")
 _PROMPTS_TOO = ("user prompt", "user query", "user input", "user message", "value")
@@ -49,12 +49,12 @@ _SIDE_NAMES: dict[Side, re.Pattern[str]] = {
 
 
 def _named_side(name: str) -> Side | None:
-    return next((side for side in SIDES if _SIDE_NAMES[side].fullmatch(plain(name))), None)
+    return next((side for side in SIDES if _SIDE_NAMES[side].fullmatch(normalised(name))), None)
 
 
 def _labelled_side(label: str, column: str) -> Side | None:
-    if label and plain(column) in map(plain, _EXPECTED_SKILLS):
-        return "negative" if plain(label) in _NO_SKILL else "positive"
+    if label and normalised(column) in map(normalised, _EXPECTED_SKILLS):
+        return "negative" if normalised(label) in _NO_SKILL else "positive"
     stated = truth({"+": "yes", "-": "no"}.get(label, label))
     if stated is None:
         return _named_side(label)
@@ -64,7 +64,12 @@ def _labelled_side(label: str, column: str) -> Side | None:
 
 def _named(table: Table, names: Sequence[str]) -> list[str]:
     """The columns that go by these names, in the order of the names."""
-    return [column for name in names for column in table.columns if plain(column) == plain(name)]
+    return [
+        column
+        for name in names
+        for column in table.columns
+        if normalised(column) == normalised(name)
+    ]
 
 
 def _first(table: Table, *names: str) -> str | None:
@@ -72,7 +77,7 @@ def _first(table: Table, *names: str) -> str | None:
 
 
 @frozen
-class _Layout:
+class _ColumnRoles:
     """Which column of one table means what."""
 
     prompts: dict[str, Side | None]
@@ -92,7 +97,7 @@ class _Layout:
         return [column for column in table.columns if column not in (*used, *self.data)]
 
 
-def _layout(table: Table, hints: Hints) -> _Layout:
+def _column_roles(table: Table, hints: Hints) -> _ColumnRoles:
     sides = {column: side for column in table.columns if (side := _named_side(column))}
     both = sorted(sides.values()) == sorted(SIDES) and not _named(table, _PROMPTS)
     skill = table.find(*_SKILLS, flag="--skill-column", chosen=hints.skill_column)
@@ -106,9 +111,11 @@ def _layout(table: Table, hints: Hints) -> _Layout:
         label = _label_column(table, hints, needed=side is None, otherwise=expected)
     # `set` is as often the name of a group of cases.
     sets = [
-        c for c in _named(table, ["set"]) if any(plain(r.text(c)) in HELD_OUT for r in table.rows)
+        c
+        for c in _named(table, ["set"])
+        if any(normalised(r.text(c)) in HELD_OUT for r in table.rows)
     ]
-    layout = _Layout(
+    roles = _ColumnRoles(
         prompts,
         label,
         skill or expected,
@@ -120,7 +127,7 @@ def _layout(table: Table, hints: Hints) -> _Layout:
         data=tuple(_named(table, _EXPECTATIONS)),
     )
     # With no trigger, checks need the rest of the row, such as the expected answer.
-    return layout if hints.triggered else evolve(layout, data=(*layout.data, *layout.unused(table)))
+    return roles if hints.triggered else evolve(roles, data=(*roles.data, *roles.unused(table)))
 
 
 def _prompt_column(table: Table, hints: Hints) -> str:
@@ -163,69 +170,71 @@ def _unlabelled_side(table: Table, hints: Hints) -> Side | None:
     return "positive" if tasks or not hints.triggered else None
 
 
-def read(path: Path, hints: Hints) -> Reading:
+def read(path: Path, hints: Hints) -> FoundCases:
     tables = read_tables(path)
     wanted = [*_PROMPTS, *_PROMPTS_TOO[:-1], hints.prompt_column or "prompt", "positive"]
     of_cases = [t for t in tables if _list_side(t) or _named(t, wanted) or _declares_holdout(t)]
     of_cases = of_cases or tables
-    reading = Reading()
+    reading = FoundCases()
     for table in tables:
         if any(table is each for each in of_cases):
             reading.extend(_read_table(table, hints))
         else:
             reason = "the list has no prompt column, and its name is not that of a side"
-            reading.skipped.append(Skipped(f"{path.name}, {'.'.join(table.keys)}", reason))
+            reading.skipped.append(SkippedCase(f"{path.name}, {'.'.join(table.keys)}", reason))
     if named_holdout(path) and not any(case.held_out for case in reading.cases):
         return evolve(reading, cases=[evolve(case, held_out=True) for case in reading.cases])
     return reading
 
 
 def _declares_holdout(table: Table) -> bool:
-    marked = [key for key, value in table.about.items() if plain(key) != "test" and truth(value)]
-    names = [plain(key) for key in (*table.keys, *marked, str(table.about.get("split")))]
+    marked = [
+        key for key, value in table.about.items() if normalised(key) != "test" and truth(value)
+    ]
+    names = [normalised(key) for key in (*table.keys, *marked, str(table.about.get("split")))]
     return any(name in HELD_OUT or name.startswith(("holdout", "heldout")) for name in names)
 
 
-def _read_table(table: Table, hints: Hints) -> Reading:
-    layout = _layout(table, hints)
-    reading = Reading()
-    named = dict.fromkeys(row.text(layout.skill) for row in table.rows if _is_positive(row, layout))
-    skills = tuple(name for name in named if plain(name) not in _NO_SKILL)
+def _read_table(table: Table, hints: Hints) -> FoundCases:
+    roles = _column_roles(table, hints)
+    reading = FoundCases()
+    named = dict.fromkeys(row.text(roles.skill) for row in table.rows if _is_positive(row, roles))
+    skills = tuple(name for name in named if normalised(name) not in _NO_SKILL)
     # A sheet may spell the skill `pdf-forms` as "PDF Forms".
-    shipped = {plain(name): name for name in hints.skills}
-    for row, column, place in _cells(table, layout):
+    shipped = {normalised(name): name for name in hints.skills}
+    for row, column, place in _cells(table, roles):
         try:
-            case = _case(table, layout, row, column, place)
-            own = _skills(table, layout, row, case.side, skills)
-            case = evolve(case, skills=tuple(shipped.get(plain(name), name) for name in own))
+            case = _case(table, roles, row, column, place)
+            own = _skills(table, roles, row, case.side, skills)
+            case = evolve(case, skills=tuple(shipped.get(normalised(name), name) for name in own))
             if hints.judge:
                 case = evolve(case, require=judged(_rubrics(case), hints.judge))
             reading.cases.append(case)
         except Invalid as error:
-            reading.skipped.append(Skipped(place, str(error)))
+            reading.skipped.append(SkippedCase(place, str(error)))
     if not hints.judge and any(map(_rubrics, reading.cases)):
         note = "expectations are kept under `data:`, and graded only if imported with --judge TIER"
         reading.notes.append(f"{table.path.name}: {note}")
-    if unused := layout.unused(table):
+    if unused := roles.unused(table):
         reading.notes.append(f"{table.path.name}: columns not used: {', '.join(unused)}")
     return reading
 
 
-def _cells(table: Table, layout: _Layout) -> Iterator[tuple[Row, str, str]]:
+def _cells(table: Table, roles: _ColumnRoles) -> Iterator[tuple[TableRow, str, str]]:
     """Each row with each of its prompt columns, and the place of the two."""
     for row in table.rows:
-        for column in layout.prompts:
-            which = column if len(layout.prompts) > 1 else ""
+        for column in roles.prompts:
+            which = column if len(roles.prompts) > 1 else ""
             parts = (table.path.name, ".".join(table.keys), row.place, which)
             yield row, column, ", ".join(filter(None, parts))
 
 
-def _is_positive(row: Row, layout: _Layout) -> bool:
-    label = _labelled_side(row.text(layout.label), layout.label or "")
-    return label == "positive" if label else "positive" in layout.prompts.values()
+def _is_positive(row: TableRow, roles: _ColumnRoles) -> bool:
+    label = _labelled_side(row.text(roles.label), roles.label or "")
+    return label == "positive" if label else "positive" in roles.prompts.values()
 
 
-def _case(table: Table, layout: _Layout, row: Row, column: str, place: str) -> Case:
+def _case(table: Table, roles: _ColumnRoles, row: TableRow, column: str, place: str) -> EvalCase:
     # A list may mix records with plain prompts.
     column = "value" if list(row.cells) == ["value"] else column
     if isinstance(row.cells.get(column), dict | list):
@@ -234,28 +243,28 @@ def _case(table: Table, layout: _Layout, row: Row, column: str, place: str) -> C
         raise Invalid("it has no prompt")
     if re.search(r"[\ud800-\udfff]", row.text(column)):
         raise Invalid("its prompt holds half of a character, as when an emoji is cut; remove it")
-    pair = row.place if len(layout.prompts) > 1 else row.text(layout.pair)
-    return Case(
+    pair = row.place if len(roles.prompts) > 1 else row.text(roles.pair)
+    return EvalCase(
         place,
         row.text(column),
-        _side(table, layout, row, layout.prompts.get(column, _list_side(table))),
+        _side(table, roles, row, roles.prompts.get(column, _list_side(table))),
         pair=f"{table.path}: {pair}" if pair else "",
-        labelled=bool(layout.label or _list_side(table) or len(layout.prompts) > 1),
-        held_out=_held_out(row, layout.split) or _declares_holdout(table),
-        cue=row.text(layout.cue),
-        files=input_files(_texts(row.cells.get(layout.files or "")), table.path.resolve().parent),
-        data={key: yaml.typed(row.cells[key]) for key in layout.data if row.text(key)},
+        labelled=bool(roles.label or _list_side(table) or len(roles.prompts) > 1),
+        held_out=_held_out(row, roles.split) or _declares_holdout(table),
+        cue=row.text(roles.cue),
+        files=input_files(_texts(row.cells.get(roles.files or "")), table.path.resolve().parent),
+        data={key: yaml.typed(row.cells[key]) for key in roles.data if row.text(key)},
     )
 
 
-def _side(table: Table, layout: _Layout, row: Row, otherwise: Side | None) -> Side:
-    label = row.text(layout.label)
-    if layout.label and layout.label == layout.skill and not label:
+def _side(table: Table, roles: _ColumnRoles, row: TableRow, otherwise: Side | None) -> Side:
+    label = row.text(roles.label)
+    if roles.label and roles.label == roles.skill and not label:
         # A blank may be a row that nobody has labelled yet.
-        if row.cells.get(layout.label, "") is not None:
-            raise Invalid(f"its {layout.label} is blank; write a skill's name, or none")
+        if row.cells.get(roles.label, "") is not None:
+            raise Invalid(f"its {roles.label} is blank; write a skill's name, or none")
         return "negative"
-    side = _labelled_side(label, layout.label or "") if label else otherwise
+    side = _labelled_side(label, roles.label or "") if label else otherwise
     if side is None:
         shown = f" {label!r}" if re.fullmatch(r"\S{1,12}", label) else ""
         problem = f"its label{shown} is not true or false" if label else "it has no label"
@@ -265,30 +274,30 @@ def _side(table: Table, layout: _Layout, row: Row, otherwise: Side | None) -> Si
     return side
 
 
-def _held_out(row: Row, column: str | None) -> bool:
+def _held_out(row: TableRow, column: str | None) -> bool:
     value = row.text(column)
-    if plain(column or "") in HELD_OUT and truth(value) is not None:
+    if normalised(column or "") in HELD_OUT and truth(value) is not None:
         return bool(truth(value))
-    if plain(value) not in HELD_OUT | _TUNED_ON:
+    if normalised(value) not in HELD_OUT | _TUNED_ON:
         raise Invalid(f"its {column} is not one of train, dev, validation, test and holdout")
-    return plain(value) in HELD_OUT
+    return normalised(value) in HELD_OUT
 
 
 def _skills(
-    table: Table, layout: _Layout, row: Row, side: Side, positives: tuple[str, ...]
+    table: Table, roles: _ColumnRoles, row: TableRow, side: Side, positives: tuple[str, ...]
 ) -> tuple[str, ...]:
     """`positives` are the skills that the table's positives expect."""
     declared = table.about.get("skill_name") or table.about.get("skill")
     default = (declared.strip(),) if isinstance(declared, str) and declared.strip() else ()
-    own = row.text(layout.skill)
+    own = row.text(roles.skill)
     if side == "positive":
-        return default if plain(own) in _NO_SKILL else (own,)
-    if plain(own) in _NO_SKILL or (layout.routed and own not in positives):
+        return default if normalised(own) in _NO_SKILL else (own,)
+    if normalised(own) in _NO_SKILL or (roles.routed and own not in positives):
         return default or positives
-    if layout.routed and len(positives) > 1:
+    if roles.routed and len(positives) > 1:
         raise Invalid(
             f"it is a negative that expects {own}, which may be the skill to avoid or the one to "
-            f"use instead; if the first, give --skill-column {layout.skill}"
+            f"use instead; if the first, give --skill-column {roles.skill}"
         )
     return (own,)
 
@@ -300,7 +309,7 @@ def _texts(value: Json) -> list[str]:
     return [str(text).strip() for text in texts if text is not None and str(text).strip()]
 
 
-def _rubrics(case: Case) -> list[str]:
+def _rubrics(case: EvalCase) -> list[str]:
     """Its expectations, or failing those the output that it describes."""
-    found = {plain(key): _texts(value) for key, value in case.data.items()}
-    return next(filter(None, (found.get(plain(name)) for name in _EXPECTATIONS)), [])
+    found = {normalised(key): _texts(value) for key, value in case.data.items()}
+    return next(filter(None, (found.get(normalised(name)) for name in _EXPECTATIONS)), [])

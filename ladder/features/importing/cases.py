@@ -9,13 +9,13 @@ from ladder.core import limits
 from ladder.core.errors import Invalid
 from ladder.core.fields import Json
 from ladder.core.suite import Side
-from ladder.files.table import plain
+from ladder.files.table import normalised
 
 HELD_OUT = frozenset({"holdout", "heldout", "reserve", "test"})
 
 
 @frozen
-class Case:
+class EvalCase:
     place: str
     """The file, and the line or item in it."""
     prompt: str
@@ -36,22 +36,22 @@ class Case:
 
 
 @frozen
-class Skipped:
+class SkippedCase:
     place: str
     reason: str
     """It never quotes the prompt, which may be held out."""
 
 
 @frozen
-class Reading:
+class FoundCases:
     """Every row of a file is among the cases or the skipped."""
 
-    cases: list[Case] = Factory(list)
-    skipped: list[Skipped] = Factory(list)
+    cases: list[EvalCase] = Factory(list)
+    skipped: list[SkippedCase] = Factory(list)
     notes: list[str] = Factory(list)
     """What the file holds that the cases do not."""
 
-    def extend(self, other: "Reading") -> None:
+    def extend(self, other: "FoundCases") -> None:
         self.cases.extend(other.cases)
         self.skipped.extend(other.skipped)
         self.notes.extend(other.notes)
@@ -77,7 +77,7 @@ class Hints:
 
 def named_holdout(path: Path) -> bool:
     """Whether the name of a file or case, or of its folder, says that it is held out."""
-    stem, folder = plain(path.stem), plain(path.parent.name)
+    stem, folder = normalised(path.stem), normalised(path.parent.name)
     return any(word in stem or folder.endswith(word) for word in ("holdout", "heldout"))
 
 

@@ -11,7 +11,7 @@ from ladder.checks.actions import SkillCheck
 from ladder.core.check import Check
 from ladder.core.files import File, digest
 from ladder.core.suite import Folder, Pair, Scenario, Suite
-from ladder.features.importing.cases import Case, Skipped
+from ladder.features.importing.cases import EvalCase, SkippedCase
 from ladder.stats.similarity import Seen
 
 _WHERE: dict[Folder, str] = {"scenarios": "run-set", "reserve": "reserve", "inbox": "inbox"}
@@ -20,10 +20,10 @@ Known: TypeAlias = dict[str, list[tuple[Pair, Scenario]]]
 
 @frozen
 class Sifted:
-    new: list[Case] = Factory(list)
-    known: list[Skipped] = Factory(list)
+    new: list[EvalCase] = Factory(list)
+    known: list[SkippedCase] = Factory(list)
     """Already in the suite."""
-    skipped: list[Skipped] = Factory(list)
+    skipped: list[SkippedCase] = Factory(list)
 
 
 def skills_of(trigger: Check | None) -> tuple[str, ...]:
@@ -35,7 +35,7 @@ def _asked(prompt: str, *given: object) -> str:
     return digest(unicodedata.normalize("NFC", prompt).split(), given)
 
 
-def _key(case: Case) -> str:
+def _key(case: EvalCase) -> str:
     return _asked(case.prompt, {path: File(data) for path, data in case.files.items()}, case.data)
 
 
@@ -44,7 +44,7 @@ def _same_trigger(ours: Sequence[str], theirs: Sequence[str]) -> bool:
     return not ours or not theirs or not set(ours).isdisjoint(theirs)
 
 
-def sift(suite: Suite, cases: Sequence[Case], level: int, fixture: str | None) -> Sifted:
+def sift(suite: Suite, cases: Sequence[EvalCase], level: int, fixture: str | None) -> Sifted:
     known: Known = defaultdict(list)
     for pair in suite.pairs:
         for each in pair.scenarios:
@@ -64,23 +64,23 @@ def sift(suite: Suite, cases: Sequence[Case], level: int, fixture: str | None) -
             pair, twin = next((each for each in twins if each[1].side == case.side), twins[0])
             where = f"{twin.id}, in the {_WHERE[pair.folder]} of level {pair.level}"
             if twin.side == case.side:
-                sifted.known.append(Skipped(case.place, f"it is {where}"))
+                sifted.known.append(SkippedCase(case.place, f"it is {where}"))
             else:
-                sifted.skipped.append(Skipped(case.place, f"its label contradicts {where}"))
+                sifted.skipped.append(SkippedCase(case.place, f"its label contradicts {where}"))
         elif case.side == "negative" and not (case.skills or suite.trigger):
             reason = "it is a negative, but ladder.toml has no trigger; set one in [behaviour]"
-            sifted.skipped.append(Skipped(case.place, reason))
+            sifted.skipped.append(SkippedCase(case.place, reason))
         elif not case.held_out and (near := held.repeated(case.place, case.prompt)):
             reason = f"it nearly repeats {near.source}, so it would spoil the reserve"
-            sifted.skipped.append(Skipped(case.place, reason))
+            sifted.skipped.append(SkippedCase(case.place, reason))
         else:
             sifted.new.append(case)
     return sifted
 
 
-def _distinct(cases: Sequence[Case], skipped: list[Skipped]) -> Iterator[Case]:
+def _distinct(cases: Sequence[EvalCase], skipped: list[SkippedCase]) -> Iterator[EvalCase]:
     """Without repeats, and without either of two that contradict each other."""
-    alike: dict[tuple[str, str | None], list[Case]] = defaultdict(list)
+    alike: dict[tuple[str, str | None], list[EvalCase]] = defaultdict(list)
     for case in cases:
         alike[_key(case), case.fixture].append(case)
     for case in cases:
@@ -89,8 +89,8 @@ def _distinct(cases: Sequence[Case], skipped: list[Skipped]) -> Iterator[Case]:
         # Of a prompt that is both tuned on and held out, only the first is true.
         first = min(twins, key=lambda each: each.held_out)
         if other := next((each for each in twins if each.side != case.side), None):
-            skipped.append(Skipped(case.place, f"its label contradicts {other.place}"))
+            skipped.append(SkippedCase(case.place, f"its label contradicts {other.place}"))
         elif first is not case:
-            skipped.append(Skipped(case.place, f"it repeats {first.place}"))
+            skipped.append(SkippedCase(case.place, f"it repeats {first.place}"))
         else:
             yield case

@@ -8,7 +8,7 @@ from typing import get_args
 from ladder.core.errors import LadderError
 from ladder.core.suite import Folder
 from ladder.features.importing import case_tables, plugin_eval
-from ladder.features.importing.cases import Hints, Reading, Skipped
+from ladder.features.importing.cases import FoundCases, Hints, SkippedCase
 from ladder.workspace.disk import litter
 
 _SUFFIXES = frozenset({".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".yaml", ".yml"})
@@ -17,24 +17,24 @@ _NOT_CASES = frozenset({"files", "assets", "inputs", "fixtures", "results", "nod
 _EVAL_NAME = re.compile(r"eval|trigger|case|prompt|quer|hold|held", re.IGNORECASE)
 
 
-def read_cases(path: Path, hints: Hints) -> Reading:
+def read_cases(path: Path, hints: Hints) -> FoundCases:
     """A file that cannot be read is an error if it was named, and skipped if it was found."""
     if path.name in plugin_eval.CASE_FILES and path.is_file():
         return plugin_eval.read(path.parent, hints)
     if not path.is_dir():
         return case_tables.read(path, hints)
-    reading = Reading()
+    reading = FoundCases()
     for found in _found(path):
         place = found.relative_to(path).as_posix()
         if found.is_dir():
             reading.extend(plugin_eval.read(found, hints))
         elif found.parent != path and not _EVAL_NAME.search(found.name):
-            reading.skipped.append(Skipped(place, "if it holds cases, import it by name"))
+            reading.skipped.append(SkippedCase(place, "if it holds cases, import it by name"))
         else:
             try:
                 reading.extend(case_tables.read(found, hints))
             except LadderError as error:
-                reading.skipped.append(Skipped(place, str(error).removeprefix(f"{found}: ")))
+                reading.skipped.append(SkippedCase(place, str(error).removeprefix(f"{found}: ")))
     return reading
 
 

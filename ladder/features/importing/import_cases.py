@@ -13,7 +13,7 @@ from ladder.core.text import counted
 from ladder.features.drafting.pair_files import PairFiles, check_fixture
 from ladder.features.importing import splitting, starter
 from ladder.features.importing.candidates import Candidate, candidates
-from ladder.features.importing.cases import Case, Hints, Reading, Skipped
+from ladder.features.importing.cases import EvalCase, FoundCases, Hints, SkippedCase
 from ladder.features.importing.dedupe import sift, skills_of
 from ladder.features.importing.eval_files import read_cases
 from ladder.features.importing.matching import match
@@ -38,9 +38,9 @@ class Imported:
 
     level: int
     added: tuple[Added, ...]
-    known: tuple[Skipped, ...]
+    known: tuple[SkippedCase, ...]
     """Already in the suite."""
-    skipped: tuple[Skipped, ...]
+    skipped: tuple[SkippedCase, ...]
     notes: tuple[str, ...]
     missing: str | None
     """The side that the level's run-set lacks, without which it cannot run."""
@@ -57,7 +57,7 @@ def import_cases(
     with edits.editing(root):
         suite = load(root, inbox=True)
         hints = hints_for(suite, hints or Hints())
-        reading = Reading()
+        reading = FoundCases()
         for path in paths:
             reading.extend(read_cases(path, hints))
         if not reading.cases and not reading.skipped:
@@ -77,7 +77,7 @@ def hints_for(suite: Suite, hints: Hints) -> Hints:
 
 
 def add_cases(
-    suite: Suite, reading: Reading, level: int, fixture: str | None, split: float | None
+    suite: Suite, reading: FoundCases, level: int, fixture: str | None, split: float | None
 ) -> Imported:
     """Write what is new. The caller holds `edits.editing`, and loaded the inbox too."""
     declared = any(case.held_out for case in reading.cases)
@@ -142,8 +142,8 @@ def _is_text(data: bytes) -> bool:
 
 
 def _placed(
-    suite: Suite, case: Case, fixture: str | None, fixtures: dict[str, bytes], notes: list[str]
-) -> Case:
+    suite: Suite, case: EvalCase, fixture: str | None, fixtures: dict[str, bytes], notes: list[str]
+) -> EvalCase:
     """The case with its trigger's skills and its fixture, less what this suite would misgrade."""
     if case.require and suite.within:
         why = f"`within = {suite.within}` ends a trial before its answer"
@@ -167,7 +167,7 @@ def _deal(
     lock: Lock,
     found: Sequence[Candidate],
     split: float | None,
-    skipped: list[Skipped],
+    skipped: list[SkippedCase],
 ) -> Iterator[tuple[Candidate, Folder]]:
     pairs = [each.pair for each in found]
     held = {each.pair.name for each in found if each.cases[0].held_out}
@@ -182,7 +182,7 @@ def _deal(
             yield each, "reserve"
         else:
             reason = "its pair has a prompt that has been in the run-set, so it cannot be held out"
-            skipped += [Skipped(case.place, reason) for case in each.cases]
+            skipped += [SkippedCase(case.place, reason) for case in each.cases]
 
 
 def _warnings(suite: Suite, new: Sequence[Pair]) -> Iterator[str]:

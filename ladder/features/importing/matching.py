@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from ladder.core.suite import SIDES
-from ladder.features.importing.cases import Case
+from ladder.features.importing.cases import EvalCase
 from ladder.stats.pair_likeness import likeness
 from ladder.stats.similarity import terms
 
@@ -15,13 +15,13 @@ _COMMON = 200
 _CANDIDATES = 5
 
 
-def match(cases: Sequence[Case]) -> list[tuple[Case, ...]]:
+def match(cases: Sequence[EvalCase]) -> list[tuple[EvalCase, ...]]:
     """Every case once: as a positive with its negative, or alone. Declared pairs come first."""
     partners: dict[int, int] = {}
     for positive, negative in (*_declared(cases), *_closest(cases)):
         if positive not in partners and negative not in partners:
             partners |= {positive: negative, negative: positive}
-    groups: list[tuple[Case, ...]] = []
+    groups: list[tuple[EvalCase, ...]] = []
     for index, case in enumerate(cases):
         if index not in partners:
             groups.append((case,))
@@ -30,14 +30,14 @@ def match(cases: Sequence[Case]) -> list[tuple[Case, ...]]:
     return groups
 
 
-def _fit(positive: Case, negative: Case) -> bool:
+def _fit(positive: EvalCase, negative: EvalCase) -> bool:
     """A pair has one folder, one fixture and one trigger, which is the positive's."""
     covered = set(positive.skills) <= set(negative.skills) and bool(positive.skills)
     together = (positive.held_out, positive.fixture) == (negative.held_out, negative.fixture)
     return together and (covered or positive.skills == negative.skills)
 
 
-def _declared(cases: Sequence[Case]) -> Iterator[tuple[int, int]]:
+def _declared(cases: Sequence[EvalCase]) -> Iterator[tuple[int, int]]:
     members: dict[str, list[int]] = defaultdict(list)
     for index, case in enumerate(cases):
         if case.pair:
@@ -49,7 +49,7 @@ def _declared(cases: Sequence[Case]) -> Iterator[tuple[int, int]]:
                 yield positive, negative
 
 
-def _closest(cases: Sequence[Case]) -> list[tuple[int, int]]:
+def _closest(cases: Sequence[EvalCase]) -> list[tuple[int, int]]:
     """Each positive and negative that are close, the closest first."""
     words = [set(terms(case.prompt)) for case in cases]
     negatives: dict[str, list[int]] = defaultdict(list)

@@ -15,7 +15,14 @@ from ladder.core import limits
 from ladder.core.errors import Invalid, LadderError
 from ladder.core.fields import Json
 from ladder.core.suite import Side
-from ladder.features.importing.cases import Case, Hints, Reading, Skipped, judged, named_holdout
+from ladder.features.importing.cases import (
+    EvalCase,
+    FoundCases,
+    Hints,
+    SkippedCase,
+    judged,
+    named_holdout,
+)
 from ladder.files import yaml
 from ladder.files.documents import parse_yaml, read_text
 from ladder.files.table import truth
@@ -29,13 +36,13 @@ def is_case(folder: Path) -> bool:
     return any((folder / name).is_file() for name in CASE_FILES)
 
 
-def read(folder: Path, hints: Hints) -> Reading:
+def read(folder: Path, hints: Hints) -> FoundCases:
     folder = folder.resolve()
-    reading = Reading()
+    reading = FoundCases()
     try:
         reading.cases.append(_case(folder, hints, reading.notes))
     except (Invalid, LadderError) as error:
-        return Reading(skipped=[Skipped(folder.name, str(error))])
+        return FoundCases(skipped=[SkippedCase(folder.name, str(error))])
     return reading
 
 
@@ -76,7 +83,7 @@ def _settings(folder: Path) -> tuple[dict[str, Json], list[dict[str, Json]]]:
     return settings, graders
 
 
-def _case(folder: Path, hints: Hints, notes: list[str]) -> Case:
+def _case(folder: Path, hints: Hints, notes: list[str]) -> EvalCase:
     settings, graders = _settings(folder)
     prompt = settings.get("prompt")
     if settings.get("history_file"):
@@ -95,7 +102,7 @@ def _case(folder: Path, hints: Hints, notes: list[str]) -> Case:
         unjudged = not hints.judge and any(grader.get("type") == "llm" for grader in others)
         remedy = "; --judge TIER grades `llm` graders" if unjudged else ""
         notes.append(f"{folder.name}: imported without {', '.join(left)}{remedy}")
-    return Case(
+    return EvalCase(
         folder.name,
         prompt.strip(),
         side,

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ladder.core.text import clean, counted
 from ladder.features import terminal
-from ladder.features.importing.cases import Skipped
+from ladder.features.importing.cases import SkippedCase
 from ladder.features.importing.import_cases import Imported
 from ladder.features.init.init import Started
 
@@ -50,7 +50,7 @@ def _table(result: Imported) -> str:
     return terminal.table(rows, headers, "  ") if rows else ""
 
 
-def _skipped(skipped: Sequence[Skipped]) -> str:
+def _skipped(skipped: Sequence[SkippedCase]) -> str:
     places: dict[str, list[str]] = defaultdict(list)
     for each in skipped:
         places[each.reason].append(each.place)

@@ -15,7 +15,7 @@ from ladder.core.suite import SIDES
 from ladder.core.text import decode
 from ladder.features.drafting.pair_files import SCHEMAS, schema_comment
 from ladder.features.importing import starter
-from ladder.features.importing.cases import Case, Hints, Reading, Skipped
+from ladder.features.importing.cases import EvalCase, FoundCases, Hints, SkippedCase
 from ladder.features.importing.eval_files import read_cases
 from ladder.features.importing.import_cases import Imported, add_cases, hints_for
 from ladder.features.init.editor_schemas import editor_schemas
@@ -148,7 +148,9 @@ def _stage_skill(stage: Path, home: Path, notes: list[str]) -> tuple[str, Import
         imported = add_cases(suite, reading, 1, None, None)
     except Refused:
         why = "holding it out would leave the run-set or the reserve without a side"
-        reading.skipped.extend(Skipped(case.place, why) for case in reading.cases if case.held_out)
+        reading.skipped.extend(
+            SkippedCase(case.place, why) for case in reading.cases if case.held_out
+        )
         reading = evolve(reading, cases=[case for case in reading.cases if not case.held_out])
         imported = add_cases(suite, reading, 1, None, None)
     lacking = [side for side in SIDES if all(each.side != side for each in imported.added)]
@@ -163,9 +165,9 @@ def _stage_skill(stage: Path, home: Path, notes: list[str]) -> tuple[str, Import
     return name, imported
 
 
-def _eval_cases(home: Path, name: str, hints: Hints) -> Reading:
+def _eval_cases(home: Path, name: str, hints: Hints) -> FoundCases:
     """The cases in the skill's evals/, and those in its plugin's that name the skill."""
-    reading = Reading()
+    reading = FoundCases()
     plugin = [home.parent.parent] if home.parent.name == "skills" else []
     for folder in (each for each in (home, *plugin) if (each / "evals").is_dir()):
         found = read_cases(folder / "evals", hints)
@@ -177,11 +179,13 @@ def _eval_cases(home: Path, name: str, hints: Hints) -> Reading:
                 about = (
                     f"it is about {', '.join(case.skills)}" if case.skills else "it names no skill"
                 )
-                reading.skipped.append(Skipped(case.place, f"{about}; `ladder import` takes it"))
+                reading.skipped.append(
+                    SkippedCase(case.place, f"{about}; `ladder import` takes it")
+                )
     return reading
 
 
-def _names(case: Case, skill: str) -> bool:
+def _names(case: EvalCase, skill: str) -> bool:
     return any(each.rpartition(":")[2] == skill for each in case.skills)
 
 

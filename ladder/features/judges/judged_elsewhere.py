@@ -9,7 +9,7 @@ from ladder.core.errors import LadderError
 from ladder.core.fields import Json
 from ladder.core.verdict import Outcome
 from ladder.files.outcomes import read_outcome
-from ladder.files.table import Row, Table, read_table, truth
+from ladder.files.table import Table, TableRow, read_table, truth
 from ladder.stats.agreement import Agreement, Rated, measure
 
 
@@ -36,7 +36,7 @@ def calibrate_table(
         raise LadderError(f"{path}: every cell of {label!r} is blank; name the labels with --label")
     own = _own_values(path, passing, labels, verdicts) if passing else {}
 
-    def outcome(cell: str, row: Row) -> Outcome:
+    def outcome(cell: str, row: TableRow) -> Outcome:
         found = own.get(_value(cell)) or read_outcome(cell) if cell else "unknown"
         if found is None:
             remedy = "write pass, fail, not_applicable or unknown, or say what passes with --pass"
@@ -81,7 +81,9 @@ def _column(table: Table, name: str, flag: str) -> list[str]:
     if name in table.columns or head not in table.columns or not keys:
         column = table.column(flag=flag, chosen=name)
         return [row.text(column) for row in table.rows]
-    cells = [Row("", {name: _reach(row.cells.get(head), keys)}).text(name) for row in table.rows]
+    cells = [
+        TableRow("", {name: _reach(row.cells.get(head), keys)}).text(name) for row in table.rows
+    ]
     if not any(cells):
         raise LadderError(f"{table.path}: no row has a value at {name!r}; check {flag}")
     return cells

@@ -13,7 +13,7 @@ from ladder.core.suite import Suite
 from ladder.core.transcript import Step, Transcript
 from ladder.features.judges.label import Answer, Labeller, candidates, case_of
 from ladder.files.outcomes import read_outcome
-from ladder.files.table import Row, Table, csv_text, read_table, truth
+from ladder.files.table import Table, TableRow, csv_text, read_table, truth
 from ladder.store.store import Store
 from ladder.suite.calibrations import Subject
 from ladder.suite.labels import Case, Purpose, case_id, read_labels
@@ -58,12 +58,12 @@ def read_sheet(
     return list(answers.values()), len(table.rows) - len(rows)
 
 
-def _bad(table: Table, row: Row, problem: str) -> LadderError:
+def _bad(table: Table, row: TableRow, problem: str) -> LadderError:
     return LadderError(f"{table.path}, {row.place}: {problem}")
 
 
 def _cases(
-    table: Table, rows: Sequence[Row], suite: Suite, subject: Subject, purpose: Purpose
+    table: Table, rows: Sequence[TableRow], suite: Suite, subject: Subject, purpose: Purpose
 ) -> list[Case]:
     if column := table.find("case", flag="the header `case`"):
         known = read_labels(suite.root, subject.name).cases
@@ -80,7 +80,7 @@ def _cases(
 
 
 def _of_trials(
-    table: Table, rows: Sequence[Row], column: str, suite: Suite, subject: Subject
+    table: Table, rows: Sequence[TableRow], column: str, suite: Suite, subject: Subject
 ) -> list[Case]:
     cases = []
     with Store(suite.root) as store:
@@ -95,7 +95,7 @@ def _of_trials(
     return cases
 
 
-def _own_case(table: Table, row: Row, subject: Subject) -> Case:
+def _own_case(table: Table, row: TableRow, subject: Subject) -> Case:
     def cell(name: str) -> str | None:
         column = table.find(name, f"evidence: {name}", flag=f"the header `{name}`")
         return None if column is None else row.text(column)
