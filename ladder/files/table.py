@@ -8,14 +8,13 @@ import csv
 import io
 import json
 import re
+import threading
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice
 from pathlib import Path
 
 from attrs import Factory, evolve, frozen
 
-from ladder.core import limits
 from ladder.core.errors import LadderError
 from ladder.core.fields import Json
 from ladder.files import yaml
@@ -23,7 +22,16 @@ from ladder.files.documents import parse_json, parse_yaml, read_text
 
 _TRUE = frozenset({"true", "t", "yes", "y", "1", "1.0", "1.00", "1,0", "1,00"})
 _FALSE = frozenset({"false", "f", "no", "n", "0", "0.0", "0.00", "0,0", "0,00"})
-_DELIMITERS = ",;\t|"
+_SEPARATORS = ",;\t|"
+_CELL_TEXT = re.compile(rf'(?: *"[^"]*")+|[^{_SEPARATORS}\r\n]+')
+_MASK = "\N{REPLACEMENT CHARACTER}"
+"""Stands for a cell's text, so that the sniffer goes by the shape of the rows alone.
+
+It also favours pieces that look like words or numbers, and so would split `a, b;0,5` at commas.
+"""
+_LINE_END = re.compile(r"\r\n?|\n")
+_SNIFFING = threading.Lock()
+"""CleverCSV's sniffer is not thread-safe."""
 _SAMPLE_ROWS = 50
 _WRAPPERS = 2
 _FORMULA = re.compile(r"'*[\s=+@-]")
@@ -167,18 +175,38 @@ def _cell(value: Json) -> Json:
     return value
 
 
-def _split(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    """Each row that is not blank, with its first line. A csv.Error's argument is that line."""
-    stream = io.StringIO(text, newline="")
-    reader = csv.reader(stream, delimiter=delimiter, skipinitialspace=True, strict=True)
-    line = 1
-    try:
-        for cells in reader:
-            if _extent(cells):
-                yield line, cells
-            line = reader.line_num + 1
-    except csv.Error:
-        raise csv.Error(line) from None
+def _separator(text: str) -> str:
+    """The character between cells. A table of one column has none, and gets a comma."""
+    import clevercsv  # Only here, because it takes 60 ms to import.
+
+    # Blank rows, and titles of one cell, say nothing about the separator.
+    lines = _CELL_TEXT.sub(_MASK, text).splitlines()
+    lines = [line for line in lines if _MASK in line and line != _MASK]
+    with _SNIFFING:
+        dialect = clevercsv.Sniffer().sniff("\n".join(lines[:_SAMPLE_ROWS]), _SEPARATORS)
+    return (dialect and dialect.delimiter) or ","
+
+
+def _split(path: Path, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+    """Each row that is not blank, with the line on which it starts.
+
+    This reads what a strict `csv.reader` with `skipinitialspace` reads. That reader refuses a cell
+    over 128 KB, such as a transcript, unless its limit is raised for the whole process.
+    """
+    quoted, bare = r'"([^"]*(?:""[^"]*)*)"', rf'(?![ "])([^{separator}\r\n]*)'
+    cell = re.compile(rf" *(?:{quoted}|{bare})([{separator}]|{_LINE_END.pattern}|\Z)")
+    line, position = 1, 0
+    while position < len(text):
+        start, cells, ending = position, [], separator
+        while ending == separator:
+            if not (found := cell.match(text, position)):
+                remedy = 'put the whole cell in quotes, and write each " inside it as ""'
+                raise LadderError(f"{path}:{line}: a quote is not closed properly; {remedy}")
+            cells.append(found[2] if found[1] is None else found[1].replace('""', '"'))
+            ending, position = found[3], found.end()
+        if _extent(cells):
+            yield line, cells
+        line += len(_LINE_END.findall(text, start, position))
 
 
 def _extent(cells: Sequence[str]) -> int:
@@ -187,17 +215,6 @@ def _extent(cells: Sequence[str]) -> int:
     while width and not cells[width - 1].strip():
         width -= 1
     return width
-
-
-def _regularity(text: str, delimiter: str) -> int:
-    """How many of the first rows this delimiter splits into the same number of cells."""
-    widths: Counter[int] = Counter()
-    try:
-        for _, cells in islice(_split(text, delimiter), _SAMPLE_ROWS):
-            widths[len(cells)] += 1
-    except csv.Error:
-        pass  # The rows before a bad quote still tell; reading the table reports it.
-    return max((count for width, count in widths.items() if width > 1), default=0)
 
 
 def _header_index(rows: Sequence[tuple[int, list[str]]]) -> int:
@@ -209,13 +226,8 @@ def _header_index(rows: Sequence[tuple[int, list[str]]]) -> int:
 
 
 def _delimited(path: Path, text: str) -> Table:
-    csv.field_size_limit(limits.FILE_BYTES)
-    delimiter = max(_DELIMITERS, key=lambda each: _regularity(text, each))
-    try:
-        found = list(_split(text, delimiter))
-    except csv.Error as error:
-        remedy = 'put the whole cell in quotes, and write each " inside it as ""'
-        raise LadderError(f"{path}:{error}: a quote is not closed properly; {remedy}") from None
+    separator = _separator(text)
+    found = list(_split(path, text, separator))
     if not found:
         return Table(path, (), ())
     (line, header), *body = found[_header_index(found) :]
@@ -225,10 +237,10 @@ def _delimited(path: Path, text: str) -> Table:
         raise LadderError(f"{path}:{line}: two columns are named {twice[0]!r}; rename one")
     rows = []
     for line, cells in body:
-        # An unquoted delimiter would otherwise move every later cell into the wrong column.
+        # An unquoted separator would otherwise move every later cell into the wrong column.
         if _extent(cells) > len(columns):
             problem = f"{_extent(cells)} cells, but the header has {len(columns)}"
-            raise LadderError(f"{path}:{line}: {problem}; quote text that holds {delimiter!r}")
+            raise LadderError(f"{path}:{line}: {problem}; quote text that holds {separator!r}")
         padded = [*map(_restored, cells), *[""] * (len(columns) - len(cells))]
         rows.append(TableRow(f"line {line}", dict(zip(columns, padded, strict=False))))
     return Table(path, columns, tuple(rows))

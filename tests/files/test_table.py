@@ -21,6 +21,7 @@ FORMS = {
     "titled.csv": 'Trigger set,,\n,,\nquery,ok,\n"a, b; c",yes,\n\n,,\n한글,no,\n',
     "spaced.csv": 'query , ok\n"a, b; c", yes\n한글 , no\n',
     "tabs.tsv": "query\tok\na, b; c\tyes\n한글\tno\n",
+    "pipes.txt": "Trigger set, May\nquery|ok\na, b; c|yes\n한글|no\n",
     "list.json": "[{}, {}]".format(*RECORDS),
     "wrapped.json": '{{"tags": ["x"], "meta": {{"by": [{{"a": 1}}]}}, "rows": [{}, {}]}}'.format(
         *RECORDS
@@ -49,6 +50,36 @@ def test_a_row_knows_its_line_after_a_cell_of_several_lines(tmp_path):
         ("line 2", "one\ntwo"),
         ("line 5", "three"),
     ]
+
+
+@pytest.mark.parametrize("separator", ",;\t|")
+def test_a_very_long_cell_is_read_and_the_csv_module_is_left_alone(tmp_path, separator):
+    limit, cell = csv.field_size_limit(), '{"a": "b", "c": 1};|\t\n' * 50_000
+    out = io.StringIO(newline="")
+    csv.writer(out, delimiter=separator).writerows([["a", "b"], [cell, "x" * 200_000]])
+    [row] = table_of(tmp_path, "t.csv", out.getvalue()).rows
+    assert row.cells == {"a": cell, "b": "x" * 200_000}
+    assert csv.field_size_limit() == limit < len(cell)
+
+
+@SHARED_FOLDER
+@given(st.text('a,"" \r\n', max_size=12))
+def test_cells_are_split_as_the_csv_module_splits_them(tmp_path, tail):
+    text = (",".join("bcdefghijklmn") + "\n") * 20 + tail
+    reader = csv.reader(io.StringIO(text, newline=""), skipinitialspace=True, strict=True)
+    try:
+        expected = [row + [""] * (13 - len(row)) for row in reader if "".join(row).strip()]
+    except csv.Error:
+        with pytest.raises(LadderError, match="a quote is not closed"):
+            table_of(tmp_path, "t.csv", text)
+    else:
+        rows = table_of(tmp_path, "t.csv", text).rows
+        assert [list(row.cells.values()) for row in rows] == expected[1:]
+
+
+def test_commas_in_every_row_under_a_title_are_not_the_separator(tmp_path):
+    table = table_of(tmp_path, "t.csv", "Results\nquery;score\n" + "a, b;0,5\n" * 20)
+    assert (table.columns, table.rows[0].text("score")) == (("query", "score"), "0,5")
 
 
 def test_yaml_keeps_the_text_that_was_typed(tmp_path):
