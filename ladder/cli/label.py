@@ -13,11 +13,14 @@ from ladder.core.suite import Suite
 from ladder.core.verdict import OUTCOMES
 from ladder.features.judges import label_sheet, label_text
 from ladder.features.judges.label import Answer, Draw, Labeller, draw, keep
+from ladder.files.outcomes import read_label
 from ladder.suite.calibrations import Subject, find_subject, subjects
 from ladder.suite.labels import Case, Purpose, read_labels
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
-_KEYS = "[p]ass, [f]ail, [n]ot_applicable, [u]nknown, [s]kip or [q]uit, then any note: "
+_KEYS = "[p]ass, [f]ail, [na] not applicable, [u]nknown, [s]kip or [q]uit, then any note: "
+_LABELS = ("p", "f", "na", "n/a", "u", *OUTCOMES)
+"""Fewer words than a sheet may hold, so that typing "no idea" does not record a fail."""
 _NOTHING: dict[Draw, str] = {
     "sample": "No stored trial is left to label; `ladder run` makes more, if they differ.",
     "queue": "The review queue is empty.",
@@ -120,6 +123,13 @@ def _choice(first: bool) -> tuple[str, str]:
                 raise LadderError("there is nobody to ask; give --export FILE, then --import FILE")
             return "quit", ""
         word, _, note = line.strip().partition(" ")
-        for choice in (*OUTCOMES, "skip", "quit"):
-            if word.lower() in (choice, choice[0]):
-                return choice, note.strip()
+        word = word.lower()
+        if word in _LABELS and (outcome := read_label(word)):
+            return outcome, note.strip()
+        for choice in ("skip", "quit"):
+            if word in (choice, choice[0]):
+                return choice, ""
+        if word == "n":
+            click.echo(
+                "`n` could mean two things. Type f for no, or na for not applicable.", err=True
+            )

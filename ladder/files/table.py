@@ -20,8 +20,6 @@ from ladder.core.fields import Json
 from ladder.files import yaml
 from ladder.files.documents import parse_json, parse_yaml, read_text
 
-_TRUE = frozenset({"true", "t", "yes", "y", "1", "1.0", "1.00", "1,0", "1,00"})
-_FALSE = frozenset({"false", "f", "no", "n", "0", "0.0", "0.00", "0,0", "0,00"})
 _SEPARATORS = ",;\t|"
 _CELL_TEXT = re.compile(rf'(?: *"[^"]*")+|[^{_SEPARATORS}\r\n]+')
 _MASK = "\N{REPLACEMENT CHARACTER}"
@@ -36,14 +34,6 @@ _SAMPLE_ROWS = 50
 _WRAPPERS = 2
 _FORMULA = re.compile(r"'*[\s=+@-]")
 """How a cell starts if a spreadsheet may run it, or if it looks like one that was neutralised."""
-
-
-def truth(value: Json) -> bool | None:
-    """True or false however it is spelled, or None for anything else, a blank included."""
-    word = str(value).strip().lower()
-    if word in _TRUE:
-        return True
-    return False if word in _FALSE else None
 
 
 def normalised(name: str) -> str:

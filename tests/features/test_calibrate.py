@@ -2,6 +2,10 @@ import shutil
 
 import pytest
 
+from ladder.features.graded.elsewhere import read_graded
+from ladder.features.importing.cases import Hints
+from ladder.features.importing.eval_files import read_cases
+from tests.support.evals import saved
 from tests.support.judged import RUBRIC, criterion, fill_in, is_judge, judged, script, verdict
 from tests.support.server import error, say
 from tests.support.suites import ladder
@@ -112,6 +116,28 @@ def test_a_sample_is_stratified_and_blind_and_each_answer_is_kept(ran):
     drawn = ran.ladder("label", "polite", "-n", 8, "--json").json["drawn"]
     assert sum("Go away" in each["evidence"]["transcript"] for each in drawn) == 4
     assert ran.ladder("label", "polite", input="").code == 2
+
+
+def test_the_label_n_is_no_in_every_table_and_is_refused_at_the_prompt(ran, tmp_path):
+    done = ran.ladder("label", "polite", "-n", 2, input="n\nN why\nno idea\nna\nn/a why\n")
+    assert done.err.count("Type f for no, or na for not applicable") == 2
+    assert "polite has 2 not_applicable." in done.out
+    assert label(ran, lambda row: "n").json["labelled"] == {"fail": 10, "not_applicable": 2}
+
+    path = tmp_path / "y-n.csv"
+    path.write_text("id,prompt,label,verdict,score\n1,a,n,fail,n\n2,b,y,pass,y\n", encoding="utf-8")
+    assert ladder("calibrate", "--table", path, "--json").json["agreement"] == 1
+    assert list(read_graded(path)["outcome"]) == ["fail", "pass"]
+    assert [case.side for case in read_cases(path, Hints(label_column="label")).cases] == [
+        "negative",
+        "positive",
+    ]
+
+    log = {
+        "eval": {"task": "t", "model": "m"},
+        "samples": [{"id": 1, "epoch": 1, "scores": {"match": {"value": "N"}}}],
+    }
+    assert list(read_graded(saved(tmp_path / "inspect.json", log))["outcome"]) == ["fail"]
 
 
 def test_a_dispute_holds_the_level_until_it_is_adjudicated(ran):

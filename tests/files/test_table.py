@@ -6,7 +6,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from ladder.core.errors import LadderError
-from ladder.files.table import csv_text, read_table, truth
+from ladder.files.outcomes import truth
+from ladder.files.table import csv_text, read_table
 from tests.support.evals import saved
 
 SHARED_FOLDER = settings(

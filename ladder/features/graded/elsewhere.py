@@ -18,7 +18,8 @@ from ladder.core.text import nearest
 from ladder.features.graded.inspect import read_log
 from ladder.features.graded.scores import Scale, strings, text_of_role
 from ladder.files.documents import read_text
-from ladder.files.table import Table, normalised, read_table, truth
+from ladder.files.outcomes import truth
+from ladder.files.table import Table, normalised, read_table
 from ladder.stats import rows as frame
 from ladder.stats.rows import COLUMNS, MARKERS, SKIPPED
 

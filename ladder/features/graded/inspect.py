@@ -12,6 +12,7 @@ from ladder.core.errors import LadderError
 from ladder.core.fields import Json
 from ladder.core.files import digest
 from ladder.files.documents import read_text
+from ladder.files.outcomes import INSPECT_GRADES
 from ladder.files.table import Table, TableRow
 from ladder.stats.rows import MARKERS, NONE, UNFINISHED
 
@@ -22,8 +23,6 @@ if sys.version_info >= (3, 14):
 else:
     from backports.zstd import ZstdError, zipfile
 
-_GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
-"""Correct, partial, incorrect and no answer."""
 _CODE_SCORERS = {"answer", "choice", "exact", "f1", "includes", "match", "math", "pattern"}
 """Inspect's own that ask no model. A scorer of the user's may well ask one."""
 _SAMPLING = ("temperature", "top_p", "top_k", "max_tokens", "reasoning_effort", "reasoning_tokens")
@@ -105,7 +104,7 @@ def _scores(scores: Mapping[str, Json]) -> Iterator[tuple[str, Json]]:
         parts = value if isinstance(value, dict) else {"": value}
         for key, part in parts.items():
             name = f"{scorer}.{key}" if key else scorer
-            yield MARKERS + name, _GRADES.get(part, part) if isinstance(part, str) else part
+            yield MARKERS + name, INSPECT_GRADES.get(part, part) if isinstance(part, str) else part
 
 
 def _set_up(spec: Json, plan: Json) -> dict[str, str]:

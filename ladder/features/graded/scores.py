@@ -8,15 +8,9 @@ from attrs import frozen
 
 from ladder.core.errors import Invalid, LadderError
 from ladder.core.fields import Json
-from ladder.files.table import normalised, truth
+from ladder.core.text import shorten
+from ladder.files.outcomes import read_score_word
 
-_WORDS: dict[str, float | str] = {
-    **dict.fromkeys(("pass", "passed", "success", "correct", "c"), 1.0),
-    **dict.fromkeys(("fail", "failed", "failure", "incorrect", "i"), 0.0),
-    **dict.fromkeys(("", "unknown", "none", "null", "nan", "na", "error", "timeout"), "unknown"),
-    "notapplicable": "not_applicable",
-    "skipped": "unknown",
-}
 _DECIMAL_COMMA = re.compile(r"-?(0,\d+|\d+,(\d\d?|\d{4,}))")
 """`1,234` is left out, since it may be a thousand."""
 
@@ -58,13 +52,10 @@ def _number(text: str) -> float | None:
 
 
 def _word(text: str) -> float | str:
-    if (said := truth(text)) is not None:
-        return float(said)
-    # A tick or a cross has no letters either, and is no blank.
-    if normalised(text) in _WORDS and (normalised(text) or not text.strip("-–—?")):
-        return _WORDS[normalised(text)]
+    if outcome := read_score_word(text):
+        return {"pass": 1.0, "fail": 0.0}.get(outcome, outcome)
     remedy = "write a number, true or false, or pass or fail, or leave it empty if it is unknown"
-    raise Invalid(f"{text[:40]!r} is not a score; {remedy}")
+    raise Invalid(f"{shorten(text, 40)!r} is not a score; {remedy}")
 
 
 def strings(value: Json) -> Iterator[str]:

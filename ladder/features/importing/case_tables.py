@@ -23,7 +23,8 @@ from ladder.features.importing.cases import (
     named_holdout,
 )
 from ladder.files import yaml
-from ladder.files.table import Table, TableRow, normalised, read_tables, truth
+from ladder.files.outcomes import truth
+from ladder.files.table import Table, TableRow, normalised, read_tables
 
 _PROMPTS = ("prompt", "query", "text", "input", "question", "request", "message", "utterance")
 _PROMPTS_TOO = ("user prompt", "user query", "user input", "user message", "value")

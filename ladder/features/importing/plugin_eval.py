@@ -25,7 +25,7 @@ from ladder.features.importing.cases import (
 )
 from ladder.files import yaml
 from ladder.files.documents import parse_yaml, read_text
-from ladder.files.table import truth
+from ladder.files.outcomes import truth
 
 CASE_FILES = ("case.yaml", "prompt.md")
 _FRONT_MATTER = re.compile(r"\s*(---[ \t]*\n.*?)^---[ \t]*$(.*)", re.DOTALL | re.MULTILINE)

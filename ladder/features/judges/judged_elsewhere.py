@@ -8,8 +8,8 @@ from attrs import frozen
 from ladder.core.errors import LadderError
 from ladder.core.fields import Json
 from ladder.core.verdict import Outcome
-from ladder.files.outcomes import read_outcome
-from ladder.files.table import Table, TableRow, read_table, truth
+from ladder.files.outcomes import read_label, truth
+from ladder.files.table import Table, TableRow, read_table
 from ladder.stats.agreement import Agreement, Rated, measure
 
 
@@ -37,7 +37,7 @@ def calibrate_table(
     own = _own_values(path, passing, labels, verdicts) if passing else {}
 
     def outcome(cell: str, row: TableRow) -> Outcome:
-        found = own.get(_value(cell)) or read_outcome(cell) if cell else "unknown"
+        found = own.get(_value(cell)) or read_label(cell) if cell else "unknown"
         if found is None:
             remedy = "write pass, fail, not_applicable or unknown, or say what passes with --pass"
             raise LadderError(f"{path}, {row.place}: {cell[:40]!r} is not an outcome; {remedy}")
@@ -66,7 +66,7 @@ def _own_values(
         raise LadderError(f"{path}: no label or verdict is {passing!r}; check --pass")
     for cells in (labels, verdicts):
         values = {_value(cell) for cell in cells if cell}
-        others = sorted(v for v in values - {wanted} if read_outcome(v) in (None, "pass", "fail"))
+        others = sorted(v for v in values - {wanted} if read_label(v) in (None, "pass", "fail"))
         if len(others) > 1:
             found = ", ".join(repr(each[:20]) for each in others[:5])
             raise LadderError(f"{path}: beside --pass {passing} one value can fail, not {found}")

@@ -12,8 +12,8 @@ from ladder.core.errors import LadderError
 from ladder.core.suite import Suite
 from ladder.core.transcript import Step, Transcript
 from ladder.features.judges.label import Answer, Labeller, candidates, case_of
-from ladder.files.outcomes import read_outcome
-from ladder.files.table import Table, TableRow, csv_text, read_table, truth
+from ladder.files.outcomes import read_label, truth
+from ladder.files.table import Table, TableRow, csv_text, read_table
 from ladder.store.store import Store
 from ladder.suite.calibrations import Subject
 from ladder.suite.labels import Case, Purpose, case_id, read_labels
@@ -46,7 +46,7 @@ def read_sheet(
     rows = [row for row in table.rows if row.text(label)]
     answers: dict[tuple[str, str], Answer] = {}
     for row, case in zip(rows, _cases(table, rows, suite, subject, purpose), strict=True):
-        outcome = read_outcome(row.text(label))
+        outcome = read_label(row.text(label))
         if outcome is None:
             remedy = "write pass, fail, not_applicable or unknown"
             raise _bad(table, row, f"{row.text(label)[:40]!r} is not a label; {remedy}")
