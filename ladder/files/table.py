@@ -17,6 +17,7 @@ from attrs import Factory, evolve, frozen
 
 from ladder.core.errors import LadderError
 from ladder.core.fields import Json
+from ladder.core.text import listed, shorten
 from ladder.files import yaml
 from ladder.files.documents import parse_json, parse_yaml, read_text
 
@@ -39,6 +40,14 @@ _FORMULA = re.compile(r"'*[\s=+@-]")
 def normalised(name: str) -> str:
     """A name without its case, spacing or punctuation: `Should Trigger` is `shouldtrigger`."""
     return "".join(letter for letter in name.casefold() if letter.isalnum())
+
+
+class ColumnError(LadderError):
+    """A table has no column that fits, or several."""
+
+    def __init__(self, path: Path, problem: str) -> None:
+        super().__init__(f"{path}: {problem}")
+        self.problem = problem
 
 
 @frozen
@@ -68,31 +77,44 @@ class Table:
     about: Mapping[str, Json] = Factory(dict)
     """Those objects' other keys."""
 
-    def find(self, *names: str, flag: str, chosen: str | None = None) -> str | None:
-        """The one column that goes by any of `names`, or None.
+    def named(self, *names: str) -> list[str]:
+        """Every column that has one of these names, whatever its case and punctuation.
 
-        `chosen` is what the user gave to `flag`, the option that settles it. It must exist.
+        They come in the order of `names`.
+        """
+        wanted = dict.fromkeys(map(normalised, names))
+        return [column for name in wanted for column in self.columns if normalised(column) == name]
+
+    def find(self, *names: str, flag: str = "", chosen: str | None = None) -> str | None:
+        """The column that has one of these names, or None. Several are an error.
+
+        `flag` is the option with which the user can name the column, if there is one. `chosen` is
+        the value that they gave it, which replaces `names` and must exist.
         """
         if chosen in self.columns:
             return chosen
-        wanted = {normalised(name) for name in (names if chosen is None else [chosen])}
-        fitting = [column for column in self.columns if normalised(column) in wanted]
-        if len(fitting) > 1:
-            raise self._unsettled(f"{' and '.join(map(repr, fitting))} could each be meant", flag)
-        if not fitting and chosen is not None:
-            raise self._unsettled(f"no column is named {chosen!r}", flag)
-        return fitting[0] if fitting else None
+        found = sorted(self.named(*(names if chosen is None else [chosen])), key=self.columns.index)
+        if len(found) > 1:
+            raise self._error(f"{' and '.join(map(repr, found))} could each be meant", flag, names)
+        if not found and chosen is not None:
+            raise self._error(f"no column is named {chosen!r}", flag, names)
+        return found[0] if found else None
 
-    def column(self, *names: str, flag: str, chosen: str | None = None) -> str:
-        """As `find`, for a column that must be there."""
+    def column(self, *names: str, flag: str = "", chosen: str | None = None) -> str:
+        """Like `find`, but a missing column is an error."""
         found = self.find(*names, flag=flag, chosen=chosen)
         if found is None:
-            raise self._unsettled(f"no column is named {' or '.join(map(repr, names))}", flag)
+            raise self._error(f"no column is named {' or '.join(map(repr, names))}", flag, names)
         return found
 
-    def _unsettled(self, problem: str, flag: str) -> LadderError:
-        found = ", ".join(repr(column[:40]) for column in self.columns[:30])
-        return LadderError(f"{self.path}: {problem}. Its columns are {found}; name one with {flag}")
+    def _error(self, problem: str, flag: str, names: Sequence[str]) -> ColumnError:
+        columns = listed([repr(shorten(column, 40)) for column in self.columns], 30)
+        remedy = f"name one with {flag or f'the header `{names[0]}`'}"
+        return ColumnError(self.path, f"{problem}. Its columns are {columns}; {remedy}")
+
+    def mistake(self, row: TableRow, problem: str) -> LadderError:
+        """An error that names the file and the row."""
+        return LadderError(f"{self.path}, {row.place}: {problem}")
 
 
 def read_table(path: Path) -> Table:

@@ -14,7 +14,7 @@ from attrs import Factory, evolve, frozen
 from ladder.core.errors import Invalid, LadderError
 from ladder.core.fields import Json
 from ladder.core.suite import SIDES
-from ladder.core.text import nearest
+from ladder.core.text import nearest, shorten
 from ladder.features.graded.inspect import read_log
 from ladder.features.graded.scores import Scale, strings, text_of_role
 from ladder.files.documents import read_text
@@ -65,13 +65,12 @@ class _GradedTable:
             chosen = MARKERS + chosen if MARKERS + chosen in self.table.columns else chosen
             return self.table.column(flag=flag, chosen=chosen)
         for names in map(str.split, _NAMES[name]):
-            fitting = [
-                each for each in self.table.columns if normalised(each) in map(normalised, names)
-            ]
-            if fitting and all(self._raw(each) == self._raw(fitting[0]) for each in fitting[1:]):
-                return fitting[0]
-            if fitting:
+            # Two columns that hold the same values are not ambiguous.
+            found = self.table.named(*names)
+            if any(self._raw(each) != self._raw(found[0]) for each in found[1:]):
                 return self.table.column(*names, flag=flag)
+            if found:
+                return found[0]
         return None
 
     def need(self, name: str) -> str:
@@ -89,9 +88,7 @@ class _GradedTable:
         return [row.text(column) for row in self.table.rows]
 
     def mistake(self, index: int, column: str, problem: object) -> LadderError:
-        return LadderError(
-            f"{self.table.path}, {self.table.rows[index].place}: {column}: {problem}"
-        )
+        return self.table.mistake(self.table.rows[index], f"{column}: {problem}")
 
 
 def read_graded(path: Path, layout: Layout | None = None) -> pd.DataFrame:
@@ -198,7 +195,7 @@ def _grades(source: _GradedTable, column: str) -> dict[str, Sequence[Json]]:
             score = outcome
         elif _judge_failed(status):
             # Such a row often carries a reward of 0, which is not the agent's failure.
-            score, cause = "unknown", f"judge_status {status[:30]}"
+            score, cause = "unknown", f"judge_status {shorten(status, 30)}"
         else:
             try:
                 score = source.layout.scale.read(source.table.rows[index].cells.get(column))

@@ -4,7 +4,7 @@ A row's side comes from its label, else from the name of its list, else from `--
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 from attrs import evolve, frozen
@@ -63,18 +63,8 @@ def _labelled_side(label: str, column: str) -> Side | None:
     return "positive" if stated != (_named_side(column) == "negative") else "negative"
 
 
-def _named(table: Table, names: Sequence[str]) -> list[str]:
-    """The columns that go by these names, in the order of the names."""
-    return [
-        column
-        for name in names
-        for column in table.columns
-        if normalised(column) == normalised(name)
-    ]
-
-
 def _first(table: Table, *names: str) -> str | None:
-    return next(iter(_named(table, names)), None)
+    return next(iter(table.named(*names)), None)
 
 
 @frozen
@@ -100,7 +90,7 @@ class _ColumnRoles:
 
 def _column_roles(table: Table, hints: Hints) -> _ColumnRoles:
     sides = {column: side for column in table.columns if (side := _named_side(column))}
-    both = sorted(sides.values()) == sorted(SIDES) and not _named(table, _PROMPTS)
+    both = sorted(sides.values()) == sorted(SIDES) and not table.named(*_PROMPTS)
     skill = table.find(*_SKILLS, flag="--skill-column", chosen=hints.skill_column)
     expected = None if skill else table.find(*_EXPECTED_SKILLS, flag="--skill-column")
     prompts: dict[str, Side | None]
@@ -112,9 +102,7 @@ def _column_roles(table: Table, hints: Hints) -> _ColumnRoles:
         label = _label_column(table, hints, needed=side is None, otherwise=expected)
     # `set` is as often the name of a group of cases.
     sets = [
-        c
-        for c in _named(table, ["set"])
-        if any(normalised(r.text(c)) in HELD_OUT for r in table.rows)
+        c for c in table.named("set") if any(normalised(r.text(c)) in HELD_OUT for r in table.rows)
     ]
     roles = _ColumnRoles(
         prompts,
@@ -125,7 +113,7 @@ def _column_roles(table: Table, hints: Hints) -> _ColumnRoles:
         pair=_first(table, "pair", "pair id"),
         cue=_first(table, *_CUES),
         files=_first(table, "files"),
-        data=tuple(_named(table, _EXPECTATIONS)),
+        data=tuple(table.named(*_EXPECTATIONS)),
     )
     # With no trigger, checks need the rest of the row, such as the expected answer.
     return roles if hints.triggered else evolve(roles, data=(*roles.data, *roles.unused(table)))
@@ -141,13 +129,13 @@ def _prompt_column(table: Table, hints: Hints) -> str:
 
 def _label_column(table: Table, hints: Hints, needed: bool, otherwise: str | None) -> str | None:
     flag = "--label-column"
-    loose = _named(table, [*_LOOSE_LABELS, "should not trigger"]) if hints.triggered else []
+    loose = table.named(*_LOOSE_LABELS, "should not trigger") if hints.triggered else []
     holding = [column for column in loose if _holds_labels(table, column)]
     found = table.find(*_LABELS, *holding, flag=flag, chosen=hints.label_column)
     if found or not needed:
         return found
     # A column that might be the label must not be passed over for the expected skill.
-    others = set(table.columns) - {otherwise, *_named(table, ["id", *_PROMPTS])}
+    others = set(table.columns) - {otherwise, *table.named("id", *_PROMPTS)}
     if otherwise and not any(_holds_labels(table, each) for each in others):
         return otherwise
     return table.column("should_trigger", "label", flag=f"{flag}, or give every row's --side")
@@ -174,7 +162,7 @@ def _unlabelled_side(table: Table, hints: Hints) -> Side | None:
 def read(path: Path, hints: Hints) -> FoundCases:
     tables = read_tables(path)
     wanted = [*_PROMPTS, *_PROMPTS_TOO[:-1], hints.prompt_column or "prompt", "positive"]
-    of_cases = [t for t in tables if _list_side(t) or _named(t, wanted) or _declares_holdout(t)]
+    of_cases = [t for t in tables if _list_side(t) or t.named(*wanted) or _declares_holdout(t)]
     of_cases = of_cases or tables
     reading = FoundCases()
     for table in tables:

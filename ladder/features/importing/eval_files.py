@@ -9,6 +9,7 @@ from ladder.core.errors import LadderError
 from ladder.core.suite import Folder
 from ladder.features.importing import case_tables, plugin_eval
 from ladder.features.importing.cases import FoundCases, Hints, SkippedCase
+from ladder.files.table import ColumnError
 from ladder.workspace.disk import litter
 
 _SUFFIXES = frozenset({".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".yaml", ".yml"})
@@ -34,7 +35,8 @@ def read_cases(path: Path, hints: Hints) -> FoundCases:
             try:
                 reading.extend(case_tables.read(found, hints))
             except LadderError as error:
-                reading.skipped.append(SkippedCase(place, str(error).removeprefix(f"{found}: ")))
+                reason = error.problem if isinstance(error, ColumnError) else str(error)
+                reading.skipped.append(SkippedCase(place, reason))
     return reading
 
 

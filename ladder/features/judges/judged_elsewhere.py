@@ -7,6 +7,7 @@ from attrs import frozen
 
 from ladder.core.errors import LadderError
 from ladder.core.fields import Json
+from ladder.core.text import listed, shorten
 from ladder.core.verdict import Outcome
 from ladder.files.outcomes import read_label, truth
 from ladder.files.table import Table, TableRow, read_table
@@ -40,7 +41,7 @@ def calibrate_table(
         found = own.get(_value(cell)) or read_label(cell) if cell else "unknown"
         if found is None:
             remedy = "write pass, fail, not_applicable or unknown, or say what passes with --pass"
-            raise LadderError(f"{path}, {row.place}: {cell[:40]!r} is not an outcome; {remedy}")
+            raise table.mistake(row, f"{shorten(cell, 40)!r} is not an outcome; {remedy}")
         return found
 
     rated = []
@@ -68,7 +69,7 @@ def _own_values(
         values = {_value(cell) for cell in cells if cell}
         others = sorted(v for v in values - {wanted} if read_label(v) in (None, "pass", "fail"))
         if len(others) > 1:
-            found = ", ".join(repr(each[:20]) for each in others[:5])
+            found = listed([repr(shorten(each, 20)) for each in others], 5)
             raise LadderError(f"{path}: beside --pass {passing} one value can fail, not {found}")
         if others:
             return {wanted: "pass", others[0]: "fail"}

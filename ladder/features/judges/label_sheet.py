@@ -10,6 +10,7 @@ from attrs import evolve
 
 from ladder.core.errors import LadderError
 from ladder.core.suite import Suite
+from ladder.core.text import shorten
 from ladder.core.transcript import Step, Transcript
 from ladder.features.judges.label import Answer, Labeller, candidates, case_of
 from ladder.files.outcomes import read_label, truth
@@ -39,40 +40,39 @@ def read_sheet(
 ) -> tuple[list[Answer], int]:
     """Its labels, and the number of rows that have none. One bad row refuses the whole file."""
     table = read_table(path)
-    label = table.column("label", flag="the header `label`")
-    who = table.find("by", "labeller", "labeler", flag="the header `by`")
-    model = table.find("by_model", flag="the header `by_model`")
-    note = table.find("note", "notes", flag="the header `note`")
+    label = table.column("label")
+    who = table.find("by", "labeller", "labeler")
+    model = table.find("by_model")
+    note = table.find("note", "notes")
     rows = [row for row in table.rows if row.text(label)]
     answers: dict[tuple[str, str], Answer] = {}
     for row, case in zip(rows, _cases(table, rows, suite, subject, purpose), strict=True):
         outcome = read_label(row.text(label))
         if outcome is None:
             remedy = "write pass, fail, not_applicable or unknown"
-            raise _bad(table, row, f"{row.text(label)[:40]!r} is not a label; {remedy}")
+            raise table.mistake(row, f"{shorten(row.text(label), 40)!r} is not a label; {remedy}")
         is_model = by.is_model or bool(truth(row.text(model)))
         labeller = evolve(by, name=row.text(who) or by.name, is_model=is_model)
         answer = Answer(case, outcome, labeller, row.text(note))
         if answers.setdefault((case.id, labeller.name), answer).outcome != outcome:
-            raise _bad(table, row, "an earlier row gives the same evidence another label; keep one")
+            raise table.mistake(
+                row, "an earlier row gives the same evidence another label; keep one"
+            )
     return list(answers.values()), len(table.rows) - len(rows)
-
-
-def _bad(table: Table, row: TableRow, problem: str) -> LadderError:
-    return LadderError(f"{table.path}, {row.place}: {problem}")
 
 
 def _cases(
     table: Table, rows: Sequence[TableRow], suite: Suite, subject: Subject, purpose: Purpose
 ) -> list[Case]:
-    if column := table.find("case", flag="the header `case`"):
+    if column := table.find("case"):
         known = read_labels(suite.root, subject.name).cases
         for row in rows:
             if row.text(column).lower() not in known:
                 remedy = f"use a sheet from `ladder label {subject.name} --export`"
-                raise _bad(table, row, f"there is no case {row.text(column)[:40]!r}; {remedy}")
+                given = shorten(row.text(column), 40)
+                raise table.mistake(row, f"there is no case {given!r}; {remedy}")
         cases = [known[row.text(column).lower()] for row in rows]
-    elif column := table.find("trial", flag="the header `trial`"):
+    elif column := table.find("trial"):
         cases = _of_trials(table, rows, column, suite, subject)
     else:
         cases = [_own_case(table, row, subject) for row in rows]
@@ -90,14 +90,15 @@ def _of_trials(
             case = case_of(suite, store, subject, found) if found else None
             if case is None:
                 wanted = f"a whole run-set trial that {subject.name} grades"
-                raise _bad(table, row, f"{row.text(column)[:40]!r} is not {wanted}; remove the row")
+                given = shorten(row.text(column), 40)
+                raise table.mistake(row, f"{given!r} is not {wanted}; remove the row")
             cases.append(case)
     return cases
 
 
 def _own_case(table: Table, row: TableRow, subject: Subject) -> Case:
     def cell(name: str) -> str | None:
-        column = table.find(name, f"evidence: {name}", flag=f"the header `{name}`")
+        column = table.find(name, f"evidence: {name}")
         return None if column is None else row.text(column)
 
     shown = {}
