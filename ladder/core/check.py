@@ -6,7 +6,7 @@ from typing import ClassVar, Literal, Protocol
 from attrs import Factory, evolve, frozen
 
 from ladder.core.agent import Extension, Message, Workspace
-from ladder.core.fields import Json
+from ladder.core.fields import Json, value_at
 from ladder.core.moves import Move
 from ladder.core.text import decode
 from ladder.core.transcript import Transcript, Unknown
@@ -56,12 +56,10 @@ class Evidence:
         """
         head, *keys = [name] if name.startswith("file:") else name.split(".")
         value = self._part(head)
-        for key in keys:
-            try:
-                value = value[int(key)] if isinstance(value, list) else value[key]
-            except (LookupError, TypeError, ValueError):
-                raise Unknown("missing_evidence", f"there is no evidence named {name}") from None
-        return value
+        try:
+            return value_at(value, keys)
+        except LookupError:
+            raise Unknown("missing_evidence", f"there is no evidence named {name}") from None
 
     def _part(self, name: str) -> Json:
         if name == "data":

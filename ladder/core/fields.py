@@ -1,5 +1,6 @@
-"""Field types that the suite's loader validates, for use in agents and checks."""
+"""Field types that the suite's loader validates, for agents and checks, and JSON values."""
 
+from collections.abc import Iterable
 from typing import Any, NewType, TypeAlias
 
 Count = NewType("Count", int)
@@ -23,3 +24,13 @@ Json: TypeAlias = Any
 
 INERT = {"inert": True}
 """Metadata of a field that cannot affect behaviour, and so stays out of the fingerprint."""
+
+
+def value_at(value: Json, keys: Iterable[str]) -> Json:
+    """Follow the keys of a dotted name, such as `lines.0.amount`. Raises `LookupError`."""
+    try:
+        for key in keys:
+            value = value[int(key)] if isinstance(value, list) else value[key]
+    except (TypeError, ValueError):
+        raise LookupError(key) from None
+    return value

@@ -42,6 +42,13 @@ def normalised(name: str) -> str:
     return "".join(letter for letter in name.casefold() if letter.isalnum())
 
 
+def cell_text(value: Json) -> str:
+    """Text without the space around it, nothing for null, and any other value as JSON."""
+    if isinstance(value, str):
+        return value.replace("\r\n", "\n").strip()
+    return "" if value is None else json.dumps(value, ensure_ascii=False)
+
+
 class ColumnError(LadderError):
     """A table has no column that fits, or several."""
 
@@ -59,12 +66,7 @@ class TableRow:
 
     def text(self, column: str | None) -> str:
         """A cell as trimmed text. Empty if the cell, or the column, is missing."""
-        value = None if column is None else self.cells.get(column)
-        if value is None:
-            return ""
-        if isinstance(value, str):
-            return value.replace("\r\n", "\n").strip()
-        return json.dumps(value, ensure_ascii=False)
+        return "" if column is None else cell_text(self.cells.get(column))
 
 
 @frozen

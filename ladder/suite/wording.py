@@ -14,7 +14,7 @@ from ladder.core.agent import Skill, Wording
 from ladder.core.errors import Mistake
 from ladder.core.files import File, Tree, beneath, subtree
 from ladder.core.text import decode
-from ladder.files import yaml
+from ladder.files import front_matter, yaml
 from ladder.suite.schema import WordingTable
 from ladder.suite.source import Source
 from ladder.workspace import disk
@@ -25,7 +25,6 @@ _SUITE_PARTS = {
     *("scenarios", "reserve", "inbox", "fixtures", "labels", "tuned"),
     *(".gitignore", ".gitattributes", ".ignore"),
 }
-_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$\n?(.*)", re.DOTALL | re.MULTILINE)
 _IMPORT = re.compile(rb"```.*?```|`[^`\n]*`|(?<![!-~])@([^\s`]*[^\s`.,;:)])", re.DOTALL)
 _LOOSE_LINE = re.compile(r"^(description|argument-hint): +([^\s'\"|>\[{].*: .*)$", re.MULTILINE)
 
@@ -170,12 +169,12 @@ def _skill(source: Source, files: Tree, plugin: str | None) -> Skill | None:
     text = source.text(files["SKILL.md"])
     if text is None:
         return None
-    found = _FRONT_MATTER.fullmatch(text)
-    if not found:
+    written, body = front_matter.split(text)
+    if written is None:
         source.note("has no front matter between two --- lines, so the skill would never load")
         return None
     # Agents take a description with an unquoted colon in it, and many real skills have one.
-    quoted = _LOOSE_LINE.sub(lambda line: f"{line[1]}: >-\n  {line[2]}", found[1])
+    quoted = _LOOSE_LINE.sub(lambda line: f"{line[1]}: >-\n  {line[2]}", written)
     try:
         head = yaml.parse(quoted).value
     except yaml.YamlError as error:
@@ -188,4 +187,4 @@ def _skill(source: Source, files: Tree, plugin: str | None) -> Skill | None:
     name = PurePosixPath(source.path).parent.name
     if isinstance(head.get("name"), str) and re.fullmatch(r"\w[\w.-]*", head["name"]):
         name = str(head["name"])
-    return Skill(name, description.strip(), found[2].strip(), files, plugin)
+    return Skill(name, description.strip(), body, files, plugin)

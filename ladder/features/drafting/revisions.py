@@ -1,7 +1,5 @@
 """The parts of a wording that a model may rewrite, and wordings as folders of their own."""
 
-import json
-import re
 import tempfile
 from collections.abc import Iterator, Mapping
 from itertools import count
@@ -13,13 +11,13 @@ from attrs import evolve, frozen
 from ladder.core.agent import Skill, Wording
 from ladder.core.errors import Invalid, Mistake
 from ladder.core.files import File
+from ladder.files import front_matter
 from ladder.suite import edits
 from ladder.suite.wording import from_files
 from ladder.workspace import disk, overlay
 
 TUNED = "tuned"
 _BOM = "\ufeff"
-_DESCRIPTION = re.compile(r"""^["']?description["']? *:.*(\n+[ \t]+.*)*""", re.MULTILINE)
 
 
 @frozen
@@ -70,9 +68,7 @@ def revised(wording: Wording, texts: Mapping[str, str]) -> Wording:
 
 def _spliced(text: str, part: _Part, new: str) -> str:
     if part.kind == "description":
-        # A JSON string is YAML on one line, so no text of the model's can become another key.
-        line = f"description: {json.dumps(new, ensure_ascii=False)}"
-        return _DESCRIPTION.sub(lambda _: line, text, count=1)
+        return front_matter.with_description(text, new)
     if not part.text:
         return f"{text.rstrip()}\n{new}\n".lstrip("\n")
     before, _, after = text.rpartition(part.text)

@@ -23,12 +23,11 @@ from ladder.features.importing.cases import (
     judged,
     named_holdout,
 )
-from ladder.files import yaml
+from ladder.files import front_matter, yaml
 from ladder.files.documents import parse_yaml, read_text
 from ladder.files.outcomes import truth
 
 CASE_FILES = ("case.yaml", "prompt.md")
-_FRONT_MATTER = re.compile(r"\s*(---[ \t]*\n.*?)^---[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
 _NOT_LITERAL = re.compile(r"\\[a-zA-Z]|\[[^\]]*\]|\{[\d,]+\}")
 
 
@@ -58,11 +57,8 @@ def _items(value: Json) -> list[Json]:
 
 def _markdown(path: Path) -> tuple[dict[str, Json], str]:
     """Its front matter and its body."""
-    text = read_text(path).replace("\r\n", "\n")
-    found = _FRONT_MATTER.match(text)
-    if not found:
-        return {}, text.strip()
-    return _mapping(parse_yaml(found[1], path).value, "front matter"), found[2].strip()
+    head, body = front_matter.split(read_text(path).replace("\r\n", "\n"))
+    return _mapping(parse_yaml(head or "", path).value, "front matter"), body
 
 
 def _settings(folder: Path) -> tuple[dict[str, Json], list[dict[str, Json]]]:

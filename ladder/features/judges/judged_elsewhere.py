@@ -6,11 +6,11 @@ from pathlib import Path
 from attrs import frozen
 
 from ladder.core.errors import LadderError
-from ladder.core.fields import Json
+from ladder.core.fields import value_at
 from ladder.core.text import listed, shorten
 from ladder.core.verdict import Outcome
 from ladder.files.outcomes import read_label, truth
-from ladder.files.table import Table, TableRow, read_table
+from ladder.files.table import Table, TableRow, cell_text, read_table
 from ladder.stats.agreement import Agreement, Rated, measure
 
 
@@ -82,18 +82,14 @@ def _column(table: Table, name: str, flag: str) -> list[str]:
     if name in table.columns or head not in table.columns or not keys:
         column = table.column(flag=flag, chosen=name)
         return [row.text(column) for row in table.rows]
-    cells = [
-        TableRow("", {name: _reach(row.cells.get(head), keys)}).text(name) for row in table.rows
-    ]
+    cells = [_text_at(row, head, keys) for row in table.rows]
     if not any(cells):
         raise LadderError(f"{table.path}: no row has a value at {name!r}; check {flag}")
     return cells
 
 
-def _reach(value: Json, keys: Sequence[str]) -> Json:
+def _text_at(row: TableRow, column: str, keys: Sequence[str]) -> str:
     try:
-        for key in keys:
-            value = value[int(key)] if isinstance(value, list) else value[key]
-    except (LookupError, TypeError, ValueError):
-        return None
-    return value
+        return cell_text(value_at(row.cells.get(column), keys))
+    except LookupError:
+        return ""
