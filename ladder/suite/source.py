@@ -1,13 +1,12 @@
 """One of the user's files while it is being read, and the place where its mistakes are noted."""
 
 import json
-import re
-import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
 import attrs
+import tomli
 from attrs import define
 
 from ladder.core import limits
@@ -48,18 +47,20 @@ class Source:
             return None
 
     def toml(self, file: File) -> dict[str, Json] | None:
-        text = self.text(file)
+        if (text := self.text(file)) is None:
+            return None
         try:
             # Through JSON, so that a bare date is its text, as it is in YAML.
-            return (
-                None if text is None else json.loads(json.dumps(tomllib.loads(text), default=str))
-            )
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
-            line = re.search(r"at line (\d+)", str(error))
-            message = f"not valid TOML ({error}); a backslash needs 'single quotes' around its text"
-            message = message if "\\" in str(error) else message.partition("; a back")[0]
-            self.mistakes.append(Mistake(self.path, message, int(line[1]) if line else None))
-            return None
+            table: dict[str, Json] = json.loads(json.dumps(tomli.loads(text), default=str))
+            return table
+        except tomli.TOMLDecodeError as error:  # Unlike tomllib's before 3.14, it has `lineno`.
+            message = f"not valid TOML ({error})"
+            if "\\" in error.doc.split("\n")[error.lineno - 1]:
+                message += "; a backslash needs 'single quotes' around its text"
+            self.mistakes.append(Mistake(self.path, message, error.lineno))
+        except RecursionError as error:
+            self.note(f"not valid TOML ({error})")
+        return None
 
     def yaml(self, file: File, kind: type[T]) -> T | None:
         if (text := self.text(file)) is None:

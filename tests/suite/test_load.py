@@ -198,6 +198,16 @@ def test_a_tier_of_every_kind_loads(suite, kind):
     assert suite.ladder("freeze").code == suite.ladder("status").code == 0
 
 
+@pytest.mark.parametrize(
+    ("line", "hinted"), [(r'a = "C:\Users"', True), (r'a = "\d+"', True), ('a = "open', False)]
+)
+def test_bad_toml_is_given_its_line_and_a_backslash_its_remedy(suite, line, hinted):
+    suite.write("ladder.toml", f"# A suite\n{line}\n")
+    said = " ".join(suite.ladder("status").err.split())
+    assert "ladder.toml:2: not valid TOML" in said
+    assert ("a backslash needs" in said) == hinted
+
+
 def test_a_bare_toml_date_is_its_text(suite):
     suite.write("ladder.toml", suite.read("ladder.toml") + "tools.today.returns = 2027-01-02\n")
     assert ladder.load(suite.root).tools[0].returns == "2027-01-02"
