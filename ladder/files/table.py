@@ -1,7 +1,7 @@
-"""Users' tables: CSV, TSV, JSON, JSONL and YAML in, and CSV that is safe to open out.
+"""Read users' tables (CSV, TSV, JSON, JSONL and YAML), and write CSV that is safe to open.
 
-A cell from CSV or YAML is the text that was typed, so `no` and `1.10` survive. A cell from JSON
-keeps its type. `TableRow.text` and `truth` read both alike.
+A cell from CSV or YAML is the text that was typed, so `no` and `1.10` are not converted. A cell
+from JSON keeps its type. `TableRow.text` gives either kind as text.
 """
 
 import csv
@@ -32,9 +32,9 @@ _LINE_END = re.compile(r"\r\n?|\n")
 _SNIFFING = threading.Lock()
 """CleverCSV's sniffer is not thread-safe."""
 _SAMPLE_ROWS = 50
-_WRAPPERS = 2
+_WRAPPER_DEPTH = 2
 _FORMULA = re.compile(r"'*[\s=+@-]")
-"""How a cell starts if a spreadsheet may run it, or if it looks like one that was neutralised."""
+"""The start of a cell that a spreadsheet may run as a formula, after any `'` that escapes it."""
 
 
 def normalised(name: str) -> str:
@@ -62,7 +62,7 @@ class TableRow:
     place: str
     """`line 7`, or `item 7` in a JSON list."""
     cells: Mapping[str, Json]
-    """By column. A record from JSON or YAML may lack some."""
+    """The row's values by column name. A record from JSON or YAML may lack some columns."""
 
     def text(self, column: str | None) -> str:
         """A cell as trimmed text. Empty if the cell, or the column, is missing."""
@@ -75,9 +75,9 @@ class Table:
     columns: tuple[str, ...]
     rows: tuple[TableRow, ...]
     keys: tuple[str, ...] = ()
-    """The way to the list, where objects wrap it."""
+    """The keys that lead to the rows: `("evals",)` for the file `{"evals": [...]}`."""
     about: Mapping[str, Json] = Factory(dict)
-    """Those objects' other keys."""
+    """The other values in the objects that wrap the rows, such as `skill_name`."""
 
     def named(self, *names: str) -> list[str]:
         """Every column that has one of these names, whatever its case and punctuation.
@@ -162,7 +162,7 @@ def _lists(
         found = [lines.get((*at, index)) for index in range(len(value))]
         places = [f"line {line}" if line else f"item {n}" for n, line in enumerate(found, 1)]
         return [_records(path, zip(places, value, strict=True), at)]
-    if not isinstance(value, dict) or len(at) == _WRAPPERS:
+    if not isinstance(value, dict) or len(at) == _WRAPPER_DEPTH:
         return []
     about = {key: _cell(each) for key, each in value.items() if not isinstance(each, list)}
     return [
@@ -218,12 +218,12 @@ def _split(path: Path, text: str, separator: str) -> Iterator[tuple[int, list[st
                 raise LadderError(f"{path}:{line}: a quote is not closed properly; {remedy}")
             cells.append(found[2] if found[1] is None else found[1].replace('""', '"'))
             ending, position = found[3], found.end()
-        if _extent(cells):
+        if _width(cells):
             yield line, cells
         line += len(_LINE_END.findall(text, start, position))
 
 
-def _extent(cells: Sequence[str]) -> int:
+def _width(cells: Sequence[str]) -> int:
     """A row's width without the empty cells that a spreadsheet pads it with."""
     width = len(cells)
     while width and not cells[width - 1].strip():
@@ -232,11 +232,11 @@ def _extent(cells: Sequence[str]) -> int:
 
 
 def _header_index(rows: Sequence[tuple[int, list[str]]]) -> int:
-    """The first row as wide as most are. Narrower ones above it are titles."""
-    extents = [_extent(cells) for _, cells in rows[:_SAMPLE_ROWS]]
-    wide = Counter(extent for extent in extents if extent > 1)
-    usual = min(wide, key=lambda extent: (-wide[extent], -extent), default=1)
-    return next(index for index, extent in enumerate(extents) if extent >= usual)
+    """The index of the first row that has the usual number of cells. Rows above it are titles."""
+    widths = [_width(cells) for _, cells in rows[:_SAMPLE_ROWS]]
+    wide = Counter(width for width in widths if width > 1)
+    usual = min(wide, key=lambda width: (-wide[width], -width), default=1)
+    return next(index for index, width in enumerate(widths) if width >= usual)
 
 
 def _delimited(path: Path, text: str) -> Table:
@@ -245,26 +245,26 @@ def _delimited(path: Path, text: str) -> Table:
     if not found:
         return Table(path, (), ())
     (line, header), *body = found[_header_index(found) :]
-    names = [_restored(cell).strip() for cell in header[: _extent(header)]]
+    names = [_unescaped(cell).strip() for cell in header[: _width(header)]]
     columns = tuple(name or f"column {number}" for number, name in enumerate(names, 1))
     if twice := [name for name, count in Counter(columns).items() if count > 1]:
         raise LadderError(f"{path}:{line}: two columns are named {twice[0]!r}; rename one")
     rows = []
     for line, cells in body:
         # An unquoted separator would otherwise move every later cell into the wrong column.
-        if _extent(cells) > len(columns):
-            problem = f"{_extent(cells)} cells, but the header has {len(columns)}"
+        if _width(cells) > len(columns):
+            problem = f"{_width(cells)} cells, but the header has {len(columns)}"
             raise LadderError(f"{path}:{line}: {problem}; quote text that holds {separator!r}")
-        padded = [*map(_restored, cells), *[""] * (len(columns) - len(cells))]
+        padded = [*map(_unescaped, cells), *[""] * (len(columns) - len(cells))]
         rows.append(TableRow(f"line {line}", dict(zip(columns, padded, strict=False))))
     return Table(path, columns, tuple(rows))
 
 
-def _restored(cell: str) -> str:
+def _unescaped(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
-def _neutralised(value: Json) -> Json:
+def _escaped(value: Json) -> Json:
     if isinstance(value, bool):
         return "true" if value else "false"
     if isinstance(value, dict | list):
@@ -279,6 +279,6 @@ def csv_text(columns: Sequence[str], rows: Iterable[Sequence[Json]]) -> str:
     """
     out = io.StringIO(newline="")
     writer = csv.writer(out, quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerow(map(_neutralised, columns))
-    writer.writerows(map(_neutralised, row) for row in rows)
+    writer.writerow(map(_escaped, columns))
+    writer.writerows(map(_escaped, row) for row in rows)
     return out.getvalue()

@@ -53,10 +53,10 @@ class Document:
     value: Json
     lines: dict[Place, int]
     cut: tuple[Place, ...] = ()
-    """Unquoted text that YAML ended at a `#` which seems to belong to it, as in `Fix bug #12`."""
+    """The places of unquoted text that YAML cut short at a `#`, as in `Fix bug #12`."""
 
     def line(self, place: Sequence[str | int]) -> int | None:
-        """The line of a key or item, or else of the nearest thing that holds it."""
+        """The line of a key or item. If that is not in the file, the line of its nearest parent."""
         prefixes = (tuple(place[:length]) for length in range(len(place), -1, -1))
         return next((self.lines[each] for each in prefixes if each in self.lines), None)
 

@@ -1,4 +1,4 @@
-"""One of the user's files while it is being read, and the place where its mistakes are noted."""
+"""Read one of a suite's files, and collect its mistakes with their lines and keys."""
 
 import json
 from collections.abc import Iterator
@@ -84,7 +84,7 @@ class Source:
 
     @contextmanager
     def noting(self, *at: str | int) -> Iterator[None]:
-        """Note whatever is invalid inside, and go on."""
+        """Record each `Invalid` that the block raises as a mistake, and carry on."""
         try:
             yield
         except (Invalid, ExceptionGroup) as error:
@@ -95,7 +95,7 @@ class Source:
         line = self.document.line(at) if self.document else None
         keys = [str(each + 1 if isinstance(each, int) else each) for each in at]
         if self.sealed:
-            # In a broken file a key may be a piece of a prompt.
+            # Hide unknown keys. In a broken reserve file, a key may be a piece of a prompt.
             known = _PAIR_KEYS | registered("checks").keys()
             keys = [key if key in known or key.isdigit() else "?" for key in keys]
         elif found is not None:

@@ -1,7 +1,7 @@
-"""Parsed TOML and YAML to typed records, with every mistake found and placed.
+"""Turn parsed TOML and YAML into typed records, and report every mistake with its key.
 
-A message never quotes the user's text. That goes in `Invalid.found`, which is left out for a file
-in the reserve.
+A message never quotes the user's text. That text goes in `Invalid.found`, which is not shown for a
+file in the reserve.
 """
 
 import math
@@ -33,7 +33,7 @@ _FUNCTION = re.compile(r"\w+(\.\w+)*:\w+(\.\w+)*")
 
 
 def structure(value: Json, kind: type[T]) -> T:
-    """Raises what `problems` can list."""
+    """Build a record of this kind. If that raises, `problems` lists the mistakes in the error."""
     record: T = converter.structure(value, kind)
     return record
 
@@ -137,7 +137,7 @@ def _optional(value: Json, kind: Any) -> object:
 
 
 def _several(value: Json, kind: Any) -> tuple[object, ...]:
-    """One item may be written without its list."""
+    """Read a list. A single item may be written without the list around it."""
     items = [] if _is_null(value) else value if isinstance(value, list | tuple) else [value]
     return tuple(converter.structure(items, types.GenericAlias(list, typing.get_args(kind)[:1])))
 
@@ -164,7 +164,7 @@ def _record(kind: Any) -> Hook:
 
     def hook(value: Json, _: object) -> object:
         table = _table(value)
-        # `Prompt:` is `prompt:`, unless both are there.
+        # Read `Prompt:` as `prompt:`, unless the table has both.
         known = {key: key.lower() for key in table if key.lower() in names.keys() - table.keys()}
         return build({known.get(key, key): each for key, each in table.items()}, kind)
 

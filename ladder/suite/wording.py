@@ -1,4 +1,7 @@
-"""The wording under test: from wording/, from the paths in `[wording]`, or from a variant."""
+"""Load the wording: the instructions, skills and plugins that are under test.
+
+It comes from wording/, from the paths in ladder.toml's `[wording]`, or from a variant folder.
+"""
 
 import os
 import re
@@ -32,7 +35,7 @@ _LOOSE_LINE = re.compile(r"^(description|argument-hint): +([^\s'\"|>\[{].*: .*)$
 def read_wording(
     root: Path, table: WordingTable, variant: str | None, mistakes: list[Mistake]
 ) -> Wording:
-    """`variant` is a folder laid out like wording/, or `none`."""
+    """Read the suite's wording, or else `variant`: a folder laid out like wording/, or `none`."""
     config = Source("ladder.toml", mistakes)
     files = dict(_hashed_only(root, table, config))
     if variant is None:
@@ -47,7 +50,7 @@ def read_wording(
 
 
 def from_files(files: Tree, mistakes: list[Mistake]) -> Wording:
-    """Wording from its snapshot."""
+    """Build a wording from files that have already been read."""
     instructions = Source("instructions.md", mistakes).text(files.get("instructions.md", File(b"")))
     skills = []
     for path in files:
@@ -87,7 +90,7 @@ def _part(key: str, path: Path, mistakes: list[Mistake]) -> dict[str, File]:
     path = path.resolve().parent if path.name == marker else path.resolve()
     if not path.is_dir():
         return {}
-    # A plugin's manifest is optional, so its skills mark it too.
+    # A plugin's manifest is optional, so a folder that has skills/ is a plugin too.
     single = (path / marker).exists() or (key == "plugins" and (path / "skills").is_dir())
     files: dict[str, File] = {}
     for folder in [path] if single else sorted(path.iterdir()):
@@ -114,13 +117,13 @@ def _folder(folder: Path, mistakes: list[Mistake]) -> dict[str, File]:
     return files | beneath("files/wording", others)
 
 
-def _follow(path: Path) -> File:
+def _read_through_links(path: Path) -> File:
     return disk.read_file(path.resolve())
 
 
 def _with_imports(path: Path, above: tuple[Path, ...] = ()) -> File:
     """Instructions, followed by the files beside or beneath them that they import with `@path`."""
-    file, imported = _follow(path), []
+    file, imported = _read_through_links(path), []
 
     def take(found: re.Match[bytes]) -> bytes:
         name = decode(found[1] or b"")
@@ -138,7 +141,7 @@ def _with_imports(path: Path, above: tuple[Path, ...] = ()) -> File:
 
 
 def _without_tests(folder: Path) -> dict[str, File]:
-    """A skill or plugin, less its evals and any suite: the agent must not see its own tests."""
+    """A skill's or plugin's files, without evals or suites: the agent must not see its tests."""
     names = list(disk.walk(folder, lambda name: disk.litter(name) or name in (".ladder", ".venv")))
     tests = ["evals"]
     for path in map(PurePosixPath, names):
@@ -148,7 +151,9 @@ def _without_tests(folder: Path) -> dict[str, File]:
             tests += [str(path.parent)] if path.parent.name else _SUITE_PARTS
     prefixes = tuple(f"{each}/" for each in tests)
     kept = (name for name in names if not f"{name}/".startswith(prefixes))
-    return {disk.portable(n): _follow(folder / n) for n in kept if (folder / n).is_file()}
+    return {
+        disk.portable(n): _read_through_links(folder / n) for n in kept if (folder / n).is_file()
+    }
 
 
 def _hashed_only(root: Path, table: WordingTable, config: Source) -> Iterator[tuple[str, File]]:
@@ -162,7 +167,7 @@ def _hashed_only(root: Path, table: WordingTable, config: Source) -> Iterator[tu
             own = parts[0] in _SUITE_PARTS - {"wording"} or ".ladder" in parts
             if not own and not any(map(disk.litter, parts)):
                 safe = "/".join("_" if part in ("..", "/") else part for part in parts)
-                yield f"files/{disk.portable(safe)}", _follow(root / name)
+                yield f"files/{disk.portable(safe)}", _read_through_links(root / name)
 
 
 def _skill(source: Source, files: Tree, plugin: str | None) -> Skill | None:
@@ -173,7 +178,7 @@ def _skill(source: Source, files: Tree, plugin: str | None) -> Skill | None:
     if written is None:
         source.note("has no front matter between two --- lines, so the skill would never load")
         return None
-    # Agents take a description with an unquoted colon in it, and many real skills have one.
+    # Agents accept a description with an unquoted colon, and many real skills have one.
     quoted = _LOOSE_LINE.sub(lambda line: f"{line[1]}: >-\n  {line[2]}", written)
     try:
         head = yaml.parse(quoted).value

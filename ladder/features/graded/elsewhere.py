@@ -1,4 +1,4 @@
-"""Results from elsewhere: a table of graded rows, or an Inspect log, read into the one frame."""
+"""Read another tool's results, a table or an Inspect log, into the frame of `stats/rows.py`."""
 
 import ast
 import json
@@ -40,14 +40,14 @@ _NAMES: Mapping[str, Sequence[str]] = {
     "reply": ["reply", "final_text", "response", "completion", "output"],
     "messages": ["messages", "traj", "trajectory"],
 }
-"""The names that each column goes by, best first. Names in one string are as good as each other."""
+"""The names to look for in a file for each column, best first. Names in one string rank equally."""
 _FOOTERS = {"total", "totals", "grand total", "mean", "average", "overall", "```"}
 _GRADED = {"", "ok", "success", "succeeded", "completed", "complete", "done", "graded", "scored"}
 
 
 @frozen
 class Layout:
-    """What the user said about a file, where its own names and numbers do not settle it."""
+    """The user's `--column`, `--max-score` and `--pass-at` options for a file."""
 
     columns: Mapping[str, str] = Factory(dict)
     """The file's name for each of the frame's columns."""
@@ -103,7 +103,7 @@ def read_graded(path: Path, layout: Layout | None = None) -> pd.DataFrame:
 
 
 def _without_footer(source: _GradedTable) -> _GradedTable:
-    """A spreadsheet's last row of totals is no scenario, nor is the end of a pasted code block."""
+    """Drop the last row if it is a spreadsheet's totals or the end of a pasted code block."""
     *others, last = source.texts("scenario_id")
     if others and last.casefold().rstrip(":") in _FOOTERS and last not in others:
         return evolve(source, table=evolve(source.table, rows=source.table.rows[:-1]))
@@ -121,13 +121,14 @@ def _reward_column(source: _GradedTable) -> str:
     return scorers[0]
 
 
-def _whole(text: str) -> str:
-    """A spreadsheet or a data frame may write the id 7 as 7.0."""
+def _without_point_zero(text: str) -> str:
+    """Turn `7.0` into `7`, since a spreadsheet or a data frame may add the `.0` to an id."""
     return text.removesuffix(".0") if text.removesuffix(".0").isdecimal() else text
 
 
-def _label(text: str) -> int | str:
-    return int(_whole(text)) if _whole(text).isdecimal() and len(text) < 16 else text
+def _int_or_text(text: str) -> int | str:
+    digits = _without_point_zero(text)
+    return int(digits) if digits.isdecimal() and len(text) < 16 else text
 
 
 def _identity(source: _GradedTable) -> dict[str, Sequence[Json]]:
@@ -136,21 +137,21 @@ def _identity(source: _GradedTable) -> dict[str, Sequence[Json]]:
     if "" in ids:
         raise source.mistake(ids.index(""), column, "it is empty; give each row its scenario's id")
     # Among ids such as 1.1 and 1.2, the id 1.0 is not the id 1.
-    if all(_whole(each).isdecimal() for each in ids):
-        ids = [_whole(each) for each in ids]
+    if all(_without_point_zero(each).isdecimal() for each in ids):
+        ids = [_without_point_zero(each) for each in ids]
     pairs, sides = [], []
     for name, pair, side in zip(ids, source.texts("pair"), source.texts("side"), strict=True):
         stem, _, ending = name.rpartition("/")
         pairs.append(pair or (stem if stem and ending in SIDES else name))
         sides.append(next((each for each in (side.lower(), ending) if each in SIDES), ""))
-    runs = [_label(each) for each in source.texts("run")]
-    reps = [_label(each) for each in source.texts("rep")]
+    runs = [_int_or_text(each) for each in source.texts("run")]
+    reps = [_int_or_text(each) for each in source.texts("rep")]
     if not all(isinstance(rep, int) for rep in reps):
         seen: Counter[tuple[int | str, str]] = Counter()
         for index, key in enumerate(zip(runs, ids, strict=True)):
             seen[key] += 1
             reps[index] = seen[key]
-    levels = [_label(each) for each in source.texts("level")]
+    levels = [_int_or_text(each) for each in source.texts("level")]
     return {
         "run": runs,
         "level": levels,
@@ -194,7 +195,7 @@ def _grades(source: _GradedTable, column: str) -> dict[str, Sequence[Json]]:
         if outcome in ("unknown", "not_applicable", SKIPPED):
             score = outcome
         elif _judge_failed(status):
-            # Such a row often carries a reward of 0, which is not the agent's failure.
+            # A row whose judge failed often has a reward of 0. The agent did not fail.
             score, cause = "unknown", f"judge_status {shorten(status, 30)}"
         else:
             try:
@@ -240,7 +241,7 @@ def _markers(source: _GradedTable, reward: str) -> dict[str, Sequence[Json]]:
     failed = [at for at, status in enumerate(source.texts("judge_status")) if _judge_failed(status)]
     columns: dict[str, Sequence[Json]] = {}
     for column, values in cells.items():
-        # A marker that counts or describes something is no criterion.
+        # Skip a marker that is a count or a description, since it is not a pass or a fail.
         with suppress(Invalid):
             scores = {at: Scale().read(value) for at, value in values.items()}
             scores |= dict.fromkeys(scores.keys() & failed, "unknown")
@@ -262,7 +263,7 @@ def _record(source: _GradedTable, index: int, text: str) -> Json:
 
 
 def read_training(path: Path) -> dict[str, str]:
-    """Every text in a file of training data, by its place."""
+    """Every text in a file of training data, keyed by its place in the file."""
     if path.suffix.lower() in (".txt", ".md"):
         lines = read_text(path).splitlines()
         whole = {path.name: " ".join(lines)}

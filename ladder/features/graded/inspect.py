@@ -24,7 +24,7 @@ else:
     from backports.zstd import ZstdError, zipfile
 
 _CODE_SCORERS = {"answer", "choice", "exact", "f1", "includes", "match", "math", "pattern"}
-"""Inspect's own that ask no model. A scorer of the user's may well ask one."""
+"""Inspect's built-in scorers that call no model. A user's own scorer may call one."""
 _SAMPLING = ("temperature", "top_p", "top_k", "max_tokens", "reasoning_effort", "reasoning_tokens")
 _DAMAGE = (zipfile.BadZipFile, zlib.error, ZstdError, EOFError, RuntimeError, ValueError)
 _WRONG_SHAPE = (LookupError, TypeError, AttributeError)
@@ -62,7 +62,7 @@ def _archive(path: Path) -> Table:
                 raise LadderError(f"{path}: {name} is over {size}; export the scores as a table")
             return json.loads(archive.read(name))
 
-        # A sample that was tried again is in the archive twice, and its name reads the later one.
+        # A retried sample is in the archive twice. Reading it by name gives the later copy.
         names = dict.fromkeys(archive.namelist())
         header = member("header.json" if "header.json" in names else "_journal/start.json")
         samples = [name for name in names if name.startswith("samples/") and name.endswith(".json")]
@@ -74,7 +74,7 @@ def _table(path: Path, header: Json, samples: Iterable[Json]) -> Table:
     found = {(str(each["id"]), each["epoch"]): _sample(each) for each in samples}
     if not found:
         raise LadderError(f"{path} holds no samples; run Inspect without --no-log-samples")
-    # A cancelled run lacks its slowest samples, which must not drop out unseen.
+    # A cancelled run lacks its slowest samples. Add them as unfinished, so that they are counted.
     epochs = range(1, (spec.get("config", {}).get("epochs") or 1) + 1)
     for name, epoch in product(spec.get("dataset", {}).get("sample_ids") or (), epochs):
         found.setdefault((str(name), epoch), {"cause": UNFINISHED})

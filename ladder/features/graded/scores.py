@@ -1,4 +1,4 @@
-"""A score as people write it, and the text that was scored."""
+"""Turn a table's scores into rewards, and take the text out of its prompts and replies."""
 
 import math
 import re
@@ -12,7 +12,7 @@ from ladder.core.text import shorten
 from ladder.files.outcomes import read_score_word
 
 _DECIMAL_COMMA = re.compile(r"-?(0,\d+|\d+,(\d\d?|\d{4,}))")
-"""`1,234` is left out, since it may be a thousand."""
+"""A number with a decimal comma. `1,234` does not match, since that comma may mark thousands."""
 
 
 @frozen
@@ -21,7 +21,7 @@ class Scale:
 
     max_score: float = 1.0
     pass_at: float | None = None
-    """With it, a score this high is 1 and any other is 0."""
+    """If this is set, a score at or above it becomes 1, and any other becomes 0."""
 
     def __attrs_post_init__(self) -> None:
         if not 0 < self.max_score < math.inf or not math.isfinite(self.pass_at or 0):
@@ -72,7 +72,7 @@ def strings(value: Json) -> Iterator[str]:
 
 
 def text_of_role(value: Json, role: str) -> str:
-    """Plain text as it is. Of a list of chat messages, the text of one role's."""
+    """The text of one role's messages in a chat. Any value that is not a list is taken whole."""
     if not isinstance(value, list):
         return "\n".join(strings(value))
     parts: list[str] = []

@@ -27,10 +27,10 @@ from ladder.files.outcomes import truth
 from ladder.files.table import Table, TableRow, normalised, read_tables
 
 _PROMPTS = ("prompt", "query", "text", "input", "question", "request", "message", "utterance")
-_PROMPTS_TOO = ("user prompt", "user query", "user input", "user message", "value")
+_OTHER_PROMPTS = ("user prompt", "user query", "user input", "user message", "value")
 _LABELS = ("should trigger", "should fire", "should activate", "should invoke", "side")
 _LOOSE_LABELS = ("label", "trigger", "triggers", "expected", "expect", "expected trigger", "type")
-"""These name a label only where they hold one: `expected` is as often the expected output."""
+"""These are label columns only if they hold labels, since `expected` may be the expected output."""
 _SKILLS = ("skill", "skill name", "target skill")
 _EXPECTED_SKILLS = ("expected skill", "expect skill")
 _CUES = ("cue", "why", "reason", "rationale", "note", "notes", "comment")
@@ -72,11 +72,11 @@ class _ColumnRoles:
     """Which column of one table means what."""
 
     prompts: dict[str, Side | None]
-    """One column, or one for each side; with the side of a row that has no label."""
+    """The prompt column, or one for each side. Each maps to the side of its unlabelled rows."""
     label: str | None
     skill: str | None
     routed: bool
-    """`skill` is the one that should be used, even where another is under test."""
+    """True if the `skill` column names the right skill to use, which may not be the one tested."""
     split: str | None
     pair: str | None
     cue: str | None
@@ -100,7 +100,7 @@ def _column_roles(table: Table, hints: Hints) -> _ColumnRoles:
         side = _unlabelled_side(table, hints)
         prompts = {_prompt_column(table, hints): side}
         label = _label_column(table, hints, needed=side is None, otherwise=expected)
-    # `set` is as often the name of a group of cases.
+    # A `set` column may just name groups. It is a split only if some row is held out.
     sets = [
         c for c in table.named("set") if any(normalised(r.text(c)) in HELD_OUT for r in table.rows)
     ]
@@ -123,7 +123,7 @@ def _prompt_column(table: Table, hints: Hints) -> str:
     flag, chosen = "--prompt-column", hints.prompt_column
     if table.columns == ("value",):
         return "value"
-    found = table.find(*_PROMPTS, *_PROMPTS_TOO, flag=flag, chosen=chosen)
+    found = table.find(*_PROMPTS, *_OTHER_PROMPTS, flag=flag, chosen=chosen)
     return found or table.column("prompt", "query", flag=flag)
 
 
@@ -134,7 +134,7 @@ def _label_column(table: Table, hints: Hints, needed: bool, otherwise: str | Non
     found = table.find(*_LABELS, *holding, flag=flag, chosen=hints.label_column)
     if found or not needed:
         return found
-    # A column that might be the label must not be passed over for the expected skill.
+    # Take sides from the expected skill only if no other column looks like a label.
     others = set(table.columns) - {otherwise, *table.named("id", *_PROMPTS)}
     if otherwise and not any(_holds_labels(table, each) for each in others):
         return otherwise
@@ -142,7 +142,7 @@ def _label_column(table: Table, hints: Hints, needed: bool, otherwise: str | Non
 
 
 def _holds_labels(table: Table, column: str) -> bool:
-    """In half of its filled cells or more, since an expected answer may be `0` or `no`."""
+    """Whether at least half of the filled cells are labels. An answer may be `0` or `no` too."""
     cells = [row.text(column) for row in table.rows if row.text(column)]
     return 2 * sum(bool(_labelled_side(cell, column)) for cell in cells) >= len(cells) > 0
 
@@ -161,7 +161,7 @@ def _unlabelled_side(table: Table, hints: Hints) -> Side | None:
 
 def read(path: Path, hints: Hints) -> FoundCases:
     tables = read_tables(path)
-    wanted = [*_PROMPTS, *_PROMPTS_TOO[:-1], hints.prompt_column or "prompt", "positive"]
+    wanted = [*_PROMPTS, *_OTHER_PROMPTS[:-1], hints.prompt_column or "prompt", "positive"]
     of_cases = [t for t in tables if _list_side(t) or t.named(*wanted) or _declares_holdout(t)]
     of_cases = of_cases or tables
     reading = FoundCases()
@@ -191,7 +191,7 @@ def _read_table(table: Table, hints: Hints) -> FoundCases:
     skills = tuple(name for name in named if normalised(name) not in _NO_SKILL)
     # A sheet may spell the skill `pdf-forms` as "PDF Forms".
     shipped = {normalised(name): name for name in hints.skills}
-    for row, column, place in _cells(table, roles):
+    for row, column, place in _prompt_cells(table, roles):
         try:
             case = _case(table, roles, row, column, place)
             own = _skills(table, roles, row, case.side, skills)
@@ -209,8 +209,8 @@ def _read_table(table: Table, hints: Hints) -> FoundCases:
     return reading
 
 
-def _cells(table: Table, roles: _ColumnRoles) -> Iterator[tuple[TableRow, str, str]]:
-    """Each row with each of its prompt columns, and the place of the two."""
+def _prompt_cells(table: Table, roles: _ColumnRoles) -> Iterator[tuple[TableRow, str, str]]:
+    """Each prompt's row, its column, and its place for use in messages."""
     for row in table.rows:
         for column in roles.prompts:
             which = column if len(roles.prompts) > 1 else ""
@@ -275,7 +275,7 @@ def _held_out(row: TableRow, column: str | None) -> bool:
 def _skills(
     table: Table, roles: _ColumnRoles, row: TableRow, side: Side, positives: tuple[str, ...]
 ) -> tuple[str, ...]:
-    """`positives` are the skills that the table's positives expect."""
+    """The skills whose use triggers this row. `positives` are those that positive rows expect."""
     declared = table.about.get("skill_name") or table.about.get("skill")
     default = (declared.strip(),) if isinstance(declared, str) and declared.strip() else ()
     own = row.text(roles.skill)
@@ -292,13 +292,13 @@ def _skills(
 
 
 def _texts(value: Json) -> list[str]:
-    """A cell that holds one text or several, each perhaps as `{text: ...}`."""
+    """The texts in a cell, which may hold one or a list, each plain or as `{text: ...}`."""
     items = value if isinstance(value, list) else [value]
     texts = (item.get("text", item) if isinstance(item, dict) else item for item in items)
     return [str(text).strip() for text in texts if text is not None and str(text).strip()]
 
 
 def _rubrics(case: EvalCase) -> list[str]:
-    """Its expectations, or failing those the output that it describes."""
+    """What a judge should grade: the case's expectations, or else its expected output."""
     found = {normalised(key): _texts(value) for key, value in case.data.items()}
     return next(filter(None, (found.get(normalised(name)) for name in _EXPECTATIONS)), [])

@@ -1,4 +1,4 @@
-"""One case of another tool's eval file, and what the readers of such files are told."""
+"""The records and helpers that all readers of other tools' eval files share."""
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -21,11 +21,11 @@ class EvalCase:
     prompt: str
     side: Side
     skills: tuple[str, ...] = ()
-    """Using any of them is its trigger. With none, the suite's trigger applies."""
+    """The case triggers if the agent uses any of these. If empty, the suite's trigger applies."""
     pair: str = ""
-    """Cases that share this are declared to be a pair."""
+    """Two cases with the same value here form a pair."""
     labelled: bool = False
-    """It comes from a trigger set, which states the side of each prompt."""
+    """True if the file is a trigger set: a list of prompts that states the side of each."""
     held_out: bool = False
     cue: str = ""
     fixture: str | None = None
@@ -39,17 +39,17 @@ class EvalCase:
 class SkippedCase:
     place: str
     reason: str
-    """It never quotes the prompt, which may be held out."""
+    """Why the case was skipped. The reason never quotes the prompt, which may be held out."""
 
 
 @frozen
 class FoundCases:
-    """Every row of a file is among the cases or the skipped."""
+    """The result of reading eval files. Each row is in either `cases` or `skipped`."""
 
     cases: list[EvalCase] = Factory(list)
     skipped: list[SkippedCase] = Factory(list)
     notes: list[str] = Factory(list)
-    """What the file holds that the cases do not."""
+    """Messages about what was not imported, such as unused columns."""
 
     def extend(self, other: "FoundCases") -> None:
         self.cases.extend(other.cases)
@@ -59,13 +59,13 @@ class FoundCases:
 
 @frozen
 class Hints:
-    """What the user and the suite add to what a file says."""
+    """The command's options and the facts about the suite that a reader needs."""
 
     prompt_column: str | None = None
     label_column: str | None = None
     skill_column: str | None = None
     side: Side | None = None
-    """Of the cases that have no label."""
+    """The side to give to cases that have no label."""
     judge: str | None = None
     """The tier that judges expectations written in words."""
     fixture: str | None = None
@@ -86,7 +86,7 @@ def judged(rubrics: Iterable[str], tier: str) -> tuple[Json, ...]:
 
 
 def input_files(names: Iterable[str], home: Path) -> dict[str, bytes]:
-    """The files that a case names, from its own folder or, as skill-creator has it, the skill's."""
+    """Read a case's input files from `home`, or from its parent, where skill-creator keeps them."""
     files = {}
     for name in names:
         relative = Path(name.replace("\\", "/"))

@@ -14,18 +14,18 @@ from ladder.workspace.disk import litter
 
 _SUFFIXES = frozenset({".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".yaml", ".yml"})
 _NOT_CASES = frozenset({"files", "assets", "inputs", "fixtures", "results", "node_modules"})
-"""A case's input may well be a table of texts with labels, and must not be taken for cases."""
+"""Folders to skip, since a case's input file may itself look like a table of cases."""
 _EVAL_NAME = re.compile(r"eval|trigger|case|prompt|quer|hold|held", re.IGNORECASE)
 
 
 def read_cases(path: Path, hints: Hints) -> FoundCases:
-    """A file that cannot be read is an error if it was named, and skipped if it was found."""
+    """Read a file or a folder. A bad file is an error, but inside a folder it is skipped."""
     if path.name in plugin_eval.CASE_FILES and path.is_file():
         return plugin_eval.read(path.parent, hints)
     if not path.is_dir():
         return case_tables.read(path, hints)
     reading = FoundCases()
-    for found in _found(path):
+    for found in _eval_paths(path):
         place = found.relative_to(path).as_posix()
         if found.is_dir():
             reading.extend(plugin_eval.read(found, hints))
@@ -40,8 +40,8 @@ def read_cases(path: Path, hints: Hints) -> FoundCases:
     return reading
 
 
-def _found(folder: Path) -> Iterator[Path]:
-    """Tables, and the folders of `claude plugin eval` cases."""
+def _eval_paths(folder: Path) -> Iterator[Path]:
+    """Each table file and each `claude plugin eval` case folder beneath this folder."""
     if plugin_eval.is_case(folder):
         yield folder
         return
@@ -54,4 +54,4 @@ def _found(folder: Path) -> Iterator[Path]:
             # A suite's own pair files, the reserve's among them, are not eval files.
             own = path.name in get_args(Folder) and (folder / "ladder.toml").exists()
             if not own and path.name not in _NOT_CASES:
-                yield from _found(path)
+                yield from _eval_paths(path)

@@ -1,7 +1,7 @@
 """Cases of `claude plugin eval`: a folder with case.yaml, or prompt.md and graders/, or both.
 
-The grader on the `Skill` tool gives the side and the trigger. Other graders become checks where a
-check means the same, and are named in a note where none does.
+The grader on the `Skill` tool gives the case's side and trigger. Each other grader becomes a check
+if ladder has one with the same meaning. If not, a note says that the grader was left out.
 """
 
 import json
@@ -56,13 +56,13 @@ def _items(value: Json) -> list[Json]:
 
 
 def _markdown(path: Path) -> tuple[dict[str, Json], str]:
-    """Its front matter and its body."""
+    """A Markdown file's front matter and its body."""
     head, body = front_matter.split(read_text(path).replace("\r\n", "\n"))
     return _mapping(parse_yaml(head or "", path).value, "front matter"), body
 
 
 def _settings(folder: Path) -> tuple[dict[str, Json], list[dict[str, Json]]]:
-    """The case's keys, with prompt.md laid over case.yaml, and its graders."""
+    """The case's settings and its graders. A setting in prompt.md overrides one in case.yaml."""
     path = folder / "case.yaml"
     base = _mapping(parse_yaml(read_text(path), path).value, path.name) if path.is_file() else {}
     settings = dict(base)
@@ -109,15 +109,15 @@ def _case(folder: Path, hints: Hints, notes: list[str]) -> EvalCase:
     )
 
 
-def _wants(grader: dict[str, Json]) -> Side | None:
-    """Whether a `tool_used` grader wants some call or none. None if it counts them."""
+def _wanted_side(grader: dict[str, Json]) -> Side | None:
+    """Positive if a grader wants at least one call, negative if it wants none, and else None."""
     bounds = (yaml.typed(grader.get("min", 1)), yaml.typed(grader.get("max")))
     if bounds == (1, None):
         return "positive"
     return "negative" if bounds == (0, 0) else None
 
 
-def _on_skills(grader: dict[str, Json]) -> bool:
+def _is_skill_grader(grader: dict[str, Json]) -> bool:
     return (grader.get("type"), grader.get("tool")) == ("tool_used", "Skill")
 
 
@@ -125,10 +125,14 @@ def _trigger(
     graders: list[dict[str, Json]], hints: Hints
 ) -> tuple[Side, tuple[str, ...], list[dict[str, Json]]]:
     """The side, the skills of the trigger, and the graders that are not part of it."""
-    positive = [each for each in graders if _on_skills(each) and _wants(each) == "positive"][:1]
-    negative = [each for each in graders if _on_skills(each) and _wants(each) == "negative"]
+    positive = [
+        each for each in graders if _is_skill_grader(each) and _wanted_side(each) == "positive"
+    ][:1]
+    negative = [
+        each for each in graders if _is_skill_grader(each) and _wanted_side(each) == "negative"
+    ]
     deciding = positive or negative
-    side = _wants(deciding[0]) if deciding else hints.side
+    side = _wanted_side(deciding[0]) if deciding else hints.side
     if side is None and hints.triggered:
         raise Invalid("no grader says whether a skill should be used; give its --side")
     skills = dict.fromkeys(name for each in deciding for name in _skills(each, hints.skills))
@@ -136,7 +140,7 @@ def _trigger(
 
 
 def _skills(grader: dict[str, Json], known: Sequence[str]) -> list[str]:
-    """The skills whose call the grader's pattern matches: the wording's, or those it spells out."""
+    """The skills that `input_match` matches, among `known` and the names written in the pattern."""
     pattern = str(grader.get("input_match") or "")
     if not pattern:
         return list(known)
@@ -160,14 +164,14 @@ def _skills(grader: dict[str, Json], known: Sequence[str]) -> list[str]:
 
 
 def _check(grader: dict[str, Json], hints: Hints) -> Json:
-    """The check that means what a grader does, or None."""
-    kind, wanted = grader.get("type"), _wants(grader)
-    if _on_skills(grader) and wanted and (names := _skills(grader, hints.skills)):
-        return _unless({"any": [{"skill": name} for name in names]}, wanted == "negative")
+    """The check that is equivalent to a grader, or None if there is none."""
+    kind, wanted = grader.get("type"), _wanted_side(grader)
+    if _is_skill_grader(grader) and wanted and (names := _skills(grader, hints.skills)):
+        return _negated_if({"any": [{"skill": name} for name in names]}, wanted == "negative")
     if kind == "tool_used" and wanted and grader.get("tool") and not grader.get("input_match"):
-        return _unless({"tool": grader["tool"]}, wanted == "negative")
+        return _negated_if({"tool": grader["tool"]}, wanted == "negative")
     if kind == "file_exists" and grader.get("path"):
-        return _unless({"created": grader["path"]}, not truth(grader.get("exists", True)))
+        return _negated_if({"created": grader["path"]}, not truth(grader.get("exists", True)))
     if kind == "regex":
         return _regex_check(grader)
     if kind == "llm" and hints.judge and grader.get("criteria"):
@@ -188,10 +192,10 @@ def _regex_check(grader: dict[str, Json]) -> Json:
         return None
     if isinstance(target, dict) and target.get("path"):
         in_file = {"file": {"path": target["path"], "matches": pattern}}
-        return _unless(in_file, match == "not_contains")
-    on_reply = _unless({"matches": pattern}, match == "not_contains")
+        return _negated_if(in_file, match == "not_contains")
+    on_reply = _negated_if({"matches": pattern}, match == "not_contains")
     return on_reply if target == "last_message" else None
 
 
-def _unless(check: Json, negated: bool) -> Json:
+def _negated_if(check: Json, negated: bool) -> Json:
     return {"not": check} if negated else check

@@ -28,7 +28,7 @@ def calibrate_table(
     passing: str | None = None,
     groups: Sequence[str] = (),
 ) -> TableAgreement:
-    """`passing` is the value that means pass, where there are two of the table's own."""
+    """Measure agreement. If the table has two values of its own, `passing` means pass."""
     table = read_table(Path(path))
     labels, verdicts = _column(table, label, "--label"), _column(table, verdict, "--verdict")
     grouped = {name: _column(table, name, "--group") for name in groups}
@@ -38,7 +38,7 @@ def calibrate_table(
     own = _own_values(path, passing, labels, verdicts) if passing else {}
 
     def outcome(cell: str, row: TableRow) -> Outcome:
-        found = own.get(_value(cell)) or read_label(cell) if cell else "unknown"
+        found = own.get(_canonical(cell)) or read_label(cell) if cell else "unknown"
         if found is None:
             remedy = "write pass, fail, not_applicable or unknown, or say what passes with --pass"
             raise table.mistake(row, f"{shorten(cell, 40)!r} is not an outcome; {remedy}")
@@ -52,8 +52,8 @@ def calibrate_table(
     return TableAgreement(measure(rated), len(labels) - len(kept))
 
 
-def _value(cell: str) -> str:
-    """One spelling for each value. Else under `--pass 0`, a verdict of 1.0 would still pass."""
+def _canonical(cell: str) -> str:
+    """One spelling for each value, so that `--pass 0` treats `0`, `0.0` and `false` alike."""
     said = truth(cell)
     return cell.casefold().removesuffix(".0") if said is None else str(int(said))
 
@@ -61,12 +61,12 @@ def _value(cell: str) -> str:
 def _own_values(
     path: Path | str, passing: str, labels: list[str], verdicts: list[str]
 ) -> dict[str, Outcome]:
-    """The value that passes, and the one other value that fails."""
-    wanted = _value(passing)
-    if not any(_value(cell) == wanted for cell in [*labels, *verdicts]):
+    """Map the `--pass` value to pass, and the table's one other value to fail."""
+    wanted = _canonical(passing)
+    if not any(_canonical(cell) == wanted for cell in [*labels, *verdicts]):
         raise LadderError(f"{path}: no label or verdict is {passing!r}; check --pass")
     for cells in (labels, verdicts):
-        values = {_value(cell) for cell in cells if cell}
+        values = {_canonical(cell) for cell in cells if cell}
         others = sorted(v for v in values - {wanted} if read_label(v) in (None, "pass", "fail"))
         if len(others) > 1:
             found = listed([repr(shorten(each, 20)) for each in others], 5)

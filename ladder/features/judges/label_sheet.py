@@ -1,6 +1,6 @@
-"""Cases out to a spreadsheet, and labels back in. A sheet never holds a verdict.
+"""Export cases to a spreadsheet, and import labels. A sheet never shows the judge's verdict.
 
-A row names its case by a sheet's `case` column or by a `trial` id, or brings its own evidence.
+An imported row identifies its case by a `case` id or a `trial` id, or else holds the evidence.
 """
 
 from collections.abc import Sequence
@@ -38,7 +38,7 @@ def write_sheet(path: Path, subject: Subject, cases: Sequence[Case]) -> None:
 def read_sheet(
     path: Path, suite: Suite, subject: Subject, by: Labeller, purpose: Purpose
 ) -> tuple[list[Answer], int]:
-    """Its labels, and the number of rows that have none. One bad row refuses the whole file."""
+    """The sheet's labels, and the number of unlabelled rows. One bad row refuses the whole file."""
     table = read_table(path)
     label = table.column("label")
     who = table.find("by", "labeller", "labeler")
