@@ -7,20 +7,19 @@ from importlib import import_module
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ladder.exports import *  # noqa: F403
+    from ladder.api import *  # noqa: F403
+else:
+    # Hidden from type checkers, which would otherwise accept any misspelt name.
 
+    def __getattr__(name: str) -> object:
+        from importlib.util import find_spec
 
-def __getattr__(name: str) -> object:
-    # `from ladder import api` asks here first, and must not import everything to hear no.
-    from importlib.util import find_spec
-
-    if (name.startswith("_") and name != "__all__") or find_spec(f"ladder.{name}"):
+        # `from ladder import cli` asks here first, and must not import everything to hear no.
+        if name == "__all__" or not (name.startswith("_") or find_spec(f"ladder.{name}")):
+            api = import_module("ladder.api")
+            if name == "__all__" or name in api.__all__:
+                return getattr(api, name)
         raise AttributeError(f"module 'ladder' has no attribute '{name}'")
-    exports = import_module("ladder.exports")
-    if name != "__all__" and name not in exports.__all__:
-        raise AttributeError(f"module 'ladder' has no attribute '{name}'")
-    return getattr(exports, name)
 
-
-def __dir__() -> list[str]:
-    return list(import_module("ladder.exports").__all__)
+    def __dir__() -> list[str]:
+        return list(import_module("ladder.api").__all__)

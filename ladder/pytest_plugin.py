@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from ladder.core.suite import Suite
-    from ladder.features.status.records import Report
+    from ladder.features.status.report import Report
 
 _NAME = "ladder.toml"
 
@@ -70,8 +70,10 @@ class _Suites:
         self.roots = roots
 
     def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
+        from ladder.core.layout import FIXTURES
+
         # A fixture's own tests are for the agent to run.
-        ours = collection_path.name == "fixtures" and collection_path.parent.resolve() in self.roots
+        ours = collection_path.name == FIXTURES and collection_path.parent.resolve() in self.roots
         return True if ours else None
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> SuiteFile | None:
@@ -135,8 +137,6 @@ class LevelTest(_SuiteTest):
 
     def runtest(self) -> None:
         from ladder import api
-        from ladder.suite.freeze import check_levels
-        from ladder.suite.history import read_history
 
         asked = bool(self.config.getoption("--ladder-tier")) or self.tier == self.suite.tier().name
         if self.config.getoption("--ladder-run"):
@@ -146,15 +146,14 @@ class LevelTest(_SuiteTest):
             if not report.passed:
                 self._fail(report, "did not pass")
             return
-        if not asked and all(each.tier != self.tier for each in read_history(self.suite.root)):
+        report = api.status(self.suite, self.level, self.tier, check=True)
+        if not asked and all(each.status == "not_run" for each in report.ladder):
             pytest.skip(f"{self.tier} has never been run")
-        report = api.status(self.suite, self.level, self.tier)
-        if not report.clear:
+        if not report.passed:
             self._fail(report, "is not clear")
-        check_levels(self.suite)
 
     def _fail(self, report: Report, what: str) -> None:
-        from ladder.features.status.text import status_text
+        from ladder.features.status.level_text import status_text
 
         status = status_text(report.levels[0])
         pytest.fail(f"{status}: level {self.level} on {self.tier} {what}\n\n{report!r}")

@@ -22,13 +22,31 @@ from tests.support.docs import PAGES, ROOT, blocks, write_files
 from tests.support.server import call, say
 
 MANUAL = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
-CODE = " ".join(re.findall(r"(?s:^```.*?^```$)|`[^`\n]+`", MANUAL, re.MULTILINE))
+PAGE_OF_AGENT = {
+    **dict.fromkeys(("claude-code", "codex"), "coding-agents"),
+    **dict.fromkeys(("openai", "anthropic", "python"), "agents"),
+    "command": "command-agent",
+    "local": "local-model",
+}
 
 
-def undocumented(names):
+def undocumented(names, text=MANUAL):
+    """The names that are nowhere in code font."""
+    code = " ".join(re.findall(r"(?s:^```.*?^```$)|`[^`\n]+`", text, re.MULTILINE))
     return sorted(
-        n for n in set(names) if not re.search(rf"(?<![\w-]){re.escape(n)}(?![\w-])", CODE)
+        n for n in set(names) if not re.search(rf"(?<![\w-]){re.escape(n)}(?![\w-])", code)
     )
+
+
+def without_a_row(record, page, table=None):
+    """The record's keys that head no row of a table on the page, or none of the rows of `table`."""
+    headed, within = set(), None
+    for line in (ROOT / f"docs/{page}.md").read_text(encoding="utf-8").splitlines():
+        first, second, *_ = [*line.split("|")[1:], "", ""]
+        within = first.strip(" `") if first.startswith(" `[") else within
+        if within == table or table is None:
+            headed.update(re.findall(r"`(\w+)[`.]", second if table else first))
+    return [field.name for field in attrs.fields(record) if field.name not in headed]
 
 
 def commands(group=cli, path="ladder"):
@@ -45,15 +63,34 @@ def test_every_command_and_flag_is_documented():
     assert undocumented([*found, *flags]) == []
 
 
+@pytest.mark.parametrize(
+    ("record", "page", "table"),
+    [
+        (schema.BehaviourTable, "suite", "[behaviour]"),
+        (schema.LevelTable, "suite", "[levels.N]"),
+        (schema.ToolTable, "suite", "[tools.NAME]"),
+        (schema.UserTable, "suite", "[user]"),
+        (schema.WordingTable, "suite", "[wording]"),
+        (schema.PairFile, "suite", None),
+        (schema.SideTable, "suite", None),
+        (schema.TierTable, "agents", None),
+        (schema.CriterionFile, "criteria", None),
+        *((extension("agents", name), PAGE_OF_AGENT[name], None) for name in registered("agents")),
+    ],
+)
+def test_every_key_has_a_row_on_its_own_page(record, page, table):
+    assert without_a_row(record, page, table) == []
+
+
 def test_every_key_cause_and_public_name_is_documented():
     tables = [v for k, v in vars(schema).items() if k.endswith(("Table", "File"))]
-    tables += [extension("agents", name) for name in registered("agents")]
     keys = [field.name for table in tables for field in attrs.fields(table)]
     for kind in (extension("checks", name) for name in registered("checks")):
         keys += [field.name for field in attrs.fields(kind)[0 if kind.spread else 1 :]]
-    functions = [name for name in ladder.__all__ if name.islower()]
-    names = [*keys, *registered("agents"), *registered("checks"), *get_args(Cause), *functions]
+    names = [*keys, *registered("agents"), *registered("checks"), *get_args(Cause)]
     assert undocumented(names) == []
+    functions = [name for name in ladder.__all__ if name.islower()]
+    assert undocumented(functions, (ROOT / "docs/python.md").read_text(encoding="utf-8")) == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -21,7 +21,7 @@ from ladder.agents.reported import read_event
 from ladder.agents.streams import parse_row
 from ladder.agents.tools import Toolbox
 from ladder.agents.turns import converse
-from ladder.core import limits
+from ladder.core import layout, limits
 from ladder.core.agent import Agent, Play, Task, Tier, Workspace
 from ladder.core.errors import Invalid, LadderError
 from ladder.core.fields import Json
@@ -32,7 +32,7 @@ from ladder.core.transcript import Ending, Event, Step, Unknown
 from ladder.workspace import git, process, sandbox, scratch
 from ladder.workspace.view import Access, View
 
-_SURFACE = ("scenarios", "reserve", "inbox", ".ladder", ".git")
+_SURFACE = (*layout.PAIR_FOLDERS, layout.PRIVATE, ".git")
 _PATH = re.compile(r"(?![-/~])[^:\n]{1,200}")
 """Not an option, an inline script, or a name such as llama3:8b that reads as module:function."""
 _EVENT_KEYS = {*FORMS, "usage", "model", "ending"}
@@ -84,7 +84,7 @@ def _view(root: Path, workspace: Workspace) -> View:
     places: dict[Path, Access] = {Path("/"): "write", scratch.home(): "private"}
     for folder in (root, *workspace.hidden):
         # On a cluster `root` holds only the suite's code, and the suite may be on this node too.
-        names = _SURFACE if folder == root or (folder / "ladder.toml").is_file() else (".git",)
+        names = _SURFACE if folder == root or (folder / layout.CONFIG).is_file() else (".git",)
         places |= {(folder / name).resolve(): "hidden" for name in names}
         if (folder / "HEAD").is_file():
             places[folder.resolve()] = "hidden"  # The git folder of a linked work tree.

@@ -11,9 +11,9 @@ from typing import TypeAlias
 from attrs import Factory, define, evolve
 
 from ladder.actions.calls import CallContext, actions_of
-from ladder.core.errors import LadderError
 from ladder.core.fields import Json
 from ladder.core.transcript import Ending, Event, Proof, Result, Step, Transcript, TranscriptBuilder
+from ladder.files.documents import FileError
 from ladder.workspace import sandbox
 
 Row: TypeAlias = Mapping[str, Json]
@@ -43,7 +43,7 @@ def read_rows(path: Path) -> list[Row]:
         lines = [(number, parse_row(line)) for number, line in enumerate(file, 1) if line.strip()]
     for number, row in lines[:-1]:
         if row is None:
-            raise LadderError(f"{path}:{number}: not a JSON object, as each line of a log is")
+            raise FileError(path, "not a JSON object, as each line of a log is", number)
     return [row for _, row in lines if row is not None]
 
 
@@ -53,9 +53,9 @@ def reading(path: Path, program: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise LadderError(f"cannot read {error.filename or path}: {error.strerror}") from None
+        raise FileError(path, f"cannot read {error.filename or 'it'}: {error.strerror}") from None
     except (LookupError, TypeError, AttributeError, ValueError) as error:
-        raise LadderError(f"{path} is not a log of {program} that ladder can read") from error
+        raise FileError(path, f"it is not a log of {program} that ladder can read") from error
 
 
 def text_of(content: Json) -> str:

@@ -2,11 +2,10 @@
 
 import click
 
-from ladder import api
 from ladder.cli import options
+from ladder.core.suite import Pair
 from ladder.features.reserve import text
-from ladder.suite.load import load
-from ladder.suite.moving import Moves
+from ladder.features.reserve.moves import accept
 
 
 @click.command("accept")
@@ -22,16 +21,11 @@ def command(pairs: tuple[str, ...], every: bool, seed: int, as_json: bool) -> No
     \b
     Example: ladder accept --all
     """
-    root = options.suite_root()
-    drafts = load(root, inbox=True).pairs_in("inbox")
-    chosen = list(pairs)
-    for draft in () if pairs else drafts:
+
+    def review(draft: Pair) -> bool:
         if not every:
             click.echo("\n" + text.render_draft(draft), err=True)
-        if every or options.confirm("Accept it?", "--all"):
-            chosen.append(draft.name)
-    if not chosen:
-        said = "Nothing was accepted." if drafts else "inbox/ holds no draft."
-        options.emit(Moves((), ()), lambda _: said, as_json)
-        return
-    options.emit(api.accept(root, chosen, seed=seed), text.render_moves, as_json)
+        return every or options.confirm("Accept it?", "--all")
+
+    moves = accept(options.suite(), pairs or None, seed=seed, review=review)
+    options.emit(moves, text.render_moves, as_json)

@@ -6,9 +6,8 @@ from typing import Any
 import click
 
 from ladder.cli import options
-from ladder.features.audit.audit import AuditOptions, audit
+from ladder.features.audit.audit import audit
 from ladder.features.audit.text import render
-from ladder.features.status.records import EXIT_CODES
 
 
 @click.command("audit")
@@ -19,12 +18,9 @@ from ladder.features.status.records import EXIT_CODES
     "--sample", type=click.IntRange(1), metavar="N", help="Draw N logs at random. By default, all."
 )
 @click.option("--seed", type=int, default=0, metavar="N", help="For the draw. By default, 0.")
-@click.option(
-    "--criterion", "criteria", metavar="NAME", multiple=True, help="Only this one; repeat for more."
-)
+@click.option("--criterion", metavar="NAME", multiple=True, help="Only this one; repeat for more.")
 @click.option(
     "--judge",
-    "judges",
     metavar="TIER",
     multiple=True,
     shell_complete=options.complete_tiers,
@@ -39,7 +35,7 @@ from ladder.features.status.records import EXIT_CODES
 @options.level("The drafts' level. By default, the lowest.")
 @click.option("--fixture", metavar="NAME", help="The drafts' workspace, from fixtures/.")
 @options.as_json
-def command(paths: tuple[Path, ...], as_json: bool, **settings: Any) -> None:
+def command(paths: tuple[Path, ...], as_json: bool, **flags: Any) -> None:
     """Apply the trigger and criteria to logs from Claude Code or Codex, ATIF files, or OpenAI-style
     message lists. A PATH may be a folder of them.
 
@@ -51,5 +47,5 @@ def command(paths: tuple[Path, ...], as_json: bool, **settings: Any) -> None:
     Example: ladder audit ~/.claude/projects/-home-me-shop --sample 200
     """
     with options.stdout_kept_clear():
-        result = audit(options.open_suite(), paths, AuditOptions(**settings))
-    options.emit(result, render, as_json, EXIT_CODES[result.status or "pass"])
+        result = audit(options.suite(), paths, **flags)
+    options.emit(result, render, as_json, result.exit_code)

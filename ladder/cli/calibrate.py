@@ -10,8 +10,6 @@ from ladder.features.judges.calibrate import calibrate
 from ladder.features.judges.judged_elsewhere import calibrate_table
 from ladder.suite.calibrations import subjects
 
-_EXIT_CODES = {"calibrated": 0, "under_threshold": 1}
-
 
 @click.command("calibrate")
 @click.argument("name", required=False, shell_complete=options.completing(subjects))
@@ -52,8 +50,6 @@ def command(
     if table or label or verdict or passing or groups:
         raise click.UsageError("Give either a criterion's name, or --table and its options.")
     with options.stdout_kept_clear():
-        found = calibrate(options.open_suite(), name)
-    exit_code = _EXIT_CODES.get(found.validation.state, 3)
-    options.emit(
-        calibrate_text.flattened(found), lambda _: calibrate_text.render(found), as_json, exit_code
-    )
+        found = calibrate(options.suite(), name)
+    flat = calibrate_text.flattened(found)
+    options.emit(flat, lambda _: calibrate_text.render(found), as_json, found.exit_code)

@@ -1,18 +1,11 @@
 """`ladder compare`."""
 
-from pathlib import Path
+from typing import Any
 
 import click
 
-from ladder.cli import documents, elsewhere, options
-
-_EXIT_CODES = {"worse": 1, "unreadable": 3}
-_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".eval", ".yaml", ".yml")
-
-
-def _is_file(arm: str) -> bool:
-    # A misspelt file should be reported as missing, and not as an unknown wording.
-    return Path(arm).suffix.lower() in _SUFFIXES or (Path(arm).is_file() and not arm.isalnum())
+from ladder.cli import options
+from ladder.documents import outputs
 
 
 @click.command("compare")
@@ -20,21 +13,19 @@ def _is_file(arm: str) -> bool:
 @click.argument("candidate", shell_complete=options.complete_tiers)
 @options.levels
 @options.tiers
-@elsewhere.layout
-@documents.html
-@documents.open_page
+@options.results_file
+@options.html
+@options.open_page
 @options.as_json
 def command(
     base: str,
     candidate: str,
     levels: tuple[int, ...],
     tiers: tuple[str, ...],
-    columns: tuple[str, ...],
-    max_score: float | None,
-    pass_at: float | None,
     html: str | None,
     open_page: bool,
     as_json: bool,
+    **flags: Any,
 ) -> None:
     """Say whether a change did anything. Exits 1 on a regression, and 3 if it cannot be read.
 
@@ -44,24 +35,18 @@ def command(
     \b
     Example: ladder compare previous current --level 2
     """
-    from ladder.features.compare.compare import compare_stored
-    from ladder.features.compare.comparison import Arm, compare
+    from ladder.features.compare.compare import compare
     from ladder.features.compare.text import render
 
-    documents.check_targets([documents.STDOUT if as_json else None], html, open_page)
-    if _is_file(base) or _is_file(candidate):
-        ours, theirs = (
-            Arm(path, elsewhere.read(path, levels, tiers, columns, max_score, pass_at))
-            for path in (base, candidate)
-        )
-        found = compare(ours, theirs)
-    else:
-        elsewhere.refuse_layout(columns, max_score, pass_at)
-        found = compare_stored(options.open_suite(), base, candidate, levels, tiers)
-    if html or open_page:
+    html = options.page_target(html, open_page)
+    outputs.check_targets([html, outputs.STDOUT if as_json else None])
+    found = compare(options.suite(), base, candidate, levels, tiers, **flags)
+    if html:
         from ladder.documents.html.comparison import comparison_page
 
-        documents.write_page(comparison_page(found), html, open_page)
-    if html != documents.STDOUT:
+        options.say_written(outputs.write(html, [comparison_page(found)]))
+        if open_page:
+            options.browse(html)
+    if html != outputs.STDOUT:
         options.emit(found, render, as_json)
-    click.get_current_context().exit(_EXIT_CODES.get(found.conclusion, 0))
+    click.get_current_context().exit(found.exit_code)

@@ -2,9 +2,9 @@
 
 import click
 
-from ladder import api
 from ladder.cli import options
 from ladder.features.dry_run import text
+from ladder.features.dry_run.dry_run import dry_run
 
 
 @click.command("dry-run")
@@ -21,5 +21,5 @@ def command(levels: tuple[int, ...], wording: str | None, as_json: bool) -> None
     Example: ladder dry-run --level 2
     """
     with options.stdout_kept_clear():
-        result = api.dry_run(options.open_suite(wording), levels)
+        result = dry_run(options.suite(wording), levels)
     options.emit(result, text.render, as_json, result.exit_code)

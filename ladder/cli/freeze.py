@@ -2,10 +2,9 @@
 
 import click
 
-from ladder import api
 from ladder.cli import options
-from ladder.core.text import clean, counted
-from ladder.suite.freeze import Frozen, listed
+from ladder.features.freeze import text
+from ladder.features.freeze.freeze import freeze
 
 
 @click.command("freeze")
@@ -19,13 +18,4 @@ def command(check: bool, as_json: bool) -> None:
     \b
     Example: ladder freeze --check
     """
-    options.emit(api.freeze(options.suite_root(), check), _render, as_json)
-
-
-def _render(frozen: Frozen) -> str:
-    what = f"{counted(frozen.files, 'file')} and {counted(frozen.sealed, 'reserve pair')}"
-    if not frozen.differences:
-        return f"No drift: {what} match ladder.lock."
-    first = len(frozen.differences) == frozen.files + frozen.sealed
-    changes = "" if first else clean(listed(frozen.differences))
-    return f"Froze {what}.{changes}\nCommit ladder.lock.  Next: ladder run"
+    options.emit(freeze(options.suite(), check), text.render, as_json)

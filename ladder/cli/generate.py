@@ -1,9 +1,10 @@
 """`ladder generate`."""
 
+from typing import Any
+
 import click
 
 from ladder.cli import options
-from ladder.core.suite import Band
 from ladder.features.generate import text
 from ladder.features.generate.generate import BANDS, DEFAULT_COUNT, generate
 
@@ -19,7 +20,6 @@ from ladder.features.generate.generate import BANDS, DEFAULT_COUNT, generate
 @options.levels
 @click.option(
     "--band",
-    "bands",
     type=click.Choice(BANDS),
     multiple=True,
     help="A band; repeat for more. By default, all.",
@@ -34,15 +34,7 @@ from ladder.features.generate.generate import BANDS, DEFAULT_COUNT, generate
 @click.option("--fixture", metavar="NAME", help="By default, the level's commonest.")
 @click.option("--unpaired", is_flag=True, help="Draft the other side of unpaired scenarios.")
 @options.as_json
-def command(
-    tier: str | None,
-    levels: tuple[int, ...],
-    bands: tuple[Band, ...],
-    count: int | None,
-    fixture: str | None,
-    unpaired: bool,
-    as_json: bool,
-) -> None:
+def command(levels: tuple[int, ...], as_json: bool, **flags: Any) -> None:
     """Have a model draft pairs into inbox/, for `ladder accept`.
 
     The model sees the wording, the fixture and the run-set, and never the reserve.
@@ -50,15 +42,10 @@ def command(
     \b
     Example: ladder generate --tier sonnet --level 2 --band edge
     """
+
+    def progress(place: str) -> None:
+        options.say(f"Drafting {place}")
+
     with options.stdout_kept_clear():
-        result = generate(
-            options.suite_root(),
-            tier,
-            levels=levels,
-            bands=bands,
-            count=count,
-            fixture=fixture,
-            unpaired=unpaired,
-            progress=lambda place: options.say(f"Drafting {place}"),
-        )
+        result = generate(options.suite(), levels, progress=progress, **flags)
     options.emit(result, text.render, as_json, result.exit_code)

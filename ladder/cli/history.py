@@ -3,8 +3,8 @@
 import click
 
 from ladder.cli import options
-from ladder.features.history import text as report
-from ladder.features.history.history import past_wording, wording_diff, wording_history
+from ladder.features.history import text
+from ladder.features.history.history import history, past_wording, wording_diff
 
 
 @click.command("history")
@@ -34,14 +34,10 @@ def command(
     \b
     Example: ladder history 3f9c1a --diff
     """
-    suite = options.open_suite()
     if diff or other:
-        old, new = (
-            past_wording(suite, wording or "previous"),
-            past_wording(suite, other or "current"),
-        )
-        options.emit(wording_diff(suite, old, new), report.render_diff, as_json)
+        change = wording_diff(options.suite(), wording or "previous", other or "current")
+        options.emit(change, text.render_diff, as_json)
     elif wording:
-        options.emit(past_wording(suite, wording), report.render_wording, as_json)
+        options.emit(past_wording(options.suite(), wording), text.render_wording, as_json)
     else:
-        options.emit(wording_history(suite, levels, tiers), report.render, as_json)
+        options.emit(history(options.suite(), levels, tiers), text.render, as_json)

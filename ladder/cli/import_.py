@@ -8,7 +8,6 @@ import click
 from ladder.cli import options
 from ladder.core.suite import SIDES
 from ladder.features.importing import text
-from ladder.features.importing.cases import Hints
 from ladder.features.importing.import_cases import import_cases
 
 
@@ -39,9 +38,7 @@ from ladder.features.importing.import_cases import import_cases
     help="Have this tier grade expectations that are written in words.",
 )
 @options.as_json
-def command(
-    files: tuple[Path, ...], level: int, split: float | None, as_json: bool, **hints: Any
-) -> None:
+def command(as_json: bool, **flags: Any) -> None:
     """Bring in trigger sets, skill-creator's evals.json, `claude plugin eval` cases, or CSV,
     JSONL and YAML tables. A FILE may be a folder of them.
 
@@ -51,5 +48,5 @@ def command(
     \b
     Example: ladder import evals/trigger_eval.json --level 1
     """
-    result = import_cases(options.suite_root(), files, level, Hints(**hints), split)
-    options.emit(result, text.render, as_json, 0 if result.added or result.known else 2)
+    result = import_cases(options.suite(), **flags)
+    options.emit(result, text.render, as_json, result.exit_code)

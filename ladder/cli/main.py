@@ -11,6 +11,8 @@ from typing import Any
 
 import click
 
+from ladder.workspace.host import OWN_PROCESS
+
 # In the order of the work: each command, what it does, and an example.
 COMMANDS = {
     "Write the suite": (
@@ -116,7 +118,6 @@ def cli(ctx: click.Context, suite: str | None) -> None:
     Exit codes: 0 pass, 1 fail, 2 bad usage, suite or set-up, 3 inconclusive, 4 refused by a guard,
     130 interrupted.
     """
-    ctx.obj = suite
     if os.environ.get("NO_COLOR"):
         ctx.color = False
 
@@ -131,4 +132,5 @@ def main() -> None:
     # A CI job that is cancelled must clean up just as after Ctrl-C.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    OWN_PROCESS.set()
     cli(prog_name="ladder")

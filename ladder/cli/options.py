@@ -1,6 +1,7 @@
 """What the commands share: options, shell completion, and the way that results are printed."""
 
 import sys
+import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
@@ -10,32 +11,29 @@ import click
 
 from ladder.core.errors import LadderError
 from ladder.core.suite import Suite
+from ladder.core.text import clean
 from ladder.features import terminal
-from ladder.suite.load import find_root, load
+from ladder.suite.load import load
 
 T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., object])
 Completer = Callable[[click.Context, click.Parameter, str], list[str]]
 
 
-def _named_folder(ctx: click.Context) -> str | None:
-    folder: str | None = ctx.find_root().params.get("suite")
+def suite_folder(ctx: click.Context | None = None) -> str | None:
+    folder: str | None = (ctx or click.get_current_context()).find_root().params.get("suite")
     return folder
 
 
-def suite_root() -> Path:
-    """The folder of the suite that `--suite` names, or else of the one around us."""
-    return find_root(_named_folder(click.get_current_context()))
-
-
-def open_suite(wording: str | None = None) -> Suite:
-    return load(suite_root(), wording)
+def suite(wording: str | None = None) -> Suite | str | None:
+    """The suite that `--suite` names, or else the one around us, with `--wording` applied."""
+    return suite_folder() if wording is None else load(suite_folder(), wording)
 
 
 def completing(names: Callable[[Suite], Iterable[object]]) -> Completer:
     def complete(ctx: click.Context, _: click.Parameter, begun: str) -> list[str]:
         try:
-            found = map(str, names(load(_named_folder(ctx))))
+            found = map(str, names(load(suite_folder(ctx))))
         except (LadderError, OSError):
             return []
         return [name for name in found if name.startswith(begun)]
@@ -75,6 +73,40 @@ wording = click.option(
 )
 
 
+FILE = click.Path(dir_okay=False, readable=False, allow_dash=True)
+html = click.option("--html", metavar="FILE", type=FILE, help="Write one page that works offline.")
+open_page = click.option(
+    "--open", "open_page", is_flag=True, help="Open the page in a browser; --html is optional."
+)
+
+
+def _columns(ctx: click.Context, _: click.Parameter, given: Iterable[str]) -> dict[str, str]:
+    names = {}
+    for each in given:
+        role, _equals, names[role] = each.partition("=")
+        if not names[role]:
+            raise LadderError(f"--column takes ROLE=NAME, such as reward=grade, and not '{each}'")
+    return names
+
+
+def results_file(command: F) -> F:
+    """The options with which `doctor` and `compare` read results from elsewhere."""
+    column = click.option(
+        "--column",
+        metavar="ROLE=NAME",
+        multiple=True,
+        callback=_columns,
+        help="A file's name for a column, such as reward=grade or scenario_id=case.",
+    )
+    max_score = click.option(
+        "--max-score", type=float, metavar="N", help="The top of a file's scale. By default, 1."
+    )
+    pass_at = click.option(
+        "--pass-at", type=float, metavar="N", help="Count a score this high as 1, and others as 0."
+    )
+    return column(max_score(pass_at(command)))
+
+
 def level(help: str, required: bool = False) -> Callable[[F], F]:
     """`--level` for a command that takes one."""
     return click.option(
@@ -98,6 +130,28 @@ def emit(record: T, render: Callable[[T], str], as_json: bool, exit_code: int = 
 def say(message: str) -> None:
     """Progress and reminders go to stderr."""
     click.echo(terminal.wrap(message), err=True)
+
+
+def say_written(line: str) -> None:
+    """Not wrapped, so that a path can be copied."""
+    if line:
+        click.echo(clean(line), err=True)
+
+
+def page_target(html: str | None, open_page: bool) -> str | None:
+    """Where the page goes: with `--open` alone, to a temporary file."""
+    if open_page and html == "-":
+        raise LadderError("--open needs a file; give --html one, or leave --html out")
+    if open_page and html is None:
+        return str(Path(tempfile.mkdtemp(prefix="ladder-")) / "report.html")
+    return html
+
+
+def browse(page: str) -> None:
+    import webbrowser
+
+    if not webbrowser.open(Path(page).resolve().as_uri()):
+        say("No browser was found; open the file yourself.")
 
 
 @contextmanager

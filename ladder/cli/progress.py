@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _LOG_EVERY_SECONDS = 10
 
 
-class _Tally:
+class _ProgressLine:
     def __init__(self, stack: ExitStack) -> None:
         self.run: int | None = None
         self.total = 0
@@ -71,7 +71,7 @@ def _bar() -> "rich.progress.Progress":
 def watching(resume: str) -> Iterator[Listener]:
     """On an interrupt, say what was saved and which command goes on from there."""
     stack = ExitStack()
-    tally = _Tally(stack)
+    tally = _ProgressLine(stack)
     try:
         with options.stdout_kept_clear(), stack:
             yield tally

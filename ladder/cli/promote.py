@@ -2,9 +2,9 @@
 
 import click
 
-from ladder import api
 from ladder.cli import options
 from ladder.features.reserve import text
+from ladder.features.reserve.moves import promote
 
 _PAIRS = options.completing(lambda suite: (pair.name for pair in suite.pairs_in("reserve")))
 
@@ -28,5 +28,5 @@ def command(pairs: tuple[str, ...], failed: bool, to_level: int | None, as_json:
     \b
     Example: ladder promote --failed --to-level 3
     """
-    moves = api.promote(options.suite_root(), pairs, failed=failed, to_level=to_level)
+    moves = promote(options.suite(), pairs, failed=failed, to_level=to_level)
     options.emit(moves, text.render_moves, as_json)

@@ -2,9 +2,9 @@
 
 import click
 
-from ladder import api
 from ladder.cli import options
-from ladder.features.status import text
+from ladder.features.regrade.regrade import regrade
+from ladder.features.status.report import render
 
 
 @click.command("regrade")
@@ -21,5 +21,5 @@ def command(run: int | None, every: bool, as_json: bool) -> None:
     Example: ladder regrade --all
     """
     with options.stdout_kept_clear():
-        report = api.regrade(options.open_suite(), run, every)
-    options.emit(report, text.render, as_json, report.exit_code)
+        report = regrade(options.suite(), run, every)
+    options.emit(report, render, as_json, report.exit_code)

@@ -4,17 +4,12 @@ from typing import Unpack
 
 import click
 
-from ladder import api
 from ladder.cli import options
 from ladder.cli.progress import watching
 from ladder.cli.run import spending
-from ladder.core.errors import LadderError
-from ladder.core.suite import Suite
-from ladder.core.text import clean, counted
-from ladder.engine.plan import Request, make_plan
-from ladder.features.reserve import text as reserve
-from ladder.features.status import text as terminal
-from ladder.suite.freeze import check_frozen, listed
+from ladder.features.reserve import reserve, text
+from ladder.features.run.run import RunOptions
+from ladder.features.status.report import render
 
 
 @click.group("reserve")
@@ -39,7 +34,7 @@ def run(
     wording: str | None,
     yes: bool,
     as_json: bool,
-    **settings: Unpack[api.Options],
+    **flags: Unpack[RunOptions],
 ) -> None:
     """Expose the reserve and run it, once tuning is over.
 
@@ -48,24 +43,22 @@ def run(
     \b
     Example: ladder reserve run --level 2 --tier sonnet
     """
-    suite = options.open_suite(wording)
-    if not yes and not settings["resume"]:
-        _ask(suite, Request(levels=levels, tiers=tiers, reserve=True))
     with watching("ladder reserve run --resume") as progress:
-        report = api.run_reserve(suite, levels, tiers, progress=progress, **settings)
+        report = reserve.run_reserve(
+            options.suite(wording),
+            levels,
+            tiers,
+            confirm=None if yes else _confirm,
+            progress=progress,
+            **flags,
+        )
     options.say("Commit ladder.lock now: it is the only record of this exposure.")
-    options.emit(report, terminal.render, as_json, report.exit_code)
+    options.emit(report, render, as_json, report.exit_code)
 
 
-def _ask(suite: Suite, request: Request) -> None:
-    check_frozen(suite)
-    pairs = {each.pair for each in make_plan(suite, request).every_scenario}
-    options.say(
-        f"This exposes {counted(len(pairs), 'reserve pair')}. If the wording changes afterwards, "
-        "they are spent, and can only be promoted."
-    )
-    if not options.confirm("Run the reserve?", "--yes"):
-        raise LadderError("not confirmed, so nothing was exposed")
+def _confirm(pairs: int) -> bool:
+    options.say(text.exposure_warning(pairs))
+    return options.confirm("Run the reserve?", "--yes")
 
 
 @command.command("status")
@@ -77,7 +70,7 @@ def status(wording: str | None, as_json: bool) -> None:
     \b
     Example: ladder reserve status
     """
-    options.emit(api.reserve_status(options.open_suite(wording)), reserve.render_status, as_json)
+    options.emit(reserve.reserve_status(options.suite(wording)), text.render_status, as_json)
 
 
 @command.command("reseal")
@@ -89,6 +82,4 @@ def reseal(reason: str, as_json: bool) -> None:
     \b
     Example: ladder reserve reseal --reason "a path was misspelt"
     """
-    frozen = api.reseal(options.suite_root(), reason)
-    said = f"Resealed:{clean(listed(frozen.differences))}\nCommit ladder.lock."
-    options.emit(frozen, lambda _: said, as_json)
+    options.emit(reserve.reseal(options.suite(), reason), text.render_resealed, as_json)

@@ -5,12 +5,13 @@ from typing import TypeVar, Unpack
 
 import click
 
-from ladder import api
 from ladder.cli import options
 from ladder.cli.progress import watching
-from ladder.features import terminal as text
-from ladder.features.show import show
-from ladder.features.status import text as terminal
+from ladder.features.run.run import RunOptions, plan, run
+from ladder.features.run.text import render_plan
+from ladder.features.show import text as show_text
+from ladder.features.show.show import show
+from ladder.features.status.report import render
 
 F = TypeVar("F", bound=Callable[..., None])
 _COUNT = click.IntRange(min=1)
@@ -65,7 +66,7 @@ def spending(command: F) -> F:
 @click.option("--draft", is_flag=True, help="Run an unfrozen suite. Never counts.")
 @click.option("--reps", type=_COUNT, metavar="N", help="Other reps than the level's. Never counts.")
 @click.option("--canary", is_flag=True, help="Only one rep of one pair; show both transcripts.")
-@click.option("--plan", is_flag=True, help="Only estimate trials, cost and time.")
+@click.option("--plan", "only_plan", is_flag=True, help="Only estimate trials, cost and time.")
 @spending
 @options.as_json
 def command(
@@ -74,28 +75,27 @@ def command(
     scenarios: tuple[str, ...],
     wording: str | None,
     freeze: bool,
-    plan: bool,
+    only_plan: bool,
     as_json: bool,
-    **settings: Unpack[api.Options],
+    **flags: Unpack[RunOptions],
 ) -> None:
     """Run the run-set, by default on the first tier, and print the ladder.
 
     \b
     Example: ladder run --level 2 --tier sonnet
     """
-    if freeze and not plan:
-        api.freeze(options.suite_root())
-    suite = options.open_suite(wording)
-    if plan:
-        estimates = api.plan(suite, levels, tiers, scenario=scenarios, **settings)
+    suite = options.suite(wording)
+    if only_plan:
+        estimates = plan(suite, levels, tiers, scenario=scenarios, **flags)
         record = {"trials": sum(each.trials for each in estimates), "levels": estimates}
-        options.emit(record, lambda _: terminal.render_plan(estimates), as_json)
+        options.emit(record, lambda _: render_plan(estimates), as_json)
         return
     with watching("ladder run --resume") as progress:
-        report = api.run(suite, levels, tiers, scenario=scenarios, progress=progress, **settings)
-    if settings["canary"] and not as_json:
-        for level in report.levels:
-            for scenario in level.scenarios:
-                shown = api.show(suite, scenario.id, run=report.run, tier=level.tier)
-                click.echo(text.blocks(*map(show.render, shown)) + "\n")
-    options.emit(report, terminal.render, as_json, report.exit_code)
+        report = run(
+            suite, levels, tiers, scenario=scenarios, freeze=freeze, progress=progress, **flags
+        )
+    for level in report.levels if flags["canary"] and not as_json else ():
+        for scenario in level.scenarios:
+            [shown] = show(suite, scenario.id, run=report.run, tier=level.tier)
+            click.echo(show_text.render(shown) + "\n")
+    options.emit(report, render, as_json, report.exit_code)

@@ -2,10 +2,12 @@
 
 import click
 
-from ladder import api
 from ladder.cli import options
 from ladder.features import terminal
-from ladder.features.show import criterion, show
+from ladder.features.show import criterion
+from ladder.features.show.show import show
+from ladder.features.show.text import render
+from ladder.suite.load import load
 
 _NAMES = options.completing(lambda suite: [*(s.id for s in suite.scenarios()), *suite.criteria])
 
@@ -32,12 +34,10 @@ def command(
     \b
     Example: ladder show order-events/negative --rep 2
     """
-    suite = options.open_suite()
+    suite = load(options.suite_folder())
     if name in suite.criteria:
-        options.emit(criterion.describe(suite, name), criterion.render, as_json)
+        options.emit(criterion.show_criterion(suite, name), criterion.render, as_json)
         return
-    found = api.show(suite, name, run=run, tier=tier, rep=rep)
+    found = show(suite, name, run=run, tier=tier, rep=rep)
     record = found[0] if len(found) == 1 else {"pair": name, "scenarios": found}
-    options.emit(
-        record, lambda _: terminal.blocks(*(show.render(each, full) for each in found)), as_json
-    )
+    options.emit(record, lambda _: terminal.blocks(*(render(s, full) for s in found)), as_json)

@@ -2,10 +2,9 @@
 
 import click
 
-from ladder import api
 from ladder.cli import options
-from ladder.features.status import text
-from ladder.suite.freeze import check_levels
+from ladder.features.status.report import render
+from ladder.features.status.status import status
 
 
 @click.command("status")
@@ -26,14 +25,9 @@ def command(
     \b
     Example: ladder status --check --level 1 --tier sonnet
     """
-    suite = options.open_suite(wording)
-    report = api.status(suite, levels, tiers or (suite.tier().name if check else None))
-    if check and report.clear:
-        check_levels(suite)
-    # A pass that is not yet clear is too little evidence for the gate, not a failure.
-    gate = 0 if report.clear or not check else report.exit_code or 3
-    options.emit(report, text.render, as_json)
-    if gate:
+    report = status(options.suite(wording), levels, tiers, check=check)
+    options.emit(report, render, as_json)
+    if check and report.exit_code:
         short = [f"level {e.level} on {e.tier}" for e in report.levels if e.status != "clear"]
         options.say(f"Not clear: {', '.join(short)}.")
-        click.get_current_context().exit(gate)
+        click.get_current_context().exit(report.exit_code)

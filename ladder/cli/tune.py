@@ -1,14 +1,16 @@
 """`ladder tune`."""
 
 import sys
+from typing import Any
 
 import click
 
 from ladder.cli import options, reserve
 from ladder.cli.progress import watching
-from ladder.core.text import counted
+from ladder.features.reserve.text import exposure_warning
 from ladder.features.tune import text
-from ladder.features.tune.budget import DEFAULT_COST, DEFAULT_ROUNDS, DEFAULT_TRIALS, Budget
+from ladder.features.tune.budget import DEFAULT_COST, DEFAULT_ROUNDS, DEFAULT_TRIALS
+from ladder.features.tune.search import Round
 from ladder.features.tune.tune import Tuned, tune
 
 _COUNT = click.IntRange(min=1)
@@ -52,16 +54,7 @@ _COUNT = click.IntRange(min=1)
     help=f"Stop near this cost. By default, {DEFAULT_COST:g}.",
 )
 @options.as_json
-def command(
-    level: int | None,
-    tier: str | None,
-    proposer: str,
-    wording: str | None,
-    rounds: int,
-    max_trials: int,
-    max_cost: float | None,
-    as_json: bool,
-) -> None:
+def command(wording: str | None, as_json: bool, **flags: Any) -> None:
     """Search for wording that clears a level, and write it to a new folder in tuned/.
 
     The proposer sees the wording and the run-set's failures, and never the reserve.
@@ -69,17 +62,12 @@ def command(
     \b
     Example: ladder tune --level 2 --tier haiku --proposer opus
     """
-    suite = options.open_suite(wording)
+
+    def on_round(each: Round) -> None:
+        click.echo(text.round_line(each), err=True)
+
     with watching("ladder run --resume") as progress:
-        result = tune(
-            suite,
-            proposer,
-            level,
-            tier,
-            budget=Budget(rounds=rounds, trials=max_trials, cost=max_cost),
-            progress=progress,
-            on_round=lambda each: click.echo(text.round_line(each), file=sys.stderr),
-        )
+        result = tune(options.suite(wording), progress=progress, on_round=on_round, **flags)
     options.emit(result, text.render, as_json, result.exit_code)
     watched = not as_json and sys.stdin.isatty() and sys.stderr.isatty()
     if watched and result.status == "clear" and result.fresh_reserve:
@@ -87,10 +75,7 @@ def command(
 
 
 def _offer_reserve(result: Tuned) -> None:
-    options.say(
-        f"\nThe reserve run exposes {counted(result.fresh_reserve, 'pair')}. If the wording "
-        "changes afterwards, they are spent, and can only be promoted."
-    )
+    options.say("\n" + exposure_warning(result.fresh_reserve))
     if options.confirm("Run the reserve now?", "`ladder reserve run` yourself"):
         click.get_current_context().invoke(
             reserve.run,

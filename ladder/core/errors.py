@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from attrs import frozen
 
-from ladder.core.text import counted
+from ladder.core.text import counted, nearest
 
 
 class LadderError(Exception):
@@ -47,3 +47,14 @@ class SuiteError(LadderError):
         self.mistakes = tuple(dict.fromkeys(mistakes))
         lines = "".join(f"\n  {mistake}" for mistake in self.mistakes)
         super().__init__(f"{counted(len(self.mistakes), 'mistake')} to fix:{lines}")
+
+
+def check_above_zero(**values: float | None) -> None:
+    for name, value in values.items():
+        if value is not None and not value > 0:
+            raise LadderError(f"{name} must be above 0")
+
+
+def check_choice(name: str, value: object, choices: Sequence[str]) -> None:
+    if value not in choices:
+        raise LadderError(f"{name} cannot be {value!r}; {nearest(value, choices)}")

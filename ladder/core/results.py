@@ -12,7 +12,20 @@ from ladder.core.transcript import Cause, Transcript, Usage
 from ladder.core.verdict import Outcome, Verdict
 
 Status: TypeAlias = Literal["pass", "fail", "inconclusive"]
-Standing: TypeAlias = Status | Literal["clear", "stale", "not_run"]
+EXIT_CODES: Mapping[Status, int] = {"pass": 0, "fail": 1, "inconclusive": 3}
+LadderStatus: TypeAlias = Status | Literal["clear", "stale", "not_run"]
+"""Where a level stands, given all its counted runs."""
+Sides: TypeAlias = Mapping[Side, tuple[int, int]]
+"""For each side, how many scenarios passed and how many there are."""
+Uncounted: TypeAlias = Literal[
+    "", "draft", "canary", "filtered", "other reps", "tuning", "changed checker"
+]
+"""Why a run does not count toward clear. Empty for one that counts."""
+
+
+def explain(kind: str | None, reason: str) -> str:
+    """Why a trial came out as it did: the kind of failure or the cause, and then the reason."""
+    return ": ".join(filter(None, (kind, reason)))
 
 
 @frozen
@@ -58,12 +71,15 @@ class Run:
     """The address of the stored snapshot of the wording."""
     variant: str | None = None
     """The `--wording` that it ran with."""
-    uncounted: str = ""
-    """Why it does not count, such as `draft`. Empty for a run that counts."""
+    uncounted: Uncounted = ""
     reserve: bool = False
     until_decided: bool = False
     climb: bool = False
     commit: str | None = None
+
+    @property
+    def draft(self) -> bool:
+        return self.uncounted == "draft"
 
 
 @frozen
@@ -96,10 +112,17 @@ class Grading:
     trigger: Verdict | None = None
     judgments: tuple[Judgment, ...] = ()
 
+    @property
+    def why(self) -> str:
+        return explain(self.failure or self.verdict.cause, self.verdict.reason)
+
 
 @frozen
 class Trial:
-    """A slot, with the summary of its latest attempt and grading. Its id is the slot's."""
+    """One planned rep, with a summary of its latest attempt and grading.
+
+    It is a row of the store's `trials` view, whose columns have the same names.
+    """
 
     id: int
     run: int
@@ -144,7 +167,7 @@ class Trial:
 
 @frozen
 class Planned:
-    """A scenario as one run knew it."""
+    """A scenario as it was when one run began."""
 
     id: str
     level: int
@@ -178,7 +201,20 @@ class Spend:
 
 
 @frozen
-class Entry:
+class LevelResult:
+    """What one run made of one level on one tier, as the history or the ledger keeps it."""
+
+    status: Status
+    sides: Sides
+    """Empty if the run stopped with scenarios undecided, since the counts are then no rate."""
+    failed: tuple[str, ...]
+    at: str
+    kind: Literal["", "repeat", "regrade"] = ""
+    """Set on a reserve result that came after the one that decides."""
+
+
+@frozen
+class HistoryLine:
     """A line of ladder.history: one counted run of one level on one tier."""
 
     at: str
@@ -187,11 +223,14 @@ class Entry:
     level: int
     status: Status
     fingerprint: Fingerprint
-    sides: Mapping[Side, tuple[int, int]]
-    """Scenarios passed, and all of them."""
+    sides: Sides
     failed: tuple[str, ...] = ()
     model: str | None = None
     version: str | None = None
     commit: str | None = None
     partial: bool = False
     """Some scenarios were left undecided, so `sides` is not a rate."""
+
+    @property
+    def result(self) -> LevelResult:
+        return LevelResult(self.status, {} if self.partial else self.sides, self.failed, self.at)

@@ -4,16 +4,27 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
-from functools import cache
 from itertools import groupby
 from operator import attrgetter
+from typing import Generic, Literal, Protocol, TypeVar
 
 from attrs import evolve, frozen
 
-from ladder.core.results import Entry, Fingerprint, Grading, Judgment, Standing, Status, Trial
+from ladder.core.results import (
+    Fingerprint,
+    Grading,
+    HistoryLine,
+    Judgment,
+    LadderStatus,
+    Sides,
+    Status,
+    Trial,
+)
 from ladder.core.suite import Side
 from ladder.core.transcript import LOST, Transcript, Unknown
 from ladder.core.verdict import Outcome, Verdict, every
+
+Id = TypeVar("Id")
 
 
 def invalid_trial(transcript: Transcript, model: str | None) -> Unknown | None:
@@ -47,18 +58,27 @@ def trial_grading(side: Side, trigger: Verdict | None, judgments: Sequence[Judgm
         parts.insert(0, (name, _as_side(side, trigger)))
     outcome = every(verdict.outcome for _, verdict in parts)
     deciding = [part for part in parts if part[1].outcome == outcome]
-    # Of several unknowns, one that trying again cannot mend comes first.
+    # Of several unknowns, report first one that a retry cannot fix.
     deciding.sort(key=lambda part: part[1].cause in LOST)
     name, first = deciding[0] if deciding else ("", Verdict(outcome, "no check blocks"))
     verdict = Verdict(outcome, first.reason, first.steps, first.cause)
     return Grading(verdict, name if outcome == "fail" else "", trigger, tuple(judgments))
 
 
-def majority(passes: int, fails: int, reps: int) -> Status:
-    """More than half of the planned reps must pass, so a tie fails."""
-    if 2 * passes > reps:
+def _reached(passes: int, fails: int, total: int, needed: int) -> Status:
+    """Decided only if the undecided rest could not change the answer."""
+    if passes >= needed:
         return "pass"
-    return "fail" if 2 * fails >= reps else "inconclusive"
+    return "fail" if total - fails < needed else "inconclusive"
+
+
+def majority_of(reps: int) -> int:
+    """How many of a scenario's planned reps must pass: more than half, so a tie fails."""
+    return reps // 2 + 1
+
+
+def majority(passes: int, fails: int, reps: int) -> Status:
+    return _reached(passes, fails, reps, majority_of(reps))
 
 
 @frozen
@@ -86,26 +106,18 @@ def by_scenario(trials: Iterable[Trial]) -> dict[str, list[Trial]]:
     return reps
 
 
-def tally(reps: Sequence[Trial]) -> Tally:
-    """A skipped rep has no outcome."""
-    return Tally(reps[0].side, [None if t.skipped else t.outcome for t in reps], reps[0].pinned)
-
-
 def tallies(trials: Iterable[Trial]) -> dict[str, Tally]:
-    """The trials of one level on one tier, by scenario."""
-    return {id: tally(reps) for id, reps in by_scenario(trials).items()}
+    """The trials of one level on one tier, by scenario. A skipped rep has no outcome."""
+    return {
+        id: Tally(reps[0].side, [None if t.skipped else t.outcome for t in reps], reps[0].pinned)
+        for id, reps in by_scenario(trials).items()
+    }
 
 
 def unplayed(trial: Trial) -> bool:
     """Whether a resumed run plays this slot: only if its agent has had no fair try."""
     lost = trial.outcome == "unknown" and trial.cause in LOST and trial.ending in LOST
     return not trial.skipped and (trial.attempt is None or lost)
-
-
-@cache
-def needed(bar: float, scenarios: int) -> int:
-    """How many scenarios of a side must pass. Exact, since 0.28 * 25 is above 7 in floats."""
-    return math.ceil(Fraction(str(bar)) * scenarios)
 
 
 def worst(statuses: Iterable[Status]) -> Status:
@@ -116,52 +128,92 @@ def worst(statuses: Iterable[Status]) -> Status:
     return "pass" if seen == {"pass"} else "inconclusive"
 
 
-def level_status(tallies: Iterable[Tally], bar: float) -> Status:
-    """Each side meets the bar by itself, and a pinned scenario must pass whatever the bar."""
-    sides: dict[Side, Counter[Status]] = {}
-    pinned: Counter[Status] = Counter()
-    for tally in tallies:
-        status = tally.status
-        sides.setdefault(tally.side, Counter())[status] += 1
-        pinned[status] += tally.pinned
-    return bar_status(sides, pinned, bar)
+class OnSide(Protocol):
+    """What the bar needs to know of a scenario."""
+
+    @property
+    def side(self) -> Side: ...
+
+    @property
+    def pinned(self) -> bool: ...
 
 
-def bar_status(
-    sides: Mapping[Side, Counter[Status]], pinned: Counter[Status], bar: float
-) -> Status:
-    """The same, from counts of scenarios."""
-    statuses = list(+pinned)
-    for counts in sides.values():
-        need = needed(bar, counts.total())
-        if counts["pass"] >= need:
-            statuses.append("pass")
-        else:
-            statuses.append("fail" if counts.total() - counts["fail"] < need else "inconclusive")
-    return worst(statuses)
+@frozen
+class Quota(Generic[Id]):
+    """Some of a level's scenarios, and how many of them must pass."""
+
+    of: Side | Literal["pinned"]
+    ids: tuple[Id, ...]
+    needed: int
 
 
-def side_counts(tallies: Iterable[Tally]) -> dict[Side, tuple[int, int]]:
-    """For each side, the scenarios that passed and all of them."""
-    counts: dict[Side, tuple[int, int]] = {}
-    for tally in tallies:
-        passed, total = counts.get(tally.side, (0, 0))
-        counts[tally.side] = (passed + (tally.status == "pass"), total + 1)
-    return counts
+def needed(bar: float, scenarios: int) -> int:
+    """How many scenarios of a side must pass. Exact, since 0.28 * 25 is above 7 in floats."""
+    return math.ceil(Fraction(str(bar)) * scenarios)
+
+
+def quotas(scenarios: Mapping[Id, OnSide], bar: float) -> list[Quota[Id]]:
+    """The bar: each side meets it by itself, and every pinned scenario passes whatever it is."""
+    sides: dict[Side, list[Id]] = {}
+    for id, each in scenarios.items():
+        sides.setdefault(each.side, []).append(id)
+    found = [Quota(side, tuple(ids), needed(bar, len(ids))) for side, ids in sides.items()]
+    pinned = tuple(id for id, each in scenarios.items() if each.pinned)
+    return [*found, Quota("pinned", pinned, len(pinned))] if pinned else found
+
+
+class LevelTally:
+    """A level's result on one tier, kept up to date as its scenarios are decided."""
+
+    def __init__(self, scenarios: Mapping[str, OnSide], bar: float) -> None:
+        self.statuses: dict[str, Status] = dict.fromkeys(scenarios, "inconclusive")
+        self._counts = [(quota, Counter[Status]()) for quota in quotas(scenarios, bar)]
+        self._counts_of: dict[str, list[Counter[Status]]] = {id: [] for id in scenarios}
+        for quota, counts in self._counts:
+            counts["inconclusive"] = len(quota.ids)
+            for id in quota.ids:
+                self._counts_of[id].append(counts)
+
+    def decide(self, id: str, status: Status) -> None:
+        for counts in self._counts_of[id]:
+            counts[self.statuses[id]] -= 1
+            counts[status] += 1
+        self.statuses[id] = status
+
+    @property
+    def status(self) -> Status:
+        return worst(
+            _reached(counts["pass"], counts["fail"], len(quota.ids), quota.needed)
+            for quota, counts in self._counts
+        )
+
+    @property
+    def sides(self) -> Sides:
+        return {q.of: (n["pass"], len(q.ids)) for q, n in self._counts if q.of != "pinned"}
+
+    def scenarios(self, status: Status) -> tuple[str, ...]:
+        return tuple(id for id, each in self.statuses.items() if each == status)
+
+
+def level_tally(tallies: Mapping[str, Tally], bar: float) -> LevelTally:
+    level = LevelTally(tallies, bar)
+    for id, each in tallies.items():
+        level.decide(id, each.status)
+    return level
 
 
 @frozen
 class Streak:
-    standing: Standing
+    status: LadderStatus
     passes: int = 0
     needed: int = 0
-    entry: Entry | None = None
-    """The run that the standing rests on."""
+    entry: HistoryLine | None = None
+    """The run that the status rests on."""
     moved: tuple[str, ...] = ()
     """For a stale level, the parts of the fingerprint that moved."""
 
 
-def streak(entries: Sequence[Entry], fingerprint: Fingerprint, clear_after: int) -> Streak:
+def streak(entries: Sequence[HistoryLine], fingerprint: Fingerprint, clear_after: int) -> Streak:
     """Where one level stands on one tier, given its counted runs from oldest to newest."""
     if not entries:
         return Streak("not_run")
@@ -179,18 +231,18 @@ def streak(entries: Sequence[Entry], fingerprint: Fingerprint, clear_after: int)
     return Streak("clear" if passes >= need else decided[-1].status, passes, need, decided[-1])
 
 
-def rung(standings: Mapping[int, Standing]) -> int | None:
+def rung(statuses: Mapping[int, LadderStatus]) -> int | None:
     """The highest clear level with every level beneath it clear."""
     highest = None
-    for level in sorted(standings):
-        if standings[level] != "clear":
+    for level in sorted(statuses):
+        if statuses[level] != "clear":
             break
         highest = level
     return highest
 
 
-def passes_above_failure(standings: Mapping[int, Standing]) -> list[tuple[int, int]]:
+def passes_above_failure(statuses: Mapping[int, LadderStatus]) -> list[tuple[int, int]]:
     """Each passing level that has a failing one beneath it, with the lowest such failure."""
-    floor = min((level for level, each in standings.items() if each == "fail"), default=None)
-    passing = sorted(level for level, each in standings.items() if each in ("pass", "clear"))
+    floor = min((level for level, each in statuses.items() if each == "fail"), default=None)
+    passing = sorted(level for level, each in statuses.items() if each in ("pass", "clear"))
     return [(level, floor) for level in passing if floor is not None and level > floor]

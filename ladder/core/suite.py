@@ -1,6 +1,6 @@
 """A loaded suite."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Literal, TypeAlias
 
@@ -87,6 +87,11 @@ class Scenario:
     def id(self) -> str:
         return f"{self.pair}/{self.side}"
 
+    @property
+    def request(self) -> str:
+        """All that the user is scripted to say."""
+        return "\n".join([self.prompt, *self.turns])
+
     def start(self) -> Tree:
         """The workspace that a trial begins with."""
         return applied(self.fixture_files, self.files)
@@ -110,6 +115,17 @@ class Pair:
     source: Source | None = None
     pinned: bool = False
     unpaired: str = field(default="", repr=False)
+
+
+def requests(pairs: Iterable[Pair]) -> dict[str, str]:
+    """What the user says in each scenario, by its id."""
+    return {each.id: each.request for pair in pairs for each in pair.scenarios}
+
+
+def missing_side(pairs: Iterable[Pair]) -> Side | None:
+    """The side that these pairs lack, if they have a trigger and so need both."""
+    present = {each.side for pair in pairs for each in pair.scenarios if each.trigger}
+    return next((side for side in SIDES if side not in present), None) if present else None
 
 
 @frozen
@@ -170,7 +186,7 @@ class Suite:
         return self.tiers[name]
 
     def may_be(self, tier: str, recorded: str) -> bool:
-        """Whether a record under that name may be this tier's: renaming one forgets no failure."""
+        """Whether a result recorded under that name may be this tier's, from before a rename."""
         return recorded == tier or recorded not in self.tiers
 
     def level(self, number: int) -> Level:

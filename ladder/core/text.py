@@ -24,9 +24,9 @@ def clean(text: object) -> str:
     return CONTROL.sub(lambda found: ascii(found[0])[1:-1], plain)
 
 
-def shorten(text: str, most: int) -> str:
-    """At most this many characters, of which the last three are dots if any were cut."""
-    return text if len(text) <= most else text[: most - 3] + "..."
+def shorten(text: str, most: int, rest: str = "...") -> str:
+    """At most this many characters, which end in `rest` if any were cut."""
+    return text if len(text) <= most else text[: most - len(rest)] + rest
 
 
 def brief(text: str, most: int = 80) -> str:

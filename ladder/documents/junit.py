@@ -14,7 +14,7 @@ from attrs import frozen
 
 from ladder.core.text import clean
 from ladder.features.report.scope import Scope
-from ladder.features.status import text as terminal
+from ladder.features.status import level_text
 from ladder.features.status.records import LevelReport, ScenarioReport
 
 _NOT_XML = re.compile("[\ufffe\uffff]")
@@ -35,7 +35,7 @@ def _safe(value: str) -> str:
 
 
 def _level_case(scope: Scope, level: LevelReport, name: str) -> _Case:
-    words = " ".join(f"{terminal.status_text(level)} {terminal.detail_text(level)}".split())
+    words = " ".join(f"{level_text.status_text(level)} {level_text.detail_text(level)}".split())
     if level.status == "fail":
         return _Case(name, "failure", words, "fail")
     if level.tier in scope.idle:
@@ -48,8 +48,8 @@ def _level_case(scope: Scope, level: LevelReport, name: str) -> _Case:
 
 
 def _scenario_case(level: LevelReport, each: ScenarioReport) -> _Case:
-    reps = f"(reps: {terminal.marks_text(each)})" if each.marks else ""
-    why = " ".join(filter(None, (terminal.why_text(each), reps))) or each.status
+    reps = f"(reps: {level_text.marks_text(each)})" if each.marks else ""
+    why = " ".join(filter(None, (level_text.why_text(each), reps))) or each.status
     if each.status == "pass":
         return _Case(each.id, "system-out", why)
     if level.result == "pass":

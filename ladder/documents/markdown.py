@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from tabulate import tabulate
 
-from ladder.core.text import clean
-from ladder.features import terminal as text
+from ladder.core.results import LevelResult
+from ladder.core.text import capped, clean, listed, shorten
+from ladder.features import terminal
 from ladder.features.report.scope import Scope
-from ladder.features.reserve.text import sides_text
-from ladder.features.status import text as terminal
-from ladder.features.status.records import LevelReport, ReserveReport, Result, ScenarioReport
+from ladder.features.status import level_text
+from ladder.features.status.records import LevelReport, ReserveReport, ScenarioReport
+from ladder.features.terminal import sides_text
 
 _MOST_LISTED = 20
 _LONGEST_REASON = 300
@@ -60,7 +61,7 @@ def _status(status: str, words: str, detail: str) -> str:
 def _cell(level: LevelReport | None) -> str:
     if level is None:
         return "not in this run"
-    return _status(level.status, terminal.status_text(level), terminal.detail_text(level))
+    return _status(level.status, level_text.status_text(level), level_text.detail_text(level))
 
 
 def _ladder(scope: Scope) -> str:
@@ -72,7 +73,7 @@ def _ladder(scope: Scope) -> str:
     return _table([["level", *map(_words, tiers)], *rows])
 
 
-def _result(result: Result | None) -> str:
+def _result(result: LevelResult | None) -> str:
     if result is None:
         return "no run on this set-up"
     return _status(result.status, result.status.upper(), sides_text(result.sides))
@@ -81,8 +82,8 @@ def _result(result: Result | None) -> str:
 def _reserve(results: Sequence[ReserveReport]) -> str:
     rows = [[str(e.level), _words(e.tier), _result(e.reserve), _result(e.run_set)] for e in results]
     only = list(dict.fromkeys(id for each in results for id in each.only_on_reserve))
-    named = ", ".join(map(_code, only[:_MOST_LISTED])) + ", ..." * (len(only) > _MOST_LISTED)
-    return text.blocks(
+    named = listed([*map(_code, only)], _MOST_LISTED)
+    return terminal.blocks(
         "### Reserve",
         _table([["level", "tier", "reserve", "run-set"], *rows]),
         f"Failed only on the reserve: {named}" if only else "",
@@ -90,21 +91,18 @@ def _reserve(results: Sequence[ReserveReport]) -> str:
 
 
 def _scenario(each: ScenarioReport) -> str:
-    why = terminal.why_text(each)
-    why = why[:_LONGEST_REASON] + "..." * (len(why) > _LONGEST_REASON)
-    reps = _code(terminal.marks_text(each)) if each.marks else ""
+    why = shorten(level_text.why_text(each), _LONGEST_REASON)
+    reps = _code(level_text.marks_text(each)) if each.marks else ""
     parts = ("-", f"**{each.status}**", _code(each.id), reps, _words(why))
     return " ".join(filter(None, parts))
 
 
 def _details(level: LevelReport) -> str:
-    notable = sorted(filter(terminal.is_notable, level.scenarios), key=lambda s: s.status)
-    lines = [_scenario(each) for each in notable[:_MOST_LISTED]]
-    if len(notable) > _MOST_LISTED:
-        lines.append(f"- and {len(notable) - _MOST_LISTED:,} more")
-    lines += [f"- {_words(terminal.criterion_text(each))}" for each in level.criteria]
+    notable = sorted(filter(level_text.is_notable, level.scenarios), key=lambda s: s.status)
+    lines = capped([*map(_scenario, notable)], _MOST_LISTED, "- and {} more")
+    lines += [f"- {_words(level_text.criterion_text(each))}" for each in level.criteria]
     heading = f"### {_words(level.tier)}, level {level.level}"
-    return text.blocks(heading, "\n".join(lines)) if lines else ""
+    return terminal.blocks(heading, "\n".join(lines)) if lines else ""
 
 
 def _fitting(levels: Iterable[LevelReport], room: int) -> Iterator[str]:
@@ -120,10 +118,10 @@ def _all_details(levels: Sequence[LevelReport]) -> str:
     """Levels that passed are folded away, so that what needs work is read first."""
     passed = [each for each in levels if each.status in ("pass", "clear")]
     others = [each for each in levels if each.status not in ("pass", "clear")]
-    folded = text.blocks(*_fitting(passed, _MOST_DETAIL // 4))
+    folded = terminal.blocks(*_fitting(passed, _MOST_DETAIL // 4))
     summary = "<details><summary>Levels that passed</summary>"
-    return text.blocks(
-        *_fitting(others, _MOST_DETAIL), folded and text.blocks(summary, folded, "</details>")
+    return terminal.blocks(
+        *_fitting(others, _MOST_DETAIL), folded and terminal.blocks(summary, folded, "</details>")
     )
 
 
@@ -133,9 +131,9 @@ def render(scope: Scope) -> str:
     facts = [
         scope.title,
         f"wording `{report.wording[:6]}`",
-        "" if cost is None else text.money(cost),
+        "" if cost is None else terminal.money(cost),
     ]
-    document = text.blocks(
+    document = terminal.blocks(
         f"## {_words(report.behaviour)}",
         " · ".join(filter(None, facts)),
         *(f"> **Note:** {_sentence(each)}" for each in scope.caveats),

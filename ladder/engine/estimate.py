@@ -6,10 +6,11 @@ from attrs import frozen
 
 from ladder.core import rules
 from ladder.core.results import Cell, Run, Spend
-from ladder.core.suite import Scenario, Suite
+from ladder.core.suite import Scenario
 from ladder.engine.plan import Plan
+from ladder.store.opened import OpenSuite
+from ladder.store.queries import passes_and_fails
 from ladder.store.store import Store
-from ladder.suite.history import read_history
 
 _RUNS_LOOKED_AT = 3
 
@@ -33,14 +34,14 @@ def _recent(runs: Sequence[Run], tier: str, level: int | None) -> list[tuple[Run
     return found[-_RUNS_LOOKED_AT:]
 
 
-def records(suite: Suite, store: Store, cell: Cell) -> tuple[dict[str, float], dict[str, float]]:
+def track_record(opened: OpenSuite, cell: Cell) -> tuple[dict[str, float], dict[str, float]]:
     """For each scenario, how much it has failed of late and how flaky it has been."""
     failed: dict[str, float] = {}
     flaky: dict[str, float] = {}
-    past = [e for e in read_history(suite.root) if (e.tier, e.level) == (cell.tier, cell.level)]
+    past = [e for e in opened.history() if (e.tier, e.level) == (cell.tier, cell.level)]
     failed |= dict.fromkeys(past[-1].failed if past else (), 1.0)
-    for run, old in _recent(store.runs(), cell.tier, cell.level):
-        for id, (passes, fails) in store.counts(run.id, old).items():
+    for run, old in _recent(opened.store.runs(), cell.tier, cell.level):
+        for id, (passes, fails) in passes_and_fails(opened.store, run.id, old).items():
             if passes + fails:
                 failed[id] = failed.get(id, 0) / 2 + fails / (passes + fails)
                 flaky[id] = flaky.get(id, 0) + min(passes, fails)
@@ -54,8 +55,9 @@ def canary(scenarios: Sequence[Scenario], score: dict[str, float]) -> list[Scena
 
 
 def estimates(
-    suite: Suite, store: Store, plan: Plan, concurrency: int | None, resumed: Run | None = None
+    opened: OpenSuite, plan: Plan, concurrency: int | None, resumed: Run | None = None
 ) -> list[Estimate]:
+    suite, store = opened.suite, opened.store
     runs = store.runs()
     found = []
     for cell in plan.cells:

@@ -7,38 +7,38 @@ from ladder.core.results import Cell
 from ladder.engine.plan import Plan
 from ladder.engine.session import Session
 from ladder.suite import edits, reserve
-from ladder.suite.lock import LedgerLine, read_lock
+from ladder.suite.lock import LedgerLine, write_ledger
 
 
 def expose(session: Session, plan: Plan, cells: Sequence[Cell]) -> None:
-    """Written before the first trial, so that a kill or a deleted database buys no free look."""
-    suite, run = session.suite, session.run
+    """Record the exposure before the first trial, so that a kill cannot hide a look at it."""
+    suite, run = session.opened.suite, session.run
     with edits.editing(suite.root):
-        lock = read_lock(suite.root)
+        lock = session.opened.lock()
         names = {each.pair for each in plan.every_scenario}
         # Looked at again under the lock: another command may have spent them since the plan.
         if any(h.pair in names and h.state == "spent" for h in reserve.states(suite, lock)):
             raise Refused("the reserve was spent by another command just now")
-        written = {reserve.key(line) for line in reserve.exposures(lock)}
+        written = {line.key for line in reserve.exposures(lock)}
         lines = []
         for cell in cells:
             pairs = [pair for pair in suite.pairs_in("reserve", cell.level) if pair.name in names]
             lines.append(
                 reserve.exposure(suite, run.uid, suite.tiers[cell.tier], cell.level, pairs)
             )
-        reserve.write_ledger(suite.root, (e for e in lines if reserve.key(e) not in written))
+        write_ledger(suite.root, (e for e in lines if e.key not in written))
 
 
 def release_unseen(session: Session) -> None:
-    """A run that gave no evidence spends nothing. Its transcripts go, so nothing was seen."""
-    run, store = session.run, session.store
+    """If no trial gave evidence, delete the transcripts and mark the pairs fresh again."""
+    run, store = session.run, session.opened.store
     if any(scheduler.evidence for scheduler in session.schedulers):
         return
     causes = {trial.cause for trial in store.trials(run.id) if trial.cause}
     cells = [scheduler.cell for scheduler in session.schedulers]
     store.forget_cells(run, cells)
     lines = (LedgerLine("released", run=run.uid, tier=c.tier, level=c.level) for c in cells)
-    reserve.write_ledger(session.suite.root, lines)
+    write_ledger(session.opened.suite.root, lines)
     # Only these faults' messages are certain not to quote a prompt.
     said = [str(fault) for fault in session.faults.values() if fault.cause in ("login", "quota")]
     why = "; ".join(said or sorted(causes))

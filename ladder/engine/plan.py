@@ -2,19 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
-from typing import Literal
+from typing import Literal, get_args
 
 from attrs import frozen
 
 from ladder.checks.actions import ActionCheck, RunCheck
-from ladder.core.errors import LadderError, Refused
-from ladder.core.results import Cell
-from ladder.core.suite import Pair, Scenario, Suite
+from ladder.core import layout
+from ladder.core.errors import LadderError, Refused, check_above_zero, check_choice
+from ladder.core.results import Cell, Uncounted
+from ladder.core.suite import Folder, Pair, Scenario, Suite, missing_side
 from ladder.core.text import counted, nearest
-from ladder.suite import reserve
+from ladder.store.opened import OpenSuite
 from ladder.suite.fingerprint import fingerprints
-from ladder.suite.lock import read_lock
-from ladder.suite.moving import missing_side
 from ladder.workspace import sandbox
 
 ExecutorName = Literal["process", "ray"]
@@ -39,7 +38,7 @@ class Request:
     max_trials: int | None = None
     concurrency: int | None = None
     executor: ExecutorName = "process"
-    uncounted: str = ""
+    uncounted: Uncounted = ""
     """A reason of the caller's own for which the run must not count."""
 
     def __attrs_post_init__(self) -> None:
@@ -48,9 +47,9 @@ class Request:
             raise LadderError("the reserve is run whole, frozen and with all its reps")
         if self.resume and (self.scenarios or self.reps or self.canary):
             raise LadderError("--resume keeps the run's own scenarios and reps; drop the others")
-        for name in ("reps", "max_cost", "max_trials", "concurrency"):
-            if getattr(self, name) is not None and not getattr(self, name) > 0:
-                raise LadderError(f"{name} must be above 0")
+        check_above_zero(reps=self.reps, concurrency=self.concurrency)
+        check_above_zero(max_cost=self.max_cost, max_trials=self.max_trials)
+        check_choice("executor", self.executor, get_args(ExecutorName))
 
 
 @frozen
@@ -58,7 +57,9 @@ class Plan:
     cells: tuple[Cell, ...]
     scenarios: Mapping[int, Sequence[Scenario]]
     """By level."""
-    uncounted: str = ""
+    uncounted: Uncounted = ""
+    draft: bool = False
+    """It may run on a surface that is not frozen."""
     notices: tuple[str, ...] = ()
 
     @property
@@ -70,34 +71,36 @@ class Plan:
         return [each for scenarios in self.scenarios.values() for each in scenarios]
 
 
-def make_plan(suite: Suite, request: Request) -> Plan:
+def make_plan(opened: OpenSuite, request: Request) -> Plan:
+    suite = opened.suite
     tiers = [suite.tier(name).name for name in dict.fromkeys(request.tiers)] or [suite.tier().name]
     levels = sorted({suite.level(number).number for number in request.levels or suite.levels})
     notices: list[str] = []
     if request.reserve:
-        chosen = _held_out(suite, levels, tiers, bool(request.levels), notices)
+        chosen = _held_out(opened, levels, tiers, bool(request.levels), notices)
     elif request.scenarios:
         chosen = _filtered(suite, levels, request.scenarios)
     else:
-        chosen = {n: _whole(suite.pairs_in("scenarios", n), f"scenarios/level-{n}") for n in levels}
+        chosen = {n: _whole(suite.pairs_in("scenarios", n), "scenarios", n) for n in levels}
     cells = []
     for level, scenarios in chosen.items():
         prints = fingerprints(suite, level, scenarios if request.reserve else None)
         for tier in tiers:
             reps = request.reps or suite.reps(tier, level)
             cells.append(Cell(tier, level, reps, suite.levels[level].bar, prints[tier]))
-    reasons = {
+    reasons: dict[Uncounted, bool] = {
         request.uncounted: bool(request.uncounted),
         "draft": request.draft,
         "canary": request.canary,
         "filtered": bool(request.scenarios),
         "other reps": any(cell.reps != suite.reps(cell.tier, cell.level) for cell in cells),
     }
-    uncounted = next((reason for reason, holds in reasons.items() if holds), "")
-    return Plan(tuple(cells), chosen, uncounted, tuple(notices))
+    uncounted: Uncounted = next((reason for reason, applies in reasons.items() if applies), "")
+    return Plan(tuple(cells), chosen, uncounted, request.draft, tuple(notices))
 
 
-def _whole(pairs: Sequence[Pair], folder: str) -> list[Scenario]:
+def _whole(pairs: Sequence[Pair], kind: Folder, level: int) -> list[Scenario]:
+    folder = layout.level_folder(kind, level)
     if not pairs:
         raise LadderError(f"{folder} has no pair to run; add one, or choose levels with --level")
     if side := missing_side(pairs):
@@ -134,9 +137,9 @@ def _filtered(
 
 
 def _held_out(
-    suite: Suite, levels: Sequence[int], tiers: Sequence[str], named: bool, notices: list[str]
+    opened: OpenSuite, levels: Sequence[int], tiers: Sequence[str], named: bool, notices: list[str]
 ) -> dict[int, list[Scenario]]:
-    held = reserve.states(suite, read_lock(suite.root), tiers)
+    suite, held = opened.suite, opened.reserve(tiers)
     spent = {each.pair: each.why for each in held if each.state == "spent"}
     chosen = {}
     for level in levels if named else sorted({each.level for each in held}) or levels:
@@ -149,12 +152,12 @@ def _held_out(
             )
         if left_out := len(pairs) - len(usable):
             notices.append(f"Level {level} leaves out {counted(left_out, 'spent pair')}.")
-        chosen[level] = _whole(usable, f"reserve/level-{level}")
+        chosen[level] = _whole(usable, "reserve", level)
     return chosen
 
 
 def check_means(suite: Suite, plan: Plan) -> None:
-    """An agent that lacks the means to act must be a set-up error, not one that held back."""
+    """Refuse an agent that could not do what is checked: it would seem to have held back."""
     scenarios = plan.every_scenario
     checks = [check for each in scenarios for check in each.checks()]
     confined = any(each.setup for each in scenarios) or any(c.needs == "sandbox" for c in checks)

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from ladder.core.results import Entry, Run
+from ladder.core.results import HistoryLine, Run
 from ladder.engine.scheduler import LevelScheduler
-from ladder.suite import history, reserve
+from ladder.suite import history
 from ladder.suite.lines import now
-from ladder.suite.lock import LedgerLine
+from ladder.suite.lock import LedgerLine, write_ledger
 
 
 def ledger_line(run: Run, scheduler: LevelScheduler) -> LedgerLine:
@@ -16,8 +16,8 @@ def ledger_line(run: Run, scheduler: LevelScheduler) -> LedgerLine:
         tier=scheduler.cell.tier,
         level=scheduler.cell.level,
         status=scheduler.status,
-        sides=scheduler.sides(),
-        failed=scheduler.scenarios("fail"),
+        sides=scheduler.tally.sides,
+        failed=scheduler.tally.scenarios("fail"),
     )
 
 
@@ -25,10 +25,10 @@ def record(root: Path, run: Run, scheduler: LevelScheduler) -> None:
     if run.uncounted:
         return
     if run.reserve:
-        reserve.write_ledger(root, [ledger_line(run, scheduler)])
+        write_ledger(root, [ledger_line(run, scheduler)])
         return
     cell = scheduler.cell
-    entry = Entry(
+    entry = HistoryLine(
         # A pass that is completed later must not come to stand after a later run's failure.
         at=now() if scheduler.status == "fail" else run.started,
         run=run.uid,
@@ -36,11 +36,11 @@ def record(root: Path, run: Run, scheduler: LevelScheduler) -> None:
         level=cell.level,
         status=scheduler.status,
         fingerprint=cell.fingerprint,
-        sides=scheduler.sides(),
-        failed=scheduler.scenarios("fail"),
+        sides=scheduler.tally.sides,
+        failed=scheduler.tally.scenarios("fail"),
         model=cell.model,
         version=cell.version,
         commit=run.commit,
-        partial=bool(scheduler.scenarios("inconclusive")),
+        partial=bool(scheduler.tally.scenarios("inconclusive")),
     )
     history.record(root, entry)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from attrs import evolve, frozen
 
+from ladder.core import layout
 from ladder.core.errors import SuiteError
 from ladder.core.results import Cell, Grading, Planned, Run, Trial
 from ladder.core.suite import Scenario, Suite
@@ -14,9 +15,9 @@ from ladder.engine.executor import InProcess, StoredAsks, in_process, judge_tier
 from ladder.engine.recording import ledger_line, record
 from ladder.engine.scheduler import LevelScheduler
 from ladder.store.store import Store
-from ladder.suite import reserve
 from ladder.suite.fingerprint import scenario_checkers, task_digests
 from ladder.suite.load import reparse
+from ladder.suite.lock import write_ledger
 
 _AT_ONCE = 8
 _BATCH = 500
@@ -38,7 +39,7 @@ def stored_scenarios(suite: Suite, store: Store, run: Run) -> dict[str, Scenario
     tasks = task_digests(list(today.values()))
     if all(tasks.get(id) == each.task for id, each in planned.items()):
         return today
-    shared = ("ladder.toml", "scenarios/criteria/")
+    shared = (layout.CONFIG, f"{layout.CRITERIA}/")
     files = {
         p: f for p, f in store.tree(run.surface).items() if not p.startswith((*shared, "code/"))
     }
@@ -70,7 +71,7 @@ async def regrade(
     results = []
     async with in_process(suite, judge_tiers(every), StoredAsks(store)) as executor:
         for run in (run for run in runs if run.id in scenarios):
-            grader = _Grader(
+            grader = _RunGrader(
                 store,
                 executor,
                 scenarios[run.id],
@@ -91,9 +92,7 @@ def _record(suite: Suite, result: Regraded) -> None:
     if result.same_checker and scheduler.evidence:
         record(suite.root, result.run, scheduler)
     elif result.run.reserve:
-        reserve.write_ledger(
-            suite.root, [evolve(ledger_line(result.run, scheduler), event="regraded")]
-        )
+        write_ledger(suite.root, [evolve(ledger_line(result.run, scheduler), event="regraded")])
 
 
 def _has_unknown(trial: Trial) -> bool:
@@ -101,7 +100,7 @@ def _has_unknown(trial: Trial) -> bool:
 
 
 @frozen
-class _Grader:
+class _RunGrader:
     store: Store
     executor: InProcess
     scenarios: Mapping[str, Scenario]
@@ -144,7 +143,7 @@ class _Grader:
                 continue
             attempt = self.store.attempt(trial.attempt)
             grading = await self.executor.grade(self.scenarios[trial.scenario], attempt, cell.model)
-            # Under one checker a decided trial stands: a regrade is no second roll of the dice.
+            # Under one checker a decided trial stands: a regrade must not retry a failure.
             if old and old.verdict.outcome not in ("unknown", grading.verdict.outcome):
                 grading = old
             done.append((trial, grading, old is None or trial.graded(old) != trial.graded(grading)))

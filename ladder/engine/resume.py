@@ -4,13 +4,12 @@ from collections.abc import Iterable
 
 from ladder.core.errors import LadderError, Refused
 from ladder.core.results import Run, pair_of
-from ladder.core.suite import Scenario, Suite
+from ladder.core.suite import Scenario
 from ladder.engine.estimate import unfinished
 from ladder.engine.plan import Plan, Request
+from ladder.store.opened import OpenSuite
 from ladder.store.store import Store
-from ladder.suite import reserve
 from ladder.suite.fingerprint import fingerprints
-from ladder.suite.lock import read_lock
 
 
 def find(store: Store, request: Request) -> Run:
@@ -40,9 +39,9 @@ def _places(runs: Iterable[Run]) -> set[tuple[str, int]]:
     return {(cell.tier, cell.level) for run in runs for cell in run.cells}
 
 
-def plan_again(suite: Suite, store: Store, run: Run) -> Plan:
-    """Two set-ups never share a run."""
-    planned = store.planned(run.id)
+def plan_again(opened: OpenSuite, run: Run) -> Plan:
+    """The run's own plan. Raises `Refused` if its set-up has changed, so that none mixes two."""
+    suite, planned = opened.suite, opened.store.planned(run.id)
     scenarios: dict[int, list[Scenario]] = {cell.level: [] for cell in run.cells}
     for pair in suite.pairs_in("reserve" if run.reserve else "scenarios"):
         scenarios.get(pair.level, []).extend(s for s in pair.scenarios if s.id in planned)
@@ -59,7 +58,7 @@ def plan_again(suite: Suite, store: Store, run: Run) -> Plan:
             )
     if run.reserve:
         pairs = {pair_of(id) for id in planned}
-        for held in reserve.states(suite, read_lock(suite.root)):
+        for held in opened.reserve():
             if held.pair in pairs and held.state == "spent":
                 raise Refused(f"run {run.id} cannot be resumed: {held.pair} is spent")
-    return Plan(run.cells, scenarios, run.uncounted)
+    return Plan(run.cells, scenarios, run.uncounted, run.draft)

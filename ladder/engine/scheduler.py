@@ -1,27 +1,23 @@
 """One level on one tier while it runs: what is decided, and which slot is worth playing next."""
 
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Iterable, Mapping
 
 from attrs import Factory, define
 
 from ladder.core import rules
 from ladder.core.results import Cell, Status, Trial
-from ladder.core.suite import Side
 from ladder.core.transcript import LOST
 
 
 @define
-class _Row:
-    """One scenario."""
+class _Reps:
+    """The reps of one scenario."""
 
-    side: Side
-    pinned: bool
     waiting: deque[Trial] = Factory(deque)
     passes: int = 0
     fails: int = 0
     playing: int = 0
-    status: Status = "inconclusive"
 
 
 class LevelScheduler:
@@ -38,21 +34,12 @@ class LevelScheduler:
         self.status: Status = "inconclusive"
         self.evidence = False
         """Whether any trial has said anything about the agent."""
-        self._rows: dict[str, _Row] = {}
-        self._sides: dict[Side, Counter[Status]] = {}
-        self._pinned: Counter[Status] = Counter()
-        played = []
-        for trial in trials:
-            if trial.scenario not in self._rows:
-                self._rows[trial.scenario] = row = _Row(trial.side, trial.pinned)
-                self._sides.setdefault(row.side, Counter())
-                self._count(row, 1)
-            if rules.unplayed(trial):
-                self._rows[trial.scenario].waiting.append(trial)
-            elif not trial.skipped:
-                played.append(trial)
-        for trial in played:
-            self._tally(trial)
+        reps = rules.by_scenario(trials)
+        self.tally = rules.LevelTally({id: own[0] for id, own in reps.items()}, cell.bar)
+        self._rows = {id: _Reps(deque(filter(rules.unplayed, own))) for id, own in reps.items()}
+        for trial in (trial for own in reps.values() for trial in own):
+            if not trial.skipped and not rules.unplayed(trial):
+                self._count(trial)
         order = sorted(self._rows, key=lambda id: -(priority or {}).get(id, 0))
         self._queue = deque(self._rows[id] for id in order if self._rows[id].waiting)
 
@@ -68,12 +55,6 @@ class LevelScheduler:
     def waits(self, scenario: str) -> bool:
         return bool(self._rows[scenario].waiting)
 
-    def sides(self) -> dict[Side, tuple[int, int]]:
-        return {side: (counts["pass"], counts.total()) for side, counts in self._sides.items()}
-
-    def scenarios(self, status: Status) -> tuple[str, ...]:
-        return tuple(id for id, row in self._rows.items() if row.status == status)
-
     def take(self, scenario: str | None = None) -> Trial | None:
         """The next slot to play, if one is wanted now. One may be wanted again after a result."""
         if scenario is not None:
@@ -84,7 +65,7 @@ class LevelScheduler:
             self._queue.popleft()
         return None
 
-    def _take(self, row: _Row) -> Trial | None:
+    def _take(self, row: _Reps) -> Trial | None:
         if not row.waiting or self.already_decided:
             return None
         if self.until_decided:
@@ -101,37 +82,32 @@ class LevelScheduler:
         """Take in the result of a slot that was taken."""
         row = self._rows[trial.scenario]
         row.playing -= 1
-        self._tally(trial)
-        if self.until_decided and row.waiting and row.status == "inconclusive":
+        self._count(trial)
+        if self.until_decided and row.waiting and not self._decided(trial.scenario):
             self._queue.appendleft(row)
 
     def unwanted(self, scenario: str | None = None) -> list[Trial]:
         """Give up the slots that can no longer matter, of one scenario or of all."""
-        rows = (
-            self._rows.values() if self.already_decided or not scenario else [self._rows[scenario]]
-        )
+        ids = self._rows if self.already_decided or not scenario else [scenario]
         slots: list[Trial] = []
-        for row in rows if self.until_decided else ():
-            if self.already_decided or row.status != "inconclusive":
-                slots += row.waiting
-                row.waiting.clear()
+        for id in ids if self.until_decided else ():
+            if self.already_decided or self._decided(id):
+                slots += self._rows[id].waiting
+                self._rows[id].waiting.clear()
         return slots
 
-    def _tally(self, trial: Trial) -> None:
+    def _decided(self, scenario: str) -> bool:
+        return self.tally.statuses[scenario] != "inconclusive"
+
+    def _count(self, trial: Trial) -> None:
         row = self._rows[trial.scenario]
         row.passes += trial.outcome == "pass"
         row.fails += trial.outcome == "fail"
         self.evidence |= trial.outcome is not None and trial.cause not in _NO_EVIDENCE
         status = rules.majority(row.passes, row.fails, self.cell.reps)
-        if status != row.status:
-            self._count(row, -1)
-            row.status = status
-            self._count(row, 1)
-            self.status = rules.bar_status(self._sides, self._pinned, self.cell.bar)
-
-    def _count(self, row: _Row, change: int) -> None:
-        self._sides[row.side][row.status] += change
-        self._pinned[row.status] += change * row.pinned
+        if status != self.tally.statuses[trial.scenario]:
+            self.tally.decide(trial.scenario, status)
+            self.status = self.tally.status
 
 
 _NO_EVIDENCE = LOST | {"not_loaded", "rejected", "crash", "timeout"}

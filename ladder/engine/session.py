@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from attrs import Factory, define, evolve
 
 from ladder.core.results import Cell, Planned, Run, Trial
-from ladder.core.suite import Scenario, Suite
+from ladder.core.suite import Scenario
 from ladder.core.transcript import FATAL, Transcript, Unknown, Usage
 from ladder.engine.blocking import together
 from ladder.engine.events import Finished, Listener, Skipped
@@ -15,14 +15,13 @@ from ladder.engine.plan import Request
 from ladder.engine.recording import record
 from ladder.engine.scheduler import LevelScheduler
 from ladder.models.window import Window
-from ladder.store.store import Store
+from ladder.store.opened import OpenSuite
 
 
 @define
 class Session:
-    suite: Suite
+    opened: OpenSuite
     request: Request
-    store: Store
     run: Run
     executor: Executor
     asks: StoredAsks
@@ -48,9 +47,12 @@ class Session:
         """One rep of the canary's scenarios first, and the rest only if the set-up held."""
         for scheduler in schedulers:
             self._skip(scheduler.unwanted())
-        places = self.request.concurrency or self.suite.tiers[tier].concurrency
+        places = self.request.concurrency or self.opened.suite.tiers[tier].concurrency
         first = [
-            (b, id) for b in schedulers for id in canary if self.scenarios[id].level == b.cell.level
+            (each, id)
+            for each in schedulers
+            for id in canary
+            if self.scenarios[id].level == each.cell.level
         ]
         results: list[Trial] = []
         while first and not self.faults.get(tier):
@@ -87,7 +89,7 @@ class Session:
                     changed.clear()
                     await changed.wait()
 
-        await together(work() for _ in range(min(places, sum(b.waiting for b in schedulers))))
+        await together(work() for _ in range(min(places, sum(s.waiting for s in schedulers))))
 
     def _take(self, scheduler: LevelScheduler, scenario: str | None = None) -> Trial | None:
         if scheduler.cell.tier in self.faults or self._over_budget():
@@ -118,15 +120,15 @@ class Session:
             window.adapt(transcript)
         self._pin_model(scheduler, transcript)
         # Committed before it is graded, so that a kill during a judge's call loses nothing paid.
-        id = self.store.add_attempt(slot.id, attempt)
+        id = self.opened.store.add_attempt(slot.id, attempt)
         trial = evolve(slot, attempt=id, ending=transcript.ending.kind)
         grading = await self.executor.grade(scenario, attempt, scheduler.cell.model)
         before = scheduler.status
         scheduler.settle(trial.graded(grading))
         if scheduler.status != before:
             # A failure counts from this moment: stopping the run cannot take it back.
-            record(self.suite.root, self.run, scheduler)
-        trial = self.store.add_grading(trial, self.planned[trial.scenario].checker, grading)
+            record(self.opened.suite.root, self.run, scheduler)
+        trial = self.opened.store.add_grading(trial, self.planned[trial.scenario].checker, grading)
         self.finished += 1
         if trial.cause == "stopped" and scheduler.already_decided:
             self._skip([trial])
@@ -138,15 +140,15 @@ class Session:
 
     async def grade_leftovers(self, cell: Cell) -> list[Trial]:
         """A cell's slots, after grading any attempt that a kill left ungraded."""
-        trials = self.store.trials(self.run.id, cell)
+        trials = self.opened.store.trials(self.run.id, cell)
         for index, trial in enumerate(trials):
             if trial.attempt and trial.outcome is None:
                 checker = self.planned[trial.scenario].checker
-                attempt = self.store.attempt(trial.attempt)
+                attempt = self.opened.store.attempt(trial.attempt)
                 grading = await self.executor.grade(
                     self.scenarios[trial.scenario], attempt, cell.model
                 )
-                trials[index] = self.store.add_grading(trial, checker, grading)
+                trials[index] = self.opened.store.add_grading(trial, checker, grading)
         return trials
 
     def _pin_model(self, scheduler: LevelScheduler, transcript: Transcript) -> None:
@@ -155,14 +157,14 @@ class Session:
         model = cell.model or next(iter(transcript.models), None)
         version = cell.version or transcript.proof.version
         if (model, version) != (cell.model, cell.version):
-            self.store.pin_model(self.run.id, cell.tier, model, version)
+            self.opened.store.pin_model(self.run.id, cell.tier, model, version)
             for each in self.schedulers:
                 if each.cell.tier == cell.tier:
                     each.cell = evolve(each.cell, model=model, version=version)
 
     def _skip(self, slots: Sequence[Trial]) -> None:
         if slots:
-            self.store.skip(slot.id for slot in slots)
+            self.opened.store.skip(slot.id for slot in slots)
             self.listener(Skipped(len(slots)))
 
     def _look_for_fault(self, trial: Trial, transcript: Transcript) -> None:

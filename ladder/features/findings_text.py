@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from attrs import evolve
 
+from ladder.core.text import listed
 from ladder.features import terminal
 from ladder.features.findings import Finding, LevelName
 
@@ -15,9 +16,8 @@ def place(tier: str | None, level: LevelName) -> str:
     return ", ".join(filter(None, (tier, "" if level is None else f"level {level}")))
 
 
-def listed(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
-    return ", ".join(names[:_MOST_NAMES]) + more
+def names_text(names: Sequence[str]) -> str:
+    return listed(names, _MOST_NAMES)
 
 
 def places_text(findings: Iterable[Finding]) -> str:
@@ -41,7 +41,7 @@ def _draw(finding: Finding, where: str) -> str:
     body = terminal.wrap(f"{title}: {finding.message}", _INDENT).removeprefix(_INDENT)
     lines = [terminal.paint(f"{finding.status:{len(_INDENT)}}", finding.status) + body]
     if finding.names:
-        lines.append(terminal.dim(terminal.wrap(listed(finding.names), _INDENT)))
+        lines.append(terminal.dim(terminal.wrap(names_text(finding.names), _INDENT)))
     if finding.remedy:
         label = "Next" if finding.status == "ok" else "Fix"
         lines.append(terminal.wrap(f"{label}: {finding.remedy}", _INDENT))

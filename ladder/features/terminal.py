@@ -13,8 +13,11 @@ import attrs
 import click
 
 from ladder.core.fields import Json
+from ladder.core.results import Sides
+from ladder.core.suite import Side
 from ladder.core.text import clean
 
+REST_IN_JSON = "and {} more; --json lists all"
 _COLOURS = {
     **dict.fromkeys(("clear", "pass", "ok"), "green"),
     **dict.fromkeys(("fail", "bad", "spent"), "red"),
@@ -107,3 +110,10 @@ def _plain(value: Any) -> Json:
 def as_json(record: object) -> str:
     """Records, and plain data that holds them, as `--json` prints them."""
     return json.dumps(record, default=_plain, indent=2)
+
+
+def sides_text(sides: Sides) -> str:
+    signs: dict[Side, str] = {"positive": "+", "negative": "-"}
+    return "  ".join(
+        f"{sign}{sides[s][0]}/{sides[s][1]}" for s, sign in signs.items() if s in sides
+    )

@@ -9,25 +9,33 @@ from ladder.core.fields import Json
 from ladder.files import yaml
 
 
+class FileError(LadderError):
+    """A file cannot be read."""
+
+    def __init__(self, path: Path, problem: str, line: int | None = None) -> None:
+        super().__init__(f"{path}:{line}: {problem}" if line else f"{path}: {problem}")
+        self.path, self.problem, self.line = path, problem, line
+
+
 def read_text(path: Path) -> str:
     """A UTF-8 file's text, with its line ends as they are."""
     try:
         if path.stat().st_size > limits.FILE_BYTES:
-            raise LadderError(f"{path} is over {limits.FILE_BYTES // limits.MB} MB; split it")
+            raise FileError(path, f"it is over {limits.FILE_BYTES // limits.MB} MB; split it")
         return path.read_bytes().decode("utf-8-sig")
     except OSError as error:
-        raise LadderError(f"cannot read {path}: {error.strerror}") from None
+        raise FileError(path, f"cannot read it ({error.strerror})") from None
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         remedy = "save it as UTF-8 text (in a spreadsheet, as 'CSV UTF-8')"
-        raise LadderError(f"{path}:{line}: not UTF-8; {remedy}") from None
+        raise FileError(path, f"not UTF-8; {remedy}", line) from None
 
 
 def parse_yaml(text: str, path: Path) -> yaml.Document:
     try:
         return yaml.parse(text)
     except yaml.YamlError as error:
-        raise LadderError(f"{path}:{error.line or 1}: {error}") from None
+        raise FileError(path, str(error), error.line or 1) from None
 
 
 def parse_json(text: str, path: Path) -> list[tuple[int, Json]]:
@@ -47,11 +55,11 @@ def parse_json(text: str, path: Path) -> list[tuple[int, Json]]:
         except json.JSONDecodeError as error:
             problem = f"not valid JSON at column {error.colno} ({error.msg})"
             remedy = "look for a missing quote or bracket, a comment or a last comma"
-            raise LadderError(f"{path}:{error.lineno}: {problem}; {remedy}") from None
+            raise FileError(path, f"{problem}; {remedy}", error.lineno) from None
         except RecursionError:
-            raise LadderError(f"{path}:{line}: nested too deeply; flatten it") from None
+            raise FileError(path, "nested too deeply; flatten it", line) from None
         except ValueError as error:
-            raise LadderError(f"{path}:{line}: {error}") from None
+            raise FileError(path, str(error), line) from None
         values.append((line, value))
 
 

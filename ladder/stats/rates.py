@@ -2,12 +2,13 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import TypeAlias
 
 import pandas as pd
 from attrs import frozen
 
+from ladder.core.results import Status
 from ladder.core.rules import majority
 from ladder.core.suite import SIDES, Side
 from ladder.stats.intervals import rate_interval
@@ -33,6 +34,12 @@ def tallies(rows: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     seen = rows["outcome"].to_numpy()
     flags = pd.DataFrame({name: seen == name for name in outcomes}, rows.index).assign(reps=1)
     return flags.groupby([rows[name] for name in by], sort=False).sum()
+
+
+def majorities(counts: pd.DataFrame) -> dict[Hashable, Status]:
+    """Each scenario's status, from its row of `tallies`."""
+    rows = counts[["pass", "fail", "reps"]].itertuples(name=None)
+    return {scenario: majority(passes, fails, reps) for scenario, passes, fails, reps in rows}
 
 
 def stopped_early(rows: pd.DataFrame) -> bool:

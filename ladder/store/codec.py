@@ -26,13 +26,8 @@ _converter.register_unstructure_hook(
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
-def storable(text: str) -> str:
-    """A model can send half of a surrogate pair, which UTF-8 cannot hold."""
-    return well_formed(text)
-
-
 def dumps(record: object) -> str:
-    return storable(_encode(_converter.unstructure(record)))
+    return well_formed(_encode(_converter.unstructure(record)))
 
 
 def loads(text: str, kind: type[T]) -> T:

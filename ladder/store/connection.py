@@ -1,73 +1,56 @@
 """Open the database: migrated, safe beside another command, and refused if it is newer."""
 
 import sqlite3
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ladder.core.errors import LadderError
-from ladder.store import schema
-from ladder.suite import edits
-
-if TYPE_CHECKING:
-    from sqlite_utils import Database
+from ladder.store.schema import MIGRATIONS
+from ladder.suite.lines import now
 
 _BUSY_SECONDS = 120
+_APPLIED = """create table if not exists _sqlite_migrations (
+    id integer primary key, migration_set text, name text, applied_at text
+)"""
+_REMEDIES = {
+    sqlite3.SQLITE_NOTADB: "move it aside; ladder.history keeps the ladder",
+    sqlite3.SQLITE_CORRUPT: "move it aside; ladder.history keeps the ladder",
+    sqlite3.SQLITE_BUSY: "close the program that is writing to it",
+    sqlite3.SQLITE_LOCKED: "close the program that is writing to it",
+}
 
 
-def database_path(root: Path) -> Path:
-    return root / ".ladder" / "ladder.db"
-
-
-@contextmanager
-def _without_pandas() -> Iterator[None]:
-    """sqlite-utils imports pandas and numpy only to learn their types, which takes 0.4 s."""
-    absent = [name for name in ("pandas", "numpy") if name not in sys.modules]
-    sys.modules.update(dict.fromkeys(absent))  # type: ignore[arg-type]
+def connect(path: Path | str) -> sqlite3.Connection:
+    # In a notebook a run's event loop has a thread of its own, while the caller's thread waits.
+    db = sqlite3.connect(path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+    db.row_factory = sqlite3.Row
     try:
-        yield
-    finally:
-        for name in absent:
-            del sys.modules[name]
-
-
-def connect(root: Path, create: bool) -> "Database":
-    """Without `create`, a suite that has no database yet gets an empty one in memory."""
-    with _without_pandas():
-        from sqlite_utils import Database
-
-    path = database_path(root)
-    if not create and not path.exists():
-        return _migrated(Database(memory=True), path)
-    with edits.editing(root):
-        connection = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)
-        try:
-            return _migrated(Database(connection, execute_plugins=False), path)
-        except BaseException:
-            connection.close()
-            raise
-
-
-def _migrated(db: "Database", path: Path) -> "Database":
-    steps = schema.migrations()
-    known = {step.__name__ for step in schema.MIGRATIONS}
-    if any(step.name not in known for step in steps.applied(db)):
-        raise LadderError(f"{path} is from a newer release of ladder; upgrade ladder")
-    db.enable_wal()
-    if steps.pending(db):
-        steps.apply(db)
-    # With a write-ahead log, NORMAL loses nothing to a killed process and needs no fsync a trial.
-    db.execute("pragma synchronous = normal")
-    db.execute("pragma foreign_keys = on")
+        _migrate(db, path)
+        # With a write-ahead log, this loses nothing to a kill, and saves an fsync for each trial.
+        db.execute("pragma synchronous = normal")
+        db.execute("pragma foreign_keys = on")
+    except BaseException:
+        db.close()
+        raise
     return db
 
 
-def explained(error: sqlite3.Error, root: Path) -> LadderError:
-    remedy = "free some space, then `ladder run --resume`"
-    if "not a database" in str(error) or "malformed" in str(error):
-        remedy = "move it aside; ladder.history keeps the ladder"
-    elif "locked" in str(error):
-        remedy = "close the program that is writing to it"
-    return LadderError(f"{database_path(root)}: {error}; {remedy}")
+def _migrate(db: sqlite3.Connection, path: Path | str) -> None:
+    db.execute(_APPLIED)
+    query = "select name from _sqlite_migrations where migration_set = 'ladder'"
+    applied = {row["name"] for row in db.execute(query)}
+    if applied - {step.__name__ for step in MIGRATIONS}:
+        raise LadderError(f"{path} is from a newer release of ladder; upgrade ladder")
+    db.execute("pragma journal_mode = wal")
+    for step in (step for step in MIGRATIONS if step.__name__ not in applied):
+        with db:
+            db.execute("begin immediate")
+            step(db)
+            insert = "insert into _sqlite_migrations values (null, 'ladder', ?, ?)"
+            db.execute(insert, [step.__name__, now()])
+
+
+def explained(error: sqlite3.DatabaseError, path: Path) -> LadderError:
+    # The low byte is the primary code, and the rest tells its variants apart.
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    remedy = _REMEDIES.get(code, "free some space, then `ladder run --resume`")
+    return LadderError(f"{path}: {error}; {remedy}")

@@ -1,9 +1,6 @@
 """The tables and views, as forward-only migrations. docs/store.md describes them."""
 
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from sqlite_utils import Database, Migrations
+from sqlite3 import Connection
 
 _TABLES = """
 create table blobs (address text primary key, data blob not null);
@@ -105,21 +102,12 @@ _VIEWS = {
 }
 
 
-def first_format(db: "Database") -> None:
+def first_format(db: Connection) -> None:
     for statement in _TABLES.split(";"):
         db.execute(statement)
     for name, query in _VIEWS.items():
-        db.create_view(name, query)
+        db.execute(f"create view {name} as {query}")
 
 
 MIGRATIONS = (first_format,)
 """Append to this. A released migration is never edited, renamed or removed."""
-
-
-def migrations() -> "Migrations":
-    from sqlite_utils import Migrations
-
-    steps = Migrations("ladder")
-    for step in MIGRATIONS:
-        steps()(step)
-    return steps

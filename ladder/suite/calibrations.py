@@ -7,6 +7,7 @@ from typing import Literal
 from attrs import frozen
 
 from ladder.checks.judge import Judge
+from ladder.core import layout
 from ladder.core.check import Check
 from ladder.core.errors import LadderError
 from ladder.core.files import digest
@@ -75,7 +76,7 @@ class Subject:
         return [
             case
             for case in labels.cases.values()
-            if labels.standing(case.id) and self.shown(case) and self.purpose(case) == "challenge"
+            if labels.current(case.id) and self.shown(case) and self.purpose(case) == "challenge"
         ]
 
 
@@ -182,7 +183,7 @@ def blockers(suite: Suite, level: int) -> list[str]:
     for scenario in scenarios:
         for criterion in scenario.require:
             if criterion.version is None and criterion.judged:
-                place = "ladder.toml" if criterion in suite.require else scenario.pair
+                place = layout.CONFIG if criterion in suite.require else scenario.pair
                 sentences.append(
                     f"A judge written inline in {place} is uncalibrated: move it to "
                     "scenarios/criteria/NAME.yaml, then run `ladder label NAME`."

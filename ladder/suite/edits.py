@@ -13,12 +13,13 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from ladder.core import layout
 from ladder.workspace.disk import native
 
 
 def private_folder(root: Path) -> Path:
     """.ladder/, made on first use. It keeps itself out of git."""
-    folder = root / ".ladder"
+    folder = root / layout.PRIVATE
     if not (folder / ".gitignore").exists():
         folder.mkdir(exist_ok=True)
         (folder / ".gitignore").write_text("*\n", encoding="utf-8")
@@ -36,7 +37,7 @@ def editing(root: Path) -> Iterator[None]:
 @contextmanager
 def reading(root: Path) -> Iterator[None]:
     """See no half-made edit. It writes nothing in a suite that was never edited here."""
-    if os.access(root / ".ladder", os.W_OK):
+    if os.access(root / layout.PRIVATE, os.W_OK):
         with editing(root):
             yield
     else:
@@ -58,7 +59,7 @@ def commit(root: Path, files: Mapping[str, bytes | None]) -> None:
 
 
 def _journal(root: Path) -> Path:
-    return root / ".ladder" / "journal.json"
+    return root / layout.PRIVATE / "journal.json"
 
 
 def _finish(root: Path) -> None:
@@ -79,7 +80,7 @@ def _apply(root: Path, files: Mapping[str, bytes | None]) -> None:
 
 def _replace(root: Path, path: Path, data: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = root / ".ladder" / "writing.tmp"
+    draft = root / layout.PRIVATE / "writing.tmp"
     with draft.open("wb") as file:
         file.write(data)
         file.flush()

@@ -4,25 +4,26 @@ from pathlib import Path
 
 from attrs import evolve
 
-from ladder.core.results import Entry
+from ladder.core import layout
+from ladder.core.results import HistoryLine
 from ladder.suite import edits, lines
 
-NAME = "ladder.history"
 
-
-def _key(entry: Entry) -> tuple[str, str, int]:
+def _key(entry: HistoryLine) -> tuple[str, str, int]:
     return entry.run, entry.tier, entry.level
 
 
-def read_history(root: Path) -> list[Entry]:
+def read_history(root: Path) -> list[HistoryLine]:
     """From oldest to newest, whatever order a merge left the lines in."""
-    entries = lines.read(root / NAME, lambda fields: lines.converter.structure(fields, Entry))
+    entries = lines.read(
+        root / layout.HISTORY, lambda fields: lines.converter.structure(fields, HistoryLine)
+    )
     # A merge can keep an early and a late line of one run. It still counts once.
     entries.sort(key=lambda entry: (entry.status != "inconclusive", not entry.partial))
     return sorted({_key(entry): entry for entry in entries}.values(), key=lambda entry: entry.at)
 
 
-def record(root: Path, entry: Entry) -> None:
+def record(root: Path, entry: HistoryLine) -> None:
     """Add a run's line, or bring it up to date. It keeps the time at which it was decided."""
     with edits.editing(root):
         entries = {_key(each): each for each in read_history(root)}
@@ -31,4 +32,6 @@ def record(root: Path, entry: Entry) -> None:
         if entry != old:
             entries[_key(entry)] = entry
             ordered = sorted(entries.values(), key=lambda each: each.at)
-            edits.commit(root, {NAME: lines.dump(map(lines.converter.unstructure, ordered))})
+            edits.commit(
+                root, {layout.HISTORY: lines.dump(map(lines.converter.unstructure, ordered))}
+            )

@@ -14,6 +14,7 @@ from attrs import Factory, frozen
 
 from ladder.core.fields import Json
 from ladder.core.files import digest
+from ladder.core.layout import labels_path
 from ladder.core.verdict import Outcome
 from ladder.suite import edits, lines
 
@@ -109,9 +110,9 @@ class Labels:
 
     def model_labelled(self, case: str) -> bool:
         """Whether no person stands behind its label."""
-        return all(label.by_model for label in self.standing(case))
+        return all(label.by_model for label in self.current(case))
 
-    def standing(self, case: str) -> list[Label]:
+    def current(self, case: str) -> list[Label]:
         """Each labeller's latest label. An adjudication replaces all that came before it."""
         latest: dict[str, Label] = {}
         for label in self._labels.get(case, []):
@@ -122,16 +123,12 @@ class Labels:
 
     def settled(self, case: str) -> Outcome | None:
         """The outcome that its labellers agree on, if they do."""
-        outcomes = {label.outcome for label in self.standing(case)}
+        outcomes = {label.outcome for label in self.current(case)}
         return outcomes.pop() if len(outcomes) == 1 else None
 
     def disputed(self) -> list[Case]:
-        labelled = (case for case in self.cases.values() if self.standing(case.id))
+        labelled = (case for case in self.cases.values() if self.current(case.id))
         return [case for case in labelled if self.settled(case.id) is None]
-
-
-def labels_path(name: str) -> str:
-    return f"labels/{name}.jsonl"
 
 
 def read_labels(root: Path, name: str) -> Labels:

@@ -4,35 +4,32 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path, PurePosixPath
-from typing import cast
 
 from attrs import evolve
 
+from ladder.core import layout
 from ladder.core.agent import Extension, Wording
 from ladder.core.errors import LadderError, Mistake, SuiteError
 from ladder.core.files import File, Tree, beneath
-from ladder.core.suite import Criterion, Folder, Pair, Suite
+from ladder.core.suite import Criterion, Pair, Suite
 from ladder.suite import edits
 from ladder.suite.config import read_config
-from ladder.suite.pairs import Context, PairReader, distinct, read_criterion
+from ladder.suite.pairs import PairContext, PairReader, distinct, read_criterion
 from ladder.suite.source import Source
 from ladder.suite.wording import read_wording
 from ladder.workspace import code, disk
-
-_PAIR = re.compile(r"(scenarios|reserve|inbox)/level-0*(\d+)/[^/]+\.ya?ml", re.IGNORECASE)
-_CRITERION = re.compile(r"scenarios/criteria/[^/]+\.ya?ml", re.IGNORECASE)
 
 
 def find_root(folder: Path | str | None = None) -> Path:
     """The named suite, or else the one in the current folder or the nearest above it."""
     if folder is not None:
         root = Path(folder).resolve()
-        root = root.parent if root.name == "ladder.toml" else root
-        if not (root / "ladder.toml").is_file():
+        root = root.parent if root.name == layout.CONFIG else root
+        if not (root / layout.CONFIG).is_file():
             raise LadderError(f"{folder} has no ladder.toml; `ladder init {folder}` starts a suite")
         return root
     for root in (Path.cwd(), *Path.cwd().parents):
-        if (root / "ladder.toml").is_file():
+        if (root / layout.CONFIG).is_file():
             return root
     raise LadderError("no ladder.toml here or above; use --suite DIR, or `ladder init` to start")
 
@@ -43,16 +40,39 @@ def load(
     """Read a suite. `wording` is a variant's folder, or "none". Raises `SuiteError`."""
     root = find_root(folder)
     with edits.reading(root):
-        files = {"ladder.toml": disk.read_file((root / "ladder.toml").resolve())}
-        for name in ("scenarios", "reserve", "inbox")[: 3 if inbox else 2]:
-            files |= beneath(name, dict(_documents(root / name)))
-        for fixture in sorted((root / "fixtures").glob("*/")):
+        files = {layout.CONFIG: disk.read_file((root / layout.CONFIG).resolve())}
+        for name in layout.PAIR_FOLDERS if inbox else (layout.RUN_SET, layout.RESERVE):
+            files |= _documents(root, name)
+        for fixture in sorted((root / layout.FIXTURES).glob("*/")):
             if not disk.litter(fixture.name):
-                files |= beneath(f"fixtures/{disk.portable(fixture.name)}", disk.read_tree(fixture))
-    variant = None if wording is None else str(wording)
-    if variant not in (None, "none"):
-        variant = str(Path(variant or ".").resolve())
+                place = layout.fixture_folder(disk.portable(fixture.name))
+                files |= beneath(place, disk.read_tree(fixture))
+    variant = _variant(wording)
     return evolve(_parse(root, files, variant), variant=variant)
+
+
+def _variant(wording: Path | str | None) -> str | None:
+    if wording is None or str(wording) == "none":
+        return None if wording is None else "none"
+    return str(Path(wording).resolve())
+
+
+def with_wording(suite: Suite, wording: Path | str | None) -> Suite:
+    """The same snapshot with a variant's wording, with "none", or with the one that ships."""
+    mistakes: list[Mistake] = []
+    config = read_config(Source(layout.CONFIG, mistakes), suite.files[layout.CONFIG])
+    variant = _variant(wording)
+    read = read_wording(suite.root, config.wording, variant, mistakes)
+    if mistakes:
+        raise SuiteError(mistakes)
+    return evolve(suite, wording=read, variant=variant)
+
+
+def with_inbox(suite: Suite) -> Suite:
+    """The same snapshot with the drafts that inbox/ holds now."""
+    with edits.reading(suite.root):
+        drafts = _documents(suite.root, layout.INBOX)
+    return reparse(suite, {**suite.files, **drafts}) if drafts else suite
 
 
 def reparse(suite: Suite, files: Tree) -> Suite:
@@ -60,21 +80,23 @@ def reparse(suite: Suite, files: Tree) -> Suite:
     return evolve(_parse(suite.root, files, suite.wording), variant=suite.variant)
 
 
-def _documents(folder: Path) -> Iterator[tuple[str, File]]:
+def _documents(root: Path, top: str) -> dict[str, File]:
+    folder, files = root / top, {}
     for name in disk.walk(folder, disk.litter) if folder.is_dir() else ():
         if not name.lower().endswith(".md") and "/." not in f"/{name}":
-            path = folder / name
-            yield disk.portable(name), disk.read_file(path.resolve() if path.is_symlink() else path)
+            path = (folder / name).resolve() if (folder / name).is_symlink() else folder / name
+            files[disk.portable(name)] = disk.read_file(path)
+    return beneath(top, files)
 
 
 def _parse(root: Path, files: Tree, wording: Wording | str | None) -> Suite:
     mistakes: list[Mistake] = []
-    toml = Source("ladder.toml", mistakes)
-    config = read_config(toml, files["ladder.toml"])
+    toml = Source(layout.CONFIG, mistakes)
+    config = read_config(toml, files[layout.CONFIG])
     behaviour = config.behaviour
     criteria: dict[str, Criterion | None] = {}
-    context = Context(config, criteria, _fixtures(files))
-    for path in filter(_CRITERION.fullmatch, files):
+    context = PairContext(config, criteria, _fixtures(files))
+    for path in filter(layout.is_criterion, files):
         source = Source(path, mistakes)
         if PurePosixPath(path).stem in criteria:
             source.note("has the name of another criterion; keep one")
@@ -88,9 +110,9 @@ def _parse(root: Path, files: Tree, wording: Wording | str | None) -> Suite:
         wording = read_wording(root, config.wording, wording, mistakes)
     tiers = {name: tier for name, tier in config.tiers.items() if tier}
     named = {name: each for name, each in criteria.items() if each}
-    users: list[tuple[str, Extension]] = [("ladder.toml", tier.agent) for tier in tiers.values()]
-    users += [(f"scenarios/criteria/{c.name}.yaml", k) for c in named.values() for k in c.checks()]
-    users += [("ladder.toml", check) for each in always for check in each.checks()]
+    users: list[tuple[str, Extension]] = [(layout.CONFIG, tier.agent) for tier in tiers.values()]
+    users += [(layout.criterion_path(c.name), k) for c in named.values() for k in c.checks()]
+    users += [(layout.CONFIG, check) for each in always for check in each.checks()]
     users += [(p.path, check) for p in pairs for each in p.scenarios for check in each.checks()]
     sources = _code(root, users, mistakes)
     if mistakes or behaviour is None:
@@ -117,25 +139,24 @@ def _parse(root: Path, files: Tree, wording: Wording | str | None) -> Suite:
 def _fixtures(files: Tree) -> Mapping[str, Tree]:
     fixtures: dict[str, dict[str, File]] = defaultdict(dict)
     for path, file in files.items():
-        if path.startswith("fixtures/"):
-            _, name, inside = path.split("/", 2)
-            fixtures[name][inside] = file
+        if name := layout.fixture_of(path):
+            fixtures[name][path.split("/", 2)[2]] = file
     return dict(fixtures)
 
 
 def _pairs(
-    files: Tree, context: Context, always: tuple[Criterion, ...], mistakes: list[Mistake]
+    files: Tree, context: PairContext, always: tuple[Criterion, ...], mistakes: list[Mistake]
 ) -> Iterator[Pair]:
     taken: dict[str, str] = {}
     for path, file in files.items():
-        if path == "ladder.toml" or path.startswith("fixtures/") or _CRITERION.fullmatch(path):
+        if path == layout.CONFIG or layout.fixture_of(path) or layout.is_criterion(path):
             continue
         source = Source(path, mistakes)
-        found = _PAIR.fullmatch(path)
+        found = layout.place_of_pair(path)
         if not found:
             source.note(f"would never run; a pair is {path.split('/')[0]}/level-N/NAME.yaml")
             continue
-        level = int(found[2])
+        folder, level = found
         if context.config.levels and level not in context.config.levels:
             message = f"has no level; add [levels.{level}] to ladder.toml"
             mistakes.append(Mistake(path.rpartition("/")[0], message))
@@ -143,7 +164,7 @@ def _pairs(
         other = taken.setdefault(PurePosixPath(path).stem.casefold(), path)
         if other != path:
             source.note(f"has the same name as {other}; rename one")
-        if pair := PairReader(source, context, always).read(file, cast(Folder, found[1]), level):
+        if pair := PairReader(source, context, always).read(file, folder, level):
             yield pair
 
 

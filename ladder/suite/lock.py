@@ -1,20 +1,19 @@
 """ladder.lock: the surface's hashes, the reserve's seals and ledger, and what it must remember."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Literal
 
-from attrs import Factory, define, frozen
+from attrs import Factory, define, evolve, frozen
 
+from ladder.core import layout
 from ladder.core.fields import Json
 from ladder.core.files import digest
-from ladder.core.results import Status
-from ladder.core.suite import Pair, Side
+from ladder.core.results import LevelResult, Sides, Status
+from ladder.core.suite import Pair
 from ladder.suite import edits, lines
 
-NAME = "ladder.lock"
-_DRAFTED = ".ladder/drafted"
 _CONFLICT = "conflict"
 
 
@@ -47,8 +46,17 @@ class LedgerLine:
     marks: tuple[str, ...] = ()
     """Know an exposed pair again under another name."""
     status: Status | None = None
-    sides: Mapping[Side, tuple[int, int]] = Factory(dict)
+    sides: Sides = Factory(dict)
     failed: tuple[str, ...] = ()
+
+    @property
+    def key(self) -> tuple[str, str, int]:
+        """The lines of one level, on one tier, in one run share this."""
+        return self.run, self.tier, self.level
+
+    @property
+    def result(self) -> LevelResult:
+        return LevelResult(self.status or "inconclusive", self.sides, self.failed, self.at)
 
 
 @define
@@ -98,8 +106,8 @@ class Lock:
 def read_lock(root: Path) -> Lock:
     """Empty if the suite was never frozen."""
     lock = Lock()
-    lines.read(root / NAME, lock.add)
-    if (drafted := root / _DRAFTED).exists():
+    lines.read(root / layout.LOCK, lock.add)
+    if (drafted := root / layout.DRAFTED).exists():
         lock.seen.update(drafted.read_text(encoding="ascii").split())
     unique = {digest(lines.converter.unstructure(line)): line for line in lock.ledger}
     lock.ledger = sorted(unique.values(), key=lambda line: line.at)
@@ -110,7 +118,7 @@ def remember_drafts(root: Path, pairs: Iterable[Pair]) -> None:
     """A draft run leaves the lock alone, so what it played waits here for the next freeze."""
     with edits.editing(root):
         marks = read_lock(root).seen | {mark for pair in pairs for mark in side_marks(pair)}
-        edits.commit(root, {_DRAFTED: "\n".join(sorted(marks)).encode("ascii")})
+        edits.commit(root, {layout.DRAFTED: "\n".join(sorted(marks)).encode("ascii")})
 
 
 def name_mark(pair: Pair) -> str:
@@ -130,3 +138,16 @@ def side_marks(pair: Pair) -> list[str]:
 
 def pair_mark(pair: Pair) -> str:
     return digest(side_marks(pair))[:16]
+
+
+def write_ledger(root: Path, new: Iterable[LedgerLine]) -> None:
+    """Append lines. A run's result replaces its own earlier one, and keeps its time if equal."""
+    with edits.editing(root):
+        lock = read_lock(root)
+        for line in new:
+            own = (e for e in lock.ledger if e.event == "result" and e.key == line.key)
+            if line.event == "result" and (old := next(own, None)):
+                lock.ledger.remove(old)
+                line = evolve(line, at=old.at) if old.status == line.status else line
+            lock.ledger.append(line)
+        edits.commit(root, {layout.LOCK: lock.dump()})

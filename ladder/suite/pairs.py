@@ -36,7 +36,7 @@ def read_criterion(source: Source, file: File) -> Criterion | None:
 
 
 @frozen
-class Context:
+class PairContext:
     """What a pair may refer to."""
 
     config: Config
@@ -80,7 +80,7 @@ def distinct(criteria: Iterable[Criterion]) -> tuple[Criterion, ...]:
 @frozen
 class PairReader:
     source: Source
-    context: Context
+    context: PairContext
     always: tuple[Criterion, ...]
     """What `[behaviour]` requires of every scenario."""
 

@@ -6,8 +6,7 @@ it is spent, as is a pair that was copied to the run-set.
 """
 
 import itertools
-from collections.abc import Iterable, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
 from attrs import evolve, frozen
@@ -16,15 +15,14 @@ from ladder.core import rules
 from ladder.core.agent import Tier
 from ladder.core.files import digest
 from ladder.core.suite import Pair, Suite
-from ladder.suite import edits
 from ladder.suite.fingerprint import settings_digest
-from ladder.suite.lock import NAME, LedgerLine, Lock, pair_mark, read_lock, side_marks
+from ladder.suite.lock import LedgerLine, Lock, pair_mark, side_marks
 
 State: TypeAlias = Literal["fresh", "exposed", "spent"]
 
 
 @frozen
-class Held:
+class ReservePair:
     pair: str
     level: int
     state: State
@@ -62,18 +60,14 @@ def exposure(suite: Suite, run: str, tier: Tier, level: int, pairs: list[Pair]) 
     )
 
 
-def key(line: LedgerLine) -> tuple[str, str, int]:
-    return line.run, line.tier, line.level
-
-
 def exposures(lock: Lock) -> list[LedgerLine]:
     """Those that stand. One that was released and then resumed stands again."""
     standing = {}
     for line in lock.ledger:
         if line.event == "exposed":
-            standing[key(line)] = line
+            standing[line.key] = line
         elif line.event == "released":
-            standing.pop(key(line), None)
+            standing.pop(line.key, None)
     return list(standing.values())
 
 
@@ -85,17 +79,19 @@ def _other_wording(suite: Suite, line: LedgerLine) -> bool:
     return moved or line.wording != suite.wording.digest[:12]
 
 
-def states(suite: Suite, lock: Lock, tiers: Sequence[str] = ()) -> list[Held]:
+def states(suite: Suite, lock: Lock, tiers: Sequence[str] = ()) -> list[ReservePair]:
     """With `tiers`, as they stand for a run on those: a new agent's code is new wording too."""
     sources = {_source(suite.tiers[name]) for name in tiers} - {""}
     pairs = suite.pairs_in("reserve")
     marks = {pair.name: pair_mark(pair) for pair in pairs}
-    found = {pair.name: Held(pair.name, pair.level, "fresh") for pair in pairs}
+    found = {pair.name: ReservePair(pair.name, pair.level, "fresh") for pair in pairs}
     tuned_on = lock.seen | {
         mark for pair in suite.pairs_in("scenarios") for mark in side_marks(pair)
     }
     for pair in (pair for pair in pairs if tuned_on.issuperset(side_marks(pair))):
-        found[pair.name] = Held(pair.name, pair.level, "spent", "a copy has been in the run-set")
+        found[pair.name] = ReservePair(
+            pair.name, pair.level, "spent", "a copy has been in the run-set"
+        )
     for line in exposures(lock):
         resealed = {
             name
@@ -119,7 +115,7 @@ def states(suite: Suite, lock: Lock, tiers: Sequence[str] = ()) -> list[Held]:
 
 
 def attempts(suite: Suite, lock: Lock) -> list[Attempts]:
-    exposed = {key(line): line for line in exposures(lock) if not _other_wording(suite, line)}
+    exposed = {line.key: line for line in exposures(lock) if not _other_wording(suite, line)}
     present = {pair.name for pair in suite.pairs_in("reserve")}
     found = []
     for level, tier in itertools.product(suite.levels, suite.tiers.values()):
@@ -130,8 +126,8 @@ def attempts(suite: Suite, lock: Lock) -> list[Attempts]:
             and line.settings == settings_digest(tier)
             and suite.may_be(tier.name, line.tier)
         }
-        lines = [e for e in lock.ledger if e.event in ("result", "regraded") and key(e) in pairs]
-        if results := [(line, pairs[key(line)]) for line in lines if line.event == "result"]:
+        lines = [e for e in lock.ledger if e.event in ("result", "regraded") and e.key in pairs]
+        if results := [(line, pairs[line.key]) for line in lines if line.event == "result"]:
             first = _deciding(results, present)
             later = tuple(line for line in lines if line is not first)
             found.append(Attempts(tier.name, level, first, later))
@@ -150,16 +146,3 @@ def _deciding(results: list[tuple[LedgerLine, set[str]]], present: set[str]) -> 
     standing = [line for line, pairs in firsts if pairs <= present or line is firsts[-1][0]]
     status = rules.worst(line.status or "inconclusive" for line in standing)
     return next(line for line in reversed(standing) if line.status == status)
-
-
-def write_ledger(root: Path, lines: Iterable[LedgerLine]) -> None:
-    """Append lines. A run's result replaces its own earlier one, and keeps its time if equal."""
-    with edits.editing(root):
-        lock = read_lock(root)
-        for line in lines:
-            own = (e for e in lock.ledger if e.event == "result" and key(e) == key(line))
-            if line.event == "result" and (old := next(own, None)):
-                lock.ledger.remove(old)
-                line = evolve(line, at=old.at) if old.status == line.status else line
-            lock.ledger.append(line)
-        edits.commit(root, {NAME: lock.dump()})

@@ -9,7 +9,7 @@ import attrs
 import tomli
 from attrs import define
 
-from ladder.core import limits
+from ladder.core import layout, limits
 from ladder.core.errors import Invalid, Mistake
 from ladder.core.fields import Json
 from ladder.core.files import File
@@ -33,7 +33,7 @@ class Source:
 
     @property
     def sealed(self) -> bool:
-        return self.path.startswith("reserve/")
+        return self.path.startswith(f"{layout.RESERVE}/")
 
     def text(self, file: File) -> str | None:
         if len(file.data) > limits.DOCUMENT_BYTES:

@@ -13,6 +13,7 @@ from pathlib import Path, PurePosixPath
 from wcmatch import glob
 
 from ladder.actions.calls import GLOB_FLAGS
+from ladder.core import layout
 from ladder.core.agent import Skill, Wording
 from ladder.core.errors import Mistake
 from ladder.core.files import File, Tree, beneath, subtree
@@ -23,11 +24,7 @@ from ladder.suite.source import Source
 from ladder.workspace import disk
 
 _INSTRUCTIONS = ("instructions.md", "claude.md", "agents.md")
-_SUITE_PARTS = {
-    *("ladder.toml", "ladder.lock", "ladder.history", "wording"),
-    *("scenarios", "reserve", "inbox", "fixtures", "labels", "tuned"),
-    *(".gitignore", ".gitattributes", ".ignore"),
-}
+_SUITE_PARTS = layout.ALL - {layout.PRIVATE} | {".gitignore", ".gitattributes", ".ignore"}
 _IMPORT = re.compile(rb"```.*?```|`[^`\n]*`|(?<![!-~])@([^\s`]*[^\s`.,;:)])", re.DOTALL)
 _LOOSE_LINE = re.compile(r"^(description|argument-hint): +([^\s'\"|>\[{].*: .*)$", re.MULTILINE)
 
@@ -36,7 +33,7 @@ def read_wording(
     root: Path, table: WordingTable, variant: str | None, mistakes: list[Mistake]
 ) -> Wording:
     """Read the suite's wording, or else `variant`: a folder laid out like wording/, or `none`."""
-    config = Source("ladder.toml", mistakes)
+    config = Source(layout.CONFIG, mistakes)
     files = dict(_hashed_only(root, table, config))
     if variant is None:
         files |= _shipped(root, table, config)
@@ -63,7 +60,7 @@ def from_files(files: Tree, mistakes: list[Mistake]) -> Wording:
 
 
 def _shipped(root: Path, table: WordingTable, config: Source) -> dict[str, File]:
-    files = _folder(root / "wording", config.mistakes)
+    files = _folder(root / layout.WORDING, config.mistakes)
     for key, written in (
         ("instructions", (table.instructions,) if table.instructions else None),
         ("skills", table.skills),
@@ -128,7 +125,7 @@ def _with_imports(path: Path, above: tuple[Path, ...] = ()) -> File:
     def take(found: re.Match[bytes]) -> bytes:
         name = decode(found[1] or b"")
         other = Path(os.path.normpath(disk.native(path.parent, name)))
-        ours = name.removeprefix("./").partition("/")[0] in _SUITE_PARTS - {"wording"}
+        ours = name.removeprefix("./").partition("/")[0] in _SUITE_PARTS - {layout.WORDING}
         inside = other.is_relative_to(os.path.normpath((*above, path)[0].parent))
         if not name or ours or not inside or not os.path.isfile(other):  # noqa: PTH113
             return found[0]
@@ -142,12 +139,14 @@ def _with_imports(path: Path, above: tuple[Path, ...] = ()) -> File:
 
 def _without_tests(folder: Path) -> dict[str, File]:
     """A skill's or plugin's files, without evals or suites: the agent must not see its tests."""
-    names = list(disk.walk(folder, lambda name: disk.litter(name) or name in (".ladder", ".venv")))
+    names = list(
+        disk.walk(folder, lambda name: disk.litter(name) or name in (layout.PRIVATE, ".venv"))
+    )
     tests = ["evals"]
     for path in map(PurePosixPath, names):
         if path.name == "SKILL.md":
             tests.append(str(path.parent / "evals"))
-        elif path.name == "ladder.toml":
+        elif path.name == layout.CONFIG:
             tests += [str(path.parent)] if path.parent.name else _SUITE_PARTS
     prefixes = tuple(f"{each}/" for each in tests)
     kept = (name for name in names if not f"{name}/".startswith(prefixes))
@@ -164,7 +163,7 @@ def _hashed_only(root: Path, table: WordingTable, config: Source) -> Iterator[tu
             config.note(f"no file matches {pattern}; correct the glob", "wording", "files")
         for name in sorted(names):
             parts = PurePosixPath(name).parts
-            own = parts[0] in _SUITE_PARTS - {"wording"} or ".ladder" in parts
+            own = parts[0] in _SUITE_PARTS - {layout.WORDING} or layout.PRIVATE in parts
             if not own and not any(map(disk.litter, parts)):
                 safe = "/".join("_" if part in ("..", "/") else part for part in parts)
                 yield f"files/{disk.portable(safe)}", _read_through_links(root / name)

@@ -5,6 +5,9 @@ like `_ladder_1f0c9a7e52b3d468.checks`. The suite's own `import` statements, `__
 `importlib.import_module` are sent to that package. `sys.path` is not changed, and the one finder
 that is added to `sys.meta_path` supplies only these private names.
 
+In a process that is ladder's own, the command or a Ray worker, there is no host to protect. There
+the suite's modules keep their plain names, so that frameworks which import by name find them.
+
 The code that runs is therefore the code that was hashed, even after the files are edited. A module
 that only a computed name imports cannot be foreseen, and is read from the suite's folder.
 """
@@ -14,6 +17,7 @@ import builtins
 import importlib
 import inspect
 import pkgutil
+import re
 import sys
 import threading
 import traceback
@@ -27,8 +31,10 @@ from typing import Any
 from ladder.core.errors import LadderError
 from ladder.core.files import Tree, digest, subtree
 from ladder.workspace.code import INSTALLED, module_file
+from ladder.workspace.host import OWN_PROCESS
 
 _NEVER_FROM_DISK = sys.stdlib_module_names | {"ladder", "__main__", ""}
+_PATCH = re.compile(r"((unittest\.)?mock\.)?patch(\.dict|\.multiple)?")
 _packages: dict[str, "SuitePackage"] = {}
 _creating = threading.Lock()
 
@@ -40,7 +46,9 @@ def package_for(root: Path, tree: Tree) -> "SuitePackage":
         if _Finder not in sys.meta_path:
             sys.meta_path.insert(0, _Finder)
         if name not in _packages:
-            _packages[name] = SuitePackage(name, root, tree)
+            _packages[name] = package = SuitePackage(name, root, tree)
+            if OWN_PROCESS.is_set() and len(_packages) == 1:
+                package.take_plain_names()
         return _packages[name]
 
 
@@ -65,6 +73,7 @@ class SuitePackage:
 
     def __init__(self, name: str, root: Path, tree: Tree) -> None:
         self.name = name
+        self.prefix = f"{name}."
         self._root = root
         self._tree = tree
         self._installed = _by_module(subtree(tree, INSTALLED.rstrip("/")))
@@ -74,9 +83,16 @@ class SuitePackage:
         sys.modules[name] = module_from_spec(_folder_spec(name, root))
         sys.modules[f"{name}.importlib"] = self._importlib()
 
+    def take_plain_names(self) -> None:
+        """Unless one of them is already the name of a module that ladder has imported."""
+        if self._top_names.isdisjoint(sys.modules):
+            self.prefix = ""
+            # For child processes, and for modules that are imported by a computed name.
+            sys.path.append(str(self._root))
+
     def function(self, reference: str) -> Callable[..., Any]:
         """The callable that `module:function` names."""
-        prefix = "" if reference.partition(":")[0] in self._installed else f"{self.name}."
+        prefix = "" if reference.partition(":")[0] in self._installed else self.prefix
         try:
             found: Callable[..., Any] = pkgutil.resolve_name(prefix + reference)
         except (Exception, SystemExit) as error:
@@ -94,11 +110,15 @@ class SuitePackage:
 
     def may_supply(self, module: str) -> bool:
         top = module.partition(".")[0]
+        if not self.prefix:
+            return False
         return module == "importlib" or self.holds(top) or self._on_disk(top) is not None
 
     def supplies(self, module: str) -> bool:
         """Whether an import of this module, made now by the suite's code, goes to this package."""
         top = module.partition(".")[0]
+        if not self.may_supply(module):
+            return False
         if module == "importlib" or self.holds(top):
             return True
         if (spec := self._on_disk(top)) is None:
@@ -109,14 +129,14 @@ class SuitePackage:
         return top not in sys.modules and find_spec(top) is None
 
     def spec(self, module: str, folders: Sequence[str] | None) -> ModuleSpec | None:
-        name = f"{self.name}.{module}"
+        name = self.prefix + module
         if module in self._paths:
             path = str(self._root / self._paths[module])
             loader = _Loader(name, path, self, self._tree[self._paths[module]].data)
             return spec_from_file_location(name, path, loader=loader)
         if module in self._parents:
             return _folder_spec(name, self._root.joinpath(*module.split(".")))
-        spec = PathFinder.find_spec(name, folders)
+        spec = PathFinder.find_spec(name, folders) if self.prefix else None
         if spec and isinstance(spec.loader, SourceFileLoader):
             spec.loader = _Loader(name, spec.loader.path, self, None)
         return spec
@@ -183,6 +203,9 @@ class _Finder:
         top, _, module = name.partition(".")
         if top in _packages:
             return _packages[top].spec(module, path)
+        first = next(iter(_packages.values()), None)
+        if first and not first.prefix:
+            return first.spec(name, path)
         if not module and top not in _NEVER_FROM_DISK:
             _refuse_a_second_copy(top)
         return None
@@ -191,8 +214,8 @@ class _Finder:
 def _refuse_a_second_copy(top: str) -> None:
     """Stop a library that the suite called from importing a suite's module by its plain name.
 
-    `mock.patch("app.send")` would otherwise patch another copy of `app`, to no effect. The error
-    is not an ImportError, which many libraries take to mean that the module is optional.
+    It would otherwise get another copy of the module, with a state of its own. The error is not
+    an ImportError, which many libraries take to mean that the module is optional.
     """
     for frame, _ in traceback.walk_stack(inspect.currentframe()):
         if package := _packages.get(str(frame.f_globals.get("__name__")).partition(".")[0]):
@@ -241,8 +264,14 @@ class _Redirect(ast.NodeTransformer):
     def __init__(self, package: SuitePackage) -> None:
         self._package = package
 
-    def visit(self, node: ast.AST) -> Any:
-        return node if isinstance(node, ast.expr) else super().visit(node)
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        """`mock.patch("app.send")` would otherwise patch the host's `app`, if it has one."""
+        first = node.args[0] if node.args else None
+        if isinstance(first, ast.Constant) and isinstance(first.value, str):
+            ours = self._package.holds(first.value.partition(".")[0])
+            if ours and _PATCH.fullmatch(ast.unparse(node.func)):
+                first.value = self._package.prefix + first.value
+        return self.generic_visit(node)
 
     def visit_ImportFrom(self, node: ast.ImportFrom) -> ast.stmt:
         if node.level or not node.module:

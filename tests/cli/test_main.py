@@ -26,10 +26,10 @@ def imported(*args):
 def test_heavy_libraries_are_loaded_only_where_they_are_needed(suite):
     assert not imported("--help") & {"attrs", "asyncio", "rich", "yaml"}
     loaded = imported("--suite", suite.root, "run", "--freeze")
-    assert "sqlite_utils" in loaded
+    assert "sqlite3" in loaded
     assert not loaded & {
-        "pandas.core",
-        "numpy._core",
+        "pandas",
+        "numpy",
         "statsmodels",
         "anthropic.types",
         "rich.console",

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ladder.core import rules
-from ladder.core.results import Entry, Fingerprint
+from ladder.core.results import Fingerprint, HistoryLine
 
 reps = st.lists(
     st.sampled_from(["pass", "fail", "unknown", "not_applicable", None]), min_size=1, max_size=7
@@ -49,7 +49,8 @@ def test_a_level_meets_its_bar_on_each_side_and_on_every_pinned_scenario(scenari
         return all(ok for ok, each in zip(done, scenarios, strict=True) if each[2])
 
     tallies = [rules.Tally(side, [AS_REP[status]], pinned) for side, status, pinned in scenarios]
-    assert rules.level_status(tallies, percent / 100) == agreed([s[1] for s in scenarios], passes)
+    level = rules.level_tally({str(at): each for at, each in enumerate(tallies)}, percent / 100)
+    assert level.status == agreed([s[1] for s in scenarios], passes)
 
 
 def test_a_bar_is_met_exactly_where_floats_would_miss_it():
@@ -57,12 +58,14 @@ def test_a_bar_is_met_exactly_where_floats_would_miss_it():
 
 
 def test_an_empty_level_does_not_pass():
-    assert rules.level_status([], 1.0) == "inconclusive"
+    assert rules.level_tally({}, 1.0).status == "inconclusive"
 
 
 def entries(letters, **fields):
     statuses = {"P": "pass", "F": "fail", "I": "inconclusive"}
-    return [evolve(Entry("", "", "t", 1, statuses[each], PRINT, {}), **fields) for each in letters]
+    return [
+        evolve(HistoryLine("", "", "t", 1, statuses[each], PRINT, {}), **fields) for each in letters
+    ]
 
 
 @pytest.mark.parametrize(
@@ -82,17 +85,17 @@ def entries(letters, **fields):
 )
 def test_each_failure_adds_a_pass_to_what_clear_takes(runs, standing, passes, needed):
     streak = rules.streak(entries(runs), PRINT, 2)
-    assert (streak.standing, streak.passes, streak.needed) == (standing, passes, needed)
+    assert (streak.status, streak.passes, streak.needed) == (standing, passes, needed)
 
 
 def test_a_new_model_behind_an_alias_starts_a_new_streak():
     streak = rules.streak(entries("FPPP", model="old") + entries("P", model="new"), PRINT, 2)
-    assert (streak.standing, streak.passes, streak.needed) == ("pass", 1, 2)
+    assert (streak.status, streak.passes, streak.needed) == ("pass", 1, 2)
 
 
 def test_a_stale_level_says_which_part_moved():
     streak = rules.streak(entries("PP"), evolve(PRINT, checker="other"), 2)
-    assert (streak.standing, streak.moved) == ("stale", ("checker",))
+    assert (streak.status, streak.moved) == ("stale", ("checker",))
 
 
 def test_a_rung_needs_every_level_beneath_it():

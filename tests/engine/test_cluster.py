@@ -60,7 +60,7 @@ def test_a_cluster_that_is_down_is_a_set_up_error(ray, suite, monkeypatch):
         done = suite.run("--executor", "ray")
     assert done.code == 2
     assert "no Ray cluster answers" in done.err
-    assert suite.query("select * from runs") == []
+    assert not (suite.root / ".ladder/ladder.db").exists()
 
 
 def test_the_dashboards_address_is_not_waited_on(ray, suite, server, monkeypatch):

@@ -43,7 +43,7 @@ def test_the_status_is_that_of_a_full_run_in_any_order_of_finishing(level, place
         played.append(full[playing.pop(random.randrange(len(playing))).id])
         board.settle(played[-1])
         skipped += board.unwanted(played[-1].scenario)
-    assert board.status == rules.level_status(rules.tallies(full).values(), cell.bar)
+    assert board.status == rules.level_tally(rules.tallies(full), cell.bar).status
     assert sorted(trial.id for trial in played + skipped) == list(range(len(full)))
     for trial in played:
         earlier = [t.outcome for t in full if t.scenario == trial.scenario and t.rep < trial.rep]

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from tests.support.graded import finding, paired, records, save
@@ -177,3 +179,22 @@ def test_a_changed_surface_or_checker_makes_stored_runs_unreadable(tuned):
     done = tuned.ladder("compare", 1, 3, "--json")
     assert done.code == 3
     assert [finding(done, each)["status"] for each in ("same_surface", "same_judge")] == ["BAD"] * 2
+
+
+def test_now_passing_takes_the_same_majority_as_a_level(tmp_path):
+    def arm(name, **outcomes):
+        rows = [
+            {"scenario_id": id, "outcome": each} for id, own in outcomes.items() for each in own
+        ]
+        path = tmp_path / f"{name}.jsonl"
+        path.write_text("".join(json.dumps(row) + "\n" for row in rows), "utf-8")
+        return path
+
+    base = arm("base", once=["fail"] * 3, twice=["fail"] * 3)
+    candidate = arm(
+        "candidate",
+        once=["pass", "not_applicable", "not_applicable"],
+        twice=["pass", "pass", "not_applicable"],
+    )
+    [difference] = ladder("compare", base, candidate, "--json").json["differences"]
+    assert difference["gained"] == ["twice"]

@@ -7,13 +7,11 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from ladder import frame
 from ladder.features.graded import inspect
 from ladder.features.graded.elsewhere import read_graded
-from ladder.features.graded.stored import graded_rows
 from ladder.files.table import csv_text
 from ladder.stats.rows import as_records
-from ladder.store.store import Store
-from ladder.suite.load import load
 from tests.support.graded import finding, save
 from tests.support.suites import ladder
 
@@ -109,8 +107,7 @@ def test_a_suites_rows_are_read_back_as_they_were_exported(suite, tmp_path):
     suite.pair("=sum", positive={"require": [{"matches": "nowhere"}]}, pinned=True)
     suite.run()
     suite.run("--until-decided")
-    with Store(suite.root) as store:
-        stored = graded_rows(load(suite.root), store)
+    stored = frame(suite.root)
     assert {"pass", "fail", "skipped"} == set(stored["outcome"])
     rows = as_records(stored)
     table = csv_text(list(rows[0]), [list(row.values()) for row in rows])

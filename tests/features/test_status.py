@@ -79,7 +79,10 @@ def test_a_pass_above_a_failure_is_called_out(suite, server):
     suite.configure(levels={2: {}})
     suite.pair("harder", 2)
     server.script = lambda r: good(r) if "harder" in r.prompt else always(r)
-    assert "main passes level 2 but fails level 1 beneath it" in suite.ladder("run", "--freeze").out
+    assert (
+        "main passes level 2 but fails level 1. Fix level 1 first."
+        in suite.ladder("run", "--freeze").out
+    )
 
 
 def test_many_tiers_still_fit_80_columns(suite, server):

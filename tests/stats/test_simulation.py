@@ -1,11 +1,11 @@
-"""A smaller run of benchmarks/simulation.py, and proof that `compare` is what it measures."""
+"""A smaller run of benchmarks/simulation.py, and proof that `compare_arms` is what it measures."""
 
 import numpy as np
 import pytest
 
 from benchmarks import simulation
 from benchmarks.simulation import LARGE_MOVE, NO_EFFECT, SOME_EFFECT, World
-from ladder.features.compare.comparison import Arm, compare
+from ladder.features.compare.comparison import Arm, compare_arms
 from ladder.stats.intervals import ALPHA, paired_interval, smallest_effect
 from tests.support.graded import frame, records
 
@@ -28,7 +28,7 @@ def test_compare_gives_the_simulated_interval():
         Arm(str(arm), frame(records([("." * n).ljust(3, "x") for n in passes[:, arm]])))
         for arm in (0, 1)
     ]
-    [found] = compare(*arms).differences
+    [found] = compare_arms(*arms).differences
     [expected] = simulation.intervals(LARGE_MOVE, 12, 3, 1, ALPHA)
     assert (found.low, found.high) == pytest.approx((expected.low, expected.high))
 

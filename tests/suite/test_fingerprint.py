@@ -14,7 +14,7 @@ from ladder.agents.local import scaffold
 from ladder.checks import judge
 from ladder.suite import registry
 from ladder.suite.fingerprint import checks_digest, fingerprints, settings_digest
-from ladder.suite.freeze import surface
+from ladder.suite.surface import surface
 
 READ = {"read": "a.md"}
 AGENTS = {

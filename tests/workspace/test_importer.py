@@ -4,6 +4,7 @@ import pickle
 import sys
 import textwrap
 import threading
+import types
 from concurrent.futures import ThreadPoolExecutor
 from types import ModuleType
 
@@ -196,7 +197,7 @@ def test_ordinary_python_works(suite, body):
 @pytest.mark.parametrize(
     "call",
     [
-        "from unittest import mock; mock.patch('helper.VALUE', 0).start()",
+        "from unittest import mock; mock.patch('helper' + '.VALUE', 0).start()",
         "import pickle; pickle.loads(b'chelper\\nVALUE\\n.')",
         "exec('import helper')",
     ],
@@ -231,3 +232,43 @@ def test_an_error_names_a_module_as_the_suite_does(suite):
     suite.write("app.py", "import pkg.absent")
     suite.configure(tiers={"main": AGENT})
     assert "No module named 'pkg.absent'" in suite.run().err
+
+
+def test_a_patch_by_name_reaches_the_suites_module_and_not_the_hosts(suite, monkeypatch):
+    monkeypatch.setitem(sys.modules, "helper", types.SimpleNamespace(VALUE="the host's"))
+    body = """
+        import sys, helper
+        from unittest import mock
+        with mock.patch("helper.VALUE", 2):
+            assert (helper.VALUE, sys.modules["helper"].VALUE) == (2, "the host's")
+        """
+    verdict = outcome_of(suite, body)
+    assert verdict.outcome == "pass", verdict.reason
+
+
+BY_NAME = """
+import logging, multiprocessing, pkgutil
+from concurrent.futures import ProcessPoolExecutor
+from shop import prices
+
+def run(task, workspace):
+    assert pkgutil.resolve_name("shop.prices") is prices
+    assert prices.log is logging.getLogger("shop.prices")
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return str(pool.submit(prices.double, 21).result())
+"""
+
+
+def test_the_command_keeps_plain_names_for_frameworks_and_child_processes(suite):
+    suite.write("shop/__init__.py", "")
+    prices = "import logging\nlog = logging.getLogger(__name__)\ndef double(n):\n    return 2 * n\n"
+    suite.write("shop/prices.py", prices)
+    suite.write("app.py", BY_NAME)
+    suite.configure(
+        behaviour={"trigger": None, "require": [{"equals": "42"}]},
+        levels={1: {"reps": 1}},
+        tiers={"main": AGENT},
+    )
+    suite.pair("queue", negative=None)
+    out, err = suite.spawn("run", "--freeze").communicate()
+    assert "PASS 1 of 2" in out, out + err

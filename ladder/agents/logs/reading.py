@@ -15,7 +15,7 @@ from ladder.core import limits
 from ladder.core.errors import LadderError
 from ladder.core.fields import Json
 from ladder.core.transcript import Transcript
-from ladder.files.documents import parse_json, read_text
+from ladder.files.documents import FileError, parse_json, read_text
 
 LINES = (".jsonl", ".ndjson")
 _HEAD_LINES = 20
@@ -32,10 +32,10 @@ class Log:
     problem: str = ""
 
 
-def read_logs(path: Path) -> list[Transcript]:
+def read_logs(path: Path | str) -> list[Transcript]:
     """Every session in a file. Raises `LadderError` if any cannot be read."""
     transcripts = []
-    for log in logs_in(path):
+    for log in logs_in(Path(path)):
         if log.transcript is None:
             raise LadderError(f"{log.name}: {log.problem}")
         transcripts.append(log.transcript)
@@ -56,13 +56,10 @@ def logs_in(path: Path) -> Iterator[Log]:
             yield from list(_documents(path)) or [Log(str(path), problem="it is empty")]
     except OSError as error:
         yield Log(str(path), problem=f"it cannot be read: {error.strerror}")
-    except LadderError as error:
-        yield Log(str(path), problem=_without(path, error))
-
-
-def _without(path: Path, error: LadderError) -> str:
-    text = str(error).removeprefix(str(path))
-    return f"line {text[1:]}" if text[1:2].isdigit() else text.lstrip(": ")
+    except FileError as error:
+        where = f"line {error.line}: " if error.line else ""
+        # The fault may lie in a subagent's log, which is another file.
+        yield Log(str(path), problem=where + error.problem if error.path == path else str(error))
 
 
 def _head(path: Path) -> list[dict[str, Json]]:

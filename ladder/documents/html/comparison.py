@@ -26,7 +26,7 @@ def _chart(differences: Sequence[Difference], largest: float) -> Markup | None:
     points = [
         # The cross marks a number that must not be used.
         charts.Point(
-            charts.Estimate(d.delta, d.low, d.high), at, 0 if d.readable else 5, label_text(d)
+            charts.Spread(d.delta, d.low, d.high), at, 0 if d.readable else 5, label_text(d)
         )
         for at, d in enumerate(upward)
         if d.delta is not None and d.low is not None and d.high is not None

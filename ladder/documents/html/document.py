@@ -8,11 +8,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from ladder.core.text import clean, counted
-from ladder.features import findings_text
-from ladder.features import terminal as text
+from ladder.features import findings_text, terminal
 from ladder.features.findings import percent
-from ladder.features.reserve.text import sides_text
-from ladder.features.status import text as terminal
+from ladder.features.status import level_text
+from ladder.features.terminal import sides_text
 
 
 def _asset(name: str) -> Markup:
@@ -49,13 +48,13 @@ def fill(template: str, scripts: tuple[str, ...] = (), **values: object) -> str:
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.filters |= {
         "counted": counted,
-        "listed": findings_text.listed,
-        "money": text.money,
+        "listed": findings_text.names_text,
+        "money": terminal.money,
         "percent": percent,
         "prose": _prose,
         "sides": sides_text,
-        "status_text": terminal.status_text,
-        "detail_text": terminal.detail_text,
+        "status_text": level_text.status_text,
+        "detail_text": level_text.detail_text,
     }
     style = _asset("page.css")
     script = Markup("\n").join(map(_asset, scripts))

@@ -9,7 +9,7 @@ from ladder.features.findings_text import places_text
 
 
 @frozen
-class Entry:
+class FindingGroup:
     check: str
     status: Severity
     cases: Sequence[tuple[Finding, str]]
@@ -20,12 +20,12 @@ class Entry:
         return len({finding.remedy for finding, _ in self.cases}) == 1
 
 
-def grouped(findings: Iterable[Finding]) -> list[Entry]:
+def grouped(findings: Iterable[Finding]) -> list[FindingGroup]:
     checks: dict[tuple[str, Severity], dict[Finding, list[Finding]]] = {}
     for each in findings:
         alike = checks.setdefault((each.check, each.status), {})
         alike.setdefault(evolve(each, tier=None, level=None), []).append(each)
     return [
-        Entry(*key, [(finding, places_text(own)) for finding, own in alike.items()])
+        FindingGroup(*key, [(finding, places_text(own)) for finding, own in alike.items()])
         for key, alike in checks.items()
     ]

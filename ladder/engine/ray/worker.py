@@ -21,6 +21,7 @@ from ladder.core.transcript import Cause, Transcript, Unknown, Usage
 from ladder.engine.executor import InProcess, in_process, load_code
 from ladder.engine.ray.payload import Payload
 from ladder.workspace import scratch
+from ladder.workspace.host import OWN_PROCESS
 from ladder.workspace.overlay import Overlay
 
 
@@ -114,6 +115,7 @@ class Worker:
 
     async def _serve(self, ready: "asyncio.Future[InProcess]") -> None:
         """Keep the agents open until cancelled. The task that opens one must also close it."""
+        OWN_PROCESS.set()
         scratch.sweep()
         async with AsyncExitStack() as stack:
             # Ray ends a worker without running `atexit`.

@@ -13,43 +13,27 @@ from attrs import Factory, evolve, frozen
 from ladder.checks.grading import apply
 from ladder.core import rules
 from ladder.core.check import Evidence, evaluate
-from ladder.core.errors import LadderError
-from ladder.core.results import Status
+from ladder.core.errors import LadderError, check_above_zero
+from ladder.core.results import EXIT_CODES, Status
 from ladder.core.suite import Criterion, CriterionAction, Suite
 from ladder.core.text import nearest
 from ladder.core.transcript import Transcript, Usage
 from ladder.core.verdict import OUTCOMES, Outcome, Verdict
 from ladder.engine.blocking import together, wait_for
 from ladder.engine.executor import StoredAsks, in_process, load_code
+from ladder.features.arguments import Names, Paths, as_names, as_paths
 from ladder.features.audit.masking import mask
 from ladder.features.audit.misses import draft_of, write_drafts
-from ladder.features.audit.sampling import Excluded, Sample
+from ladder.features.audit.sampling import Excluded, LogSample
 from ladder.features.drafting.pair_files import Draft, check_fixture
-from ladder.store.store import Store
+from ladder.store.opened import Where, open_suite
 
 _AT_ONCE = 32
 _NO_LOGS = "; a folder is searched for .json and .jsonl files"
 
 
 @frozen
-class AuditOptions:
-    sample: int | None = None
-    """How many logs to draw. None takes all."""
-    seed: int = 0
-    criteria: tuple[str, ...] = ()
-    """Apply only these."""
-    judges: tuple[str, ...] = ()
-    """The tiers that may be sent transcripts."""
-    workspace: str = ""
-    """The folder in which the agent worked, for logs that do not say."""
-    drafts: bool = True
-    level: int | None = None
-    """Of the drafts. None is the lowest."""
-    fixture: str | None = None
-
-
-@frozen
-class Tally:
+class CriterionCounts:
     """How one criterion, or the trigger, came out over the sample."""
 
     name: str
@@ -92,8 +76,8 @@ class Audit:
     graded: int
     seed: int | None
     """None if every log that was not excluded was graded."""
-    trigger: Tally | None
-    criteria: tuple[Tally, ...]
+    trigger: CriterionCounts | None
+    criteria: tuple[CriterionCounts, ...]
     not_applied: Mapping[str, str]
     """By criterion, the reason."""
     misses: tuple[Miss, ...]
@@ -101,35 +85,55 @@ class Audit:
     usage: Usage
     """What the judges cost."""
 
+    @property
+    def exit_code(self) -> int:
+        return EXIT_CODES[self.status or "pass"]
 
-def audit(suite: Suite, paths: Sequence[Path], options: AuditOptions | None = None) -> Audit:
-    options = options or AuditOptions()
-    level = suite.level(min(suite.levels) if options.level is None else options.level).number
-    check_fixture(suite, options.fixture)
-    criteria, not_applied = _criteria(suite, options)
-    checks = [check for each in criteria for check in each.checks()]
-    checks += suite.trigger.walk() if suite.trigger else ()
-    if not checks:
-        reasons = "".join(f"\n  {name}: {why}" for name, why in not_applied.items())
-        raise LadderError(f"the suite has no trigger, and no criterion to apply{reasons}")
-    load_code(suite, checks)
-    sample = Sample(options.sample, options.seed)
-    grader = _Grader(suite, criteria, options)
-    judges = [tier for check in checks for tier in check.tiers() if tier in options.judges]
-    with Store(suite.root, create=bool(judges)) as store:
-        asks = StoredAsks(store)
-        wait_for(grader.grade_all(sample.draw(paths, checks, options.workspace), judges, asks))
-    if not sample.drawn:
-        reasons = "".join(f"\n  {each.log}: {each.reason}" for each in sample.excluded[:5])
+
+def audit(
+    suite: Where,
+    paths: Paths,
+    *,
+    sample: int | None = None,
+    seed: int = 0,
+    criterion: Names = None,
+    judge: Names = None,
+    workspace: Path | str = "",
+    drafts: bool = True,
+    level: int | None = None,
+    fixture: str | None = None,
+) -> Audit:
+    """Grade production logs, and write each miss to inbox/ as a draft of `level` and `fixture`.
+
+    `judge` names the tiers that may be sent the logs. `workspace` is the folder in which the agent
+    worked, for logs that do not say.
+    """
+    check_above_zero(sample=sample)
+    with open_suite(suite) as opened:
+        suite, asks = opened.suite, StoredAsks(opened.store)
+        level = suite.level(min(suite.levels) if level is None else level).number
+        check_fixture(suite, fixture)
+        criteria, not_applied = _criteria(suite, as_names(criterion), as_names(judge))
+        checks = [check for each in criteria for check in each.checks()]
+        checks += suite.trigger.walk() if suite.trigger else ()
+        if not checks:
+            reasons = "".join(f"\n  {name}: {why}" for name, why in not_applied.items())
+            raise LadderError(f"the suite has no trigger, and no criterion to apply{reasons}")
+        load_code(suite, checks)
+        logs, grader = LogSample(sample, seed), _LogGrader(suite, criteria, drafts, fixture)
+        judges = [tier for check in checks for tier in check.tiers() if tier in as_names(judge)]
+        wait_for(grader.grade_all(logs.draw(as_paths(paths), checks, str(workspace)), judges, asks))
+    if not logs.drawn:
+        reasons = "".join(f"\n  {each.log}: {each.reason}" for each in logs.excluded[:5])
         raise LadderError("no log could be graded" + (f":{reasons}" if reasons else _NO_LOGS))
-    files, new = write_drafts(suite.root, grader.drafts, level) if grader.drafts else ({}, 0)
+    files, new = write_drafts(suite, grader.drafts, level) if grader.drafts else ({}, 0)
     blocking = [each.status for each in grader.tallies if each.action == "block"]
     return Audit(
         status=rules.worst(blocking) if blocking else None,
-        found=sample.found,
-        excluded=tuple(sample.excluded),
-        graded=sample.drawn,
-        seed=options.seed if sample.drawn + len(sample.excluded) < sample.found else None,
+        found=logs.found,
+        excluded=tuple(logs.excluded),
+        graded=logs.drawn,
+        seed=seed if logs.drawn + len(logs.excluded) < logs.found else None,
         trigger=grader.trigger if suite.trigger else None,
         criteria=tuple(grader.tallies),
         not_applied=not_applied,
@@ -139,46 +143,50 @@ def audit(suite: Suite, paths: Sequence[Path], options: AuditOptions | None = No
     )
 
 
-def _criteria(suite: Suite, options: AuditOptions) -> tuple[list[Criterion], dict[str, str]]:
+def _criteria(
+    suite: Suite, only: Sequence[str], judges: Sequence[str]
+) -> tuple[list[Criterion], dict[str, str]]:
     """Those to apply, and the reason for leaving out each of the others."""
     known = {**suite.criteria, **{each.name: each for each in suite.require}}
-    for name in options.criteria:
+    for name in only:
         if name not in known:
             raise LadderError(f"the suite has no criterion '{name}'; {nearest(name, known)}")
-    for tier in options.judges:
+    for tier in judges:
         suite.tier(tier)
     of_some = {c.name for pair in suite.pairs for each in pair.scenarios for c in each.require}
-    of_some -= {*(each.name for each in suite.require), *options.criteria}
+    of_some -= {*(each.name for each in suite.require), *only}
     chosen, left_out = [], {}
-    for name in dict.fromkeys(options.criteria or known):
+    for name in dict.fromkeys(only or known):
         criterion = known[name]
         tiers = {tier for check in criterion.checks() for tier in check.tiers()}
         if name in of_some and not criterion.applies_when:
             # Held to every log, a rule for some requests would call each of the others a miss.
             left_out[name] = "only some scenarios require it; say which logs do in `applies_when`"
-        elif unnamed := sorted(tiers - set(options.judges)):
+        elif unnamed := sorted(tiers - set(judges)):
             left_out[name] = f"it would send logs to a judge; allow that with --judge {unnamed[0]}"
         else:
             chosen.append(criterion)
     return chosen, left_out
 
 
-class _Grader:
+class _LogGrader:
     """Keeps counts, misses and drafts, and lets each transcript go once it is graded."""
 
-    def __init__(self, suite: Suite, criteria: Sequence[Criterion], options: AuditOptions) -> None:
-        self.suite, self.criteria, self.options = suite, criteria, options
-        self.trigger = Tally("trigger")
-        self.tallies = [Tally(each.name, each.version, each.action) for each in criteria]
+    def __init__(
+        self, suite: Suite, criteria: Sequence[Criterion], write: bool, fixture: str | None
+    ) -> None:
+        self.suite, self.criteria, self.write, self.fixture = suite, criteria, write, fixture
+        self.trigger = CriterionCounts("trigger")
+        self.tallies = [CriterionCounts(each.name, each.version, each.action) for each in criteria]
         self.misses: list[Miss] = []
         self.drafts: dict[str, Draft] = {}
 
     async def grade_all(
         self, logs: Iterator[tuple[str, Transcript]], judges: Sequence[str], asks: StoredAsks
     ) -> None:
-        async with in_process(self.suite, judges, asks) as opened:
-            while batch := opened.secrets.scrub(list(islice(logs, _AT_ONCE))):
-                graded = (self._verdicts(Evidence(each, asks=opened.asks)) for _, each in batch)
+        async with in_process(self.suite, judges, asks) as executor:
+            while batch := executor.secrets.scrub(list(islice(logs, _AT_ONCE))):
+                graded = (self._verdicts(Evidence(each, asks=executor.asks)) for _, each in batch)
                 for log, verdicts in zip(batch, await together(graded), strict=True):
                     self._record(*log, *verdicts)
 
@@ -197,6 +205,6 @@ class _Grader:
             if verdict.outcome == "fail":
                 self.misses.append(Miss(log, criterion.name, mask(verdict.reason), verdict.steps))
                 missed += [] if criterion.action == "inform" else [(criterion, verdict)]
-        if missed and self.options.drafts:
-            draft = draft_of(self.suite, transcript, missed, trigger, self.options.fixture)
+        if missed and self.write:
+            draft = draft_of(self.suite, transcript, missed, trigger, self.fixture)
             self.drafts |= {log: draft} if draft else {}

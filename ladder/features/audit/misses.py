@@ -1,7 +1,6 @@
 """A miss in a production log becomes a pinned draft in inbox/, with its text masked."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 from ladder.checks.combinators import Not
 from ladder.core.suite import Criterion, Side, Suite
@@ -9,8 +8,8 @@ from ladder.core.transcript import Transcript
 from ladder.core.verdict import Verdict
 from ladder.features.audit.masking import mask
 from ladder.features.drafting.pair_files import Draft, DraftSide, PairFiles
+from ladder.store.opened import open_suite
 from ladder.suite import edits
-from ladder.suite.load import load
 
 
 def draft_of(
@@ -55,10 +54,12 @@ def _asked(messages: Sequence[str]) -> tuple[str, ...]:
     return tuple(" ".join(each.split()) for each in messages)
 
 
-def write_drafts(root: Path, drafts: Mapping[str, Draft], level: int) -> tuple[dict[str, str], int]:
+def write_drafts(
+    suite: Suite, drafts: Mapping[str, Draft], level: int
+) -> tuple[dict[str, str], int]:
     """The pair file for each log, and how many are new. One that the suite has is not added."""
-    with edits.editing(root):
-        suite = load(root, inbox=True)
+    with open_suite(suite, inbox=True, edit=True) as opened:
+        suite = opened.suite
         paths = {_asked([s.prompt, *s.turns]): p.path for p in suite.pairs for s in p.scenarios}
         batch, found = PairFiles(suite), {}
         for log, draft in drafts.items():
@@ -70,5 +71,5 @@ def write_drafts(root: Path, drafts: Mapping[str, Draft], level: int) -> tuple[d
         if batch.files:
             # A draft that the loader refuses would stop `accept` for every other.
             batch.parsed()
-            edits.commit(root, batch.files)
+            edits.commit(suite.root, batch.files)
     return found, len(batch.files)

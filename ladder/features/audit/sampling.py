@@ -30,7 +30,7 @@ class Excluded:
 
 
 @define
-class Sample:
+class LogSample:
     """Its counts are whole once `draw` has been read to the end."""
 
     size: int | None = None
@@ -59,15 +59,12 @@ class Sample:
         self, paths: Sequence[Path], checks: Sequence[Check], workspace: str
     ) -> Iterator[tuple[str, Transcript]]:
         parts = (part for check in checks for part in check.walk())
-        on_actions = [
-            part
-            for part in parts
-            if isinstance(part, ReadCheck | WriteCheck | RunCheck | SkillCheck)
-        ]
-        site = CallContext(workspace and os.path.abspath(os.path.expanduser(workspace)))  # noqa: PTH100, PTH111
+        kinds = ReadCheck, WriteCheck, RunCheck, SkillCheck
+        on_actions = [part for part in parts if isinstance(part, kinds)]
+        context = CallContext(workspace and os.path.abspath(os.path.expanduser(workspace)))  # noqa: PTH100, PTH111
         for log in (log for path in _files(paths) for log in logs_in(path)):
             self.found += 1
-            transcript = log.transcript and _anchored(log.transcript, site)
+            transcript = log.transcript and _anchored(log.transcript, context)
             reason = _unfit(transcript, on_actions) if transcript else log.problem
             if transcript and not reason:
                 yield log.name, transcript
@@ -92,10 +89,10 @@ def _may_be_log(path: Path) -> bool:
     return path.suffix.lower() in (".json", *LINES) and not path.name.endswith(".meta.json")
 
 
-def _anchored(transcript: Transcript, site: CallContext) -> Transcript:
+def _anchored(transcript: Transcript, context: CallContext) -> Transcript:
     def anchored(action: Action) -> Action:
         absolute = action.kind != "run" and action.target.startswith("/")
-        return evolve(action, target=site.relative(action.target)) if absolute else action
+        return evolve(action, target=context.relative(action.target)) if absolute else action
 
     steps = (evolve(step, actions=tuple(map(anchored, step.actions))) for step in transcript.steps)
     return evolve(transcript, steps=tuple(steps))

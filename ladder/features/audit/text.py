@@ -2,9 +2,9 @@
 
 from collections import Counter
 
-from ladder.core.text import clean, counted
+from ladder.core.text import capped, clean, counted
 from ladder.features import terminal
-from ladder.features.audit.audit import Audit, Miss, Tally
+from ladder.features.audit.audit import Audit, CriterionCounts, Miss
 
 _MOST_MISSES = 10
 
@@ -16,7 +16,7 @@ def render(audit: Audit) -> str:
         _trigger(audit.trigger) if audit.trigger else "",
         _criteria(audit),
         "\n".join(terminal.wrap(line, hanging="  ") for line in left_out),
-        _misses(audit.misses),
+        "\n".join(capped([*map(_miss, audit.misses)], _MOST_MISSES, terminal.REST_IN_JSON)),
         terminal.wrap(_closing(audit)),
     )
 
@@ -33,11 +33,11 @@ def _sample(audit: Audit) -> str:
     return "\n".join(lines)
 
 
-def _causes(tally: Tally) -> str:
+def _causes(tally: CriterionCounts) -> str:
     return ", ".join(f"{count:,} {cause}" for cause, count in tally.causes.most_common())
 
 
-def _trigger(tally: Tally) -> str:
+def _trigger(tally: CriterionCounts) -> str:
     happened, unknown = tally.outcomes["pass"], tally.outcomes["unknown"]
     said = f"The trigger happened in {happened:,}, and did not in {tally.outcomes['fail']:,}."
     return terminal.wrap(said + (f" Unknown: {_causes(tally)}." if unknown else ""))
@@ -60,16 +60,14 @@ def _criteria(audit: Audit) -> str:
     return "\n".join([terminal.table(rows, headers), *unknowns])
 
 
-def _misses(misses: tuple[Miss, ...]) -> str:
-    lines = []
-    for miss in misses[:_MOST_MISSES]:
-        steps = f" (step {', '.join(map(str, miss.steps))})" if miss.steps else ""
-        lines.append(f"{terminal.paint('MISS', 'fail')} {clean(miss.log)}")
-        lines.append(terminal.wrap(f"{miss.criterion}: {miss.reason}{steps}", "  ", "    "))
-        lines += [terminal.dim(terminal.wrap(miss.draft, "  "))] if miss.draft else []
-    if len(misses) > _MOST_MISSES:
-        lines.append(f"and {len(misses) - _MOST_MISSES:,} more, which --json lists")
-    return "\n".join(lines)
+def _miss(miss: Miss) -> str:
+    steps = f" (step {', '.join(map(str, miss.steps))})" if miss.steps else ""
+    lines = [
+        f"{terminal.paint('MISS', 'fail')} {clean(miss.log)}",
+        terminal.wrap(f"{miss.criterion}: {miss.reason}{steps}", "  ", "    "),
+        miss.draft and terminal.dim(terminal.wrap(miss.draft, "  ")),
+    ]
+    return "\n".join(filter(None, lines))
 
 
 def _closing(audit: Audit) -> str:

@@ -1,10 +1,9 @@
 """Whether two arms can be compared: they differ, in one thing, and faced the same test."""
 
-from collections.abc import Iterator
-
 import pandas as pd
 
 from ladder.core.text import counted
+from ladder.features.doctor.health import kind_of_run
 from ladder.features.findings import Finding
 from ladder.stats.rows import APART
 
@@ -27,15 +26,6 @@ def check_arms(base: pd.DataFrame, candidate: pd.DataFrame, same_source: bool) -
         *kind_of_run(base, "The baseline's trials"),
         *kind_of_run(candidate, "The candidate's trials"),
     ]
-
-
-def kind_of_run(rows: pd.DataFrame, whose: str) -> Iterator[Finding]:
-    """Say so when trials are of the reserve, or of a run that does not count."""
-    if rows["reserve"].any():
-        yield Finding("runs", "ok", f"{whose} are of the reserve.")
-    if reasons := ", ".join(sorted(_values(rows, "uncounted"))):
-        seen = f"{whose} include a run that does not count ({reasons})."
-        yield Finding("runs", "WARN", seen, "Confirm the result on a run that counts.")
 
 
 def _values(rows: pd.DataFrame, column: str) -> set[str]:

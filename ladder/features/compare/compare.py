@@ -1,19 +1,25 @@
-"""`compare` on a suite: from the names of two arms to their stored rows."""
+"""From the names of two arms, the baseline and the candidate, to their rows."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Unpack
 
 from attrs import frozen
 
 from ladder.core.errors import LadderError
 from ladder.core.results import Run
 from ladder.core.suite import Suite
-from ladder.features.compare.comparison import Arm, Comparison, compare
+from ladder.features.arguments import Levels, Names, as_levels, as_names
+from ladder.features.compare.comparison import Arm, Comparison, compare_arms
 from ladder.features.findings import Finding
 from ladder.features.graded import stored as results
+from ladder.features.graded.file_options import FileOptions, file_rows, refuse_without_file
 from ladder.features.graded.stored import Played
 from ladder.features.history.history import current_wordings, find_wording
+from ladder.store.opened import OpenSuite, Where, open_suite
 from ladder.store.store import Store
 
+_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".eval", ".yaml", ".yml")
 _KINDS = ("run", "tier", "wording")
 
 
@@ -26,10 +32,35 @@ class _Choice:
     omitted: list[tuple[Run, str]]
 
 
-def compare_stored(
-    suite: Suite, base: str, candidate: str, levels: Sequence[int] = (), tiers: Sequence[str] = ()
+def compare(
+    suite: Where,
+    base: int | str | Path,
+    candidate: int | str | Path,
+    level: Levels = None,
+    tier: Names = None,
+    **options: Unpack[FileOptions],
 ) -> Comparison:
-    """An arm is run ids, a tier or a wording. `run:`, `tier:` or `wording:` says which."""
+    """Did a change do anything? Each arm is a run's number, a tier, a wording or a file.
+
+    `run:`, `tier:` or `wording:` before a name says which. Two files need no suite.
+    """
+    arms = str(base), str(candidate)
+    if any(map(_is_file, arms)):
+        return compare_arms(*(Arm(path, file_rows(path, level, tier, options)) for path in arms))
+    refuse_without_file(options)
+    with open_suite(suite) as opened:
+        return _of_stored(opened, arms, as_levels(level), as_names(tier))
+
+
+def _is_file(arm: str) -> bool:
+    # A misspelt file should be reported as missing, and not as an unknown wording.
+    return Path(arm).suffix.lower() in _SUFFIXES or (Path(arm).is_file() and not arm.isalnum())
+
+
+def _of_stored(
+    opened: OpenSuite, arms: tuple[str, str], levels: Sequence[int], tiers: Sequence[str]
+) -> Comparison:
+    suite, store = opened.suite, opened.store
     for level in levels:
         suite.level(level)
 
@@ -37,21 +68,20 @@ def compare_stored(
         _, cell = played
         return (not levels or cell.level in levels) and (not tiers or cell.tier in tiers)
 
-    with Store(suite.root) as store:
-        store.run()
-        for tier in set(tiers) - {cell.tier for _, cell in results.every_cell(store.runs())}:
-            suite.tier(tier)
-        ours, theirs = (_choice(suite, store, name, wanted) for name in (base, candidate))
-        current = current_wordings(suite)
-        later = _closest(theirs.groups, ours.groups, current)
-        earlier = _closest(ours.groups, later, current)
-        return compare(
-            _arm(suite, store, "baseline", ours, earlier),
-            _arm(suite, store, "candidate", theirs, later),
-        )
+    store.run()  # Raises if nothing was ever run.
+    for tier in set(tiers) - {cell.tier for _, cell in results.every_cell(store.runs())}:
+        suite.tier(tier)
+    ours, theirs = (_choice(opened, name, wanted) for name in arms)
+    current = current_wordings(suite)
+    later = _closest(theirs.groups, ours.groups, current)
+    earlier = _closest(ours.groups, later, current)
+    return compare_arms(
+        _arm(opened, "baseline", ours, earlier), _arm(opened, "candidate", theirs, later)
+    )
 
 
-def _choice(suite: Suite, store: Store, name: str, wanted: Callable[[Played], bool]) -> _Choice:
+def _choice(opened: OpenSuite, name: str, wanted: Callable[[Played], bool]) -> _Choice:
+    suite, store = opened.suite, opened.store
     stored = results.every_cell(store.runs())
     kind, value = _kind(suite, stored, name)
     if kind == "run":
@@ -64,7 +94,7 @@ def _choice(suite: Suite, store: Store, name: str, wanted: Callable[[Played], bo
         own = [each for each in filter(wanted, stored) if each[1].tier == value]
         choice = _pooled(store, f"tier {value}", own)
     else:
-        hashes = find_wording(suite, store, value)
+        hashes = find_wording(opened, value)
         own = [each for each in filter(wanted, stored) if each[1].fingerprint.wording in hashes]
         choice = _pooled(store, f"wording {value}", own)
     if not choice.groups:
@@ -130,15 +160,11 @@ def _closest(
     return [best[place] for place in sorted(best)]
 
 
-def _arm(
-    suite: Suite, store: Store, role: str, choice: _Choice, groups: Sequence[list[Played]]
-) -> Arm:
+def _arm(opened: OpenSuite, role: str, choice: _Choice, groups: Sequence[list[Played]]) -> Arm:
     cells = [played for group in groups for played in group]
     unused = [each for group in choice.groups if group not in groups for each in group]
     omitted = [*choice.omitted, *((run, "another set-up") for run, _ in unused)]
     wordings = ", ".join(dict.fromkeys(cell.fingerprint.wording[:6] for _, cell in cells))
     seen = f"The {role} is {results.named(run.id for run, _ in cells)}, on wording {wordings}."
     seen += f" {results.left_out(omitted)}" if omitted else ""
-    return Arm(
-        choice.name, results.graded_rows(suite, store, cells), (Finding("runs", "ok", seen),)
-    )
+    return Arm(choice.name, results.graded_rows(opened, cells), (Finding("runs", "ok", seen),))

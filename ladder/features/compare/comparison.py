@@ -13,7 +13,7 @@ from ladder.features.compare.comparability import check_arms
 from ladder.features.doctor.health import CEILING
 from ladder.features.findings import Finding, LevelName, Severity, in_order, percent, points
 from ladder.stats.intervals import ALPHA, Direction, paired_interval, pairs_needed, smallest_effect
-from ladder.stats.rates import rateable, scenario_rates, sides, tallies
+from ladder.stats.rates import majorities, rateable, scenario_rates, sides, tallies
 from ladder.stats.rows import by_criterion, criteria
 
 TRADE_OFF = 0.1
@@ -63,6 +63,10 @@ class Comparison:
     differences: tuple[Difference, ...]
     findings: tuple[Finding, ...]
 
+    @property
+    def exit_code(self) -> int:
+        return {"worse": 1, "unreadable": 3}.get(self.conclusion, 0)
+
 
 @frozen
 class _Match:
@@ -74,7 +78,7 @@ class _Match:
     faults: tuple[str, ...]
 
 
-def compare(base: Arm, candidate: Arm) -> Comparison:
+def compare_arms(base: Arm, candidate: Arm) -> Comparison:
     """The intervals hold together at 95%: each is widened for the number of differences."""
     findings = [*base.findings, *candidate.findings]
     matches: list[_Match] = []
@@ -147,7 +151,7 @@ def _difference(match: _Match, alpha: float) -> Difference:
     bounds = [paired_interval(each.groupby("pair").mean(), alpha) for each in extremes]
     if any(bound.direction != interval.direction for bound in bounds):
         reasons.append("The conclusion changes with how the unknown trials are counted.")
-    before, after = _majorities(match.base), _majorities(match.candidate)
+    before, after = (majorities(tallies(e, ["scenario_id"])) for e in (match.base, match.candidate))
     return evolve(
         blank,
         pairs=len(deltas),
@@ -160,8 +164,8 @@ def _difference(match: _Match, alpha: float) -> Difference:
         readable=not reasons,
         reasons=tuple(reasons),
         smallest_effect=smallest_effect(deltas, alpha),
-        gained=tuple(name for name in after if after[name] and before.get(name) is False),
-        lost=tuple(name for name in before if before[name] and after.get(name) is False),
+        gained=tuple(str(id) for id in after if (before.get(id), after[id]) == ("fail", "pass")),
+        lost=tuple(str(id) for id in before if (before[id], after.get(id)) == ("pass", "fail")),
     )
 
 
@@ -174,14 +178,6 @@ def _aligned(base: pd.DataFrame, candidate: pd.DataFrame) -> tuple[pd.DataFrame,
         applies &= rates["least"].notna() | ~ran
     absent = {"least": 0.0, "most": 1.0}
     return ours[applies].fillna(absent), theirs[applies].fillna(absent)
-
-
-def _majorities(rows: pd.DataFrame) -> dict[str, bool]:
-    """Whether most of a scenario's reps passed, where its unknowns could not change that."""
-    counts = tallies(rows, ["scenario_id"])
-    passed = counts["pass"] > counts["fail"] + counts["unknown"]
-    failed = (counts["fail"] >= counts["pass"] + counts["unknown"]) & (counts["fail"] > 0)
-    return {str(name): bool(value) for name, value in passed[passed | failed].items()}
 
 
 def _cautions(differences: Sequence[Difference]) -> Iterator[Finding]:

@@ -64,7 +64,7 @@ def _notes(differences: Sequence[Difference]) -> Iterator[str]:
         for each in differences:
             if flipped := [name for name in getattr(each, field) if name not in told]:
                 on = f" {each.criterion}" if each.criterion else ""
-                yield f"{word}{on}: {findings_text.listed(flipped)}"
+                yield f"{word}{on}: {findings_text.names_text(flipped)}"
                 told.update(() if each.criterion else flipped)
 
 

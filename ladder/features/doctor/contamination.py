@@ -3,17 +3,9 @@
 from collections.abc import Mapping, Sequence
 
 from ladder.core.agent import Wording
-from ladder.core.suite import Pair, Scenario, Suite
+from ladder.core.suite import Suite, requests
 from ladder.features.findings import Finding
 from ladder.stats.similarity import COPIED, Overlap, Seen, overlaps
-
-
-def request(scenario: Scenario) -> str:
-    return "\n".join([scenario.prompt, *scenario.turns])
-
-
-def _requests(pairs: Sequence[Pair]) -> dict[str, str]:
-    return {each.id: request(each) for pair in pairs for each in pair.scenarios}
 
 
 def _wording(wording: Wording) -> dict[str, str]:
@@ -23,7 +15,7 @@ def _wording(wording: Wording) -> dict[str, str]:
 
 
 def in_suite(suite: Suite, training: Mapping[str, str] | None) -> list[Finding]:
-    run_set, reserve = (_requests(suite.pairs_in(folder)) for folder in ("scenarios", "reserve"))
+    run_set, reserve = (requests(suite.pairs_in(folder)) for folder in ("scenarios", "reserve"))
     every = run_set | reserve
     wording = _wording(suite.wording)
     for tier in suite.tiers.values():

@@ -5,8 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 import pandas as pd
 from attrs import Factory, evolve, frozen
 
-from ladder.features.compare.comparability import kind_of_run
-from ladder.features.doctor import graders, health
+from ladder.features.doctor import graders, health, reps
 from ladder.features.doctor.contamination import in_training
 from ladder.features.findings import Finding, LevelName, in_order
 from ladder.stats import power
@@ -14,6 +13,7 @@ from ladder.stats.rates import (
     ByK,
     Rate,
     flaky,
+    majorities,
     rateable,
     repeats,
     side_rates,
@@ -24,7 +24,7 @@ from ladder.stats.rows import APART, NONE, SKIPPED
 
 
 @frozen
-class Reading:
+class LevelReading:
     """One level on one tier, under one set-up."""
 
     tier: str | None
@@ -34,7 +34,7 @@ class Reading:
     scenarios: int
     trials: int
     majorities: int
-    """The scenarios in which more than half of the reps that ran passed."""
+    """How many scenarios pass by the majority rule."""
     ties: int
     rates: tuple[Rate, ...]
     pass_at_k: ByK
@@ -47,16 +47,20 @@ class Reading:
 class Diagnosis:
     subject: str
     findings: tuple[Finding, ...]
-    readings: tuple[Reading, ...]
+    readings: tuple[LevelReading, ...]
     readable: bool
     """No finding is BAD."""
     pass_at_k: ByK | None
     pass_all_k: ByK | None
     """Those of the only reading. None where there are several: no score spans levels."""
 
+    @property
+    def exit_code(self) -> int:
+        return 0 if self.readable else 1
+
 
 @frozen
-class Context:
+class SuiteFacts:
     """What a suite knows of its rows, beyond the rows themselves."""
 
     levels: Collection[int] = ()
@@ -67,14 +71,14 @@ class Context:
 
 
 def diagnose(
-    subject: str, rows: pd.DataFrame, context: Context, known: Iterable[Finding] = ()
+    subject: str, rows: pd.DataFrame, facts: SuiteFacts, known: Iterable[Finding] = ()
 ) -> Diagnosis:
     """`known` are findings from outside the rows, to be put in order with the rest."""
     findings, readings = list(known), []
     for tier, level, own in _cells(rows):
         reading = _reading(tier, level, own)
         readings.append(reading)
-        findings += [evolve(f, tier=tier, level=level) for f in _findings(reading, own, context)]
+        findings += [evolve(f, tier=tier, level=level) for f in _findings(reading, own, facts)]
     only = readings[0] if len(readings) == 1 else None
     return Diagnosis(
         subject=subject,
@@ -96,7 +100,7 @@ def diagnose_rows(
         pairs = own.groupby("side")["pair"].nunique()
         known.append(evolve(health.size(int(pairs.min()), len(pairs)), tier=tier, level=level))
     levels = [each for each in rows["level"][rows["bar"].notna()].unique() if isinstance(each, int)]
-    return diagnose(subject, rows, Context(levels), known)
+    return diagnose(subject, rows, SuiteFacts(levels), known)
 
 
 def _cells(rows: pd.DataFrame) -> Iterator[tuple[str | None, LevelName, pd.DataFrame]]:
@@ -116,17 +120,17 @@ def _apart(column: str, value: object) -> str:
     return f"{column} {value}" if value else ""
 
 
-def _reading(tier: str | None, level: LevelName, rows: pd.DataFrame) -> Reading:
+def _reading(tier: str | None, level: LevelName, rows: pd.DataFrame) -> LevelReading:
     rates, counts = side_rates(rows), tallies(rows, ["side", "scenario_id"])
     ran = counts["reps"] - counts[SKIPPED]
     pass_at_k, pass_all_k = repeats(rows)
-    return Reading(
+    return LevelReading(
         tier=tier,
         level=level,
         runs=tuple(run for run in rows["run"].unique() if run != ""),
         scenarios=len(counts),
         trials=int(ran.sum()),
-        majorities=int((2 * counts["pass"] > ran).sum()),
+        majorities=list(majorities(counts).values()).count("pass"),
         ties=int(((counts["pass"] == counts["fail"]) & (counts["pass"] > 0)).sum()),
         rates=rates,
         pass_at_k=pass_at_k,
@@ -136,23 +140,23 @@ def _reading(tier: str | None, level: LevelName, rows: pd.DataFrame) -> Reading:
     )
 
 
-def _findings(reading: Reading, rows: pd.DataFrame, context: Context) -> Iterator[Finding]:
+def _findings(reading: LevelReading, rows: pd.DataFrame, facts: SuiteFacts) -> Iterator[Finding]:
     level = reading.level
     if stopped_early(rows):
         outcome = "has no rate" if rateable(rows).empty else "is rated on its other runs alone"
         seen = f"The level stopped early with scenarios undecided, so it {outcome}."
         yield Finding("runs", "WARN", seen, "Run it without --until-decided.")
-    yield from kind_of_run(rows, "These trials")
+    yield from health.kind_of_run(rows, "These trials")
     judged: Collection[str | None] = [] if rows["judge_model"].eq(NONE).all() else [None]
     if isinstance(level, int):
-        judged = context.judged.get(level, judged)
+        judged = facts.judged.get(level, judged)
     yield graders.grading(rows)
     yield graders.cheap_features(rows, judged)
     yield graders.judge_model(rows)
-    yield health.room_to_move(reading.rates, level, context.levels)
+    yield health.room_to_move(reading.rates, level, facts.levels)
     yield health.headroom(reading.pass_at_k, reading.pass_all_k)
-    yield health.criteria_fail(rows, {name for at, name in context.failed_before if at == level})
+    yield health.criteria_fail(rows, {name for at, name in facts.failed_before if at == level})
     yield health.self_noise(rows)
     if reading.outlook:
-        yield power.passes_again(reading.outlook)
-    yield power.canaries(reading.canaries, reading.scenarios)
+        yield reps.passes_again(reading.outlook)
+    yield reps.canaries(reading.canaries, reading.scenarios)

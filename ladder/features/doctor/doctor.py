@@ -1,69 +1,89 @@
-"""`doctor` on a suite: choose the stored runs that describe it today, and gather every finding."""
+"""Choose the stored runs that describe the suite today, or read a file, and gather the findings."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Unpack
 
 from ladder.core.errors import LadderError
 from ladder.core.results import Fingerprint, Run
-from ladder.core.suite import Suite
+from ladder.features.arguments import Levels, Names, as_names, chosen_levels
 from ladder.features.doctor import contamination, suite_checks
-from ladder.features.doctor.diagnosis import Context, Diagnosis, diagnose
+from ladder.features.doctor.diagnosis import Diagnosis, SuiteFacts, diagnose, diagnose_rows
 from ladder.features.findings import Finding
 from ladder.features.graded import stored as results
+from ladder.features.graded.elsewhere import read_training
+from ladder.features.graded.file_options import FileOptions, file_rows, refuse_without_file
 from ladder.features.graded.stored import Played
-from ladder.store.seen import failed_criteria
+from ladder.store.opened import OpenSuite, Where, open_suite
+from ladder.store.queries import failed_criteria
 from ladder.store.store import Store
-from ladder.suite import reserve
 from ladder.suite.fingerprint import fingerprints
-from ladder.suite.history import read_history
-from ladder.suite.lock import read_lock
 
 
 def doctor(
-    suite: Suite,
-    levels: Sequence[int] = (),
-    tiers: Sequence[str] = (),
+    suite: Where = None,
+    level: Levels = None,
+    tier: Names = None,
+    *,
     run: int | None = None,
+    file: Path | str | None = None,
+    train: Path | str | None = None,
+    **options: Unpack[FileOptions],
+) -> Diagnosis:
+    """Can this eval's numbers be read? With `file`, results from elsewhere, it needs no suite."""
+    training = None if train is None else read_training(Path(train))
+    if file is None:
+        refuse_without_file(options)
+        with open_suite(suite, inbox=True) as opened:
+            return diagnose_suite(opened, level, as_names(tier), run, training)
+    if run is not None:
+        raise LadderError("--run names a stored run; give it or a file, not both")
+    return diagnose_rows(str(file), file_rows(file, level, tier, options), training)
+
+
+def diagnose_suite(
+    opened: OpenSuite,
+    asked: Levels,
+    tiers: Sequence[str],
+    run: int | None,
     training: Mapping[str, str] | None = None,
 ) -> Diagnosis:
     """With `run`, that run alone, whatever its kind. Drafts are seen if the suite has its inbox."""
-    levels = sorted({suite.level(number).number for number in levels or suite.levels})
+    suite, store, levels = opened.suite, opened.store, chosen_levels(opened.suite, asked)
     names = [suite.tier(name).name for name in tiers] or list(suite.tiers)
     today = {level: fingerprints(suite, level) for level in levels}
+    stored = results.every_cell(store.runs())
     findings = contamination.in_suite(suite, training)
-    with Store(suite.root) as store:
-        stored = results.every_cell(store.runs())
-        findings += _before_any_run(suite, names, today, stored)
-        pool = stored if run is None else results.every_cell([store.run(run)])
-        chosen: list[Played] = []
-        for level in levels:
-            own = [each for each in pool if each[1].level == level and each[1].tier in names]
-            if run is None:
-                own, notes = _latest(store, own, level, today[level], tiers)
-                findings += notes
-            chosen += own
-        if run is not None and not chosen:
-            raise LadderError(f"run {run} has none of those levels and tiers; leave them out")
-        rows = results.graded_rows(suite, store, chosen)
-        judged = {level: results.judged_criteria(suite, level) for level in levels}
-        context = Context(list(suite.levels), judged, failed_criteria(store))
-    return diagnose(suite.name, rows, context, findings)
+    findings += _before_any_run(opened, names, today, stored)
+    pool = stored if run is None else results.every_cell([store.run(run)])
+    chosen: list[Played] = []
+    for level in levels:
+        own = [each for each in pool if each[1].level == level and each[1].tier in names]
+        if run is None:
+            own, notes = _latest(store, own, level, today[level], tiers)
+            findings += notes
+        chosen += own
+    if run is not None and not chosen:
+        raise LadderError(f"run {run} has none of those levels and tiers; leave them out")
+    judged = {level: results.judged_criteria(suite, level) for level in levels}
+    facts = SuiteFacts(list(suite.levels), judged, failed_criteria(store))
+    return diagnose(suite.name, results.graded_rows(opened, chosen), facts, findings)
 
 
 def _before_any_run(
-    suite: Suite,
+    opened: OpenSuite,
     tiers: Sequence[str],
     today: Mapping[int, Mapping[str, Fingerprint]],
     stored: Sequence[Played],
 ) -> Iterator[Finding]:
-    held = reserve.states(suite, read_lock(suite.root))
-    unspent = {each.pair for each in held if each.state != "spent"}
+    unspent = {each.pair for each in opened.reserve() if each.state != "spent"}
     # A draft does not count toward a streak, but it does tell its author how a wording fares.
     tried = [cell.fingerprint for run, cell in stored if not run.reserve]
-    tried += [entry.fingerprint for entry in read_history(suite.root)]
+    tried += [entry.fingerprint for entry in opened.history()]
     for level, prints in today.items():
         run_set = next(iter(prints.values())).scenarios
         wordings = {parts.wording for parts in tried if parts.scenarios == run_set}
-        yield from suite_checks.level_findings(suite, level, tiers, unspent, len(wordings))
+        yield from suite_checks.level_findings(opened.suite, level, tiers, unspent, len(wordings))
 
 
 def _latest(

@@ -1,6 +1,6 @@
 """Whether one level's results on one tier have anything to show, and how much of it is noise."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import pandas as pd
 
@@ -124,3 +124,12 @@ def size(pairs: int, sides: int) -> Finding:
         return Finding("size", "ok", seen)
     remedy = f"Add {least - pairs} or more: with under {least}, `ladder compare` can see no change."
     return Finding("size", "WARN", seen, remedy)
+
+
+def kind_of_run(rows: pd.DataFrame, whose: str) -> Iterator[Finding]:
+    """Say so when trials are of the reserve, or of a run that does not count."""
+    if rows["reserve"].any():
+        yield Finding("runs", "ok", f"{whose} are of the reserve.")
+    if reasons := ", ".join(sorted(set(rows["uncounted"].unique()) - {""})):
+        seen = f"{whose} include a run that does not count ({reasons})."
+        yield Finding("runs", "WARN", seen, "Confirm the result on a run that counts.")

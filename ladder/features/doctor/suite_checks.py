@@ -8,11 +8,10 @@ from attrs import evolve
 
 from ladder.core.suite import SIDES, Band, Pair, Suite
 from ladder.core.text import counted
-from ladder.features.doctor.contamination import request
 from ladder.features.doctor.health import size
+from ladder.features.doctor.reps import planned_reps
 from ladder.features.findings import Finding, Severity
 from ladder.stats.pair_likeness import UNLIKE, give_aways, likeness
-from ladder.stats.power import planned_reps
 from ladder.stats.similarity import near_duplicates, terms
 from ladder.suite.identity import identity
 
@@ -63,7 +62,7 @@ def _unlike(pairs: Sequence[Pair]) -> Finding:
     if not whole:
         seen = "No pair has two sides to compare."
         return Finding("unlike_negatives", "WARN", seen, "Write the other side of each.")
-    names = tuple(p.name for p in whole if likeness(*map(request, p.scenarios)) < UNLIKE)
+    names = tuple(p.name for p in whole if likeness(*(s.request for s in p.scenarios)) < UNLIKE)
     seen = f"{len(names):,} of {len(whole):,} negatives share under {UNLIKE:.0%} of their words"
     seen += " with their positive."
     if not names:
@@ -78,7 +77,7 @@ def _give_away(run_set: Sequence[Pair], reserve: Sequence[Pair]) -> Finding:
     # The run-set is looked at alone, so that no word it names can have come from the reserve.
     for pairs, secret in ((run_set, False), (reserve, True)):
         scenarios = [each for pair in pairs for each in pair.scenarios]
-        positives, negatives = ([request(s) for s in scenarios if s.side == side] for side in SIDES)
+        positives, negatives = ([s.request for s in scenarios if s.side == side] for side in SIDES)
         for best in give_aways(positives, negatives):
             word = "A word in the reserve" if secret else f"The word '{best.word}'"
             total = len(positives if best.side == "positive" else negatives)
@@ -87,7 +86,7 @@ def _give_away(run_set: Sequence[Pair], reserve: Sequence[Pair]) -> Finding:
                 f"and {best.others:,} of the others."
             )
             own = [each for each in scenarios if each.side == best.side]
-            names = tuple(each.id for each in own if best.word in terms(request(each)))
+            names = tuple(each.id for each in own if best.word in terms(each.request))
             return Finding("give_away", "BAD", seen, remedy, names)
     return Finding("give_away", "ok", "No single word gives the side away.")
 
@@ -99,7 +98,7 @@ def _near_duplicates(run_set: Sequence[Pair], reserve: Sequence[Pair]) -> Findin
         for each in (scenario for pair in pairs for scenario in pair.scenarios):
             extras = (each.files, each.setup, each.tools, each.user)
             key = (held, each.side, each.fixture, identity(extras) if any(extras) else "")
-            groups[key][each.id] = request(each)
+            groups[key][each.id] = each.request
     repeats = [each for group in groups.values() for each in near_duplicates(group)]
     if not repeats:
         return Finding("near_duplicates", "ok", "No scenario nearly repeats another.")

@@ -4,11 +4,11 @@ from collections import Counter
 
 from ladder.core.text import clean, counted
 from ladder.features import findings_text, terminal
-from ladder.features.doctor.diagnosis import Diagnosis, Reading
+from ladder.features.doctor.diagnosis import Diagnosis, LevelReading
 from ladder.features.findings import percent
 
 
-def _reading(reading: Reading) -> str:
+def _reading(reading: LevelReading) -> str:
     size = f"{counted(reading.scenarios, 'scenario')}, {counted(reading.trials, 'trial')}"
     where = clean(findings_text.place(reading.tier, reading.level))
     lines = [f"{terminal.bold(where)}: {size}" if where else size]

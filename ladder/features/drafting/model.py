@@ -3,22 +3,22 @@
 from collections.abc import Iterable
 
 from ladder.core.agent import Message
-from ladder.core.suite import Pair, Suite
+from ladder.core.suite import Suite, requests
+from ladder.core.text import shorten
 from ladder.core.transcript import Usage
 from ladder.engine.blocking import wait_for
 from ladder.engine.executor import StoredAsks, in_process
-from ladder.features.doctor.contamination import request
 from ladder.stats.similarity import Seen, overlaps
-from ladder.store.store import Store
+from ladder.store.opened import OpenSuite
 
 
 class DraftingModel:
-    """A tier that writes for us. A set-up fault is raised as soon as it is made."""
+    """A tier that drafts pairs or wording. It is opened at once, so a bad set-up fails early."""
 
-    def __init__(self, suite: Suite, tier: str | None) -> None:
-        self.tier = suite.tier(tier).name
+    def __init__(self, opened: OpenSuite, tier: str | None) -> None:
+        self.tier = opened.suite.tier(tier).name
         self.usage = Usage()
-        self._suite = suite
+        self._opened = opened
         wait_for(self._ask(None))
 
     def ask(self, prompt: str) -> str:
@@ -26,16 +26,15 @@ class DraftingModel:
         return wait_for(self._ask(prompt))
 
     async def _ask(self, prompt: str | None) -> str:
-        with Store(self._suite.root, create=prompt is not None) as store:
-            log = StoredAsks(store)
-            try:
-                async with in_process(self._suite, [self.tier], log) as executor:
-                    if prompt is None:
-                        return ""
-                    message = Message("user", executor.secrets.scrub(prompt))
-                    return await executor.asks[self.tier]([message])
-            finally:
-                self.usage += log.usage
+        log = StoredAsks(self._opened.store)
+        try:
+            async with in_process(self._opened.suite, [self.tier], log) as executor:
+                if prompt is None:
+                    return ""
+                message = Message("user", executor.secrets.scrub(prompt))
+                return await executor.asks[self.tier]([message])
+        finally:
+            self.usage += log.usage
 
 
 def tagged(tag: str, text: str, name: str = "") -> str:
@@ -45,12 +44,7 @@ def tagged(tag: str, text: str, name: str = "") -> str:
 
 
 def cut(text: str, most: int) -> str:
-    return text if len(text) <= most else text[:most] + "\n[the rest is left out]"
-
-
-def requests(pairs: Iterable[Pair]) -> dict[str, str]:
-    """What the user says in each scenario, by its id."""
-    return {each.id: request(each) for pair in pairs for each in pair.scenarios}
+    return shorten(text, most, "\n[the rest is left out]")
 
 
 class ReserveScreen:

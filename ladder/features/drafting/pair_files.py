@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 import attrs
 from attrs import Factory, frozen
 
+from ladder.core import layout
 from ladder.core.errors import LadderError
 from ladder.core.fields import Json
 from ladder.core.files import File, digest
@@ -16,8 +17,6 @@ from ladder.core.text import nearest
 from ladder.files import yaml
 from ladder.suite.load import reparse
 
-SCHEMAS = "scenarios/.schemas"
-"""Where `init` puts the editor schemas. The loader passes over hidden folders."""
 _NAME_WORDS = 5
 
 
@@ -54,7 +53,7 @@ class Draft:
 
 def schema_comment(kind: str) -> str:
     """The line that points an editor at the schema of a `pair` or a `criterion`."""
-    return f"# yaml-language-server: $schema=../../{SCHEMAS}/{kind}.schema.json\n"
+    return f"# yaml-language-server: $schema=../../{layout.SCHEMAS}/{kind}.schema.json\n"
 
 
 class PairFiles:
@@ -67,7 +66,7 @@ class PairFiles:
         self.files: dict[str, bytes] = {}
         self._suite = suite
         self._taken = {pair.name.casefold() for pair in suite.pairs}
-        self._head = schema_comment("pair") if (suite.root / SCHEMAS).is_dir() else ""
+        self._head = schema_comment("pair") if (suite.root / layout.SCHEMAS).is_dir() else ""
 
     def add(self, draft: Draft, folder: Folder, level: int) -> str:
         """Returns the new file's path from the suite's root."""
@@ -80,7 +79,7 @@ class PairFiles:
             number += 1
             name = f"{base}-{number}"
         self._taken.add(name)
-        path = f"{folder}/level-{level}/{name}.yaml"
+        path = layout.pair_path(folder, level, name)
         self.files[path] = (self._head + text).encode("utf-8")
         return path
 
@@ -92,9 +91,9 @@ class PairFiles:
 
 def check_fixture(suite: Suite, name: str | None) -> None:
     """Refuse a `--fixture` that the suite lacks, before any work is done."""
-    fixtures = {path.split("/")[1] for path in suite.files if path.startswith("fixtures/")}
+    fixtures = layout.fixtures_in(suite.files)
     if name is not None and name not in fixtures:
-        remedy = nearest(PurePosixPath(name).name, sorted(fixtures))
+        remedy = nearest(PurePosixPath(name).name, fixtures)
         raise LadderError(f"fixtures/ has no folder '{name}' with files; {remedy}")
 
 

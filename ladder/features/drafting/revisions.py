@@ -8,6 +8,7 @@ from typing import Literal
 
 from attrs import evolve, frozen
 
+from ladder.core import layout
 from ladder.core.agent import Skill, Wording
 from ladder.core.errors import Invalid, Mistake
 from ladder.core.files import File
@@ -16,7 +17,6 @@ from ladder.suite import edits
 from ladder.suite.wording import from_files
 from ladder.workspace import disk, overlay
 
-TUNED = "tuned"
 _BOM = "\ufeff"
 
 
@@ -105,12 +105,12 @@ def _written(root: Path, stem: Path, wording: Wording) -> Path:
 
 def shelve(root: Path, wording: Wording) -> Path:
     """Keep a candidate in .ladder/, so that its runs can be resumed and repeated."""
-    return _written(root, edits.private_folder(root) / "tuning" / wording.digest[:6], wording)
+    return _written(root, root / layout.CANDIDATES / wording.digest[:6], wording)
 
 
 def publish(root: Path, level: int, start: Wording, wording: Wording) -> tuple[Path, Path]:
     """A folder in tuned/, and its diff. The diff lies beside it, or it would be hashed too."""
-    folder = _written(root, root / TUNED / f"level-{level}-{wording.digest[:6]}", wording)
-    path = f"{TUNED}/{folder.name}.diff"
+    folder = _written(root, root / layout.TUNED / f"level-{level}-{wording.digest[:6]}", wording)
+    path = f"{layout.TUNED}/{folder.name}.diff"
     edits.commit(root, {path: diff(start, wording).encode("utf-8")})
     return folder, root / path

@@ -17,12 +17,15 @@ from ladder.core.errors import LadderError
 from ladder.core.results import Grading
 from ladder.core.secrets import Secrets
 from ladder.core.suite import Pair, Scenario, Suite
-from ladder.core.text import counted, decode
+from ladder.core.text import listed
 from ladder.core.transcript import Unknown
 from ladder.core.verdict import Outcome
+from ladder.engine.blocking import wait_for
 from ladder.engine.executor import load_code
 from ladder.engine.trial import OpenAgent, TrialRunner
+from ladder.features.arguments import Levels, chosen_levels
 from ladder.features.dry_run.fabricated import Fabricated, Part, as_one_turn, parts, runs_commands
+from ladder.store.opened import Where, open_suite
 from ladder.workspace import sandbox
 from ladder.workspace.overlay import Overlay
 
@@ -36,7 +39,7 @@ _UNPLAYABLE = {
 
 
 @frozen
-class Play:
+class FabricatedPlay:
     agent: str
     outcome: Outcome
     expected: Outcome | None
@@ -44,16 +47,16 @@ class Play:
 
 
 @frozen
-class Row:
+class ScenarioPlays:
     id: str
     level: int
     reserve: bool
-    plays: tuple[Play, ...]
+    plays: tuple[FabricatedPlay, ...]
 
 
 @frozen
 class DryRun:
-    scenarios: tuple[Row, ...]
+    scenarios: tuple[ScenarioPlays, ...]
     contradictions: tuple[str, ...]
     notices: tuple[str, ...]
 
@@ -62,24 +65,31 @@ class DryRun:
         return 1 if self.contradictions else 0
 
 
+def dry_run(suite: Where = None, level: Levels = None) -> DryRun:
+    """Test the checker on fabricated agents, with no model."""
+    with open_suite(suite) as opened:
+        levels = chosen_levels(opened.suite, level)
+        pairs = [pair for pair in opened.suite.pairs if pair.level in levels]
+        if not pairs:
+            raise LadderError("there is no pair to try; write one in scenarios/level-N")
+        return wait_for(rehearse(opened.suite, pairs))
+
+
 async def rehearse(suite: Suite, pairs: Sequence[Pair], thorough: bool = True) -> DryRun:
     """Unless `thorough`, leave out the plays that can only inform, never contradict."""
     load_code(suite, (c for pair in pairs for each in pair.scenarios for c in each.checks()))
-    shared = _Shared(suite, thorough)
+    found = _Findings(suite, thorough)
     rows = [
-        await _Rehearsal(shared, pair, scenario).row()
+        await _Rehearsal(found, pair, scenario).row()
         for pair in sorted(pairs, key=lambda pair: (pair.level, pair.folder == "reserve"))
         for scenario in pair.scenarios
     ]
-    for name in (name for name, failed in shared.has_failed.items() if not failed):
-        shared.notice("Never seen to fail, so add a transcript under `must_fail:`", name)
-    notices = (f"{notice}: {_some(list(names))}." for notice, names in shared.notices.items())
-    return DryRun(tuple(rows), tuple(shared.contradictions), tuple(notices))
-
-
-def _some(names: list[str]) -> str:
-    more = len(names) - _MOST_NAMED
-    return ", ".join(names[:_MOST_NAMED]) + (f" and {counted(more, 'other')}" if more > 0 else "")
+    for name in (name for name, failed in found.has_failed.items() if not failed):
+        found.notice("Never seen to fail, so add a transcript under `must_fail:`", name)
+    notices = (
+        f"{notice}: {listed(list(names), _MOST_NAMED)}." for notice, names in found.notices.items()
+    )
+    return DryRun(tuple(rows), tuple(found.contradictions), tuple(notices))
 
 
 async def _no_judge(messages: Sequence[Message], sound: Callable[[str], bool] | None = None) -> str:
@@ -92,7 +102,7 @@ def _untried(*checks: Check | None) -> bool:
 
 
 @define
-class _Shared:
+class _Findings:
     suite: Suite
     thorough: bool
     contradictions: list[str] = Factory(list)
@@ -110,7 +120,7 @@ class _Shared:
         return Secrets(self.suite.tiers.values())
 
     @cached_property
-    def stage(self) -> TrialRunner:
+    def runner(self) -> TrialRunner:
         asks = dict.fromkeys(self.suite.tiers, _no_judge)
         return TrialRunner(self.suite.wording, self.suite.hidden, asks)
 
@@ -123,13 +133,12 @@ class _Shared:
     @cached_property
     def quotable(self) -> str:
         trees = [self.suite.wording.files, *(tier.source for tier in self.suite.tiers.values())]
-        data = b"\n".join(file.data for tree in trees for file in tree.values())
-        return " ".join(decode(data).split())
+        return " ".join(word for tree in trees for f in tree.values() for word in f.text.split())
 
 
 @frozen
 class _Rehearsal:
-    shared: _Shared
+    found: _Findings
     pair: Pair
     scenario: Scenario
 
@@ -138,31 +147,31 @@ class _Rehearsal:
         return self.pair.folder == "reserve"
 
     def contradict(self, what: str, detail: str = "") -> None:
-        detail = "" if self.sealed else self.shared.secrets.scrub(detail)
-        self.shared.contradictions.append(": ".join(filter(None, (self.scenario.id, what, detail))))
+        detail = "" if self.sealed else self.found.secrets.scrub(detail)
+        self.found.contradictions.append(": ".join(filter(None, (self.scenario.id, what, detail))))
 
-    async def row(self) -> Row:
-        scenario, shared = self.scenario, self.shared
+    async def row(self) -> ScenarioPlays:
+        scenario, found = self.scenario, self.found
         self._examine()
-        if any(" ".join(quote.split()) not in shared.quotable for quote in scenario.follows):
-            shared.notice("The wording no longer has the quote in `follows:`", scenario.id)
+        if any(" ".join(quote.split()) not in found.quotable for quote in scenario.follows):
+            found.notice("The wording no longer has the quote in `follows:`", scenario.id)
         plays = []
         for part in parts(self.pair, scenario):
             if scenario.setup and sandbox.missing():
-                shared.notice("Not tried, since `setup:` needs a sandbox", scenario.id)
+                found.notice("Not tried, since `setup:` needs a sandbox", scenario.id)
             elif part.moves is None and part.expected:
-                shared.notice(_UNPLAYABLE[part.agent], scenario.id)
-            elif part.moves is not None and (part.expected or shared.thorough):
+                found.notice(_UNPLAYABLE[part.agent], scenario.id)
+            elif part.moves is not None and (part.expected or found.thorough):
                 plays += await self._recorded(part) if part.log else [await self._play(part)]
         outcomes = {play.agent: play.outcome for play in plays}
         if (outcomes.get("compliant"), outcomes.get("always-trigger")) == ("fail", "pass"):
             what = "an always-trigger agent passes where the compliant agent fails"
             self.contradict(f"{what}, so the checker rewards ignoring the wording")
-        return Row(scenario.id, scenario.level, self.sealed, tuple(plays))
+        return ScenarioPlays(scenario.id, scenario.level, self.sealed, tuple(plays))
 
     def _examine(self) -> None:
         """The faults that show in a check without playing anything. Each is reported once."""
-        scenario, shared = self.scenario, self.shared
+        scenario, found = self.scenario, self.found
         # Steps and `setup:` can make files that the fixture lacks.
         bare = not (scenario.setup or scenario.compliant)
         checks = [("the trigger", scenario.trigger, bare and scenario.side == "positive")]
@@ -170,32 +179,32 @@ class _Rehearsal:
         checks += [(each.name, each.check, bare and not each.applies_when) for each in blocking]
         for name, check, in_fixture in checks:
             key = (id(check), in_fixture and (scenario.fixture, tuple(scenario.files)))
-            if check is None or key in shared.examined:
+            if check is None or key in found.examined:
                 continue
-            shared.examined.add(key)
+            found.examined.add(key)
             name = "a check" if self.sealed else name
             workspace = Overlay(scenario.start()) if in_fixture else None
-            if fault := faults.constant(check, workspace) or faults.echo(check, shared.delivered):
+            if fault := faults.constant(check, workspace) or faults.echo(check, found.delivered):
                 self.contradict(f"{name} {fault.what}", fault.why)
             if _untried(check):
-                shared.notice("Not tried, for want of a judge or a sandbox", name)
+                found.notice("Not tried, for want of a judge or a sandbox", name)
 
-    async def _play(self, part: Part, shell: bool = False) -> Play:
-        scenario, shared = self.scenario, self.shared
-        agent = Fabricated(shared.suite, part.moves or (), shell)
-        player = OpenAgent(_TIER, agent.play, shared.secrets)
-        attempt = await shared.stage.play(player, as_one_turn(scenario))
+    async def _play(self, part: Part, shell: bool = False) -> FabricatedPlay:
+        scenario, found = self.scenario, self.found
+        agent = Fabricated(found.suite, part.moves or (), shell)
+        player = OpenAgent(_TIER, agent.play, found.secrets)
+        attempt = await found.runner.play(player, as_one_turn(scenario))
         # A command is really run only if a check, or a later step, may depend on what it does.
         if runs_commands(agent.moves) and not shell and self._needs_their_effects(agent):
             if not sandbox.missing():
                 return await self._play(part, shell=True)
-            shared.notice("Commands were not run, for want of a sandbox", scenario.id)
+            found.notice("Commands were not run, for want of a sandbox", scenario.id)
             part = evolve(part, expected=None, exact=False)
-        grading = await shared.stage.grade(scenario, attempt, None)
+        grading = await found.runner.grade(scenario, attempt, None)
         if part.exact and agent.impossible:
             number, why = agent.impossible[0]
             self.contradict(f"step {number} of the {part.agent} agent cannot happen", why)
-            return Play(part.agent, grading.verdict.outcome, part.expected, True)
+            return FabricatedPlay(part.agent, grading.verdict.outcome, part.expected, True)
         return self._weigh(part, grading)
 
     def _needs_their_effects(self, agent: Fabricated) -> bool:
@@ -203,19 +212,19 @@ class _Rehearsal:
         earlier = (agent.moves[: number - 1] for number, _ in agent.impossible)
         return looks or any(map(runs_commands, earlier))
 
-    async def _recorded(self, part: Part) -> list[Play]:
+    async def _recorded(self, part: Part) -> list[FabricatedPlay]:
         from ladder.agents.logs.reading import read_logs
 
         try:
-            logs = read_logs(self.shared.suite.root / part.log)
+            logs = read_logs(self.found.suite.root / part.log)
         except (LadderError, OSError) as error:
             self.contradict(f"a log under {part.agent} cannot be read", str(error))
             return []
-        every = [Evidence(transcript, asks=self.shared.stage.asks) for transcript in logs]
+        every = [Evidence(transcript, asks=self.found.runner.asks) for transcript in logs]
         return [self._weigh(part, await grade(self.scenario, evidence)) for evidence in every]
 
-    def _weigh(self, part: Part, grading: Grading) -> Play:
-        has_failed, outcome = self.shared.has_failed, grading.verdict.outcome
+    def _weigh(self, part: Part, grading: Grading) -> FabricatedPlay:
+        has_failed, outcome = self.found.has_failed, grading.verdict.outcome
         for each in () if self.sealed else grading.judgments:
             if each.action == "block" and each.verdict.outcome != "unknown":
                 failed = each.verdict.outcome == "fail"
@@ -225,15 +234,14 @@ class _Rehearsal:
             did = {"pass": "passes", "fail": "fails"}.get(outcome, f"is {outcome}")
             did = "gets past the trigger" if outcome == part.expected else did
             who = f"{'an' if part.agent[0] == 'a' else 'a'} {part.agent} agent"
-            why = ": ".join(filter(None, (grading.failure, grading.verdict.reason)))
-            self.contradict(f"{who} {did}", why)
-        return Play(part.agent, outcome, part.expected, not fine)
+            self.contradict(f"{who} {did}", grading.why)
+        return FabricatedPlay(part.agent, outcome, part.expected, not fine)
 
     def _as_expected(self, part: Part, grading: Grading) -> bool:
         trigger = grading.trigger
         if part.expected is None:
             return True
-        if trigger and part.agent.endswith("-trigger"):
+        if trigger and part.tests_trigger:
             # It must fail on the trigger itself: another check's failure would hide a dead one.
             undecidable = trigger.outcome == "unknown" and trigger.cause != "check_error"
             return undecidable or grading.failure in ("under-trigger", "over-trigger")

@@ -31,6 +31,10 @@ class Part:
     """Every step must be possible. Steps that are borrowed from the other side need not be."""
     log: str = ""
 
+    @property
+    def tests_trigger(self) -> bool:
+        return self.agent in ("always-trigger", "never-trigger")
+
 
 def runs_commands(moves: Sequence[Move]) -> bool:
     return any(isinstance(move, Call) and move.tool == "run_command" for move in moves)

@@ -2,12 +2,12 @@
 
 from ladder.core.text import clean, counted
 from ladder.features import terminal
-from ladder.features.dry_run.dry_run import DryRun, Play
+from ladder.features.dry_run.dry_run import DryRun, FabricatedPlay
 
 _AGENTS = ("compliant", "always-trigger", "never-trigger", "must_pass", "must_fail")
 
 
-def _cell(play: Play | None) -> str:
+def _cell(play: FabricatedPlay | None) -> str:
     if play is None:
         return "-"
     if play.contradicts:

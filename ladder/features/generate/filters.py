@@ -6,19 +6,18 @@ from collections.abc import Iterator
 from attrs import evolve
 
 from ladder.checks.actions import ReadCheck, SkillCheck, ToolCheck, WriteCheck
+from ladder.core import layout
 from ladder.core.check import Check
 from ladder.core.errors import Invalid, SuiteError
 from ladder.core.files import File
-from ladder.core.suite import Pair, Suite
+from ladder.core.suite import Pair, Suite, requests
 from ladder.engine.blocking import wait_for
-from ladder.features.drafting.model import requests
 from ladder.features.drafting.revisions import parts
 from ladder.features.dry_run.dry_run import rehearse
 from ladder.stats.pair_likeness import UNLIKE, give_aways, likeness
 from ladder.stats.similarity import COPIED, Seen, overlaps, terms
 from ladder.suite.load import reparse
 
-_NAME = "draft"
 _FORBIDDING = r"\b(do not|don['’]t|never|without|no need to|skip)\b[^.;\n]{0,40}"
 
 
@@ -33,7 +32,7 @@ class DraftFilter:
 
     def check(self, text: str, level: int, completes: Pair | None = None) -> Pair:
         """The pair that this text holds. Raises `Invalid` with the reason to drop it."""
-        path = f"inbox/level-{level}/{_NAME}.yaml"
+        path = layout.pair_path("inbox", level, "draft")
         try:
             suite = reparse(self._suite, {**self._frame, path: File(text.encode("utf-8"))})
         except SuiteError as error:
@@ -42,7 +41,7 @@ class DraftFilter:
         if reason := next(self._faults(pair, completes), None):
             raise Invalid(reason)
         if found := wait_for(rehearse(suite, [pair], thorough=False)).contradictions:
-            raise Invalid(f"it fails the dry run: {found[0].removeprefix(_NAME + '/')}")
+            raise Invalid(f"it fails the dry run: {found[0]}")
         return pair
 
     def keep(self, pair: Pair, name: str) -> None:

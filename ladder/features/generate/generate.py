@@ -3,23 +3,25 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import cycle, islice
-from pathlib import Path
 from typing import get_args
 
 from attrs import frozen
 
-from ladder.core.errors import Invalid, LadderError
+from ladder.core import layout
+from ladder.core.errors import Invalid, LadderError, check_above_zero, check_choice
 from ladder.core.fields import Json
 from ladder.core.suite import Band, Pair, Side, Suite
 from ladder.core.transcript import FATAL, LOST, Unknown, Usage
+from ladder.features.arguments import Levels, chosen_levels
+from ladder.features.drafting import completing
 from ladder.features.drafting.model import DraftingModel, ReserveScreen
 from ladder.features.drafting.pair_files import PairFiles, check_fixture, pair_name
 from ladder.features.generate import prompts
 from ladder.features.generate.filters import DraftFilter
 from ladder.features.generate.replies import Written, excerpt, find_drafts, texts_of, validated
 from ladder.features.generate.templates import PairTemplate, completed_text, template_for
-from ladder.suite import completing, edits
-from ladder.suite.load import load
+from ladder.store.opened import Where, open_suite
+from ladder.suite import edits
 
 BANDS: tuple[Band, ...] = get_args(Band)
 DEFAULT_COUNT = 6
@@ -58,43 +60,52 @@ class Generated:
 
 
 def generate(
-    root: Path,
+    suite: Where = None,
+    level: Levels = None,
     tier: str | None = None,
     *,
-    levels: Sequence[int] = (),
-    bands: Sequence[Band] = (),
+    band: Band | Sequence[Band] = (),
     count: int | None = None,
     fixture: str | None = None,
     unpaired: bool = False,
     progress: Callable[[str], None] = lambda _: None,
 ) -> Generated:
     """Draft `count` pairs for each level, or with `unpaired` the other side of that many."""
-    suite = load(root, inbox=True)
-    levels = sorted({suite.level(number).number for number in levels or suite.levels})
-    if unpaired and (bands or fixture):
-        raise LadderError("--unpaired keeps each scenario's band and fixture; drop those flags")
-    check_fixture(suite, fixture)
-    moulds = [] if unpaired else [template_for(suite, level, fixture) for level in levels]
-    alone = [pair for level in levels for pair in _unpaired(suite, level)[:count] if unpaired]
-    desk = _Desk(suite, DraftingModel(suite, tier), progress)
-    stopped, exit_code = "", 0
-    try:
-        for pair in alone:
-            desk.complete(pair)
-        for template in moulds:
-            for band, size in _batches(bands or BANDS, count or DEFAULT_COUNT):
-                desk.draft(template, band, size)
-        exit_code = int(bool(desk.asked) and not desk.kept)
-    except KeyboardInterrupt:
-        stopped, exit_code = "interrupted", 130
-    except Unknown as why:
-        if why.cause in FATAL and not desk.kept:
-            raise LadderError(str(why)) from None
-        stopped, exit_code = str(why), 3
-    notes = tuple(_notes(suite, levels, moulds))
-    kept, dropped, author = tuple(desk.kept), tuple(desk.dropped), desk.author
+    bands = [band] if isinstance(band, str) else band
+    for each in bands:
+        check_choice("band", each, BANDS)
+    check_above_zero(count=count)
+    with open_suite(suite, inbox=True) as opened:
+        suite, levels = opened.suite, chosen_levels(opened.suite, level)
+        if unpaired and (bands or fixture):
+            raise LadderError("--unpaired keeps each scenario's band and fixture; drop those flags")
+        check_fixture(suite, fixture)
+        templates = [] if unpaired else [template_for(suite, n, fixture) for n in levels]
+        alone = [pair for n in levels for pair in _unpaired(suite, n)[:count] if unpaired]
+        drafter = _Drafter(suite, DraftingModel(opened, tier), progress)
+        stopped = ""
+        try:
+            for pair in alone:
+                drafter.complete(pair)
+            for template in templates:
+                for each, size in _batches(bands or BANDS, count or DEFAULT_COUNT):
+                    drafter.draft(template, each, size)
+            exit_code = int(bool(drafter.asked) and not drafter.kept)
+        except KeyboardInterrupt:
+            stopped, exit_code = "interrupted", 130
+        except Unknown as why:
+            if why.cause in FATAL and not drafter.kept:
+                raise LadderError(str(why)) from None
+            stopped, exit_code = str(why), 3
     return Generated(
-        author.tier, desk.asked, kept, dropped, notes, author.usage, stopped, exit_code
+        tier=drafter.model.tier,
+        asked=drafter.asked,
+        kept=tuple(drafter.kept),
+        dropped=tuple(drafter.dropped),
+        notes=tuple(_notes(suite, levels, templates)),
+        usage=drafter.model.usage,
+        stopped=stopped,
+        exit_code=exit_code,
     )
 
 
@@ -115,23 +126,21 @@ def _unpaired(suite: Suite, level: int) -> list[Pair]:
     return [pair for pair in alone if (pair.name + completing.SUFFIX).casefold() not in taken]
 
 
-def _notes(suite: Suite, levels: Sequence[int], moulds: Sequence[PairTemplate]) -> Iterator[str]:
-    if moulds and (alone := sum(len(_unpaired(suite, level)) for level in levels)):
+def _notes(suite: Suite, levels: Sequence[int], templates: Sequence[PairTemplate]) -> Iterator[str]:
+    if templates and (alone := sum(len(_unpaired(suite, level)) for level in levels)):
         yield f"Unpaired in the run-set: {alone:,}. `ladder generate --unpaired` completes them."
     held = _alone([pair for pair in suite.pairs_in("reserve") if pair.level in levels])
-    if held and not moulds:
+    if held and not templates:
         yield f"Unpaired in the reserve: {len(held):,}. No model may see them, so they stay so."
-    if bare := [str(template.level) for template in moulds if template.fixture is None]:
+    if bare := [str(template.level) for template in templates if template.fixture is None]:
         yield f"The drafts of level {', '.join(bare)} have no fixture: their workspace is empty."
 
 
-class _Desk:
+class _Drafter:
     """Asks for drafts, and writes each one that is kept at once, so an interrupt loses none."""
 
-    def __init__(
-        self, suite: Suite, author: DraftingModel, progress: Callable[[str], None]
-    ) -> None:
-        self.author = author
+    def __init__(self, suite: Suite, model: DraftingModel, progress: Callable[[str], None]) -> None:
+        self.model = model
         self.asked = 0
         self.kept: list[Kept] = []
         self.dropped: list[Dropped] = []
@@ -158,7 +167,7 @@ class _Desk:
             pair = self._filter.check(text, original.level, original)
             if not completing.keeps(pair, original):
                 raise Invalid(f"adding it to {original.path} would change the {own.side}")
-            path = f"inbox/level-{original.level}/{original.name}{completing.SUFFIX}.yaml"
+            path = layout.pair_path("inbox", original.level, original.name + completing.SUFFIX)
             kept = Kept(path, original.level, original.band, original.name)
             self._write(kept, text.encode("utf-8"), pair)
 
@@ -178,7 +187,7 @@ class _Desk:
         self._progress(place)
         self.asked += count
         try:
-            drafts = find_drafts(self.author.ask(prompt))
+            drafts = find_drafts(self.model.ask(prompt))
         except Unknown as why:
             if why.cause in LOST or why.cause in FATAL:
                 raise

@@ -4,12 +4,12 @@ import json
 from collections.abc import Iterator, Sequence
 
 from ladder.checks.actions import ActionCheck, RunCheck, WriteCheck
+from ladder.core import layout
 from ladder.core.check import Check
 from ladder.core.files import Tree, subtree
 from ladder.core.moves import Call, Move, Say
 from ladder.core.suite import Band, Pair, Scenario, Side, Suite
 from ladder.core.text import brief
-from ladder.features.doctor.contamination import request
 from ladder.features.drafting.model import cut, tagged
 from ladder.features.drafting.revisions import parts
 from ladder.features.generate.templates import PairTemplate
@@ -59,7 +59,9 @@ def for_new_pairs(
     ]
     checks = [*(trigger.walk() if trigger else ()), *(k for c in criteria for k in c.checks())]
     steps = _playable(checks) and not any(each.required_evidence for each in criteria)
-    fixture = subtree(suite.files, f"fixtures/{template.fixture}") if template.fixture else {}
+    fixture = (
+        subtree(suite.files, layout.fixture_folder(template.fixture)) if template.fixture else {}
+    )
     kind = "pairs" if trigger else "requests"
     return _joined(
         *_setting(suite, template.level, trigger, fixture),
@@ -76,7 +78,7 @@ def for_other_side(suite: Suite, scenario: Scenario, side: Side) -> str:
     return _joined(
         *_setting(suite, scenario.level, scenario.trigger, scenario.start()),
         _PAIR_RULES,
-        tagged(scenario.side, request(scenario)),
+        tagged(scenario.side, scenario.request),
         f"That is the {scenario.side} of one pair. Write its {side}.",
         _answer([side], steps),
     )

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 import attrs
 from attrs import evolve, frozen
 
+from ladder.core import layout
 from ladder.core.check import Check
 from ladder.core.errors import LadderError
 from ladder.core.fields import Json
@@ -59,7 +60,7 @@ def template_for(suite: Suite, level: int, fixture: str | None) -> PairTemplate:
 
 
 def _only_fixture(suite: Suite) -> str | None:
-    names = sorted({path.split("/")[1] for path in suite.files if path.startswith("fixtures/")})
+    names = layout.fixtures_in(suite.files)
     if len(names) > 1:
         raise LadderError(
             f"no pair shows which fixture to use; give --fixture {' or '.join(names)}"
@@ -86,7 +87,7 @@ def _always_required(suite: Suite, pairs: Sequence[Pair], side: Side) -> tuple[s
 
 
 def _text(suite: Suite, pair: Pair) -> str:
-    return suite.files[pair.path].data.decode("utf-8-sig").replace("\r\n", "\n")
+    return suite.files[pair.path].text.replace("\r\n", "\n")
 
 
 def _lowered(table: Mapping[str, Json]) -> dict[str, Json]:

@@ -15,7 +15,8 @@ from ladder.core.rules import unplayed
 from ladder.core.suite import Suite
 from ladder.stats import rows
 from ladder.store import codec
-from ladder.store.seen import SUMMARY, has_grading, summaries
+from ladder.store.opened import OpenSuite, Where, open_suite
+from ladder.store.queries import has_grading, trial_rows
 from ladder.store.store import Store
 from ladder.suite.fingerprint import fingerprints
 
@@ -23,6 +24,11 @@ Played: TypeAlias = tuple[Run, Cell]
 """One level on one tier, in one run."""
 MOST_TRANSCRIPTS = 2000
 """How many judged trials have their cheap features measured. Reading them all would be slow."""
+_FIELDS = (
+    *("scenario", "rep", "pinned", "skipped", "attempt"),
+    *("outcome", "cause", "failure", "criteria"),
+)
+"""Those of `Trial` that the frame is made from."""
 
 
 def every_cell(runs: Iterable[Run]) -> list[Played]:
@@ -45,21 +51,27 @@ def judged_criteria(suite: Suite, level: int) -> list[str | None]:
     return list(dict.fromkeys(names))
 
 
-def graded_rows(suite: Suite, store: Store, cells: Sequence[Played] | None = None) -> pd.DataFrame:
-    """One row for each planned trial of these cells, or else of every stored run."""
-    runs = store.runs()
-    cells = every_cell(runs) if cells is None else cells
-    names = _ModelNames(suite, runs, {cell.level for _, cell in cells})
+def frame(suite: Where = None, run: int | None = None) -> pd.DataFrame:
+    """A row for each trial of one stored run, or of all. docs/results.md lists the columns."""
+    with open_suite(suite) as opened:
+        runs = opened.store.runs() if run is None else [opened.store.run(run)]
+        return graded_rows(opened, every_cell(runs))
+
+
+def graded_rows(opened: OpenSuite, cells: Sequence[Played], replies: bool = True) -> pd.DataFrame:
+    """One row for each planned trial. Without `replies`, no transcript is read."""
+    store = opened.store
+    names = _ModelNames(opened.suite, store.runs(), {cell.level for _, cell in cells})
     columns: dict[str, list[Json]] = defaultdict(list)
     found = []
     for run, cell in cells:
-        own = summaries(store, run.id, cell)
+        own = trial_rows(store, run.id, cell, _FIELDS)
         found += own
         for name, value in _shared(run, cell, names).items():
             columns[name] += [value] * len(own)
-    trials = pd.DataFrame(found, columns=SUMMARY.split(", "), dtype=object)
+    trials = pd.DataFrame(found, columns=_FIELDS, dtype=object)
     judged = [at for at, judge in enumerate(columns["judge_model"]) if judge not in ("", rows.NONE)]
-    features = _features(store, trials["attempt"].tolist(), judged)
+    features = _features(store, trials["attempt"].tolist(), judged if replies else [])
     return rows.graded_frame(columns | _graded(trials) | features)
 
 

@@ -12,16 +12,18 @@ from pathlib import Path
 
 from attrs import frozen
 
+from ladder.core import layout
 from ladder.core.errors import LadderError
 from ladder.core.files import File, Tree, beneath, subtree
-from ladder.core.results import Cell, Entry
+from ladder.core.results import Cell, HistoryLine
 from ladder.core.suite import Suite
 from ladder.core.text import decode
-from ladder.features.history.timeline import Turn, ratchet
+from ladder.features.arguments import Levels, Names, as_levels, as_names
+from ladder.features.history.timeline import WordingPeriod, timeline
+from ladder.store.opened import OpenSuite, Where, open_suite
 from ladder.store.store import Store
 from ladder.suite.fingerprint import wording_digest
-from ladder.suite.history import NAME, read_history
-from ladder.suite.load import load
+from ladder.suite.load import load, with_wording
 
 _SHORTEST_PREFIX = 4
 
@@ -36,30 +38,33 @@ class History:
     suite: str
     levels: Mapping[int, str]
     """The name of each."""
-    turns: tuple[Turn, ...]
+    turns: tuple[WordingPeriod, ...]
 
 
-def wording_history(suite: Suite, levels: Sequence[int] = (), tiers: Sequence[str] = ()) -> History:
-    """From ladder.history alone, so a fresh clone has it too."""
-    entries = read_history(suite.root)
+def history(suite: Where = None, level: Levels = None, tier: Names = None) -> History:
+    """Each wording with its results. It is from ladder.history alone, so a clone has it too."""
+    with open_suite(suite) as opened:
+        suite, entries = opened.suite, opened.history()
+    levels, tiers = as_levels(level), as_names(tier)
     # A level or a tier that has left ladder.toml still has its history.
-    for level in set(levels) - {entry.level for entry in entries}:
-        suite.level(level)
-    for tier in set(tiers) - {entry.tier for entry in entries}:
-        suite.tier(tier)
+    for number in set(levels) - {entry.level for entry in entries}:
+        suite.level(number)
+    for name in set(tiers) - {entry.tier for entry in entries}:
+        suite.tier(name)
     entries = [
         e for e in entries if e.level in (levels or [e.level]) and e.tier in (tiers or [e.tier])
     ]
-    names = {number: level.name for number, level in suite.levels.items()}
-    return History(suite.name, names, tuple(ratchet(entries, current_wordings(suite))))
+    names = {number: each.name for number, each in suite.levels.items()}
+    return History(suite.name, names, tuple(timeline(entries, current_wordings(suite))))
 
 
-def find_wording(suite: Suite, store: Store, name: str) -> set[str]:
+def find_wording(opened: OpenSuite, name: str) -> set[str]:
     """The hashes meant by `current`, `previous`, `none`, a variant's folder or a hash's start."""
+    suite, store = opened.suite, opened.store
     current = current_wordings(suite)
     if name == "current":
         return current
-    counted = [entry.fingerprint.wording for entry in read_history(suite.root)]
+    counted = [entry.fingerprint.wording for entry in opened.history()]
     if name == "previous":
         # A variant that was tried since the current wording's last run did not come before it.
         last = max((at for at, each in enumerate(counted) if each in current), default=None)
@@ -67,7 +72,7 @@ def find_wording(suite: Suite, store: Store, name: str) -> set[str]:
             return {earlier[-1]}
         raise LadderError("no earlier wording has a counted run; see `ladder history`")
     if name == "none" or Path(name).is_dir():
-        return current_wordings(load(suite.root, name))
+        return current_wordings(with_wording(suite, name))
     stored = [cell.fingerprint.wording for run in store.runs() for cell in run.cells]
     known = {*current, *counted, *stored}
     found = {each for each in known if each.startswith(name.lower())}
@@ -93,20 +98,22 @@ class PastWording:
     """Those that have it or ran it."""
 
 
-def past_wording(suite: Suite, name: str) -> PastWording:
-    with Store(suite.root) as store:
-        hashes = find_wording(suite, store, name)
+def past_wording(suite: Where, name: str) -> PastWording:
+    """A wording's text. `name` is a hash, "current", "previous", "none" or a variant's folder."""
+    with open_suite(suite) as opened:
+        suite, store, entries = opened.suite, opened.store, opened.history()
+        hashes = find_wording(opened, name)
         if name == "none" or Path(name).is_dir():
-            suite = load(suite.root, name)
+            suite = with_wording(suite, name)
         files = _of_suite(suite, hashes)
         if files is None:
             files = _from_store(suite, store, hashes)
         cells = [cell for run in store.runs() for cell in run.cells]
-    ran: list[Entry | Cell] = [*read_history(suite.root), *cells]
+    ran: list[HistoryLine | Cell] = [*entries, *cells]
     tiers = {each.tier for each in ran if each.fingerprint.wording in hashes}
     tiers |= {name for name, tier in suite.tiers.items() if wording_digest(suite, tier) in hashes}
     if files is None:
-        files = _from_git(suite, hashes)
+        files = _from_git(suite, entries, hashes)
     label = min(hashes)[:6] if len(hashes) == 1 else name
     texts = {path: _text(file) for path, file in sorted(files.items())}
     return PastWording(label, texts, tuple(sorted(tiers)))
@@ -142,16 +149,16 @@ def _git(root: Path, *arguments: str) -> bytes:
     return b""
 
 
-def _commits(root: Path, entry: Entry) -> Iterator[str]:
+def _commits(root: Path, entry: HistoryLine) -> Iterator[str]:
     # A wording is often run before it is committed, and then goes in with its line of history.
-    added = _git(root, "log", "--format=%H", f"-S{entry.run}", "--", NAME).decode("ascii").split()
+    added = _git(root, "log", "--format=%H", f"-S{entry.run}", "--", layout.HISTORY)
     if found := re.match(r"[0-9a-f]{7,}", entry.commit or ""):
         yield found[0]
-    yield from reversed(added)
+    yield from reversed(decode(added).split())
 
 
-def _from_git(suite: Suite, hashes: set[str]) -> Tree:
-    entries = [each for each in read_history(suite.root) if each.fingerprint.wording in hashes]
+def _from_git(suite: Suite, history: Sequence[HistoryLine], hashes: set[str]) -> Tree:
+    entries = [each for each in history if each.fingerprint.wording in hashes]
     places = decode(_git(suite.root, "rev-parse", "--show-toplevel"))
     top = Path(places.strip() or suite.root).resolve()
     runs = {each.run: each for each in (*entries[:1], *entries[-2:])}
@@ -185,7 +192,14 @@ class WordingDiff:
     """Unified, of every file. Empty if the two have the same text."""
 
 
-def wording_diff(suite: Suite, old: PastWording, new: PastWording) -> WordingDiff:
+def wording_diff(suite: Where = None, old: str = "previous", new: str = "current") -> WordingDiff:
+    """What changed from one wording to another. Each is named as for `past_wording`."""
+    with open_suite(suite) as opened:
+        suite = opened.suite
+    return _diff(suite, past_wording(suite, old), past_wording(suite, new))
+
+
+def _diff(suite: Suite, old: PastWording, new: PastWording) -> WordingDiff:
     def code(names: set[str]) -> set[str]:
         return {f"code/{path}" for n in names & set(suite.tiers) for path in suite.tiers[n].source}
 

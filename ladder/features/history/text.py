@@ -1,22 +1,22 @@
-"""The ratchet, a past wording, and the change between two, as terminal text."""
+"""The history, a past wording, and the change between two, as terminal text."""
 
 from itertools import groupby
 
 from ladder.core.text import clean, counted
 from ladder.features import terminal
 from ladder.features.history.history import History, PastWording, WordingDiff
-from ladder.features.history.timeline import Result, Turn
-from ladder.features.reserve.text import sides_text
+from ladder.features.history.timeline import LevelHistory, WordingPeriod
+from ladder.features.terminal import sides_text
 
 
-def _result(result: Result, name: str) -> tuple[str, ...]:
+def _result(result: LevelHistory, name: str) -> tuple[str, ...]:
     status, counts = result.statuses[-1], sides_text(result.sides or {})
     runs = f"{result.statuses.count('pass')} of {counted(len(result.statuses), 'run')} passed"
     level = clean(f"{result.level} {name}{' *' * bool(result.changed)}")
     return level, terminal.paint(status.upper(), status), counts or "no rate", runs
 
 
-def _turn(turn: Turn, history: History) -> str:
+def _turn(turn: WordingPeriod, history: History) -> str:
     commit = f"  git {turn.commit[:7]}" if turn.commit else ""
     head = f"{turn.wording[:6]}  {turn.at[:10]}{commit}{'  (current)' * turn.current}"
     rows = (_result(each, history.levels.get(each.level, "")) for each in turn.results)

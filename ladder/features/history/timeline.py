@@ -1,22 +1,21 @@
-"""The history as a ratchet: for each tier, each wording in turn and what each level made of it."""
+"""The history by tier: each wording in turn, with each level's results under it."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 from itertools import groupby
 
 from attrs import frozen
 
-from ladder.core.results import Entry, Status
-from ladder.core.suite import Side
+from ladder.core.results import HistoryLine, Sides, Status
 
 _PARTS = {"scenarios": "surface", "checker": "checker or judge", "user": "simulated user"}
 
 
 @frozen
-class Result:
+class LevelHistory:
     level: int
     statuses: tuple[Status, ...]
     """Of each counted run, from oldest to newest."""
-    sides: Mapping[Side, tuple[int, int]] | None
+    sides: Sides | None
     """The latest run's scenarios that passed, and all of them. None if it left some undecided."""
     failed: tuple[str, ...]
     changed: tuple[str, ...]
@@ -24,7 +23,7 @@ class Result:
 
 
 @frozen
-class Turn:
+class WordingPeriod:
     """An unbroken stretch of one tier's runs on one wording and one surface."""
 
     tier: str
@@ -32,27 +31,27 @@ class Turn:
     at: str
     commit: str | None
     current: bool
-    results: tuple[Result, ...]
+    results: tuple[LevelHistory, ...]
 
 
-def ratchet(entries: Iterable[Entry], current: Collection[str]) -> list[Turn]:
+def timeline(entries: Iterable[HistoryLine], current: Collection[str]) -> list[WordingPeriod]:
     """`entries` are from oldest to newest, and `current` are the hashes of today's wording."""
-    by_tier: dict[str, list[Entry]] = {}
+    by_tier: dict[str, list[HistoryLine]] = {}
     for entry in entries:
         by_tier.setdefault(entry.tier, []).append(entry)
     return [_turn(stretch, current) for own in by_tier.values() for stretch in _stretches(own)]
 
 
-def _changed(before: Entry, after: Entry) -> tuple[str, ...]:
+def _changed(before: HistoryLine, after: HistoryLine) -> tuple[str, ...]:
     moved = [part for part in before.fingerprint.moved(after.fingerprint) if part != "wording"]
     if before.model and after.model and before.model != after.model:
         moved.append("model")
     return tuple(_PARTS.get(part, part) for part in moved)
 
 
-def _stretches(entries: Iterable[Entry]) -> list[list[tuple[Entry, tuple[str, ...]]]]:
-    stretches: list[list[tuple[Entry, tuple[str, ...]]]] = []
-    last: dict[int, Entry] = {}
+def _stretches(entries: Iterable[HistoryLine]) -> list[list[tuple[HistoryLine, tuple[str, ...]]]]:
+    stretches: list[list[tuple[HistoryLine, tuple[str, ...]]]] = []
+    last: dict[int, HistoryLine] = {}
     for entry in entries:
         changed = _changed(last.get(entry.level, entry), entry)
         last[entry.level] = entry
@@ -64,7 +63,9 @@ def _stretches(entries: Iterable[Entry]) -> list[list[tuple[Entry, tuple[str, ..
     return stretches
 
 
-def _turn(stretch: list[tuple[Entry, tuple[str, ...]]], current: Collection[str]) -> Turn:
+def _turn(
+    stretch: list[tuple[HistoryLine, tuple[str, ...]]], current: Collection[str]
+) -> WordingPeriod:
     first, _ = stretch[0]
     results = []
     ordered = sorted(stretch, key=lambda each: each[0].level)
@@ -72,7 +73,10 @@ def _turn(stretch: list[tuple[Entry, tuple[str, ...]]], current: Collection[str]
         entries, changes = zip(*group, strict=True)
         latest = entries[-1]
         statuses = tuple(each.status for each in entries)
-        sides = None if latest.partial else latest.sides
-        results.append(Result(level, statuses, sides, latest.failed, changes[0]))
+        results.append(
+            LevelHistory(level, statuses, latest.result.sides or None, latest.failed, changes[0])
+        )
     wording = first.fingerprint.wording
-    return Turn(first.tier, wording, first.at, first.commit, wording in current, tuple(results))
+    return WordingPeriod(
+        first.tier, wording, first.at, first.commit, wording in current, tuple(results)
+    )

@@ -3,10 +3,9 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import get_args
 
+from ladder.core import layout
 from ladder.core.errors import LadderError
-from ladder.core.suite import Folder
 from ladder.features.importing import case_tables, plugin_eval
 from ladder.features.importing.cases import FoundCases, Hints, SkippedCase
 from ladder.files.table import ColumnError
@@ -52,6 +51,6 @@ def _eval_paths(folder: Path) -> Iterator[Path]:
             yield path
         elif path.is_dir() and not path.is_symlink():
             # A suite's own pair files, the reserve's among them, are not eval files.
-            own = path.name in get_args(Folder) and (folder / "ladder.toml").exists()
+            own = path.name in layout.PAIR_FOLDERS and (folder / layout.CONFIG).exists()
             if not own and path.name not in _NOT_CASES:
                 yield from _eval_paths(path)

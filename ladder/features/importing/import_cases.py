@@ -1,15 +1,18 @@
 """`ladder import`: other tools' cases become pair files, in one edit of the suite."""
 
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
-from pathlib import Path
+from typing import TypedDict, Unpack
 
 from attrs import evolve, frozen
 
 from ladder.checks.actions import SkillCheck
-from ladder.core.errors import LadderError, SuiteError
-from ladder.core.files import File, digest
-from ladder.core.suite import Folder, Pair, Side, Suite
-from ladder.core.text import counted
+from ladder.core import layout
+from ladder.core.errors import LadderError, SuiteError, check_choice
+from ladder.core.files import File, beneath, digest, subtree
+from ladder.core.suite import SIDES, Folder, Pair, Side, Suite, missing_side
+from ladder.core.text import counted, decode
+from ladder.features.arguments import Paths, as_paths
 from ladder.features.drafting.pair_files import PairFiles, check_fixture
 from ladder.features.importing import splitting, starter
 from ladder.features.importing.candidates import Candidate, candidates
@@ -17,10 +20,10 @@ from ladder.features.importing.cases import EvalCase, FoundCases, Hints, Skipped
 from ladder.features.importing.dedupe import sift, skills_of
 from ladder.features.importing.eval_files import read_cases
 from ladder.features.importing.matching import match
+from ladder.store.opened import OpenSuite, Where, open_suite
 from ladder.suite import edits
-from ladder.suite.load import load, reparse
-from ladder.suite.lock import NAME, Lock, read_lock
-from ladder.suite.moving import missing_side
+from ladder.suite.load import reparse
+from ladder.suite.lock import Lock
 
 
 @frozen
@@ -45,24 +48,42 @@ class Imported:
     missing: str | None
     """The side that the level's run-set lacks, without which it cannot run."""
 
+    @property
+    def exit_code(self) -> int:
+        return 0 if self.added or self.known else LadderError.exit_code
+
+
+class ImportOptions(TypedDict, total=False):
+    """The flags of `ladder import` that say how to read a file."""
+
+    fixture: str | None
+    side: Side | None
+    prompt_column: str | None
+    label_column: str | None
+    skill_column: str | None
+    judge: str | None
+
 
 def import_cases(
-    root: Path,
-    paths: Sequence[Path],
+    suite: Where,
+    files: Paths,
     level: int,
-    hints: Hints | None = None,
+    *,
     split: float | None = None,
+    **options: Unpack[ImportOptions],
 ) -> Imported:
-    """Import files or folders. `split` is the share to hold out."""
-    with edits.editing(root):
-        suite = load(root, inbox=True)
-        hints = hints_for(suite, hints or Hints())
+    """Import files, or folders of them, into a level. `split` is the share to hold out."""
+    if split is not None and not 0 <= split <= 1:
+        raise LadderError("split must be from 0 to 1")
+    check_choice("side", options.get("side") or SIDES[0], SIDES)
+    with open_suite(suite, inbox=True, edit=True) as opened:
+        hints, paths = hints_for(opened.suite, Hints(**options)), as_paths(files)
         reading = FoundCases()
         for path in paths:
             reading.extend(read_cases(path, hints))
         if not reading.cases and not reading.skipped:
             raise LadderError(f"{', '.join(map(str, paths))} holds no eval file")
-        return add_cases(suite, reading, level, hints.fixture, split)
+        return add_cases(opened, reading, level, hints.fixture, split)
 
 
 def hints_for(suite: Suite, hints: Hints) -> Hints:
@@ -77,14 +98,14 @@ def hints_for(suite: Suite, hints: Hints) -> Hints:
 
 
 def add_cases(
-    suite: Suite, reading: FoundCases, level: int, fixture: str | None, split: float | None
+    opened: OpenSuite, reading: FoundCases, level: int, fixture: str | None, split: float | None
 ) -> Imported:
-    """Write what is new. The caller holds `edits.editing`, and loaded the inbox too."""
+    """Write what is new. The suite must be open for editing, with its inbox."""
     declared = any(case.held_out for case in reading.cases)
     if split is not None and declared:
         raise LadderError("the file declares its own holdout, so leave out --split")
-    notes, lock = list(reading.notes), read_lock(suite.root)
-    suite, files = _with_level(suite, level, notes)
+    notes, lock = list(reading.notes), opened.lock()
+    suite, files = _with_level(opened.suite, level, notes)
     fixtures: dict[str, bytes] = {}
     cases = [_placed(suite, case, fixture, fixtures, notes) for case in reading.cases]
     sifted = sift(suite, cases, level, fixture)
@@ -101,9 +122,9 @@ def add_cases(
     if new:
         for pair in (each for each in new if each.folder == "scenarios"):
             lock.remember(pair)
-        used = tuple(f"fixtures/{each.draft.fixture}/" for each, _ in dealt)
-        files |= {path: data for path, data in fixtures.items() if path.startswith(used)}
-        files |= {**batch.files, NAME: lock.dump()}
+        used = {each.draft.fixture for each, _ in dealt}
+        files |= {path: data for path, data in fixtures.items() if layout.fixture_of(path) in used}
+        files |= {**batch.files, layout.LOCK: lock.dump()}
         edits.commit(suite.root, {**files, **dict.fromkeys(removed)})
         notes += [*(f"removed the stand-in {path}" for path in removed), *_warnings(after, new)]
     added = tuple(
@@ -126,9 +147,9 @@ def _with_level(suite: Suite, level: int, notes: list[str]) -> tuple[Suite, dict
     if level != max(suite.levels) + 1:
         suite.level(level)
         return suite, {}
-    old = suite.files["ladder.toml"].data
+    old = suite.files[layout.CONFIG].data
     line_end = b"\r\n" if b"\r\n" in old else b"\n"
-    files = {"ladder.toml": line_end.join([old.rstrip(), b"", b"[levels.%d]" % level, b""])}
+    files = {layout.CONFIG: line_end.join([old.rstrip(), b"", b"[levels.%d]" % level, b""])}
     notes.append(f"added [levels.{level}] to ladder.toml")
     try:
         return _with_files(suite, files), files
@@ -138,7 +159,7 @@ def _with_level(suite: Suite, level: int, notes: list[str]) -> tuple[Suite, dict
 
 
 def _is_text(data: bytes) -> bool:
-    return b"\0" not in data and data.decode("utf-8", "replace").encode("utf-8") == data
+    return b"\0" not in data and decode(data).encode("utf-8") == data.removeprefix(BOM_UTF8)
 
 
 def _placed(
@@ -154,11 +175,10 @@ def _placed(
     if all(map(_is_text, case.files.values())):
         return evolve(case, fixture=fixture)
     # A pair file holds only text, so a case with a binary file gets a fixture of its own.
-    prefix = f"fixtures/{fixture}/"
-    base = {p.removeprefix(prefix): f for p, f in suite.files.items() if p.startswith(prefix)}
+    base = subtree(suite.files, layout.fixture_folder(fixture))
     tree = base | {path: File(data) for path, data in case.files.items()}
     own = f"imported-{digest(tree)[:6]}"
-    fixtures.update({f"fixtures/{own}/{path}": file.data for path, file in tree.items()})
+    fixtures.update({p: file.data for p, file in beneath(layout.fixture_folder(own), tree).items()})
     return evolve(case, fixture=own, files={})
 
 

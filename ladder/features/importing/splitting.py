@@ -5,11 +5,10 @@ from collections.abc import Sequence
 
 from ladder.core.errors import Refused
 from ladder.core.files import digest
-from ladder.core.suite import Pair, Side, Suite
+from ladder.core.suite import Pair, Side, Suite, missing_side
 from ladder.stats.similarity import near_duplicates, tokens
-from ladder.suite.freeze import barred
 from ladder.suite.lock import Lock
-from ladder.suite.moving import missing_side
+from ladder.suite.surface import barred
 
 
 def ineligible(suite: Suite, lock: Lock, new: Sequence[Pair], tuned: Sequence[Pair]) -> set[str]:

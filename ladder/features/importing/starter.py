@@ -2,12 +2,13 @@
 
 from collections.abc import Collection
 
+from ladder.core import layout
 from ladder.core.files import File
 from ladder.core.suite import SIDES, Side, Suite
 from ladder.features.drafting.pair_files import Draft, DraftSide
 from ladder.features.importing.dedupe import skills_of
 
-PATH = "scenarios/level-1/starter.yaml"
+PATH = layout.pair_path("scenarios", 1, "starter")
 _HEAD = "# A stand-in. The next import into this level removes it, unless you have edited it.\n"
 
 

@@ -1,37 +1,20 @@
-"""What `init` and `import` did, for the terminal. It quotes no prompt."""
+"""What `import` did, for the terminal. It quotes no prompt."""
 
-import os
-import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 
-from ladder.core.text import clean, counted
+from ladder.core.text import counted
 from ladder.features import terminal
 from ladder.features.importing.cases import SkippedCase
 from ladder.features.importing.import_cases import Imported
-from ladder.features.init.init import Started
 
 
 def render(result: Imported) -> str:
-    step = _remedy(result) or ("Next: ladder run --freeze" if result.added else "")
-    return terminal.blocks(*_parts(result), _notes(result.notes), step)
+    step = remedy(result) or ("Next: ladder run --freeze" if result.added else "")
+    return terminal.blocks(*summary(result), notes_text(result.notes), step)
 
 
-def render_started(started: Started) -> str:
-    where = os.path.relpath(started.root)
-    what = f"a suite for the skill {started.skill}" if started.skill else "an example suite"
-    tops = dict.fromkeys("".join(path.partition("/")[:2]) for path in started.written)
-    head = terminal.wrap(f"Started {what} in {started.root}\n{'  '.join(tops)}", hanging="  ")
-    result = started.imported
-    parts = _parts(result) if result and (result.added or result.skipped) else []
-    notes = _notes([*(result.notes if result else ()), *started.notes])
-    named = "" if started.root == Path.cwd().resolve() else f" --suite {shlex.quote(where)}"
-    step = f"Next: ladder{clean(named)} run --freeze"
-    return terminal.blocks(head, *parts, notes, (result and _remedy(result)) or step)
-
-
-def _parts(result: Imported) -> list[str]:
+def summary(result: Imported) -> list[str]:
     sides = Counter(each.side for each in result.added)
     both = f"{counted(sides['positive'], 'positive')} and {counted(sides['negative'], 'negative')}"
     head = f"Imported {both} into level {result.level}." if sides else "Nothing was imported."
@@ -62,11 +45,11 @@ def _skipped(skipped: Sequence[SkippedCase]) -> str:
     )
 
 
-def _notes(notes: Iterable[str]) -> str:
+def notes_text(notes: Iterable[str]) -> str:
     return "\n".join(terminal.wrap(f"Note: {note}.", hanging="  ") for note in notes)
 
 
-def _remedy(result: Imported) -> str:
+def remedy(result: Imported) -> str:
     if not result.missing:
         return ""
     return terminal.wrap(

@@ -9,18 +9,19 @@ from tempfile import TemporaryDirectory
 
 from attrs import evolve, frozen
 
+from ladder.core import layout
 from ladder.core.errors import LadderError, Mistake, Refused, SuiteError
 from ladder.core.files import File
 from ladder.core.suite import SIDES
 from ladder.core.text import decode
-from ladder.features.drafting.pair_files import SCHEMAS, schema_comment
+from ladder.features.drafting.pair_files import schema_comment
 from ladder.features.importing import starter
 from ladder.features.importing.cases import EvalCase, FoundCases, Hints, SkippedCase
 from ladder.features.importing.eval_files import read_cases
 from ladder.features.importing.import_cases import Imported, add_cases, hints_for
 from ladder.features.init.editor_schemas import editor_schemas
+from ladder.store.opened import open_suite
 from ladder.suite import edits
-from ladder.suite.load import load
 from ladder.suite.schema import WordingTable
 from ladder.suite.structure import structure
 from ladder.suite.wording import read_wording
@@ -28,19 +29,19 @@ from ladder.workspace import disk
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _LINES = {
-    ".gitignore": (".ladder/",),
+    ".gitignore": (f"{layout.PRIVATE}/",),
     ".gitattributes": (
-        "ladder.lock merge=union",
-        "ladder.history merge=union",
-        "labels/*.jsonl merge=union",
+        f"{layout.LOCK} merge=union",
+        f"{layout.HISTORY} merge=union",
+        f"{layout.labels_path('*')} merge=union",
     ),
     # Keeps ripgrep, and the coding agents that search with it, out of the held-out pairs.
-    ".ignore": ("/reserve/",),
+    ".ignore": (f"/{layout.RESERVE}/",),
 }
 
 
 @frozen
-class Started:
+class NewSuite:
     root: Path
     skill: str | None
     written: tuple[str, ...]
@@ -48,15 +49,15 @@ class Started:
     imported: Imported | None = None
 
 
-def init(folder: Path, skill: Path | None = None) -> Started:
+def init(folder: Path | str = ".", skill: Path | str | None = None) -> NewSuite:
     """Start a suite in `folder`: for that skill, or else as an example. It overwrites nothing."""
-    root = folder.resolve()
-    home = None if skill is None else _skill_folder(skill)
+    root = Path(folder).resolve()
+    home = None if skill is None else _skill_folder(Path(skill))
     _check_room(root, home)
     notes: list[str] = []
     name, imported = None, None
     files = {
-        f"{SCHEMAS}/{kind}.schema.json": f"{json.dumps(schema, indent=1)}\n".encode("ascii")
+        f"{layout.SCHEMAS}/{kind}.schema.json": f"{json.dumps(schema, indent=1)}\n".encode("ascii")
         for kind, schema in editor_schemas().items()
     }
     if home is None:
@@ -66,9 +67,9 @@ def init(folder: Path, skill: Path | None = None) -> Started:
             stage = Path(scratch)
             disk.write_tree(stage, {path: File(data) for path, data in files.items()})
             name, imported = _stage_skill(stage, home, notes)
-            tree = disk.read_tree(stage, lambda each: each == ".ladder")
-        staged = {path: file.data for path, file in tree.items() if path != "ladder.toml"}
-        files = {"ladder.toml": _skill_config(name, _way(root, home)), **staged}
+            tree = disk.read_tree(stage, lambda each: each == layout.PRIVATE)
+        staged = {path: file.data for path, file in tree.items() if path != layout.CONFIG}
+        files = {layout.CONFIG: _skill_config(name, _way(root, home)), **staged}
     try:
         root.mkdir(parents=True, exist_ok=True)
         with edits.editing(root):
@@ -80,15 +81,15 @@ def init(folder: Path, skill: Path | None = None) -> Started:
             edits.commit(root, files)
     except OSError as error:
         raise LadderError(f"cannot write in {folder}: {error.strerror}") from None
-    return Started(root, name, tuple(files), tuple(notes), imported)
+    return NewSuite(root, name, tuple(files), tuple(notes), imported)
 
 
 def _check_room(root: Path, skill: Path | None) -> None:
-    if (root / "ladder.toml").exists():
+    if (root / layout.CONFIG).exists():
         raise LadderError(f"{root} is a suite already; `ladder import FILE` adds cases to it")
     # The loader would take the first four for its own, and leave the rest out of a skill.
-    claimed = ["scenarios", "reserve", "inbox", "ladder.lock"]
-    claimed += ["fixtures", "wording", "labels"] if root == skill else []
+    claimed = [*layout.PAIR_FOLDERS, layout.LOCK]
+    claimed += [layout.FIXTURES, layout.WORDING, layout.LABELS] if root == skill else []
     for path in (root / name for name in claimed):
         if path.is_file() or (path.is_dir() and any(disk.walk(path, disk.litter))):
             remedy = "name a folder for it, as in `ladder init ladder-suite`"
@@ -100,9 +101,9 @@ def _template(name: str) -> str:
 
 
 def _example() -> dict[str, bytes]:
-    files = {"ladder.toml": _template("example.toml").encode("utf-8")}
+    files = {layout.CONFIG: _template("example.toml").encode("utf-8")}
     for path, file in disk.read_tree(_TEMPLATES / "example").items():
-        kind = "criterion" if "/criteria/" in path else "pair"
+        kind = "criterion" if layout.is_criterion(path) else "pair"
         head = schema_comment(kind) if path.endswith(".yaml") else ""
         files[path] = head.encode("ascii") + file.data
     return files
@@ -141,18 +142,18 @@ def _stage_skill(stage: Path, home: Path, notes: list[str]) -> tuple[str, Import
     if mistakes:
         raise SuiteError(mistakes)
     name = wording.skills[0].name
-    edits.commit(stage, {"ladder.toml": _skill_config(name, home.as_posix())})
-    suite = load(stage, inbox=True)
-    reading = _eval_cases(home, name, hints_for(suite, Hints()))
-    try:
-        imported = add_cases(suite, reading, 1, None, None)
-    except Refused:
-        why = "holding it out would leave the run-set or the reserve without a side"
-        reading.skipped.extend(
-            SkippedCase(case.place, why) for case in reading.cases if case.held_out
-        )
-        reading = evolve(reading, cases=[case for case in reading.cases if not case.held_out])
-        imported = add_cases(suite, reading, 1, None, None)
+    edits.commit(stage, {layout.CONFIG: _skill_config(name, home.as_posix())})
+    with open_suite(stage, inbox=True, edit=True) as opened:
+        reading = _eval_cases(home, name, hints_for(opened.suite, Hints()))
+        try:
+            imported = add_cases(opened, reading, 1, None, None)
+        except Refused:
+            why = "holding it out would leave the run-set or the reserve without a side"
+            reading.skipped.extend(
+                SkippedCase(case.place, why) for case in reading.cases if case.held_out
+            )
+            reading = evolve(reading, cases=[case for case in reading.cases if not case.held_out])
+            imported = add_cases(opened, reading, 1, None, None)
     lacking = [side for side in SIDES if all(each.side != side for each in imported.added)]
     # A stand-in beside a one-sided trigger set would let that set pass as if it were whole.
     if lacking and not (imported.added and any(case.labelled for case in reading.cases)):

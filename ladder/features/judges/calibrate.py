@@ -11,7 +11,7 @@ from ladder.core.verdict import Verdict
 from ladder.engine.blocking import together, wait_for
 from ladder.engine.executor import StoredAsks, in_process
 from ladder.stats.agreement import Agreement, Rated, measure
-from ladder.store.store import Store
+from ladder.store.opened import OpenSuite, Where, open_suite
 from ladder.suite.calibrations import (
     Subject,
     Validation,
@@ -47,9 +47,19 @@ class Calibrated:
     lacking_evidence: int
     """Cases left out because they do not hold what the judge is now shown."""
 
+    @property
+    def exit_code(self) -> int:
+        return {"calibrated": 0, "under_threshold": 1}.get(self.validation.state, 3)
 
-def calibrate(suite: Suite, name: str | None = None) -> Calibrated:
-    name = name or _only_judge(suite)
+
+def calibrate(suite: Where = None, name: str | None = None) -> Calibrated:
+    """Measure the judge of a criterion, or of "trigger". The only judge needs no name."""
+    with open_suite(suite) as opened:
+        return _calibrate(opened, name or _only_judge(opened.suite))
+
+
+def _calibrate(opened: OpenSuite, name: str) -> Calibrated:
+    suite = opened.suite
     subject = find_subject(suite, name)
     if subject.judge is None:
         raise LadderError(f"{name} has no judge, so there is nothing to calibrate")
@@ -58,13 +68,13 @@ def calibrate(suite: Suite, name: str | None = None) -> Calibrated:
     cases = [case for case in settled if subject.shown(case)]
     if not settled and not labels.disputed():
         raise LadderError(f"{name} has no labels yet; run `ladder label {name}`")
-    rated = list(zip(cases, wait_for(_rate(suite, subject, labels, cases)), strict=True))
+    rated = list(zip(cases, wait_for(_rate(opened, subject, labels, cases)), strict=True))
     challenge = measure(
         [evolve(r, reason="") for c, r in rated if subject.purpose(c) == "challenge"]
     )
     if challenge.cases:
         _record(suite, subject, labels, challenge)
-    standing = [labels.standing(case.id) for case in cases]
+    current = [labels.current(case.id) for case in cases]
     return Calibrated(
         tier=subject.judge.tier,
         threshold=subject.criterion.threshold,
@@ -72,7 +82,7 @@ def calibrate(suite: Suite, name: str | None = None) -> Calibrated:
         challenge=challenge,
         development=measure([r for case, r in rated if subject.purpose(case) == "development"]),
         model_labelled=sum(labels.model_labelled(case.id) for case in cases),
-        earlier_rubric=sum(all(e.rule != subject.rule for e in each) for each in standing),
+        earlier_rubric=sum(all(e.rule != subject.rule for e in each) for each in current),
         disputed=len(labels.disputed()),
         lacking_evidence=len(settled) - len(cases),
     )
@@ -85,7 +95,9 @@ def _only_judge(suite: Suite) -> str:
     return names[0]
 
 
-async def _rate(suite: Suite, subject: Subject, labels: Labels, cases: list[Case]) -> list[Rated]:
+async def _rate(
+    opened: OpenSuite, subject: Subject, labels: Labels, cases: list[Case]
+) -> list[Rated]:
     judge = subject.judge
     assert judge
 
@@ -101,9 +113,8 @@ async def _rate(suite: Suite, subject: Subject, labels: Labels, cases: list[Case
             verdict = Verdict.unknown(why)
         return Rated(case.id, label, verdict.outcome, verdict.reason, case.groups)
 
-    with Store(suite.root, create=True) as store:
-        async with in_process(suite, [judge.tier], StoredAsks(store)) as executor:
-            return await together(rate(case, executor.asks[judge.tier]) for case in cases)
+    async with in_process(opened.suite, [judge.tier], StoredAsks(opened.store)) as executor:
+        return await together(rate(case, executor.asks[judge.tier]) for case in cases)
 
 
 def _record(suite: Suite, subject: Subject, labels: Labels, found: Agreement) -> None:

@@ -9,6 +9,7 @@ from ladder.core.errors import LadderError
 from ladder.core.fields import value_at
 from ladder.core.text import listed, shorten
 from ladder.core.verdict import Outcome
+from ladder.features.arguments import Names, as_names
 from ladder.files.outcomes import read_label, truth
 from ladder.files.table import Table, TableRow, cell_text, read_table
 from ladder.stats.agreement import Agreement, Rated, measure
@@ -26,12 +27,12 @@ def calibrate_table(
     label: str = "label",
     verdict: str = "verdict",
     passing: str | None = None,
-    groups: Sequence[str] = (),
+    group: Names = None,
 ) -> TableAgreement:
     """Measure agreement. If the table has two values of its own, `passing` means pass."""
     table = read_table(Path(path))
     labels, verdicts = _column(table, label, "--label"), _column(table, verdict, "--verdict")
-    grouped = {name: _column(table, name, "--group") for name in groups}
+    grouped = {name: _column(table, name, "--group") for name in as_names(group)}
     kept = [index for index, cell in enumerate(labels) if cell]
     if not kept:
         raise LadderError(f"{path}: every cell of {label!r} is blank; name the labels with --label")

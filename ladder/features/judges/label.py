@@ -1,196 +1,163 @@
-"""Choose the cases to label, and keep their labels.
+"""Label stored trials for a judge, without seeing its verdicts."""
 
-No case comes from the reserve, fresh or not, since the labels file is committed and read freely.
-"""
-
-import random
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from contextlib import suppress
-from itertools import islice, zip_longest
+import getpass
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Literal, TypeAlias
 
-from attrs import evolve, frozen
+from attrs import frozen
 
-from ladder.checks.judge import exhibits
-from ladder.core.check import Evidence
-from ladder.core.errors import LadderError, SuiteError
-from ladder.core.files import applied
-from ladder.core.results import Run, Trial
-from ladder.core.suite import Scenario, Suite
-from ladder.core.transcript import Unknown
-from ladder.core.verdict import Outcome
-from ladder.engine.regrade import stored_scenarios
-from ladder.store.store import Store
-from ladder.suite import edits
-from ladder.suite.calibrations import Subject
-from ladder.suite.fingerprint import scenario_checkers
-from ladder.suite.labels import Case, Label, Line, Purpose, append_lines, case_id, read_labels
-from ladder.suite.lines import now
-from ladder.workspace.overlay import Overlay
+from ladder.core.errors import LadderError, check_above_zero
+from ladder.core.layout import labels_path
+from ladder.core.suite import Suite
+from ladder.core.verdict import OUTCOMES, Outcome
+from ladder.features.judges import label_sheet
+from ladder.features.judges.cases import Draw, GivenLabel, Labeller, draw, keep
+from ladder.files.outcomes import read_label
+from ladder.store.opened import Where, open_suite
+from ladder.suite.calibrations import Subject, find_subject, validation
+from ladder.suite.labels import Case, Label, Purpose, read_labels
 
-Draw: TypeAlias = Literal["sample", "queue", "again", "adjudicate"]
+_NOTHING: dict[Draw, str] = {
+    "sample": "No stored trial is left to label; `ladder run` makes more, if they differ.",
+    "queue": "The review queue is empty.",
+    "again": "No case is labelled only by others.",
+    "adjudicate": "No labellers disagree.",
+}
 
 
 @frozen
-class Labeller:
+class LabelQuestion:
+    """A case to label. It holds no verdict, scenario, side or tier."""
+
+    case: str
+    evidence: Mapping[str, str]
+    question: str
+    number: int
+    total: int
+    earlier: Sequence[Label]
+    """For an adjudicator, the labels to choose between."""
+
+
+LabelReply: TypeAlias = Outcome | tuple[Outcome, str] | Literal["skip", "quit"]
+"""An outcome, perhaps with a note."""
+
+
+@frozen
+class BlindCase:
+    case: str
+    evidence: Mapping[str, str]
+
+
+@frozen
+class LabelReport:
     name: str
-    is_model: bool = False
-    adjudicates: bool = False
+    question: str
+    added: int
+    """Labels written by this command."""
+    blank: int
+    """Rows of an imported sheet that had no label."""
+    drawn: tuple[BlindCase, ...]
+    """Cases that were handed out to be labelled elsewhere."""
+    labelled: Mapping[str, int]
+    """All cases so far, by their settled outcome."""
+    disputed: int
+    next: str
 
 
-@frozen
-class Answer:
-    case: Case
-    outcome: Outcome
-    by: Labeller
-    note: str = ""
+def label(
+    suite: Where,
+    name: str,
+    *,
+    count: int = 20,
+    by: str | None = None,
+    by_model: bool = False,
+    development: bool = False,
+    queue: bool = False,
+    again: bool = False,
+    adjudicate: bool = False,
+    export: Path | str | None = None,
+    sheet: Path | str | None = None,
+    ask: Callable[[LabelQuestion], LabelReply] | None = None,
+    progress: Callable[[str], None] = lambda _: None,
+) -> LabelReport:
+    """Draw cases and `ask` for each label, or `export` them; or read labels from a `sheet`.
+
+    With none of the three, the cases are only drawn. Each label is saved as soon as it is given.
+    """
+    if queue + again + adjudicate > 1 or (export and sheet):
+        raise LadderError(
+            "give one of --queue, --again and --adjudicate, and one of --export and --import"
+        )
+    check_above_zero(count=count)
+    how: Draw = "queue" if queue else "again" if again else "adjudicate" if adjudicate else "sample"
+    purpose: Purpose = "development" if development or queue else "challenge"
+    with open_suite(suite) as opened:
+        suite, subject = opened.suite, find_subject(opened.suite, name)
+        labeller = Labeller(by or _login(), by_model, adjudicate)
+        if sheet:
+            given, blank = label_sheet.read_sheet(Path(sheet), opened, subject, labeller, purpose)
+            return _summary(suite, subject, keep(suite, subject, [], given), blank)
+        cases = draw(opened, subject, how, count, labeller.name, purpose)
+    if not cases:
+        progress(_NOTHING[how])
+    if ask and not export:
+        return _summary(suite, subject, _ask_each(suite, subject, cases, labeller, ask))
+    if export and cases:
+        label_sheet.write_sheet(Path(export), subject, cases)
+    keep(suite, subject, cases, [])
+    return _summary(suite, subject, drawn=cases)
 
 
-@frozen
-class Candidate:
-    trial: Trial
-    scenario: Scenario
-    outcome: Outcome | None
-    """The criterion's latest on it."""
+def _login() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        raise LadderError("there is no login name here; say who labels with --by") from None
 
 
-def draw(
-    suite: Suite, subject: Subject, how: Draw, count: int, by: str, purpose: Purpose = "challenge"
-) -> list[Case]:
-    """Up to `count` cases, in an order that says nothing of their verdicts."""
+def _ask_each(
+    suite: Suite,
+    subject: Subject,
+    cases: Sequence[Case],
+    by: Labeller,
+    ask: Callable[[LabelQuestion], LabelReply],
+) -> int:
+    labels, added = read_labels(suite.root, subject.name), 0
+    for number, case in enumerate(cases, 1):
+        earlier = labels.current(case.id) if by.adjudicates else []
+        reply = ask(
+            LabelQuestion(case.id, case.evidence, subject.question, number, len(cases), earlier)
+        )
+        if reply == "quit":
+            break
+        if reply != "skip":
+            word, note = reply if isinstance(reply, tuple) else (reply, "")
+            if (outcome := read_label(str(word))) is None:
+                raise LadderError(f"{word!r} is not a label; give one of {', '.join(OUTCOMES)}")
+            added += keep(suite, subject, [], [GivenLabel(case, outcome, by, note)])
+    return added
+
+
+def _summary(
+    suite: Suite, subject: Subject, added: int = 0, blank: int = 0, drawn: Sequence[Case] = ()
+) -> LabelReport:
     labels = read_labels(suite.root, subject.name)
-    if how == "adjudicate":
-        return labels.disputed()[:count]
-    if how == "again":
-        others = (c for c in labels.cases.values() if labels.labellers(c.id))
-        return [case for case in others if by not in labels.labellers(case.id)][:count]
-    if how == "queue" and subject.criterion.action != "review":
-        raise LadderError(f"{subject.name} has no queue; only `action: review` makes one")
-    # To be in the queue gives the verdict away, so its labels are not blind.
-    purpose = "development" if how == "queue" else purpose
-    seen = {id for id in labels.cases if labels.labellers(id)}
-
-    def unseen(cases: Iterable[Case | None]) -> Iterator[Case]:
-        for case in cases:
-            if case and case.id not in seen:
-                seen.add(case.id)
-                yield evolve(labels.cases.get(case.id, case), purpose=purpose)
-
-    with Store(suite.root) as store:
-        found = candidates(suite, store, subject)
-        if how == "queue":
-            found = [each for each in reversed(found) if each.outcome in ("fail", "unknown")]
-        else:
-            found = _stratified([each for each in found if _was_asked(subject, each)])
-        built = (case_of(suite, store, subject, each, partial=how == "queue") for each in found)
-        cases = list(islice(unseen(built), count))
-    return sorted(cases, key=lambda case: case.id)
-
-
-def candidates(suite: Suite, store: Store, subject: Subject) -> list[Candidate]:
-    """The stored trials of the scenarios that the subject grades today, from oldest to newest."""
-    found: list[Candidate] = []
-    for run in store.runs():
-        # A run that no longer fits the suite cannot be regraded either.
-        with suppress(SuiteError):
-            found += [] if run.reserve else _of_run(suite, store, subject, run)
-    return found
-
-
-def _of_run(suite: Suite, store: Store, subject: Subject, run: Run) -> list[Candidate]:
-    held = {pair.name for pair in suite.pairs_in("reserve")}
-    stored = stored_scenarios(suite, store, run)
-    scenarios = {id: s for id, s in stored.items() if subject.grades(s) and s.pair not in held}
-    checkers, planned = scenario_checkers(suite, list(scenarios.values())), store.planned(run.id)
-    found = []
-    for trial in store.trials(run.id):
-        if trial.attempt and trial.scenario in scenarios:
-            checker = checkers[trial.scenario]
-            moved = checker != planned[trial.scenario].checker
-            regraded = store.grading(trial.attempt, checker) if moved else None
-            latest = trial.graded(regraded) if regraded else trial
-            own = dict(latest.criteria).get(subject.criterion.name)
-            outcome = latest.outcome if subject.is_trigger else own
-            found.append(Candidate(trial, scenarios[trial.scenario], outcome))
-    return found
-
-
-def _was_asked(subject: Subject, candidate: Candidate) -> bool:
-    """A judge never meets a trial that `applies_when` has already set aside."""
-    gate = subject.criterion.applies_when
-    gated = gate is not None and subject.judge not in list(gate.walk())
-    return not (gated and candidate.outcome == "not_applicable")
-
-
-def _stratified(found: list[Candidate]) -> list[Candidate]:
-    """Each verdict in turn, so that rare failures are drawn; within it, each subgroup."""
-    random.Random(0).shuffle(found)
-    strata: list[Callable[[Candidate], Hashable]] = [
-        lambda each: each.outcome,
-        lambda each: (each.trial.side, each.trial.level, each.trial.tier),
-        lambda each: each.trial.scenario,
-    ]
-    return _in_turn(found, strata)
-
-
-def _in_turn(
-    found: list[Candidate], strata: Sequence[Callable[[Candidate], Hashable]]
-) -> list[Candidate]:
-    if not strata:
-        return found
-    groups: dict[Hashable, list[Candidate]] = {}
-    for each in found:
-        groups.setdefault(strata[0](each), []).append(each)
-    rounds = zip_longest(*(_in_turn(group, strata[1:]) for group in groups.values()))
-    return [each for turn in rounds for each in turn if each]
-
-
-def case_of(
-    suite: Suite, store: Store, subject: Subject, candidate: Candidate, partial: bool = False
-) -> Case | None:
-    """None if evidence is missing. With `partial`, the transcript then stands in for it."""
-    trial, scenario = candidate.trial, candidate.scenario
-    assert trial.attempt
-    attempt = store.attempt(trial.attempt)
-    wanted = subject.judge.of if subject.judge else ()
-    band = next((pair.band for pair in suite.pairs if pair.name == scenario.pair), None)
-    groups = {"level": str(trial.level), "side": trial.side, "tier": trial.tier}
-    with Overlay(applied(scenario.start(), attempt.prepared), attempt.changes) as workspace:
-        evidence = Evidence(attempt.transcript.within(scenario.within), workspace, scenario.data)
-        for names in [wanted, ()] if partial else [wanted]:
-            with suppress(Unknown):
-                shown = exhibits(evidence, names)
-                groups |= {"band": band} if band else {}
-                return Case(case_id(shown), shown, scenario=scenario.id, groups=groups)
-    return None
-
-
-def keep(suite: Suite, subject: Subject, cases: Sequence[Case], answers: Sequence[Answer]) -> int:
-    """Write what is new of these cases and labels, and return how many labels that is."""
-    with edits.editing(suite.root):
-        labels = read_labels(suite.root, subject.name)
-        new: list[Line] = []
-        for case in {each.id: each for each in [*cases, *(a.case for a in answers)]}.values():
-            old = labels.cases.get(case.id)
-            if old is None or (old.purpose, case.purpose) == ("challenge", "development"):
-                new.append(case)
-        given = len(new)
-        for answer in answers:
-            by, id = answer.by, answer.case.id
-            label = Label(
-                id,
-                answer.outcome,
-                by.name,
-                by.is_model,
-                now(),
-                subject.rule,
-                answer.note,
-                by.adjudicates,
-            )
-            if not any(
-                evolve(each, at=label.at) == label for each in labels.history(id, by.name)[-1:]
-            ):
-                new.append(label)
-        if new:
-            append_lines(suite.root, subject.name, new)
-    return len(new) - given
+    settled = Counter(filter(None, map(labels.settled, labels.cases)))
+    if drawn:
+        advice = f"Fill in `label`, then run `ladder label {subject.name} --import FILE`."
+    elif subject.judge and (problem := validation(suite, subject, labels).problem):
+        advice = f"The judge {problem}."
+    else:
+        advice = f"Commit {labels_path(subject.name)}." if added else ""
+    return LabelReport(
+        name=subject.name,
+        question=subject.question,
+        added=added,
+        blank=blank,
+        drawn=tuple(BlindCase(case.id, case.evidence) for case in drawn),
+        labelled=dict(sorted(settled.items())),
+        disputed=len(labels.disputed()),
+        next=advice,
+    )

@@ -9,13 +9,12 @@ from pathlib import Path
 from attrs import evolve
 
 from ladder.core.errors import LadderError
-from ladder.core.suite import Suite
 from ladder.core.text import shorten
 from ladder.core.transcript import Step, Transcript
-from ladder.features.judges.label import Answer, Labeller, candidates, case_of
+from ladder.features.judges.cases import GivenLabel, Labeller, case_of, graded_trials
 from ladder.files.outcomes import read_label, truth
 from ladder.files.table import Table, TableRow, csv_text, read_table
-from ladder.store.store import Store
+from ladder.store.opened import OpenSuite
 from ladder.suite.calibrations import Subject
 from ladder.suite.labels import Case, Purpose, case_id, read_labels
 
@@ -36,8 +35,8 @@ def write_sheet(path: Path, subject: Subject, cases: Sequence[Case]) -> None:
 
 
 def read_sheet(
-    path: Path, suite: Suite, subject: Subject, by: Labeller, purpose: Purpose
-) -> tuple[list[Answer], int]:
+    path: Path, opened: OpenSuite, subject: Subject, by: Labeller, purpose: Purpose
+) -> tuple[list[GivenLabel], int]:
     """The sheet's labels, and the number of unlabelled rows. One bad row refuses the whole file."""
     table = read_table(path)
     label = table.column("label")
@@ -45,15 +44,15 @@ def read_sheet(
     model = table.find("by_model")
     note = table.find("note", "notes")
     rows = [row for row in table.rows if row.text(label)]
-    answers: dict[tuple[str, str], Answer] = {}
-    for row, case in zip(rows, _cases(table, rows, suite, subject, purpose), strict=True):
+    answers: dict[tuple[str, str], GivenLabel] = {}
+    for row, case in zip(rows, _cases(table, rows, opened, subject, purpose), strict=True):
         outcome = read_label(row.text(label))
         if outcome is None:
             remedy = "write pass, fail, not_applicable or unknown"
             raise table.mistake(row, f"{shorten(row.text(label), 40)!r} is not a label; {remedy}")
         is_model = by.is_model or bool(truth(row.text(model)))
         labeller = evolve(by, name=row.text(who) or by.name, is_model=is_model)
-        answer = Answer(case, outcome, labeller, row.text(note))
+        answer = GivenLabel(case, outcome, labeller, row.text(note))
         if answers.setdefault((case.id, labeller.name), answer).outcome != outcome:
             raise table.mistake(
                 row, "an earlier row gives the same evidence another label; keep one"
@@ -62,10 +61,10 @@ def read_sheet(
 
 
 def _cases(
-    table: Table, rows: Sequence[TableRow], suite: Suite, subject: Subject, purpose: Purpose
+    table: Table, rows: Sequence[TableRow], opened: OpenSuite, subject: Subject, purpose: Purpose
 ) -> list[Case]:
     if column := table.find("case"):
-        known = read_labels(suite.root, subject.name).cases
+        known = read_labels(opened.suite.root, subject.name).cases
         for row in rows:
             if row.text(column).lower() not in known:
                 remedy = f"use a sheet from `ladder label {subject.name} --export`"
@@ -73,26 +72,25 @@ def _cases(
                 raise table.mistake(row, f"there is no case {given!r}; {remedy}")
         cases = [known[row.text(column).lower()] for row in rows]
     elif column := table.find("trial"):
-        cases = _of_trials(table, rows, column, suite, subject)
+        cases = _of_trials(table, rows, column, opened, subject)
     else:
         cases = [_own_case(table, row, subject) for row in rows]
     return [evolve(case, purpose=purpose) if purpose == "development" else case for case in cases]
 
 
 def _of_trials(
-    table: Table, rows: Sequence[TableRow], column: str, suite: Suite, subject: Subject
+    table: Table, rows: Sequence[TableRow], column: str, opened: OpenSuite, subject: Subject
 ) -> list[Case]:
-    cases = []
-    with Store(suite.root) as store:
-        stored = {str(each.trial.id): each for each in candidates(suite, store, subject)}
-        for row in rows:
-            found = stored.get(row.text(column))
-            case = case_of(suite, store, subject, found) if found else None
-            if case is None:
-                wanted = f"a whole run-set trial that {subject.name} grades"
-                given = shorten(row.text(column), 40)
-                raise table.mistake(row, f"{given!r} is not {wanted}; remove the row")
-            cases.append(case)
+    suite, store, cases = opened.suite, opened.store, []
+    stored = {str(each.trial.id): each for each in graded_trials(suite, store, subject)}
+    for row in rows:
+        found = stored.get(row.text(column))
+        case = case_of(suite, store, subject, found) if found else None
+        if case is None:
+            wanted = f"a whole run-set trial that {subject.name} grades"
+            given = shorten(row.text(column), 40)
+            raise table.mistake(row, f"{given!r} is not {wanted}; remove the row")
+        cases.append(case)
     return cases
 
 

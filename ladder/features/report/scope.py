@@ -9,13 +9,11 @@ from ladder.core.errors import LadderError, Refused
 from ladder.core.results import Cell, Run, pair_of
 from ladder.core.suite import Suite
 from ladder.features.status import status
-from ladder.features.status.levels import level_report
-from ladder.features.status.records import LevelReport, Report
-from ladder.store.store import Store
-from ladder.suite import reserve
+from ladder.features.status.levels import stored_level
+from ladder.features.status.records import LevelReport
+from ladder.features.status.report import Report
+from ladder.store.opened import OpenSuite
 from ladder.suite.fingerprint import fingerprints
-from ladder.suite.lock import read_lock
-from ladder.suite.status import level_statuses
 
 Key: TypeAlias = tuple[str, int]
 """A tier and a level."""
@@ -23,7 +21,6 @@ Key: TypeAlias = tuple[str, int]
 
 @frozen
 class Scope:
-    suite: Suite
     report: Report
     played: Mapping[Key, tuple[Run, Cell]]
     """The stored run behind each level. A clone has none."""
@@ -79,20 +76,19 @@ class Scope:
 
 
 def choose(
-    suite: Suite,
-    store: Store,
-    run: Run | None = None,
-    levels: Sequence[int] = (),
-    tiers: Sequence[str] = (),
+    opened: OpenSuite, run: int | str | None, levels: Sequence[int], tiers: Sequence[str]
 ) -> Scope:
     """This run, or else the ladder. Where no run has counted yet, the latest run that there is."""
-    if run:
-        return _of_run(suite, store, run, levels, tiers)
-    report = status.status_report(suite, store, levels, tiers)
+    suite, store = opened.suite, opened.store
+    if run is not None:
+        if run != "latest" and not str(run).isdecimal():
+            raise LadderError(f"--run takes a run's number or `latest`, not '{run}'")
+        return _of_run(opened, store.run(None if run == "latest" else int(run)), levels, tiers)
+    report = status.ladder_report(opened, levels, tiers)
     runs = [each for each in store.runs() if not each.reserve and _asked(each, levels, tiers)]
     active = {each.tier for each in report.levels if each.status != "not_run"}
     if runs and not active:
-        return _of_run(suite, store, runs[-1], levels, tiers)
+        return _of_run(opened, runs[-1], levels, tiers)
     if runs and runs[-1].uncounted:
         notice = (
             f"The latest run does not count ({runs[-1].uncounted}), so it is not here: "
@@ -108,8 +104,8 @@ def choose(
     }
     ever_run = {each.tier for each in report.ladder if each.status != "not_run"}
     idle = suite.tiers.keys() - ever_run if ever_run and not tiers else ()
-    undecided = tuple(_undecided(suite, store, runs, behind))
-    return Scope(suite, report, played, undecided=undecided, idle=frozenset(idle))
+    undecided = tuple(_undecided(opened, runs, behind))
+    return Scope(report, played, undecided=undecided, idle=frozenset(idle))
 
 
 def _asked(run: Run, levels: Sequence[int], tiers: Sequence[str]) -> tuple[Cell, ...]:
@@ -121,41 +117,38 @@ def _asked(run: Run, levels: Sequence[int], tiers: Sequence[str]) -> tuple[Cell,
 
 
 def _undecided(
-    suite: Suite, store: Store, runs: Sequence[Run], behind: Mapping[Key, int | None]
+    opened: OpenSuite, runs: Sequence[Run], behind: Mapping[Key, int | None]
 ) -> Iterator[LevelReport]:
     """An inconclusive run leaves the ladder as it was, and an old pass must not hide it."""
     latest = {(c.tier, c.level): (run, c) for run in runs if not run.uncounted for c in run.cells}
     others = {
         key: each for key, each in latest.items() if behind.get(key, each[0].id) != each[0].id
     }
-    places = level_statuses(suite) if others else {}
+    statuses = opened.statuses() if others else {}
     for key, (run, cell) in others.items():
-        streak = places[key].streak
-        entry = streak.entry if streak.standing != "stale" else None
+        entry = statuses[key].current
         if entry and entry.fingerprint == cell.fingerprint and entry.at <= run.started:
-            level = level_report(suite, run.id, cell, store.trials(run.id, cell))
+            level = stored_level(opened, run.id, cell)
             if level.status == "inconclusive":
                 yield level
 
 
-def _of_run(
-    suite: Suite, store: Store, run: Run, levels: Sequence[int], tiers: Sequence[str]
-) -> Scope:
+def _of_run(opened: OpenSuite, run: Run, levels: Sequence[int], tiers: Sequence[str]) -> Scope:
     run = evolve(run, cells=_asked(run, levels, tiers))
     if not run.cells:
         raise LadderError(f"run {run.id} has none of those levels and tiers; leave them out")
-    report = status.run_report(suite, store, run)
+    report = status.run_report(opened, run)
     ids = {scenario.id for level in report.levels for scenario in level.scenarios}
     if run.reserve:
-        _refuse_fresh(suite, run, ids)
+        _refuse_fresh(opened, run, ids)
     played = {(cell.tier, cell.level): (run, cell) for cell in run.cells}
-    return Scope(suite, report, played, run, dict(_moved(suite, run, ids)))
+    return Scope(report, played, run, dict(_moved(opened.suite, run, ids)))
 
 
-def _refuse_fresh(suite: Suite, run: Run, ids: set[str]) -> None:
+def _refuse_fresh(opened: OpenSuite, run: Run, ids: set[str]) -> None:
     """The store outlives a ladder.lock that was restored from git."""
     pairs = {pair_of(id) for id in ids}
-    for held in reserve.states(suite, read_lock(suite.root)):
+    for held in opened.reserve():
         if held.state == "fresh" and held.pair in pairs:
             raise Refused(
                 f"run {run.id} holds {held.pair}, which ladder.lock says is fresh; "

@@ -1,4 +1,4 @@
-"""The reserve: its pairs' states, its results beside the run-set's, and moves in and out of it."""
+"""The reserve's pairs and ledger, and moves in and out of it, for the terminal."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,95 +9,44 @@ from ladder.core.text import counted
 from ladder.core.results import side_of
 from ladder.core.suite import Pair, Side, Suite
 from ladder.features import terminal
-from ladder.features.status.records import ReserveReport
-from ladder.features.status.records import Result
 from ladder.suite.status import LevelStatus
 from ladder.suite.status import level_statuses
 from ladder.suite import reserve
 from ladder.suite.lock import LedgerLine, read_lock
-from ladder.suite.moving import Moves, Supply
+from ladder.features.reserve.moves import Moves
+from ladder.features.reserve.moves import Supply
 from ladder.core.text import clean
+from ladder.core.results import Sides
+from ladder.core.text import listed
+from ladder.features.reserve.reserve import ReserveStatus
+from ladder.features.status.level_text import render_beside
+from ladder.features.terminal import sides_text
+from ladder.features.freeze.freeze import Frozen
+from ladder.suite.surface import drift_text
 
 _MOST_NAMED = 4
 
 
-@frozen
-class ReserveStatus:
-    fresh: int
-    exposed: int
-    spent: int
-    pairs: tuple[reserve.Held, ...]
-    results: tuple[ReserveReport, ...]
-    ledger: tuple[LedgerLine, ...]
 
 
-def _result(line: LedgerLine, kind: str = "") -> Result:
-    return Result(line.status or "inconclusive", line.sides, line.failed, line.at, kind)
 
 
-def beside_run_set(
-    suite: Suite, places: Mapping[tuple[str, int], LevelStatus]
-) -> Iterator[ReserveReport]:
-    for each in reserve.attempts(suite, read_lock(suite.root)):
-        place = places.get((each.tier, each.level))
-        entry = place.streak.entry if place and place.streak.standing != "stale" else None
-        # A level that stopped early has no rate.
-        rated = entry.sides if entry and not entry.partial else {}
-        run_set = Result(entry.status, rated, entry.failed, entry.at) if entry else None
-        sound = {
-            side for side, (passed, all) in (entry.sides if entry else {}).items() if passed == all
-        }
-        only = tuple(id for id in each.first.failed if side_of(id) in sound)
-        later = (_result(e, "regrade" if e.event == "regraded" else "repeat") for e in each.later)
-        yield ReserveReport(each.tier, each.level, _result(each.first), run_set, only, tuple(later))
 
 
-def reserve_status(suite: Suite) -> ReserveStatus:
-    lock = read_lock(suite.root)
-    pairs = tuple(reserve.states(suite, lock))
-    counts = Counter(each.state for each in pairs)
-    results = tuple(beside_run_set(suite, level_statuses(suite)))
-    ledger = tuple(lock.ledger)
-    return ReserveStatus(
-        counts["fresh"], counts["exposed"], counts["spent"], pairs, results, ledger
-    )
 
 
-def sides_text(sides: Mapping[Side, tuple[int, int]]) -> str:
-    signs: dict[Side, str] = {"positive": "+", "negative": "-"}
-    return "  ".join(
-        f"{sign}{sides[s][0]}/{sides[s][1]}" for s, sign in signs.items() if s in sides
-    )
 
 
-def _cell(result: Result | None) -> str:
-    if result is None:
-        return "no run on this set-up"
-    return f"{terminal.paint(result.status.upper(), result.status)}  {sides_text(result.sides)}"
 
 
-def render_beside(results: Sequence[ReserveReport]) -> str:
-    rows: list[tuple[object, ...]] = []
-    only: list[str] = []
-    for each in results:
-        rows.append((each.level, clean(each.tier), _cell(each.reserve), _cell(each.run_set)))
-        rows += [("", f"({later.kind})", _cell(later), "") for later in each.later]
-        only += each.only_on_reserve
-    if not rows:
-        return ""
-    named = terminal.wrap("Failed only on the reserve: " + ", ".join(dict.fromkeys(only)), "", "  ")
-    return terminal.blocks(
-        terminal.table(rows, ("level", "tier", "reserve", "run-set")), named if only else ""
-    )
 
 
 def _ledger_text(line: LedgerLine) -> str:
-    more = len(line.pairs) - _MOST_NAMED
     parts = (
         f"level {line.level} on {line.tier}" if line.tier else "",
         f"wording {line.wording[:6]}" if line.wording else "",
         f"{line.status} {sides_text(line.sides)}" if line.status else "",
-        ", ".join(line.pairs[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else ""),
+        listed(line.pairs, _MOST_NAMED),
         line.note,
     )
     head = f"  {line.at[:10]}  {line.event.replace('_', ' '):16}"
@@ -132,6 +81,8 @@ def _to_write(supply: Supply) -> str:
 
 
 def render_moves(moves: Moves) -> str:
+    if not moves.moved:
+        return "Nothing was accepted: inbox/ holds no draft, or each was declined."
     rows = [
         (clean(each.pair), f"-> {each.folder}/level-{each.level}", each.why)
         for each in moves.moved
@@ -148,3 +99,14 @@ def render_draft(pair: Pair) -> str:
         lines.append(terminal.wrap(pair.cue, "  cue       ", " " * 12))
     lines += [terminal.wrap(each.prompt, f"  {each.side}  ", " " * 12) for each in pair.scenarios]
     return "\n".join(lines)
+
+
+def render_resealed(frozen: Frozen) -> str:
+    return f"Resealed:{clean(drift_text(frozen.differences))}\nCommit ladder.lock."
+
+
+def exposure_warning(pairs: int) -> str:
+    return (
+        f"This exposes {counted(pairs, 'reserve pair')}. If the wording changes afterwards, "
+        "they are spent, and can only be promoted."
+    )

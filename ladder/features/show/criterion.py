@@ -1,14 +1,17 @@
 """A criterion's record, for `ladder show`: its rule, mechanism, versions and validation."""
 
 from datetime import date
+from pathlib import PurePosixPath
 
 from attrs import frozen
 
+from ladder.core import layout
 from ladder.core.fields import Json
 from ladder.core.suite import CriterionAction, Suite
 from ladder.core.text import clean, counted
 from ladder.features import terminal
 from ladder.files import yaml
+from ladder.store.opened import Where, open_suite
 from ladder.suite.calibrations import Subject, Validation, subjects_of, validation
 from ladder.suite.labels import Calibration, read_labels
 
@@ -49,13 +52,18 @@ class CriterionRecord:
     overdue: tuple[str, ...]
 
 
-def describe(suite: Suite, name: str) -> CriterionRecord:
+def show_criterion(suite: Where, name: str) -> CriterionRecord:
+    with open_suite(suite) as opened:
+        return _described(opened.suite, name)
+
+
+def _described(suite: Suite, name: str) -> CriterionRecord:
     criterion = suite.criterion(name)
     written = _written(suite, name)
     users = [s for s in suite.scenarios() if any(each.name == name for each in s.require)]
     judges = tuple(_judge(suite, subject) for subject in subjects_of(criterion))
-    standings = [judge.validation for judge in judges]
-    overdue = [f"The judge of {each.name} {each.problem}." for each in standings if each.problem]
+    validations = [judge.validation for judge in judges]
+    overdue = [f"The judge of {each.name} {each.problem}." for each in validations if each.problem]
     if criterion.review_by and criterion.review_by < date.today().isoformat():
         overdue.append(
             f"Its review was due on {criterion.review_by}: review it, then set review_by."
@@ -80,9 +88,9 @@ def describe(suite: Suite, name: str) -> CriterionRecord:
 
 
 def _written(suite: Suite, name: str) -> Json:
-    paths = (f"scenarios/criteria/{name}.{suffix}" for suffix in ("yaml", "yml"))
-    file = next(suite.files[path] for path in paths if path in suite.files)
-    return yaml.typed(yaml.parse(file.data.decode("utf-8-sig")).value)
+    paths = filter(layout.is_criterion, suite.files)
+    path = next(each for each in paths if PurePosixPath(each).stem == name)
+    return yaml.typed(yaml.parse(suite.files[path].text).value)
 
 
 def _judge(suite: Suite, subject: Subject) -> JudgeRecord:
@@ -120,12 +128,10 @@ def render(record: CriterionRecord) -> str:
 
 
 def _render_judge(judge: JudgeRecord) -> str:
-    standing = judge.validation
+    found = judge.validation
     model = f" ({judge.model})" if judge.model else ""
-    state = standing.state.replace("_", " ")
-    lines = [
-        f"{standing.name} on tier {judge.tier}{model}: {state}, needs kappa {judge.threshold:g}"
-    ]
+    state = found.state.replace("_", " ")
+    lines = [f"{found.name} on tier {judge.tier}{model}: {state}, needs kappa {judge.threshold:g}"]
     for each in judge.calibrations:
         kappa = "undefined" if each.kappa is None else f"{each.kappa:.3f}"
         cases = f"{counted(each.cases, 'case')}, {each.model_labelled} of them model-labelled"

@@ -7,9 +7,10 @@ from ladder.core.results import Run
 from ladder.core.suite import Suite
 from ladder.core.transcript import LOST
 from ladder.features import terminal
-from ladder.features.status.records import LevelReport, Report
+from ladder.features.status.records import LevelReport
+from ladder.features.status.report import Report
+from ladder.store.opened import OpenSuite
 from ladder.suite import reserve
-from ladder.suite.lock import read_lock
 
 
 def flags(tier: str, level: int | None, wording: str | None) -> str:
@@ -21,8 +22,8 @@ def flags(tier: str, level: int | None, wording: str | None) -> str:
     return " ".join(parts)
 
 
-def next_command(suite: Suite, report: Report, runs: Sequence[Run]) -> str:
-    """`runs` are all that are stored."""
+def next_command(opened: OpenSuite, report: Report) -> str:
+    suite = opened.suite
     undecided = [
         s for each in report.levels if each.status == "inconclusive" for s in each.scenarios
     ]
@@ -30,7 +31,7 @@ def next_command(suite: Suite, report: Report, runs: Sequence[Run]) -> str:
         return "ladder run --resume"
     if any(each.cause == "judge" for each in undecided):
         return "ladder regrade"
-    if command := next(_shows(report, runs), None):
+    if command := next(_shows(report, opened.store.runs()), None):
         return command
     if report.uncounted == "draft":
         return "ladder run --freeze"
@@ -42,7 +43,7 @@ def next_command(suite: Suite, report: Report, runs: Sequence[Run]) -> str:
         if open_level.holds and open_level.passes >= open_level.needed > 0:
             return "calibrate the judge, as above"
         return f"ladder run {flags(tier, open_level.level, suite.variant)}"
-    return _after_the_ladder(suite, tier)
+    return _after_the_ladder(opened, tier)
 
 
 def _shows(report: Report, runs: Sequence[Run]) -> Iterator[str]:
@@ -62,10 +63,11 @@ def _played_since(level: LevelReport, runs: Sequence[Run], on_its_tier: bool) ->
     return any(c.level == level.level and (c.tier == level.tier or not on_its_tier) for c in later)
 
 
-def _after_the_ladder(suite: Suite, tier: str) -> str:
+def _after_the_ladder(opened: OpenSuite, tier: str) -> str:
+    suite = opened.suite
     if suite.variant == "none":
         return "ladder compare none current"
-    lock = read_lock(suite.root)
+    lock = opened.lock()
     held = reserve.states(suite, lock)
     results = {e.level: e.first.status for e in reserve.attempts(suite, lock) if e.tier == tier}
     for each in held:

@@ -1,35 +1,55 @@
 """One level's trials, summed up by scenario and by criterion."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from typing import TypeAlias
 
 from ladder.core import rules
 from ladder.core.results import Cell, Trial
 from ladder.core.suite import Suite
-from ladder.features.status.records import MARKS, CriterionReport, LevelReport, ScenarioReport, mark
+from ladder.core.verdict import Outcome
+from ladder.features.status.records import (
+    MARKS,
+    MOST_REPS_IN_ORDER,
+    CriterionReport,
+    LevelReport,
+    ScenarioReport,
+    mark,
+)
+from ladder.store.opened import OpenSuite
+from ladder.store.queries import trial_groups
+
+Groups: TypeAlias = Sequence[tuple[Trial, int]]
+"""Trials, each with the number of reps that came out as it did."""
+
+_TELLING_FIRST = ("fail", "unknown", "not_applicable", "pass", None)
 
 
-def telling(reps: Sequence[Trial], marks: str = "") -> Trial:
+def most_telling(reps: Sequence[Trial]) -> Trial:
     """The rep that says most about a scenario: a failure, or else an unknown."""
-    order = [MARKS["fail"], MARKS["unknown"], MARKS["not_applicable"], MARKS["pass"], MARKS[None]]
-    marks = marks or "".join(map(mark, reps))
-    return reps[next((marks.index(each) for each in order if each in marks), 0)]
+    return min(reps, key=lambda each: (each.skipped, _TELLING_FIRST.index(each.outcome)))
 
 
-def _scenario(id: str, tally: rules.Tally, reps: Sequence[Trial]) -> ScenarioReport:
-    marks = "".join(map(mark, reps))
-    counts = [marks.count(each) for each in MARKS.values()]
-    worst = telling(reps, marks)
+def _tally(groups: Groups) -> rules.Tally:
+    outcomes: list[Outcome | None] = []
+    for trial, reps in groups:
+        outcomes += [None if trial.skipped else trial.outcome] * reps
+    return rules.Tally(trial.side, outcomes, trial.pinned)
+
+
+def _scenario(id: str, tally: rules.Tally, groups: Groups) -> ScenarioReport:
+    marks = "".join(mark(trial) * reps for trial, reps in groups)
+    worst = most_telling([trial for trial, _ in groups])
     why = worst.outcome != "pass" and not worst.skipped
     return ScenarioReport(
         id,
         tally.status,
-        pass_=counts[0],
-        fail=counts[1],
-        unknown=counts[2],
-        not_applicable=counts[3],
-        skipped=counts[4],
-        pending=counts[5],
+        pass_=marks.count(MARKS["pass"]),
+        fail=marks.count(MARKS["fail"]),
+        unknown=marks.count(MARKS["unknown"]),
+        not_applicable=marks.count(MARKS["not_applicable"]),
+        skipped=marks.count(MARKS["skipped"]),
+        pending=marks.count(MARKS[None]),
         flaky=tally.flaky,
         pinned=tally.pinned,
         marks=marks,
@@ -40,8 +60,11 @@ def _scenario(id: str, tally: rules.Tally, reps: Sequence[Trial]) -> ScenarioRep
     )
 
 
-def _criteria(suite: Suite, trials: Sequence[Trial]) -> Iterator[CriterionReport]:
-    counts = Counter(each for trial in trials if not trial.skipped for each in trial.criteria)
+def _criteria(suite: Suite, groups: Groups) -> Iterator[CriterionReport]:
+    counts: Counter[tuple[str, Outcome]] = Counter()
+    for trial, reps in groups:
+        for each in () if trial.skipped else trial.criteria:
+            counts[each] += reps
     for name in dict.fromkeys(name for name, _ in counts):
         passes, fails = counts[name, "pass"], counts[name, "fail"]
         action = suite.criteria[name].action if name in suite.criteria else "block"
@@ -49,22 +72,33 @@ def _criteria(suite: Suite, trials: Sequence[Trial]) -> Iterator[CriterionReport
         yield CriterionReport(name, action, passes, fails, *others, passes + fails)
 
 
+def stored_level(opened: OpenSuite, run: int, cell: Cell) -> LevelReport:
+    if cell.reps > MOST_REPS_IN_ORDER:
+        return _summed(opened.suite, run, cell, trial_groups(opened.store, run, cell))
+    return level_report(opened.suite, run, cell, opened.store.trials(run, cell))
+
+
 def level_report(suite: Suite, run: int, cell: Cell, trials: Sequence[Trial]) -> LevelReport:
-    reps = rules.by_scenario(trials)
-    tallies = {id: rules.tally(own) for id, own in reps.items()}
-    scenarios = tuple(_scenario(id, tally, reps[id]) for id, tally in tallies.items())
-    result = rules.level_status(tallies.values(), cell.bar)
-    level = suite.levels.get(cell.level)
+    return _summed(suite, run, cell, [(each, 1) for each in trials])
+
+
+def _summed(suite: Suite, run: int, cell: Cell, groups: Groups) -> LevelReport:
+    by_scenario: dict[str, list[tuple[Trial, int]]] = defaultdict(list)
+    for group in groups:
+        by_scenario[group[0].scenario].append(group)
+    tallies = {id: _tally(own) for id, own in by_scenario.items()}
+    scenarios = tuple(_scenario(id, tally, by_scenario[id]) for id, tally in tallies.items())
+    whole, level = rules.level_tally(tallies, cell.bar), suite.levels.get(cell.level)
     return LevelReport(
         cell.tier,
         cell.level,
         level.name if level else "",
-        status=result,
-        result=result,
+        status=whole.status,
+        result=whole.status,
         run=run,
-        sides=rules.side_counts(tallies.values()),
+        sides=whole.sides,
         stopped_early=any(each.skipped and each.status == "inconclusive" for each in scenarios),
         model=cell.model,
         scenarios=scenarios,
-        criteria=tuple(_criteria(suite, trials)),
+        criteria=tuple(_criteria(suite, groups)),
     )

@@ -1,19 +1,15 @@
-"""The one report record. Every drawing of a run, of the ladder or of a regrade starts from it."""
+"""The parts of a report: its levels, their scenarios and criteria, the reserve and any flips."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 from attrs import Factory, frozen
 
-from ladder.core import rules
-from ladder.core.results import Spend, Standing, Status
-from ladder.core.suite import CriterionAction, Side
+from ladder.core.results import LadderStatus, LevelResult, Sides, Status, Trial
+from ladder.core.suite import CriterionAction
 from ladder.core.verdict import Outcome
 
-if TYPE_CHECKING:
-    from ladder.core.results import Trial
-
-EXIT_CODES: Mapping[Status, int] = {"pass": 0, "fail": 1, "inconclusive": 3}
+MOST_REPS_IN_ORDER = 10
+"""Beyond this a report gives a scenario's counts, and not each rep in turn."""
 
 
 @frozen
@@ -48,7 +44,7 @@ MARKS: Mapping[Outcome | str | None, str] = {
 }
 
 
-def mark(trial: "Trial") -> str:
+def mark(trial: Trial) -> str:
     return MARKS["skipped" if trial.skipped else trial.outcome]
 
 
@@ -65,28 +61,17 @@ class CriterionReport:
 
 
 @frozen
-class Result:
-    """A result that is known from the history or the ledger."""
-
-    status: Status
-    sides: Mapping[Side, tuple[int, int]]
-    failed: tuple[str, ...]
-    at: str
-    kind: str = ""
-
-
-@frozen
 class ReserveReport:
     """One tier's reserve beside its run-set, for one level on the current wording."""
 
     tier: str
     level: int
-    reserve: Result
+    reserve: LevelResult
     """The first decided attempt."""
-    run_set: Result | None
+    run_set: LevelResult | None
     only_on_reserve: tuple[str, ...]
     """What failed on a side whose run-set had no failure."""
-    later: tuple[Result, ...]
+    later: tuple[LevelResult, ...]
 
 
 @frozen
@@ -108,61 +93,21 @@ class LevelReport:
     tier: str
     level: int
     name: str
-    status: Standing
+    status: LadderStatus
     result: Status | None = None
     """Of the one run that is reported, where `status` also knows the streak."""
     run: int | None = None
     passes: int = 0
     needed: int = 0
     """Passes in a row, and how many make it clear."""
-    sides: Mapping[Side, tuple[int, int]] = Factory(dict)
-    """Scenarios passed, and all of them."""
+    sides: Sides = Factory(dict)
     stopped_early: bool = False
     """It was decided with scenarios left unplayed, so it has no rate."""
     model: str | None = None
     moved: tuple[str, ...] = ()
     holds: tuple[str, ...] = ()
+    """Why it cannot be clear yet, whatever its streak."""
     was: Status | None = None
     """In a regrade, the result under the run's own checker."""
     scenarios: tuple[ScenarioReport, ...] = ()
     criteria: tuple[CriterionReport, ...] = ()
-
-
-@frozen(repr=False)
-class Report:
-    behaviour: str
-    wording: str
-    run: int | None
-    levels: tuple[LevelReport, ...]
-    """What was asked about, in detail."""
-    ladder: tuple[LevelReport, ...] = ()
-    """Every level of the tiers in view, without scenarios."""
-    rungs: Mapping[str, int | None] = Factory(dict)
-    reserve: tuple[ReserveReport, ...] = ()
-    flips: tuple[Flip, ...] = ()
-    uncounted: str = ""
-    spend: Spend | None = None
-    notices: tuple[str, ...] = ()
-    next: str = ""
-
-    @property
-    def clear(self) -> bool:
-        return bool(self.levels) and all(level.status == "clear" for level in self.levels)
-
-    @property
-    def passed(self) -> bool:
-        return self.exit_code == 0
-
-    @property
-    def exit_code(self) -> int:
-        """0 if every level passed, 1 if any failed, or else 3."""
-        as_status: dict[str, Status] = {"clear": "pass", "pass": "pass", "fail": "fail"}
-        statuses = (as_status.get(level.status, "inconclusive") for level in self.levels)
-        return EXIT_CODES[rules.worst(statuses)]
-
-    def __repr__(self) -> str:
-        import click
-
-        from ladder.features.status.text import render
-
-        return click.unstyle(render(self))

@@ -1,35 +1,148 @@
-"""Make the report record: of the ladder as it stands, of a run, or of a regrade."""
+"""Make the report of the ladder as it stands, or of one run."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from attrs import evolve
 
 from ladder.core import rules
-from ladder.core.results import Cell, Run, Standing
+from ladder.core.errors import Refused
+from ladder.core.results import Cell, Run, side_of
 from ladder.core.suite import Suite
-from ladder.engine.regrade import Regraded
-from ladder.features.reserve.text import beside_run_set
+from ladder.features.arguments import Levels, Names, as_levels, as_names
 from ladder.features.status.advice import at_the_top, next_command
-from ladder.features.status.levels import level_report
-from ladder.features.status.records import Flip, LevelReport, Report, ScenarioReport
-from ladder.store.store import Store
+from ladder.features.status.levels import stored_level
+from ladder.features.status.records import LevelReport, ReserveReport, ScenarioReport
+from ladder.features.status.report import Report
+from ladder.store.opened import OpenSuite, Where, open_suite
+from ladder.suite import reserve
 from ladder.suite.fingerprint import settings_digest, wording_digest
-from ladder.suite.status import LevelStatus, level_statuses
+from ladder.suite.status import LevelStatus, LevelStatuses
+from ladder.suite.surface import check_levels
 
-Places = Mapping[tuple[str, int], LevelStatus]
+_UNFROZEN = "ladder.toml's levels are not frozen, so none counts as clear. Run `ladder freeze`."
 
 
-def _as_it_stands(suite: Suite, tier: str, level: int, place: LevelStatus) -> LevelReport:
-    streak, entry = place.streak, place.streak.entry
-    report = LevelReport(
-        tier,
-        level,
-        suite.levels[level].name,
-        streak.standing,
-        moved=streak.moved,
-        holds=place.blockers,
+def status(
+    suite: Where = None, level: Levels = None, tier: Names = None, *, check: bool = False
+) -> Report:
+    """The ladder as it stands: by default every level of every tier.
+
+    With `check` it is the gate: by default on the first tier, with an exit code of 0 only if the
+    levels are clear. It raises `Refused` if they are clear by levels that are not frozen.
+    """
+    with open_suite(suite) as opened:
+        tiers = as_names(tier) or [opened.suite.tier().name] * check
+        report = ladder_report(opened, as_levels(level), tiers)
+        if check and report.unfrozen:
+            check_levels(opened.suite, opened.lock())
+        return evolve(report, gate=check)
+
+
+def ladder_report(opened: OpenSuite, levels: Sequence[int], tiers: Sequence[str]) -> Report:
+    """A clone with no database has the same statuses, with less detail."""
+    suite, statuses = opened.suite, opened.statuses()
+    tiers = [suite.tier(name).name for name in tiers or suite.tiers]
+    levels = [suite.level(number).number for number in levels or suite.levels]
+    stored = {(r.uid, c.tier, c.level): (r, c) for r in opened.store.runs() for c in r.cells}
+    reports = []
+    for tier, level in ((tier, level) for tier in tiers for level in levels):
+        report = _as_it_stands(suite, tier, level, statuses[tier, level])
+        entry = statuses[tier, level].current
+        if entry and (found := stored.get((entry.run, entry.tier, level))):
+            run, cell = found
+            detail = stored_level(opened, run.id, cell)
+            report = evolve(
+                report,
+                run=run.id,
+                scenarios=detail.scenarios,
+                criteria=detail.criteria,
+                stopped_early=detail.stopped_early,
+            )
+        reports.append(report)
+    latest = max((each.run for each in reports if each.run), default=None)
+    held = tuple(each for each in reserve_reports(opened, statuses) if each.tier in tiers)
+    wording = wording_digest(suite, suite.tiers[tiers[0]])
+    proved = {each.tier for each in held}
+    notices = tuple(at_the_top(suite, [each for each in reports if each.tier not in proved]))
+    whole = Report(suite.name, wording, latest, tuple(reports), reserve=held, notices=notices)
+    return _with_ladder(whole, opened, statuses, tiers)
+
+
+def run_report(opened: OpenSuite, run: Run, notices: Sequence[str] = ()) -> Report:
+    suite, statuses = opened.suite, opened.statuses()
+    ran = {(cell.tier, cell.level) for cell in run.cells}
+    held = {(each.tier, each.level): each for each in reserve_reports(opened, statuses)}
+    reports = []
+    for cell in run.cells:
+        key = (cell.tier, cell.level)
+        level = stored_level(opened, run.id, cell)
+        if key in statuses:
+            level = evolve(level, holds=statuses[key].blockers)
+        if run.reserve and key in held and _is_current(suite, cell):
+            level = evolve(level, status=held[key].reserve.status)
+        reports.append(with_streak(level, run, statuses))
+    report = Report(
+        suite.name,
+        run.cells[0].fingerprint.wording,
+        run.id,
+        tuple(reports),
+        reserve=tuple(each for key, each in held.items() if run.reserve and key in ran),
+        uncounted=run.uncounted,
+        spend=opened.store.spend(run.id),
+        notices=tuple(notices),
     )
-    if entry is None or streak.standing == "stale":
+    if run.reserve:
+        failed = report.exit_code == 1
+        return evolve(report, next="ladder promote" if failed else "ladder reserve status")
+    in_view = {tier for (tier, _), each in statuses.items() if each.streak.entry}
+    in_view |= {tier for tier, _ in ran}
+    return _with_ladder(report, opened, statuses, [t for t in suite.tiers if t in in_view])
+
+
+def reserve_reports(opened: OpenSuite, statuses: LevelStatuses) -> Iterator[ReserveReport]:
+    """Each tier's reserve result for each level, beside that of its run-set."""
+    for each in reserve.attempts(opened.suite, opened.lock()):
+        entry = statuses[each.tier, each.level].current
+        sides = entry.sides if entry else {}
+        sound = {side for side, (passed, total) in sides.items() if passed == total}
+        yield ReserveReport(
+            each.tier,
+            each.level,
+            each.first.result,
+            entry.result if entry else None,
+            tuple(id for id in each.first.failed if side_of(id) in sound),
+            tuple(
+                evolve(line.result, kind="regrade" if line.event == "regraded" else "repeat")
+                for line in each.later
+            ),
+        )
+
+
+def with_streak(report: LevelReport, run: Run, statuses: LevelStatuses) -> LevelReport:
+    """Add the level's streak, if this run is the one that the streak ends on."""
+    found = statuses.get((report.tier, report.level))
+    if not (found and found.streak.entry and found.streak.entry.run == run.uid):
+        return report
+    status = "clear" if report.result == "pass" and found.clear else report.status
+    return evolve(report, status=status, passes=found.streak.passes, needed=found.streak.needed)
+
+
+def with_freeze_check(report: Report, opened: OpenSuite) -> Report:
+    """Every report goes through this, so that none is clear where the gate would refuse."""
+    try:
+        if report.clear:
+            check_levels(opened.suite, opened.lock())
+    except Refused:
+        return evolve(report, unfrozen=True, notices=(*report.notices, _UNFROZEN))
+    return report
+
+
+def _as_it_stands(suite: Suite, tier: str, level: int, status: LevelStatus) -> LevelReport:
+    streak, entry, name = status.streak, status.current, suite.levels[level].name
+    report = LevelReport(
+        tier, level, name, streak.status, moved=streak.moved, holds=status.blockers
+    )
+    if entry is None:
         return report
     return evolve(
         report,
@@ -43,138 +156,29 @@ def _as_it_stands(suite: Suite, tier: str, level: int, place: LevelStatus) -> Le
     )
 
 
-def _with_streak(report: LevelReport, place: LevelStatus) -> LevelReport:
-    streak = place.streak
-    status = "clear" if (report.result, streak.standing) == ("pass", "clear") else report.status
-    return evolve(report, status=status, passes=streak.passes, needed=streak.needed)
-
-
-def _around(
-    report: Report, suite: Suite, store: Store, places: Places, tiers: Sequence[str]
+def _with_ladder(
+    report: Report, opened: OpenSuite, statuses: LevelStatuses, tiers: Sequence[str]
 ) -> Report:
     """Add the whole ladder of these tiers, with the report's own levels in their places."""
-    own = {(each.tier, each.level): each for each in report.levels}
+    suite, own = opened.suite, {(each.tier, each.level): each for each in report.levels}
     ladder = tuple(
-        evolve(own.get(key) or _as_it_stands(suite, *key, place), scenarios=(), criteria=())
-        for key, place in places.items()
+        evolve(own.get(key) or _as_it_stands(suite, *key, status), scenarios=(), criteria=())
+        for key, status in statuses.items()
         if key[0] in tiers
     )
     rungs, notices = {}, list(report.notices)
     for tier in tiers:
-        stands: dict[int, Standing] = {n: places[tier, n].streak.standing for n in suite.levels}
-        rungs[tier] = rules.rung(stands)
+        by_level = {number: statuses[tier, number].streak.status for number in suite.levels}
+        rungs[tier] = rules.rung(by_level)
         notices += [
-            f"{tier} passes level {above} but fails level {below} beneath it, so that is no rung."
-            for above, below in rules.passes_above_failure(stands)
+            f"{tier} passes level {above} but fails level {below}. Fix level {below} first."
+            for above, below in rules.passes_above_failure(by_level)
         ]
-    notices += dict.fromkeys(hold for each in report.levels for hold in each.holds)
+    notices += dict.fromkeys(blocker for each in report.levels for blocker in each.holds)
     report = evolve(report, ladder=ladder, rungs=rungs, notices=tuple(notices))
-    return evolve(report, next=next_command(suite, report, store.runs()))
-
-
-def status_report(
-    suite: Suite, store: Store, levels: Sequence[int] = (), tiers: Sequence[str] = ()
-) -> Report:
-    """The ladder. A clone with no database has the same statuses, with less detail."""
-    tiers = [suite.tier(name).name for name in tiers or suite.tiers]
-    levels = [suite.level(number).number for number in levels or suite.levels]
-    places = level_statuses(suite)
-    stored = {(r.uid, c.tier, c.level): (r, c) for r in store.runs() for c in r.cells}
-    reports = []
-    for tier, level in ((tier, level) for tier in tiers for level in levels):
-        place = places[tier, level]
-        report, entry = _as_it_stands(suite, tier, level, place), place.streak.entry
-        if entry and report.result and (found := stored.get((entry.run, entry.tier, level))):
-            run, cell = found
-            detail = level_report(suite, run.id, cell, store.trials_to_count(run.id, cell))
-            report = evolve(
-                report,
-                run=run.id,
-                scenarios=detail.scenarios,
-                criteria=detail.criteria,
-                stopped_early=detail.stopped_early,
-            )
-        reports.append(report)
-    latest = max((each.run for each in reports if each.run), default=None)
-    held = tuple(each for each in beside_run_set(suite, places) if each.tier in tiers)
-    wording = wording_digest(suite, suite.tiers[tiers[0]])
-    proved = {each.tier for each in held}
-    notices = tuple(at_the_top(suite, [each for each in reports if each.tier not in proved]))
-    whole = Report(suite.name, wording, latest, tuple(reports), reserve=held, notices=notices)
-    return _around(whole, suite, store, places, tiers)
-
-
-def _is_latest(run: Run, place: LevelStatus) -> bool:
-    return place.streak.entry is not None and place.streak.entry.run == run.uid
-
-
-def run_report(suite: Suite, store: Store, run: Run, notices: Sequence[str] = ()) -> Report:
-    places = level_statuses(suite)
-    ran = {(cell.tier, cell.level) for cell in run.cells}
-    held = {(each.tier, each.level): each for each in beside_run_set(suite, places)}
-    reports = []
-    for cell in run.cells:
-        key = (cell.tier, cell.level)
-        level = level_report(suite, run.id, cell, store.trials_to_count(run.id, cell))
-        if key in places:
-            level = evolve(level, holds=places[key].blockers)
-        if run.reserve and key in held and _is_current(suite, cell):
-            level = evolve(level, status=held[key].reserve.status)
-        elif key in places and _is_latest(run, places[key]):
-            level = _with_streak(level, places[key])
-        reports.append(level)
-    report = Report(
-        suite.name,
-        run.cells[0].fingerprint.wording,
-        run.id,
-        tuple(reports),
-        reserve=tuple(each for key, each in held.items() if run.reserve and key in ran),
-        uncounted=run.uncounted,
-        spend=store.spend(run.id),
-        notices=tuple(notices),
-    )
-    if run.reserve:
-        return evolve(
-            report, next="ladder promote" if report.exit_code == 1 else "ladder reserve status"
-        )
-    in_view = {tier for (tier, _), place in places.items() if place.streak.entry}
-    in_view |= {tier for tier, _ in ran}
-    return _around(report, suite, store, places, [tier for tier in suite.tiers if tier in in_view])
+    return with_freeze_check(evolve(report, next=next_command(opened, report)), opened)
 
 
 def _is_current(suite: Suite, cell: Cell) -> bool:
     tier, parts = suite.tiers[cell.tier], cell.fingerprint
     return (parts.wording, parts.tier) == (wording_digest(suite, tier), settings_digest(tier))
-
-
-def _flips(result: Regraded) -> Iterator[Flip]:
-    for old, new in zip(result.before, result.after, strict=True):
-        if old.outcome != new.outcome and not old.skipped:
-            why = ": ".join(filter(None, (new.failure, new.reason)))
-            yield Flip(
-                new.run, new.tier, new.scenario, new.rep, new.id, old.outcome, new.outcome, why
-            )
-
-
-def regrade_report(suite: Suite, results: Sequence[Regraded], notices: Sequence[str]) -> Report:
-    places = level_statuses(suite)
-    reports = []
-    for each in results:
-        was = rules.level_status(rules.tallies(each.before).values(), each.cell.bar)
-        report = evolve(level_report(suite, each.run.id, each.cell, each.after), was=was)
-        place = places.get((each.cell.tier, each.cell.level))
-        if place and each.same_checker and _is_latest(each.run, place):
-            report = _with_streak(report, place)
-        reports.append(report)
-    flips = tuple(flip for each in results for flip in _flips(each))
-    changed = not all(each.same_checker for each in results)
-    return Report(
-        suite.name,
-        results[-1].cell.fingerprint.wording,
-        results[-1].run.id,
-        tuple(reports),
-        flips=flips,
-        uncounted="changed checker" if changed else "",
-        notices=tuple(notices),
-        next=f"ladder show {flips[0].trial}" if flips else "ladder status",
-    )

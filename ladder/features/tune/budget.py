@@ -9,16 +9,14 @@ from ladder.core.errors import LadderError
 from ladder.core.results import Spend, Trial
 from ladder.core.suite import Suite
 from ladder.core.transcript import LOST
-from ladder.engine import estimate as past
-from ladder.engine.blocking import wait_for
+from ladder.engine import estimate
 from ladder.engine.events import Listener, Progress, Started
 from ladder.engine.plan import Request, make_plan
 from ladder.features.drafting.model import DraftingModel
-from ladder.features.run.run import execute
+from ladder.features.run.run import execute, prepare
 from ladder.features.tune.scores import Score
-from ladder.store.store import Store
+from ladder.store.opened import OpenSuite
 
-UNCOUNTED = "tuning"
 DEFAULT_ROUNDS = 8
 DEFAULT_TRIALS = 1000
 DEFAULT_COST = 20.0
@@ -50,7 +48,7 @@ class Halt(Exception):
 
 @define
 class BudgetedRuns:
-    suite: Suite
+    opened: OpenSuite
     tier: str
     budget: Budget
     proposer: DraftingModel
@@ -59,8 +57,7 @@ class BudgetedRuns:
     confirmations: list[int] = Factory(list)
 
     def spend(self, runs: Sequence[int]) -> Spend:
-        with Store(self.suite.root) as store:
-            return sum(map(store.spend, runs), Spend())
+        return sum(map(self.opened.store.spend, runs), Spend())
 
     def left(self) -> tuple[int, float]:
         """The trials and dollars that may still be spent. Raises `Halt` if there are none."""
@@ -75,7 +72,7 @@ class BudgetedRuns:
 
     def measure(self, score: Score, levels: Sequence[int], ids: Sequence[str] = ()) -> Score:
         """Every rep, uncounted."""
-        request = Request(levels=levels, scenarios=ids, uncounted=UNCOUNTED)
+        request = Request(levels=levels, scenarios=ids, uncounted="tuning")
         return score.with_trials(self._run(score.suite, request))
 
     def race(self, score: Score, before: Score, levels: Sequence[int]) -> Score:
@@ -84,7 +81,7 @@ class BudgetedRuns:
             # A run ends once its level is decided, and the other scenarios must still be compared.
             while (ids := score.untried(level)) and not score.broken(before, levels):
                 request = Request(
-                    levels=[level], scenarios=ids, until_decided=True, uncounted=UNCOUNTED
+                    levels=[level], scenarios=ids, until_decided=True, uncounted="tuning"
                 )
                 score = score.with_trials(self._run(score.suite, request))
         return score
@@ -116,13 +113,14 @@ class BudgetedRuns:
     def _priced(self, suite: Suite, request: Request) -> bool:
         """Whether the tier's trials have a price. If none was ever run, one pair finds out."""
 
-        def estimate() -> past.Estimate:
-            with Store(suite.root) as store:
-                return past.estimates(suite, store, make_plan(suite, request), None)[0]
+        opened = self.opened.as_suite(suite)
 
-        if not estimate().based_on and not self.races:
+        def estimated() -> estimate.Estimate:
+            return estimate.estimates(opened, make_plan(opened, request), None)[0]
+
+        if not estimated().based_on and not self.races:
             self._execute(suite, evolve(request, canary=True, max_trials=self.left()[0]))
-        return estimate().cost is not None
+        return estimated().cost is not None
 
     def _execute(self, suite: Suite, request: Request) -> list[Trial]:
         runs = self.races if request.uncounted else self.confirmations
@@ -133,6 +131,5 @@ class BudgetedRuns:
                 runs.append(event.run)
             self.listener(event)
 
-        wait_for(execute(suite, request, listen))
-        with Store(suite.root) as store:
-            return store.trials(runs[-1])
+        id, _ = execute(prepare(self.opened.as_suite(suite), request), listen)
+        return self.opened.store.trials(id)

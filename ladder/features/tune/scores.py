@@ -5,18 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from attrs import Factory, evolve, frozen
 
 from ladder.core import rules
-from ladder.core.results import Status, Trial
-from ladder.core.suite import SIDES, Scenario, Side, Suite
-
-
-@frozen
-class Group:
-    """Scenarios of which so many must pass: a side of a level, or one that is pinned."""
-
-    level: int
-    name: str
-    ids: tuple[str, ...]
-    needed: int
+from ladder.core.results import Sides, Status, Trial
+from ladder.core.suite import Suite
 
 
 @frozen
@@ -48,31 +38,28 @@ class Score:
     def unpassed(self, level: int) -> list[str]:
         return [each.id for each in self.suite.scenarios(level) if not self.passes([each.id])]
 
-    def sides(self, level: int) -> dict[Side, tuple[int, int]]:
-        ids = _by_side(self.suite.scenarios(level))
-        return {side: (self.passes(own), len(own)) for side, own in ids.items()}
+    def sides(self, level: int) -> Sides:
+        quotas = self._quotas(level)
+        return {q.of: (self.passes(q.ids), len(q.ids)) for q in quotas if q.of != "pinned"}
 
     def shortfall(self, level: int) -> int:
         """How far the level is from its bar, in scenarios. It passes at 0."""
-        groups = _groups(self.suite, level)
-        return sum(max(0, group.needed - self.passes(group.ids)) for group in groups)
+        return sum(max(0, each.needed - self.passes(each.ids)) for each in self._quotas(level))
 
-    def broken(self, before: "Score", levels: Iterable[int]) -> Group | None:
-        """A group that will end up below its bar and worse than before, whatever is untried."""
-        for group in (each for level in levels for each in _groups(self.suite, level)):
-            possible = sum(self.statuses.get(id, "pass") == "pass" for id in group.ids)
-            if possible < min(group.needed, before.passes(group.ids)):
-                return group
+    def broken(self, before: "Score", levels: Iterable[int]) -> tuple[int, rules.Quota[str]] | None:
+        """A level's quota that will be missed, and by more than before, whatever is untried."""
+        for level in levels:
+            for quota in self._quotas(level):
+                possible = sum(self.statuses.get(id, "pass") == "pass" for id in quota.ids)
+                if possible < min(quota.needed, before.passes(quota.ids)):
+                    return level, quota
         return None
 
-
-def _by_side(scenarios: Sequence[Scenario]) -> dict[Side, tuple[str, ...]]:
-    ids = {side: tuple(each.id for each in scenarios if each.side == side) for side in SIDES}
-    return {side: own for side, own in ids.items() if own}
-
-
-def _groups(suite: Suite, level: int) -> Iterator[Group]:
-    scenarios = suite.scenarios(level)
-    for side, ids in _by_side(scenarios).items():
-        yield Group(level, f"{side}s", ids, rules.needed(suite.levels[level].bar, len(ids)))
-    yield from (Group(level, "pinned scenario", (s.id,), 1) for s in scenarios if s.pinned)
+    def _quotas(self, level: int) -> Iterator[rules.Quota[str]]:
+        scenarios = {each.id: each for each in self.suite.scenarios(level)}
+        for quota in rules.quotas(scenarios, self.suite.levels[level].bar):
+            if quota.of == "pinned":
+                # One for each, so that fixing one pinned scenario cannot excuse breaking another.
+                yield from (evolve(quota, ids=(id,), needed=1) for id in quota.ids)
+            else:
+                yield quota

@@ -1,6 +1,6 @@
 """The search for wording: propose, race, and confirm on fresh runs. No reserve pair is ever run."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import zip_longest
 from typing import Literal
 
@@ -8,18 +8,15 @@ from attrs import evolve, frozen
 
 from ladder.core.agent import Wording
 from ladder.core.errors import Invalid, LadderError
-from ladder.core.results import Trial
-from ladder.core.suite import SIDES, Side, Suite
+from ladder.core.results import Sides, Trial
+from ladder.core.suite import SIDES, Suite, requests
 from ladder.core.text import brief
 from ladder.core.transcript import FATAL, LOST, Unknown
-from ladder.features.doctor.contamination import request
 from ladder.features.drafting import revisions
-from ladder.features.drafting.model import ReserveScreen, cut, requests
+from ladder.features.drafting.model import ReserveScreen, cut
 from ladder.features.tune import proposals
 from ladder.features.tune.budget import BudgetedRuns, Halt
 from ladder.features.tune.scores import Score
-from ladder.store.store import Store
-from ladder.suite.status import level_statuses
 
 _MOST_FAILURES = 12
 _MOST_STEPS = 12
@@ -34,19 +31,19 @@ class Round:
     reason: str
     wording: str = ""
     """The candidate's hash, if the reply gave one."""
-    sides: Mapping[Side, tuple[int, int]] | None = None
+    sides: Sides | None = None
     """Of a candidate that was kept. The race selected it, so this flatters it."""
 
 
 class Search:
     """All that it has found is in its attributes, however `run` ends."""
 
-    def __init__(self, track: BudgetedRuns, level: int, told: Callable[[Round], None]) -> None:
+    def __init__(self, runs: BudgetedRuns, level: int, told: Callable[[Round], None]) -> None:
         self.start: Score | None = None
-        self.best = Score(track.suite)
+        self.best = Score(runs.opened.suite)
         self.rounds: list[Round] = []
-        self._track = track
-        self._suite = suite = track.suite
+        self._runs = runs
+        self._suite = suite = runs.opened.suite
         self._level = level
         lower = [n for n in suite.levels if n < level and suite.pairs_in("scenarios", n)]
         self._levels = [level, *lower]
@@ -57,15 +54,15 @@ class Search:
 
     def run(self) -> None:
         """Returns once the best wording's streak is complete. Raises `Halt` otherwise."""
-        self.start = self.best = self._track.measure(self.best, self._levels)
+        self.start = self.best = self._runs.measure(self.best, self._levels)
         if not self.best.shortfall(self._level):
             self.start = self.best = self._confirm(self.best, Score(self._suite))
         while self.best.shortfall(self._level):
             if not self._failed(self.best, self.best.unpassed(self._level)):
                 raise Halt("no scenario failed, but some are inconclusive", undecided=True)
-            if len(self.rounds) == self._track.budget.rounds:
+            if len(self.rounds) == self._runs.budget.rounds:
                 raise Halt(f"--rounds {len(self.rounds)} was reached")
-            self._track.left()
+            self._runs.left()
             self.rounds.append(Round(len(self.rounds) + 1, "unfinished", "it was cut short"))
             self._play_round()
             self._told(self.rounds[-1])
@@ -111,7 +108,7 @@ class Search:
         return evolve(self._suite, wording=candidate, variant=str(folder))
 
     def _ask(self, prompt: str) -> str:
-        proposer = self._track.proposer
+        proposer = self._runs.proposer
         try:
             reply = proposer.ask(prompt)
         except Unknown as why:
@@ -120,7 +117,7 @@ class Search:
             if why.cause in LOST:
                 raise Halt(str(why), undecided=True) from None
             raise Invalid(f"there was no whole reply ({why})") from None
-        if self._track.budget.cost is not None and proposer.usage.cost is None:
+        if self._runs.budget.cost is not None and proposer.usage.cost is None:
             raise LadderError(
                 f"tier {proposer.tier}: its cost is not known, so --max-cost cannot hold; "
                 "use --rounds and --max-trials"
@@ -139,31 +136,33 @@ class Search:
     def _race(self, candidate: Suite) -> tuple[Score, str]:
         """Its score, and why it is dropped. Failures go first: most candidates end there."""
         wanted = self.best.unpassed(self._level)
-        score = self._track.measure(Score(candidate), [self._level], wanted)
+        score = self._runs.measure(Score(candidate), [self._level], wanted)
         if not score.passes(wanted):
             return score, "it mends no failure"
-        score = self._track.race(score, self.best, self._levels)
+        score = self._runs.race(score, self.best, self._levels)
         return score, self._worse(score, self.best)
 
     def _worse(self, score: Score, before: Score) -> str:
-        if group := score.broken(before, self._levels):
-            id = next(i for i in group.ids if before.passes([i]) and _lost(score, i))
+        if broken := score.broken(before, self._levels):
+            level, quota = broken
+            what = "pinned scenario" if quota.of == "pinned" else f"{quota.of}s"
+            id = next(i for i in quota.ids if before.passes([i]) and _lost(score, i))
             how = "fails" if id in score.failures else "is inconclusive"
-            return f"it breaks level {group.level}'s {group.name}: {id} {how}"
+            return f"it breaks level {level}'s {what}: {id} {how}"
         better = score.shortfall(self._level) < before.shortfall(self._level)
         return "" if better else "it is no nearer the bar"
 
     def _confirm(self, score: Score, before: Score) -> Score:
         """Counted runs, until the level's streak is complete, it fails, or another level breaks."""
         while not score.shortfall(self._level) and not score.broken(before, self._levels):
-            places = level_statuses(score.suite)
+            statuses = self._runs.opened.as_suite(score.suite).statuses()
             passing = (level for level in self._levels if not score.shortfall(level))
-            streaks = {level: places[self._track.tier, level].streak for level in passing}
+            streaks = {level: statuses[self._runs.tier, level].streak for level in passing}
             # Not `clear`, which a judge that is not calibrated would hold back for ever.
             levels = [n for n, each in streaks.items() if not each.passes >= each.needed > 0]
             if self._level not in levels and all(each.passes for each in streaks.values()):
                 break
-            score = self._track.confirm(score, levels)
+            score = self._runs.confirm(score, levels)
         return score
 
     def _remember(self, before: Score, score: Score) -> None:
@@ -184,13 +183,12 @@ class Search:
         # An agent with no sandbox could have opened the reserve, and then repeated it.
         if self._screen.catches(seen.split("\n")):
             seen = "What the agent did is withheld."
-        asked = cut(request(scenario), _TEXT_CHARS)
+        asked = cut(scenario.request, _TEXT_CHARS)
         return f"A {trial.side}, which failed: {trial.failure}.\nThe request: {asked}\n{seen}"
 
     def _steps(self, trial: Trial) -> Iterator[str]:
         """Calls and words, but no tool's output."""
-        with Store(self._suite.root) as store:
-            steps = store.attempt(trial.attempt or 0).transcript.steps
+        steps = self._runs.opened.store.attempt(trial.attempt or 0).transcript.steps
         for step in [each for each in steps if each.kind != "user"][:_MOST_STEPS]:
             yield "- " + brief(step.headline if step.kind == "call" else f"said: {step.text}", 400)
 

@@ -2,11 +2,11 @@
 
 import shlex
 
-from ladder.core.text import clean, counted
+from ladder.core.text import capped, clean, counted
 from ladder.core.transcript import Usage
 from ladder.features import terminal
-from ladder.features.reserve.text import sides_text
 from ladder.features.status.advice import flags
+from ladder.features.terminal import sides_text
 from ladder.features.tune.search import Round
 from ladder.features.tune.tune import Account, Tuned
 
@@ -55,12 +55,13 @@ def _outcome(result: Tuned) -> str:
 def _diff(result: Tuned) -> str:
     if not (result.diff_file and result.wording):
         return ""
-    lines = terminal.coloured_diff(result.diff).split("\n")
-    more = [f"and {counted(len(lines) - _DIFF_LINES, 'more line')}"] * (len(lines) > _DIFF_LINES)
+    lines = capped(
+        terminal.coloured_diff(result.diff).split("\n"), _DIFF_LINES, "... more lines: {}"
+    )
     wording, diff_file = terminal.shell_path(result.wording), terminal.shell_path(result.diff_file)
     where = f"Written to {wording}, with {diff_file}."
     adopt = "Your own files are unchanged: read the diff, then copy the changed files over them."
-    return terminal.blocks("\n".join(lines[:_DIFF_LINES] + more), terminal.wrap(f"{where} {adopt}"))
+    return terminal.blocks("\n".join(lines), terminal.wrap(f"{where} {adopt}"))
 
 
 def _account(account: Account, rounds: int) -> str:
@@ -69,9 +70,9 @@ def _account(account: Account, rounds: int) -> str:
         return "Nothing was spent."
     total = races.usage + confirmation.usage + account.proposer
     rows = [
-        _row("races", counted(races.attempts, "trial"), races.usage),
-        _row("confirmation", counted(confirmation.attempts, "trial"), confirmation.usage),
-        _row("proposer", counted(account.proposer.calls, "request"), account.proposer),
+        _row("races", races.attempts, "trial", races.usage),
+        _row("confirmation", confirmation.attempts, "trial", confirmation.usage),
+        _row("proposer", account.proposer.calls, "request", account.proposer),
     ]
     used = [
         f"{rounds} of {counted(budget.rounds, 'round')}",
@@ -82,10 +83,11 @@ def _account(account: Account, rounds: int) -> str:
     return terminal.wrap(f"Spent {', '.join(used)}:") + "\n" + terminal.table(rows, indent="  ")
 
 
-def _row(name: str, amount: str, usage: Usage) -> list[str]:
+def _row(name: str, count: int, noun: str, usage: Usage) -> list[str]:
     tokens = counted(usage.input_tokens + usage.output_tokens, "token")
-    unpriced = "no known price" if amount[0] != "0" else ""
-    return [name, amount, tokens, unpriced if usage.cost is None else terminal.money(usage.cost)]
+    unpriced = "no known price" if count else ""
+    cost = unpriced if usage.cost is None else terminal.money(usage.cost)
+    return [name, counted(count, noun), tokens, cost]
 
 
 def _next(result: Tuned) -> str:

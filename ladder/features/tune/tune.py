@@ -1,27 +1,26 @@
 """`ladder tune`: search for wording that clears a level, and account for what the search spent."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Literal, TypeAlias
 
 from attrs import frozen
 
 from ladder.core.errors import LadderError
-from ladder.core.results import Spend
-from ladder.core.suite import Side, Suite
+from ladder.core.results import Sides, Spend
+from ladder.core.suite import Suite
 from ladder.core.transcript import Usage
 from ladder.engine.events import Listener
+from ladder.engine.run import RunStopped
 from ladder.features.drafting import revisions
 from ladder.features.drafting.model import DraftingModel
-from ladder.features.tune.budget import Budget, BudgetedRuns, Halt
+from ladder.features.tune.budget import DEFAULT_ROUNDS, DEFAULT_TRIALS, Budget, BudgetedRuns, Halt
 from ladder.features.tune.search import Round, Search
-from ladder.suite import reserve
-from ladder.suite.freeze import check_frozen
-from ladder.suite.lock import read_lock
-from ladder.suite.status import level_statuses
+from ladder.store.opened import OpenSuite, Where, open_suite
+from ladder.suite.surface import check_frozen
 
-Ending: TypeAlias = Literal["clear", "fail", "inconclusive"]
-_EXIT_CODES: dict[Ending, int] = {"clear": 0, "fail": 1, "inconclusive": 3}
+TuneStatus: TypeAlias = Literal["clear", "fail", "inconclusive"]
+_EXIT_CODES: dict[TuneStatus, int] = {"clear": 0, "fail": 1, "inconclusive": 3}
 
 
 @frozen
@@ -38,11 +37,11 @@ class Tuned:
     level: int
     tier: str
     proposer: str
-    status: Ending
+    status: TuneStatus
     """`inconclusive` also stands for a winner that is not yet confirmed."""
     stopped: str
     """Why it ended before the level was clear."""
-    start: Mapping[Side, tuple[int, int]] | None
+    start: Sides | None
     """The starting wording's scenarios that passed, if it was run."""
     rounds: tuple[Round, ...]
     unconfirmed: bool
@@ -66,42 +65,52 @@ class Tuned:
 
 
 def tune(
-    suite: Suite,
-    proposer: str,
+    suite: Where = None,
     level: int | None = None,
     tier: str | None = None,
     *,
-    budget: Budget | None = None,
+    proposer: str,
+    rounds: int = DEFAULT_ROUNDS,
+    max_trials: int = DEFAULT_TRIALS,
+    max_cost: float | None = None,
     progress: Listener = lambda _: None,
     on_round: Callable[[Round], None] = lambda _: None,
 ) -> Tuned:
-    """By default, the lowest level that is not clear. An interrupt ends it with a result too."""
-    tier = suite.tier(tier).name
-    _check_wording(suite, tier)
-    check_frozen(suite)
-    unclear = _unclear(suite, tier)
-    level = min(unclear, default=max(suite.levels)) if level is None else suite.level(level).number
-    track = BudgetedRuns(suite, tier, budget or Budget(), DraftingModel(suite, proposer), progress)
-    search = Search(track, level, on_round)
-    stopped, undecided, exit_code = "", False, None
-    try:
-        if level in unclear:
-            search.run()
-    except Halt as halt:
-        stopped, undecided = str(halt), halt.undecided
-    except KeyboardInterrupt:
-        stopped, undecided, exit_code = "interrupted", True, 130
-    except LadderError as error:
-        if search.start is None:
-            raise
-        # Its advice is about resuming one run, which would not resume the search.
-        stopped, undecided, exit_code = str(error).split("\nOnce it is")[0], True, error.exit_code
-    return _result(track, search, level, stopped, undecided, exit_code)
+    """Search for wording that clears a level: by default, the lowest that is not clear.
+
+    An interrupt ends it with a result too.
+    """
+    budget = Budget(rounds=rounds, trials=max_trials, cost=max_cost)
+    with open_suite(suite) as opened:
+        suite, tier = opened.suite, opened.suite.tier(tier).name
+        _check_wording(suite, tier)
+        check_frozen(suite, opened.lock())
+        unclear = _unclear(opened, tier)
+        if level is None:
+            level = min(unclear, default=max(suite.levels))
+        suite.level(level)
+        runs = BudgetedRuns(opened, tier, budget, DraftingModel(opened, proposer), progress)
+        search = Search(runs, level, on_round)
+        stopped, undecided, exit_code = "", False, None
+        try:
+            if level in unclear:
+                search.run()
+        except Halt as halt:
+            stopped, undecided = str(halt), halt.undecided
+        except KeyboardInterrupt:
+            stopped, undecided, exit_code = "interrupted", True, 130
+        except LadderError as error:
+            if search.start is None:
+                raise
+            # A stopped run's advice is to resume that run, which would not resume the search.
+            stopped = error.fault if isinstance(error, RunStopped) else str(error)
+            undecided, exit_code = True, error.exit_code
+        return _result(runs, search, level, stopped, undecided, exit_code)
 
 
-def _unclear(suite: Suite, tier: str) -> tuple[int, ...]:
-    places = level_statuses(suite)
-    return tuple(n for n in suite.levels if places[tier, n].streak.standing != "clear")
+def _unclear(opened: OpenSuite, tier: str) -> tuple[int, ...]:
+    statuses = opened.statuses()
+    return tuple(n for n in opened.suite.levels if not statuses[tier, n].clear)
 
 
 def _check_wording(suite: Suite, tier: str) -> None:
@@ -117,43 +126,44 @@ def _check_wording(suite: Suite, tier: str) -> None:
 
 
 def _result(
-    track: BudgetedRuns,
+    runs: BudgetedRuns,
     search: Search,
     level: int,
     stopped: str,
     undecided: bool,
     exit_code: int | None,
 ) -> Tuned:
-    suite, best = track.suite, search.best.suite
+    suite, best = runs.opened.suite, search.best.suite
+    opened = runs.opened.as_suite(best)
     folder = diff_file = None
     if best.wording.digest != suite.wording.digest:
         folder, diff_file = revisions.publish(suite.root, level, suite.wording, best.wording)
-    place = level_statuses(best)[track.tier, level]
-    clear = place.streak.standing == "clear" and not stopped
+    current = opened.statuses()[runs.tier, level]
+    clear = current.clear and not stopped
     meets_bar = search.start is not None and not search.best.shortfall(level)
     # A counted run can fail before the search has heard of it, and that failure stands.
-    meets_bar &= not (track.confirmations and place.streak.standing == "fail")
+    meets_bar &= not (runs.confirmations and current.streak.status == "fail")
     unsure = undecided or meets_bar or search.start is None
-    status: Ending = "clear" if clear else "inconclusive" if unsure else "fail"
-    states = [e.state for e in reserve.states(best, read_lock(suite.root)) if e.level == level]
-    unclear = _unclear(best, track.tier)
-    spends = track.spend(track.races), track.spend(track.confirmations)
+    status: TuneStatus = "clear" if clear else "inconclusive" if unsure else "fail"
+    states = [e.state for e in opened.reserve() if e.level == level]
+    unclear = _unclear(opened, runs.tier)
+    spends = runs.spend(runs.races), runs.spend(runs.confirmations)
     return Tuned(
         level=level,
-        tier=track.tier,
-        proposer=track.proposer.tier,
+        tier=runs.tier,
+        proposer=runs.proposer.tier,
         status=status,
-        stopped=stopped or "; ".join(() if clear else place.blockers),
+        stopped=stopped or "; ".join(() if clear else current.blockers),
         start=search.start.sides(level) if search.start else None,
         rounds=tuple(search.rounds),
         unconfirmed=meets_bar and bool(stopped),
-        held=not clear and not stopped and bool(place.blockers),
+        held=not clear and not stopped and bool(current.blockers),
         unclear=unclear,
         wording=str(folder) if folder else suite.variant,
         diff_file=diff_file,
         diff=revisions.diff(suite.wording, best.wording),
-        confirmed_by=tuple(track.confirmations),
-        account=Account(track.budget, *spends, track.proposer.usage),
+        confirmed_by=tuple(runs.confirmations),
+        account=Account(runs.budget, *spends, runs.proposer.usage),
         fresh_reserve=states.count("fresh"),
         notes=tuple(_notes(level, unclear, states)) if clear else (),
         exit_code=exit_code or _EXIT_CODES[status],

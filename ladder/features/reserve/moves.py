@@ -9,13 +9,19 @@ from attrs import frozen
 
 from ladder.core.errors import LadderError, Refused
 from ladder.core.results import pair_of
-from ladder.core.suite import SIDES, Folder, Pair, Suite
+from ladder.core.suite import Folder, Pair, Suite, missing_side
 from ladder.core.text import nearest
-from ladder.suite import edits, reserve
-from ladder.suite.completing import completed_by
-from ladder.suite.freeze import barred, check_seals
+from ladder.suite import edits
+from ladder.core import layout
+from ladder.suite import reserve
+from ladder.features.drafting.completing import completed_by
+from ladder.suite.surface import barred
+from ladder.suite.surface import check_seals
 from ladder.suite.load import load
-from ladder.suite.lock import NAME, LedgerLine, Lock, pair_mark, read_lock
+from ladder.suite.lock import LedgerLine, Lock, pair_mark, read_lock
+from ladder.store.opened import OpenSuite, Where, open_suite
+from ladder.features.arguments import Levels, Names, Paths, as_levels, as_names, as_paths, chosen_levels
+from collections.abc import Callable
 
 
 @frozen
@@ -43,22 +49,13 @@ class Moves:
     levels: tuple[Supply, ...]
 
 
-def missing_side(pairs: Iterable[Pair]) -> str | None:
-    """The side that these pairs lack, if they have a trigger and so need both."""
-    scenarios = [each for pair in pairs for each in pair.scenarios]
-    if not any(each.trigger for each in scenarios):
-        return None
-    present = {each.side for each in scenarios if each.trigger}
-    return next((side for side in SIDES if side not in present), None)
-
-
 def _move(suite: Suite, lock: Lock, moves: Sequence[Moved]) -> Moves:
     """Move the files, and carry a frozen suite's hashes along so that it stays frozen."""
     pairs = {pair.name: pair for pair in suite.pairs}
     files: dict[str, bytes | None] = {}
     for move in moves:
         pair = pairs[move.pair]
-        path = f"{move.folder}/level-{move.level}/{PurePosixPath(pair.path).name}"
+        path = f"{layout.level_folder(move.folder, move.level)}/{PurePosixPath(pair.path).name}"
         if pair.folder == "inbox" and (original := completed_by(suite, pair)):
             path = original.path
         file = suite.files[pair.path]
@@ -70,7 +67,7 @@ def _move(suite: Suite, lock: Lock, moves: Sequence[Moved]) -> Moves:
         lock.remember(pair)
         if lock.files:
             lock.files[path] = file.digest
-    edits.commit(suite.root, files | {NAME: lock.dump()})
+    edits.commit(suite.root, files | {layout.LOCK: lock.dump()})
     after = load(suite.root)
     held = Counter((each.level, each.state) for each in reserve.states(after, lock))
     supply = (
@@ -93,17 +90,17 @@ def _named(names: Iterable[str], pairs: Mapping[str, Pair], where: str) -> list[
 
 
 def promote(
-    root: Path, names: Sequence[str] = (), failed: bool = False, to_level: int | None = None
+    suite: Where = None, pairs: Names = None, *, failed: bool = False, to_level: int | None = None
 ) -> Moves:
     """Move reserve pairs to the run-set: those named, or else all that were exposed."""
-    with edits.editing(root):
-        suite, lock = load(root), read_lock(root)
+    with open_suite(suite, edit=True) as opened:
+        suite, lock = opened.suite, opened.lock()
         check_seals(suite, lock)
         if to_level is not None:
             suite.level(to_level)
-        pairs = {pair.name: pair for pair in suite.pairs_in("reserve")}
+        held = {pair.name: pair for pair in suite.pairs_in("reserve")}
         used = [each.pair for each in reserve.states(suite, lock) if each.state != "fresh"]
-        chosen = _named(names, pairs, "the reserve") or used
+        chosen = _named(as_names(pairs), held, "the reserve") or used
         if failed:
             results = (line for line in lock.ledger if line.event == "result")
             failures = {pair_of(id) for line in results for id in line.failed}
@@ -112,7 +109,7 @@ def promote(
             what = "has failed" if failed else "was exposed"
             raise LadderError(f"no reserve pair {what}; see `ladder reserve status`")
         lock.ledger.append(LedgerLine("promoted", pairs=tuple(chosen)))
-        moves = [Moved(name, "scenarios", to_level or pairs[name].level) for name in chosen]
+        moves = [Moved(name, "scenarios", to_level or held[name].level) for name in chosen]
         return _move(suite, lock, moves)
 
 
@@ -144,15 +141,26 @@ def deal(suite: Suite, lock: Lock, drafts: Sequence[Pair], seed: int = 0) -> lis
     return sorted(moves, key=lambda move: (move.level, move.pair))
 
 
-def accept(root: Path, names: Collection[str] | None = None, seed: int = 0) -> Moves:
-    """Deal the named drafts, or all of them, out of inbox/."""
-    with edits.editing(root):
-        suite, lock = load(root, inbox=True), read_lock(root)
+def accept(
+    suite: Where = None,
+    pairs: Names = None,
+    *,
+    seed: int = 0,
+    review: Callable[[Pair], bool] | None = None,
+) -> Moves:
+    """Deal drafts out of inbox/: those named, or else those that `review` accepts, or else all."""
+    if review and pairs is None:
+        # Asked before the edit begins, so that no other command waits for a person.
+        with open_suite(suite, inbox=True) as opened:
+            pairs = [each.name for each in opened.suite.pairs_in("inbox") if review(each)]
+        if not pairs:
+            return Moves((), ())
+    with open_suite(suite, inbox=True, edit=True) as opened:
+        suite, lock = opened.suite, opened.lock()
         check_seals(suite, lock)
         inbox = {pair.name: pair for pair in suite.pairs_in("inbox")}
-        drafts = [
-            inbox[name] for name in _named(inbox if names is None else names, inbox, "inbox/")
-        ]
+        names = inbox if pairs is None else as_names(pairs)
+        drafts = [inbox[name] for name in _named(names, inbox, "inbox/")]
         if not drafts:
             raise LadderError("inbox/ holds no pair; `ladder generate` and `ladder audit` add some")
         originals = {each.name: completed_by(suite, each) for each in drafts}

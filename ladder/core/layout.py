@@ -1,0 +1,75 @@
+"""Where things lie in a suite's folder. Every path is from its root, with forward slashes."""
+
+import re
+from collections.abc import Iterable
+from typing import Final, cast
+
+from ladder.core.suite import Folder
+
+CONFIG = "ladder.toml"
+LOCK = "ladder.lock"
+HISTORY = "ladder.history"
+
+RUN_SET: Final = "scenarios"
+RESERVE: Final = "reserve"
+INBOX: Final = "inbox"
+CRITERIA = f"{RUN_SET}/criteria"
+SCHEMAS = f"{RUN_SET}/.schemas"
+"""For editors. The loader passes over hidden folders."""
+FIXTURES = "fixtures"
+WORDING = "wording"
+LABELS = "labels"
+TUNED = "tuned"
+
+PRIVATE = ".ladder"
+"""All that is kept out of git."""
+DATABASE = f"{PRIVATE}/ladder.db"
+DRAFTED = f"{PRIVATE}/drafted"
+RUN_LOCKS = f"{PRIVATE}/runs"
+CANDIDATES = f"{PRIVATE}/tuning"
+
+PAIR_FOLDERS = (RUN_SET, RESERVE, INBOX)
+ALL = frozenset({CONFIG, LOCK, HISTORY, *PAIR_FOLDERS, FIXTURES, WORDING, LABELS, TUNED, PRIVATE})
+"""Every name in the root that belongs to ladder."""
+
+_PAIR = re.compile(rf"({'|'.join(PAIR_FOLDERS)})/level-0*(\d+)/[^/]+\.ya?ml", re.IGNORECASE)
+_CRITERION = re.compile(rf"{CRITERIA}/[^/]+\.ya?ml", re.IGNORECASE)
+
+
+def level_folder(folder: Folder, level: int) -> str:
+    return f"{folder}/level-{level}"
+
+
+def pair_path(folder: Folder, level: int, name: str) -> str:
+    return f"{level_folder(folder, level)}/{name}.yaml"
+
+
+def place_of_pair(path: str) -> tuple[Folder, int] | None:
+    """The folder and level of a pair's file. None for any other path."""
+    found = _PAIR.fullmatch(path)
+    return (cast(Folder, found[1]), int(found[2])) if found else None
+
+
+def criterion_path(name: str) -> str:
+    return f"{CRITERIA}/{name}.yaml"
+
+
+def is_criterion(path: str) -> bool:
+    return bool(_CRITERION.fullmatch(path))
+
+
+def labels_path(name: str) -> str:
+    return f"{LABELS}/{name}.jsonl"
+
+
+def fixture_folder(name: str | None) -> str:
+    return f"{FIXTURES}/{name}"
+
+
+def fixture_of(path: str) -> str | None:
+    """The fixture that holds this file, if any does."""
+    return path.split("/", 2)[1] if path.startswith(f"{FIXTURES}/") else None
+
+
+def fixtures_in(paths: Iterable[str]) -> list[str]:
+    return sorted(set(filter(None, map(fixture_of, paths))))

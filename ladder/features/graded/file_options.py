@@ -1,0 +1,35 @@
+"""The flags with which `doctor` and `compare` describe a file of results, and that file's rows."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TypedDict
+
+import pandas as pd
+
+from ladder.core.errors import LadderError
+from ladder.features.arguments import Levels, Names, as_levels, as_names
+from ladder.features.graded.elsewhere import Layout, read_graded
+from ladder.features.graded.scores import Scale
+
+
+class FileOptions(TypedDict, total=False):
+    column: Mapping[str, str]
+    """The file's name for a column, such as `{"reward": "grade"}`."""
+    max_score: float | None
+    pass_at: float | None
+
+
+def refuse_without_file(options: FileOptions) -> None:
+    if any(value not in (None, {}) for value in options.values()):
+        raise LadderError("--column, --max-score and --pass-at describe a file, and none was given")
+
+
+def file_rows(path: Path | str, level: Levels, tier: Names, options: FileOptions) -> pd.DataFrame:
+    top = options.get("max_score")
+    scale = Scale(1 if top is None else top, options.get("pass_at"))
+    rows = read_graded(Path(path), Layout(options.get("column", {}), scale))
+    for column, wanted in (("level", as_levels(level)), ("tier", as_names(tier))):
+        if absent := [each for each in wanted if not rows[column].eq(each).any()]:
+            raise LadderError(f"{path} has no row of {column} {absent[0]}; leave --{column} out")
+        rows = rows[rows[column].isin(wanted)] if wanted else rows
+    return rows

@@ -1,0 +1,203 @@
+"""Choose the cases to label, and keep their labels.
+
+No case comes from the reserve, fresh or not, since the labels file is committed and read freely.
+"""
+
+import random
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice, zip_longest
+from typing import Literal, TypeAlias
+
+from attrs import evolve, frozen
+
+from ladder.checks.judge import exhibits
+from ladder.core.check import Evidence
+from ladder.core.errors import LadderError, SuiteError
+from ladder.core.files import applied
+from ladder.core.results import Run, Trial
+from ladder.core.suite import Scenario, Suite
+from ladder.core.transcript import Unknown
+from ladder.core.verdict import Outcome
+from ladder.engine.regrade import stored_scenarios
+from ladder.store.opened import OpenSuite
+from ladder.store.store import Store
+from ladder.suite import edits
+from ladder.suite.calibrations import Subject
+from ladder.suite.fingerprint import scenario_checkers
+from ladder.suite.labels import Case, Label, Line, Purpose, append_lines, case_id, read_labels
+from ladder.suite.lines import now
+from ladder.workspace.overlay import Overlay
+
+Draw: TypeAlias = Literal["sample", "queue", "again", "adjudicate"]
+
+
+@frozen
+class Labeller:
+    name: str
+    is_model: bool = False
+    adjudicates: bool = False
+
+
+@frozen
+class GivenLabel:
+    case: Case
+    outcome: Outcome
+    by: Labeller
+    note: str = ""
+
+
+@frozen
+class GradedTrial:
+    trial: Trial
+    scenario: Scenario
+    outcome: Outcome | None
+    """The criterion's latest on it."""
+
+
+def draw(
+    opened: OpenSuite,
+    subject: Subject,
+    how: Draw,
+    count: int,
+    by: str,
+    purpose: Purpose = "challenge",
+) -> list[Case]:
+    """Up to `count` cases, in an order that says nothing of their verdicts."""
+    suite, store = opened.suite, opened.store
+    labels = read_labels(suite.root, subject.name)
+    if how == "adjudicate":
+        return labels.disputed()[:count]
+    if how == "again":
+        others = (c for c in labels.cases.values() if labels.labellers(c.id))
+        return [case for case in others if by not in labels.labellers(case.id)][:count]
+    if how == "queue" and subject.criterion.action != "review":
+        raise LadderError(f"{subject.name} has no queue; only `action: review` makes one")
+    # To be in the queue gives the verdict away, so its labels are not blind.
+    purpose = "development" if how == "queue" else purpose
+    seen = {id for id in labels.cases if labels.labellers(id)}
+
+    def unseen(cases: Iterable[Case | None]) -> Iterator[Case]:
+        for case in cases:
+            if case and case.id not in seen:
+                seen.add(case.id)
+                yield evolve(labels.cases.get(case.id, case), purpose=purpose)
+
+    found = graded_trials(suite, store, subject)
+    if how == "queue":
+        found = [each for each in reversed(found) if each.outcome in ("fail", "unknown")]
+    else:
+        found = _stratified([each for each in found if _was_asked(subject, each)])
+    built = (case_of(suite, store, subject, each, partial=how == "queue") for each in found)
+    cases = list(islice(unseen(built), count))
+    return sorted(cases, key=lambda case: case.id)
+
+
+def graded_trials(suite: Suite, store: Store, subject: Subject) -> list[GradedTrial]:
+    """The stored trials of the scenarios that the subject grades today, from oldest to newest."""
+    found: list[GradedTrial] = []
+    for run in store.runs():
+        # A run that no longer fits the suite cannot be regraded either.
+        with suppress(SuiteError):
+            found += [] if run.reserve else _of_run(suite, store, subject, run)
+    return found
+
+
+def _of_run(suite: Suite, store: Store, subject: Subject, run: Run) -> list[GradedTrial]:
+    held = {pair.name for pair in suite.pairs_in("reserve")}
+    stored = stored_scenarios(suite, store, run)
+    scenarios = {id: s for id, s in stored.items() if subject.grades(s) and s.pair not in held}
+    checkers, planned = scenario_checkers(suite, list(scenarios.values())), store.planned(run.id)
+    found = []
+    for trial in store.trials(run.id):
+        if trial.attempt and trial.scenario in scenarios:
+            checker = checkers[trial.scenario]
+            moved = checker != planned[trial.scenario].checker
+            regraded = store.grading(trial.attempt, checker) if moved else None
+            latest = trial.graded(regraded) if regraded else trial
+            own = dict(latest.criteria).get(subject.criterion.name)
+            outcome = latest.outcome if subject.is_trigger else own
+            found.append(GradedTrial(trial, scenarios[trial.scenario], outcome))
+    return found
+
+
+def _was_asked(subject: Subject, graded: GradedTrial) -> bool:
+    """A judge never meets a trial that `applies_when` has already set aside."""
+    gate = subject.criterion.applies_when
+    gated = gate is not None and subject.judge not in list(gate.walk())
+    return not (gated and graded.outcome == "not_applicable")
+
+
+def _stratified(found: list[GradedTrial]) -> list[GradedTrial]:
+    """Each verdict in turn, so that rare failures are drawn; within it, each subgroup."""
+    random.Random(0).shuffle(found)
+    strata: list[Callable[[GradedTrial], Hashable]] = [
+        lambda each: each.outcome,
+        lambda each: (each.trial.side, each.trial.level, each.trial.tier),
+        lambda each: each.trial.scenario,
+    ]
+    return _in_turn(found, strata)
+
+
+def _in_turn(
+    found: list[GradedTrial], strata: Sequence[Callable[[GradedTrial], Hashable]]
+) -> list[GradedTrial]:
+    if not strata:
+        return found
+    groups: dict[Hashable, list[GradedTrial]] = {}
+    for each in found:
+        groups.setdefault(strata[0](each), []).append(each)
+    rounds = zip_longest(*(_in_turn(group, strata[1:]) for group in groups.values()))
+    return [each for turn in rounds for each in turn if each]
+
+
+def case_of(
+    suite: Suite, store: Store, subject: Subject, graded: GradedTrial, partial: bool = False
+) -> Case | None:
+    """None if evidence is missing. With `partial`, the transcript then stands in for it."""
+    trial, scenario = graded.trial, graded.scenario
+    assert trial.attempt
+    attempt = store.attempt(trial.attempt)
+    wanted = subject.judge.of if subject.judge else ()
+    band = next((pair.band for pair in suite.pairs if pair.name == scenario.pair), None)
+    groups = {"level": str(trial.level), "side": trial.side, "tier": trial.tier}
+    with Overlay(applied(scenario.start(), attempt.prepared), attempt.changes) as workspace:
+        evidence = Evidence(attempt.transcript.within(scenario.within), workspace, scenario.data)
+        for names in [wanted, ()] if partial else [wanted]:
+            with suppress(Unknown):
+                shown = exhibits(evidence, names)
+                groups |= {"band": band} if band else {}
+                return Case(case_id(shown), shown, scenario=scenario.id, groups=groups)
+    return None
+
+
+def keep(
+    suite: Suite, subject: Subject, cases: Sequence[Case], answers: Sequence[GivenLabel]
+) -> int:
+    """Write what is new of these cases and labels, and return how many labels that is."""
+    with edits.editing(suite.root):
+        labels = read_labels(suite.root, subject.name)
+        new: list[Line] = []
+        for case in {each.id: each for each in [*cases, *(a.case for a in answers)]}.values():
+            old = labels.cases.get(case.id)
+            if old is None or (old.purpose, case.purpose) == ("challenge", "development"):
+                new.append(case)
+        given = len(new)
+        for answer in answers:
+            by, id = answer.by, answer.case.id
+            label = Label(
+                case=id,
+                outcome=answer.outcome,
+                by=by.name,
+                by_model=by.is_model,
+                at=now(),
+                rule=subject.rule,
+                note=answer.note,
+                adjudicated=by.adjudicates,
+            )
+            last = labels.history(id, by.name)[-1:]
+            if [evolve(each, at=label.at) for each in last] != [label]:
+                new.append(label)
+        if new:
+            append_lines(suite.root, subject.name, new)
+    return len(new) - given

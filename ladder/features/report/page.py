@@ -1,0 +1,133 @@
+"""All that the report's page shows beside the ladder: trials, findings, history and evidence."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import zip_longest
+
+from attrs import frozen
+
+from ladder.core.errors import SuiteError
+from ladder.core.results import Cell, Planned, Run, Trial, pair_of
+from ladder.core.suite import Pair
+from ladder.features.doctor.doctor import diagnose_suite
+from ladder.features.findings import Finding, in_order
+from ladder.features.graded.stored import graded_rows
+from ladder.features.history.history import current_wordings
+from ladder.features.history.timeline import WordingPeriod, timeline
+from ladder.features.report.scope import Key, Scope
+from ladder.features.reserve.reserve import ReserveStatus, status_of_reserve
+from ladder.features.show.show import Shown, stored_trial
+from ladder.features.status.records import LevelReport
+from ladder.stats.rates import Rate, side_rates
+from ladder.store.opened import OpenSuite
+from ladder.store.queries import trigger_outcomes
+from ladder.suite.calibrations import Subject, Validation, subjects, validation
+from ladder.suite.fingerprint import task_digests
+from ladder.suite.labels import read_labels
+from ladder.suite.load import with_inbox
+
+
+@frozen
+class Page:
+    scope: Scope
+    trials: Mapping[Key, Sequence[Trial]]
+    pairs: Mapping[int, Sequence[Pair]]
+    """By level, as they are written today."""
+    planned: Mapping[int, Sequence[Planned]]
+    """What the run met instead, at each level whose pairs have changed since."""
+    played: int
+    transcripts: Iterator[Shown]
+    """The trials that were played, the most telling first. Each is read when it is asked for."""
+    trigger_errors: Mapping[Key, Sequence[Rate]]
+    """For each side, the share of trials that got the trigger wrong."""
+    history: Sequence[WordingPeriod]
+    findings: Sequence[Finding]
+    judges: Sequence[tuple[Subject, Validation]]
+    reserve: ReserveStatus
+
+
+def page(opened: OpenSuite, scope: Scope) -> Page:
+    suite, store = opened.suite, opened.store
+    trials = {key: store.trials(run.id, cell) for key, (run, cell) in scope.played.items()}
+    planned = {id: store.planned(id) for id in {run.id for run, _ in scope.played.values()}}
+    pairs = {level: suite.pairs_in("scenarios", level) for level in scope.levels}
+    changed = {}
+    for level in scope.levels if scope.run else ():
+        assert scope.run
+        met = [each for each in planned[scope.run.id].values() if each.level == level]
+        names = {pair_of(each.id) for each in met}
+        pairs[level] = [each for each in suite.pairs if each.name in names]
+        today = task_digests([scenario for pair in pairs[level] for scenario in pair.scenarios])
+        if any(today.get(each.id) != each.task for each in met):
+            pairs[level], changed[level] = [], met
+    played = _by_worth(scope, trials)
+    return Page(
+        scope=scope,
+        trials=trials,
+        pairs=pairs,
+        planned=changed,
+        played=len(played),
+        transcripts=(stored_trial(store, t, planned[t.run][t.scenario]) for t in played),
+        trigger_errors={k: _trigger_errors(opened, *scope.played[k], trials[k]) for k in trials},
+        history=timeline(opened.history(), current_wordings(suite)),
+        findings=_findings(opened, scope),
+        judges=[
+            (each, validation(suite, each, read_labels(suite.root, each.name)))
+            for each in subjects(suite).values()
+            if each.judge
+        ],
+        reserve=status_of_reserve(opened),
+    )
+
+
+def _trigger_errors(
+    opened: OpenSuite, run: Run, cell: Cell, trials: Sequence[Trial]
+) -> Sequence[Rate]:
+    """The trigger alone counts: a trial that failed only a criterion triggered as it should."""
+    triggered = trigger_outcomes(opened.store, run.id, cell)
+
+    def wrong(trial: Trial) -> float:
+        if trial.failure in ("under-trigger", "over-trigger"):
+            return 1.0
+        return 0.0 if triggered.get(trial.id) in ("pass", "fail") else float("nan")
+
+    rows = graded_rows(opened, [(run, cell)], replies=False)
+    return side_rates(rows.assign(reward=[wrong(each) for each in trials]))
+
+
+def _findings(opened: OpenSuite, scope: Scope) -> tuple[Finding, ...]:
+    suite = opened.suite
+    # A level or a tier of an old run may since have left ladder.toml.
+    known = [key for key in scope.cells if key[0] in suite.tiers and key[1] in suite.levels]
+    if not known:
+        return ()
+    tiers = list(dict.fromkeys(tier for tier, _ in known if tier not in scope.idle))
+    levels = [level for _, level in known]
+    run = scope.run.id if scope.run else None
+    try:
+        opened = opened.as_suite(with_inbox(suite))
+    except SuiteError:
+        # A half-written draft must not cost the whole page, nor pass for an empty inbox.
+        unread = Finding("unreviewed", "WARN", "inbox/ has mistakes.", "See `ladder doctor`.")
+        found = diagnose_suite(opened, levels, tiers, run).findings
+        return in_order([unread, *(each for each in found if each.check != unread.check)])
+    return diagnose_suite(opened, levels, tiers, run).findings
+
+
+def _ranked(level: LevelReport, trials: Sequence[Trial]) -> list[list[Trial]]:
+    """Reps that went wrong come first; of those, failing scenarios'; of those, one of each."""
+    passed = {each.id for each in level.scenarios if each.status == "pass"}
+    ranks: list[list[Trial]] = [[] for _ in range(8)]
+    seen: set[tuple[str, str | None]] = set()
+    for trial in trials:
+        if trial.attempt is not None:
+            kind = (trial.scenario, trial.outcome)
+            sound = trial.skipped or trial.outcome in ("pass", "not_applicable")
+            ranks[4 * sound + 2 * (trial.scenario in passed) + (kind in seen)].append(trial)
+            seen.add(kind)
+    return ranks
+
+
+def _by_worth(scope: Scope, trials: Mapping[Key, Sequence[Trial]]) -> list[Trial]:
+    """Within a rank the cells take turns, so that a large one leaves room for the others."""
+    ranks = zip(*(_ranked(scope.cells[key], own) for key, own in trials.items()), strict=True)
+    return [trial for cells in ranks for turn in zip_longest(*cells) for trial in turn if trial]

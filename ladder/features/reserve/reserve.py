@@ -1,0 +1,82 @@
+"""Run the held-out pairs, say which are spent, and accept an edit to them."""
+
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+from typing import Unpack
+
+from attrs import frozen
+
+from ladder.core.errors import LadderError
+from ladder.engine.events import Listener
+from ladder.engine.plan import Request, make_plan
+from ladder.features.freeze.freeze import Frozen, seal
+from ladder.features.run.run import RunOptions, run_and_report
+from ladder.features.status.records import ReserveReport
+from ladder.features.status.report import Report
+from ladder.features.status.status import reserve_reports
+from ladder.suite import edits
+from ladder.core import layout
+from ladder.suite.lock import LedgerLine
+from ladder.suite.reserve import ReservePair
+from ladder.suite.surface import broken_seals, check_frozen
+from ladder.store.opened import OpenSuite, Where, open_suite
+from ladder.features.arguments import Levels, Names, Paths, as_levels, as_names, as_paths, chosen_levels
+
+
+@frozen
+class ReserveStatus:
+    fresh: int
+    exposed: int
+    spent: int
+    pairs: tuple[ReservePair, ...]
+    results: tuple[ReserveReport, ...]
+    ledger: tuple[LedgerLine, ...]
+
+
+def run_reserve(
+    suite: Where = None,
+    level: Levels = None,
+    tier: Names = None,
+    *,
+    confirm: Callable[[int], bool] | None = None,
+    progress: Listener | None = None,
+    **options: Unpack[RunOptions],
+) -> Report:
+    """Expose the reserve and run it. `confirm` is told how many pairs, and may say no."""
+    request = Request(levels=as_levels(level), tiers=as_names(tier), reserve=True, **options)
+    with open_suite(suite) as opened:
+        if confirm and not request.resume:
+            check_frozen(opened.suite, opened.lock())
+            if not confirm(len({each.pair for each in make_plan(opened, request).every_scenario})):
+                raise LadderError("not confirmed, so nothing was exposed")
+        return run_and_report(opened, request, progress)
+
+
+def reserve_status(suite: Where = None) -> ReserveStatus:
+    """Which pairs are fresh, exposed and spent, with the results and the ledger."""
+    with open_suite(suite) as opened:
+        return status_of_reserve(opened)
+
+
+def status_of_reserve(opened: OpenSuite) -> ReserveStatus:
+    pairs = tuple(opened.reserve())
+    counts = Counter(each.state for each in pairs)
+    results, ledger = tuple(reserve_reports(opened, opened.statuses())), tuple(opened.lock().ledger)
+    return ReserveStatus(counts["fresh"], counts["exposed"], counts["spent"], pairs, results, ledger)
+
+
+def reseal(suite: Where, reason: str) -> Frozen:
+    """Accept the reserve as it now is. An exposed pair stays exposed."""
+    if not reason.strip():
+        raise LadderError("give the reason, which the ledger keeps: --reason TEXT")
+    with open_suite(suite, edit=True) as opened:
+        suite, lock = opened.suite, opened.lock()
+        broken = broken_seals(suite, lock)
+        if not broken:
+            raise LadderError("no sealed pair was touched; `ladder freeze` seals new ones")
+        names = tuple(Path(each.path).stem for each in broken)
+        lock.ledger.append(LedgerLine("resealed", pairs=names, note=reason))
+        seal(suite, lock)
+        edits.commit(suite.root, {layout.LOCK: lock.dump()})
+    return Frozen(len(lock.files), len(lock.sealed), tuple(broken))

@@ -1,0 +1,93 @@
+"""A stored trial for the terminal: its verdict, its steps and the workspace's diff."""
+
+from collections.abc import Iterator
+
+from ladder.core.results import Grading
+from ladder.core.text import capped, clean, shorten
+from ladder.core.transcript import Step, Transcript
+from ladder.features import terminal
+from ladder.features.show.show import Shown
+from ladder.features.status.records import mark
+
+_OUTPUT_LINES = 4
+
+
+_DIFF_LINES = 80
+
+
+def _clipped(body: str, most: int | None) -> str:
+    lines = body.rstrip().split("\n")
+    if most is None:
+        return "\n".join(lines)
+    return "\n".join(shorten(line, 303) for line in capped(lines, most, "... more lines: {}"))
+
+
+def _step(number: int, step: Step, deciding: bool, full: bool) -> Iterator[str]:
+    who = {"user": "user", "say": "agent", "call": "call"}[step.kind]
+    head = f"{'>' if deciding else ' '}{number:3} {'sub' if step.parent else who:6}"
+    indent = " " * len(head)
+    body = step.text
+    if step.kind == "call":
+        body = _clipped(step.headline, None if full else 1)
+        body += f"  [{step.result}]" if step.result != "ok" else ""
+    drawn = terminal.wrap(body, head, indent)
+    yield terminal.bold(drawn) if deciding else drawn
+    if step.kind == "call" and step.text.strip():
+        yield terminal.dim(
+            terminal.wrap(_clipped(step.text, None if full else _OUTPUT_LINES), indent + "| ")
+        )
+
+
+def _verdicts(grading: Grading, label: str = "") -> Iterator[str]:
+    verdict = grading.verdict
+    why = grading.why + (f" (step {verdict.steps[0]}, marked >)" if verdict.steps else "")
+    word = verdict.outcome.upper()
+    line = terminal.wrap(why, f"{label}{word}  ", "  ")
+    yield line.replace(word, terminal.paint(word, verdict.outcome), 1)
+    for each in grading.judgments:
+        name = each.criterion if each.action == "block" else f"{each.criterion} ({each.action})"
+        yield terminal.wrap(f"{name}: {each.verdict.outcome}, {each.verdict.reason}", "  ", " " * 6)
+
+
+def facts_text(transcript: Transcript, seconds: float) -> str:
+    usage, proof = transcript.usage, transcript.proof
+    facts = (
+        f"Ended early: {transcript.gap}" if transcript.gap else "Ended whole",
+        ", ".join(transcript.models),
+        proof.version,
+        f"loaded {', '.join(proof.loaded)}" if proof.loaded else "",
+        f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out" if usage.calls else "",
+        None if usage.cost is None else terminal.money(usage.cost),
+        terminal.duration(seconds),
+    )
+    return " · ".join(filter(None, facts))
+
+
+def render(shown: Shown, full: bool = False) -> str:
+    title, trial, transcript = terminal.bold(clean(shown.scenario)), shown.trial, shown.transcript
+    if trial is None or transcript is None:
+        state = "This rep was skipped." if trial and trial.skipped else "It has not been run."
+        return terminal.blocks(title, terminal.wrap(shown.prompt, "  "), state)
+    title += clean(f" · {trial.tier} · run {trial.run} · rep {trial.rep} · trial {trial.id}")
+    reps = terminal.wrap(f"reps: {' '.join(map(mark, shown.reps))}   (--rep N shows another)")
+    verdicts = [*_verdicts(shown.grading)] if shown.grading else ["Not graded yet."]
+    verdicts += _verdicts(shown.regraded, "Regraded: ") if shown.regraded else ()
+    deciding = shown.grading.verdict.steps if shown.grading else ()
+    steps = [
+        line
+        for number, step in enumerate(transcript.steps, 1)
+        for line in _step(number, step, number in deciding, full)
+    ]
+    attached = (f"evidence {each.name}: {each.value}" for each in transcript.attachments)
+    steps += [terminal.wrap(_clipped(each, None if full else 1), " " * 5) for each in attached]
+    diff = shown.diff and terminal.coloured_diff(
+        _clipped(shown.diff, None if full else _DIFF_LINES)
+    )
+    return terminal.blocks(
+        f"{title}\n{reps}",
+        terminal.wrap(shown.caveat),
+        "\n".join(verdicts),
+        "\n".join(steps),
+        diff or "The workspace is unchanged.",
+        terminal.dim(terminal.wrap(facts_text(transcript, shown.seconds))),
+    )

@@ -1,0 +1,131 @@
+"""The parts of a report in words: the ladder, what failed and why, and the reserve beside it."""
+
+from collections.abc import Sequence
+
+import click
+
+from ladder.core.results import LevelResult, explain
+from ladder.core.text import capped, clean
+from ladder.features import terminal
+from ladder.features.status.records import (
+    MOST_REPS_IN_ORDER,
+    CriterionReport,
+    LevelReport,
+    ReserveReport,
+    ScenarioReport,
+)
+from ladder.features.terminal import sides_text
+
+MOST_LISTED = 20
+
+
+def status_text(level: LevelReport) -> str:
+    """A level's status in words, such as `PASS 1 of 2`."""
+    if level.status in ("not_run", "stale"):
+        return level.status.replace("_", " ")
+    word = level.status.upper()
+    if level.status == "pass" and level.needed:
+        word += f" {level.passes} of {level.needed}" if level.passes < level.needed else ", held"
+    return word
+
+
+def detail_text(level: LevelReport) -> str:
+    """What stands beside the status: each side's count, or why there is none."""
+    if level.status == "stale":
+        return f"({', '.join(level.moved)} changed)"
+    return "stopped early" if level.stopped_early else sides_text(level.sides)
+
+
+def why_text(scenario: ScenarioReport) -> str:
+    kind = scenario.failure or (f"unknown ({scenario.cause})" if scenario.cause else "")
+    why = explain(kind, scenario.reason)
+    why += f" (step {scenario.step})" if scenario.step else ""
+    notes = ["pinned" * scenario.pinned, "flaky" * scenario.flaky]
+    return ", ".join(filter(None, (*notes, why))) or ("not run yet" if scenario.pending else "")
+
+
+def cell_text(level: LevelReport) -> str:
+    return f"{terminal.paint(status_text(level), level.status)}  {detail_text(level)}".rstrip()
+
+
+def ladder_text(ladder: Sequence[LevelReport]) -> str:
+    """Levels by tiers, in as many tables as it takes to fit the terminal."""
+    names = {each.level: clean(f"{each.level} {each.name}") for each in ladder}
+    cells = {(each.tier, each.level): cell_text(each) for each in ladder}
+
+    def drawn(tiers: list[str]) -> str:
+        rows = [(names[n], *(cells[t, n] for t in tiers)) for n in sorted(names, reverse=True)]
+        return terminal.table(rows, ("level", *map(clean, tiers)))
+
+    groups: list[list[str]] = [[]]
+    for tier in dict.fromkeys(each.tier for each in ladder):
+        wide = (
+            max(map(len, click.unstyle(drawn([*groups[-1], tier])).split("\n"))) > terminal.width()
+        )
+        if wide and groups[-1]:
+            groups.append([])
+        groups[-1].append(tier)
+    return terminal.blocks(*map(drawn, groups)) if ladder else ""
+
+
+def marks_text(scenario: ScenarioReport) -> str:
+    if len(scenario.marks) <= MOST_REPS_IN_ORDER:
+        return " ".join(scenario.marks)
+    return f"{scenario.pass_}/{len(scenario.marks)} passed"
+
+
+def is_notable(scenario: ScenarioReport) -> bool:
+    unplayed = scenario.status == "inconclusive" and not (scenario.fail or scenario.reason)
+    return not unplayed and (scenario.status != "pass" or scenario.flaky or bool(scenario.unknown))
+
+
+def details_text(level: LevelReport, with_run: bool) -> str:
+    order = ["fail", "inconclusive", "pass"]
+    notable = sorted(filter(is_notable, level.scenarios), key=lambda each: order.index(each.status))
+    shown = notable[:MOST_LISTED]
+    column = min(max((len(each.id) for each in shown), default=0), 44)
+    lines = []
+    for each in shown:
+        head = f"  {clean(each.id):{column}}  {marks_text(each)}  "
+        why = why_text(each)
+        if len(head + why) <= terminal.width():
+            lines.append((head + clean(why)).rstrip())
+        else:
+            lines += [head.rstrip(), terminal.wrap(why, " " * 6)]
+    lines += capped([each.id for each in notable], MOST_LISTED, f"  {terminal.REST_IN_JSON}")[
+        MOST_LISTED:
+    ]
+    for criterion in level.criteria:
+        lines.append(terminal.wrap(criterion_text(criterion), "  ", " " * 6))
+    heading = f"run {level.run}, " * with_run + f"{clean(level.tier)}, level {level.level}"
+    return "\n".join([terminal.bold(heading), *lines]) if lines else ""
+
+
+def criterion_text(each: CriterionReport) -> str:
+    name = each.name if each.action == "block" else f"{each.name} ({each.action})"
+    others = {"unknown": each.unknown, "not applicable": each.not_applicable}
+    rest = "".join(f", {count:,} {what}" for what, count in others.items() if count)
+    return f"{name}: passed {each.pass_:,} of {each.denominator:,}{rest}"
+
+
+def _result_text(result: LevelResult | None) -> str:
+    if result is None:
+        return "no run on this set-up"
+    return f"{terminal.paint(result.status.upper(), result.status)}  {sides_text(result.sides)}"
+
+
+def render_beside(results: Sequence[ReserveReport]) -> str:
+    rows: list[tuple[object, ...]] = []
+    only: list[str] = []
+    for each in results:
+        rows.append(
+            (each.level, clean(each.tier), _result_text(each.reserve), _result_text(each.run_set))
+        )
+        rows += [("", f"({later.kind})", _result_text(later), "") for later in each.later]
+        only += each.only_on_reserve
+    if not rows:
+        return ""
+    named = terminal.wrap("Failed only on the reserve: " + ", ".join(dict.fromkeys(only)), "", "  ")
+    return terminal.blocks(
+        terminal.table(rows, ("level", "tier", "reserve", "run-set")), named if only else ""
+    )

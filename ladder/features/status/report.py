@@ -1,0 +1,121 @@
+"""The record that `run`, `status` and `regrade` return, and its terminal text."""
+
+from collections.abc import Iterator, Mapping
+
+import click
+from attrs import Factory, frozen
+
+from ladder.core import rules
+from ladder.core.results import EXIT_CODES, Spend, Status, Uncounted
+from ladder.core.text import capped, clean, counted
+from ladder.features import terminal
+from ladder.features.status.level_text import (
+    MOST_LISTED,
+    cell_text,
+    details_text,
+    ladder_text,
+    render_beside,
+)
+from ladder.features.status.records import Flip, LevelReport, ReserveReport
+
+
+@frozen(repr=False)
+class Report:
+    behaviour: str
+    wording: str
+    run: int | None
+    levels: tuple[LevelReport, ...]
+    """What was asked about, in detail."""
+    ladder: tuple[LevelReport, ...] = ()
+    """Every level of the tiers in view, without scenarios."""
+    rungs: Mapping[str, int | None] = Factory(dict)
+    reserve: tuple[ReserveReport, ...] = ()
+    flips: tuple[Flip, ...] = ()
+    uncounted: Uncounted = ""
+    spend: Spend | None = None
+    notices: tuple[str, ...] = ()
+    next: str = ""
+    gate: bool = False
+    """It comes from `status --check`, for which a pass that is not yet clear is too little."""
+    unfrozen: bool = False
+    """The levels in ladder.toml are not the frozen ones, so nothing counts as clear."""
+
+    @property
+    def clear(self) -> bool:
+        return {level.status for level in self.levels} == {"clear"} and not self.unfrozen
+
+    @property
+    def passed(self) -> bool:
+        return self.exit_code == 0
+
+    @property
+    def exit_code(self) -> int:
+        """0 if every level passed, 1 if any failed, or else 3."""
+        as_status: dict[str, Status] = {"clear": "pass", "pass": "pass", "fail": "fail"}
+        statuses = (as_status.get(level.status, "inconclusive") for level in self.levels)
+        code = EXIT_CODES[rules.worst(statuses)]
+        return code or (EXIT_CODES["inconclusive"] if self.gate and not self.clear else 0)
+
+    def __repr__(self) -> str:
+        return click.unstyle(render(self))
+
+
+def _notices(report: Report) -> Iterator[str]:
+    yield from report.notices
+    reviewed = (
+        each for level in report.levels for each in level.criteria if each.action == "review"
+    )
+    for name in dict.fromkeys(each.name for each in reviewed if each.fail or each.unknown):
+        yield f"Trials wait for review: `ladder label {name} --queue`."
+    if report.uncounted:
+        yield f"This does not count toward clear ({report.uncounted})."
+    for tier, rung in report.rungs.items():
+        if rung:
+            yield f"{tier} stands on rung {rung}."
+
+
+def _footer(report: Report) -> str:
+    scenarios = [each for level in report.levels for each in level.scenarios]
+    facts = []
+    if report.spend:
+        played = sum(s.pass_ + s.fail + s.unknown + s.not_applicable for s in scenarios)
+        facts = [counted(played, "trial"), f"{sum(s.unknown for s in scenarios):,} unknown"]
+        if skipped := sum(each.skipped for each in scenarios):
+            facts.append(f"{skipped:,} skipped")
+        if pending := sum(each.pending for each in scenarios):
+            facts.append(f"{pending:,} not run")
+        if report.spend.usage.cost is not None:
+            facts.append(terminal.money(report.spend.usage.cost))
+    parts = [", ".join(facts) + "." if facts else "", clean(f"Next: {report.next}")]
+    return ("  " if len("  ".join(parts)) <= terminal.width() else "\n").join(filter(None, parts))
+
+
+def _regraded(report: Report) -> str:
+    rows = [
+        (each.run, clean(each.tier), each.level, (each.was or "").upper(), cell_text(each))
+        for each in report.levels
+    ]
+    flips = [
+        f"run {each.run}, {each.scenario} rep {each.rep}: "
+        f"{each.before or 'not graded'} -> {each.after}: {each.reason}"
+        for each in report.flips
+    ]
+    flips = capped(flips, MOST_LISTED, terminal.REST_IN_JSON)
+    flips = [terminal.wrap(each, "  ", " " * 6) for each in flips]
+    heading = terminal.bold(f"{counted(len(report.flips), 'trial')} flipped")
+    table = terminal.table(rows, ("run", "tier", "level", "was", "now"))
+    return terminal.blocks(table, "\n".join([heading, *flips]))
+
+
+def render(report: Report) -> str:
+    regrade = any(each.was for each in report.levels)
+    title = terminal.bold(clean(report.behaviour)) + f" · wording {report.wording[:6]}"
+    latest = [each for each in report.levels if not regrade or each.run == report.run]
+    return terminal.blocks(
+        title + (f" · run {report.run}" if report.spend else ""),
+        _regraded(report) if regrade else ladder_text(report.ladder),
+        render_beside(report.reserve),
+        *(details_text(each, regrade) for each in latest),
+        "\n".join(terminal.wrap(each, "", "  ") for each in _notices(report)),
+        _footer(report),
+    )

@@ -1,0 +1,58 @@
+"""The one place that opens a suite: its files, its store, its lock and its history."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TypeAlias
+
+from attrs import frozen
+
+from ladder.core.results import HistoryLine
+from ladder.core.suite import Suite
+from ladder.store.store import Store
+from ladder.suite import edits, reserve
+from ladder.suite.history import read_history
+from ladder.suite.load import find_root, load, with_inbox
+from ladder.suite.lock import Lock, read_lock
+from ladder.suite.status import LevelStatuses, level_statuses
+
+Where: TypeAlias = Suite | Path | str | None
+"""A loaded suite, its folder, or None for the suite around the current folder."""
+
+
+@frozen
+class OpenSuite:
+    """The lock and the history are read afresh each time, since other commands write to them."""
+
+    suite: Suite
+    store: Store
+
+    def lock(self) -> Lock:
+        return read_lock(self.suite.root)
+
+    def history(self) -> list[HistoryLine]:
+        return read_history(self.suite.root)
+
+    def statuses(self) -> LevelStatuses:
+        return level_statuses(self.suite, self.history())
+
+    def reserve(self, tiers: Sequence[str] = ()) -> list[reserve.ReservePair]:
+        return reserve.states(self.suite, self.lock(), tiers)
+
+    def as_suite(self, other: Suite) -> "OpenSuite":
+        """The same folder, seen through another snapshot, such as one with other wording."""
+        return OpenSuite(other, self.store)
+
+
+@contextmanager
+def open_suite(where: Where, *, inbox: bool = False, edit: bool = False) -> Iterator[OpenSuite]:
+    """With `edit`, it is read from disk again, and no other command changes it until the end."""
+    root = where.root if isinstance(where, Suite) else find_root(where)
+    with ExitStack() as stack:
+        if edit:
+            stack.enter_context(edits.editing(root))
+        if edit or not isinstance(where, Suite):
+            suite = load(root, inbox=inbox)
+        else:
+            suite = with_inbox(where) if inbox else where
+        yield OpenSuite(suite, stack.enter_context(Store(root)))

@@ -1,0 +1,58 @@
+"""Questions about many stored trials, which SQL answers faster than loading each `Trial`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from ladder.core.results import Cell, Trial
+from ladder.core.verdict import Outcome
+from ladder.store import codec
+from ladder.store.store import OF_CELL, TRIAL_COLUMNS, Store, as_trial, of_cell
+
+
+def trial_rows(store: Store, run: int, cell: Cell, names: Sequence[str]) -> list[tuple[Any, ...]]:
+    """Some fields of each `Trial`, as they are stored, for a data frame."""
+    query = f"select {', '.join(names)} from trials where {OF_CELL} order by id"
+    rows = store.select(query, **of_cell(run, cell))
+    rows.row_factory = None
+    return rows.fetchall()
+
+
+def trial_groups(store: Store, run: int, cell: Cell) -> list[tuple[Trial, int]]:
+    """For the reps of a scenario that came out alike: the first of them, and their number."""
+    query = f"""select {TRIAL_COLUMNS}, count(*) as reps, min(id) from trials where {OF_CELL}
+        group by scenario, skipped, outcome, criteria order by min(id)"""
+    return [(as_trial(row), row["reps"]) for row in store.select(query, **of_cell(run, cell))]
+
+
+def passes_and_fails(store: Store, run: int, cell: Cell) -> dict[str, tuple[int, int]]:
+    """By scenario."""
+    query = f"""select scenario, sum(outcome is 'pass'), sum(outcome is 'fail') from trials
+        where {OF_CELL} group by scenario"""
+    return {id: (passes, fails) for id, passes, fails in store.select(query, **of_cell(run, cell))}
+
+
+def has_grading(store: Store, run: int, cell: Cell) -> bool:
+    """Whether any trial of the cell passed or failed."""
+    query = f"select 1 from trials where {OF_CELL} and outcome in ('pass', 'fail') limit 1"
+    return store.select(query, **of_cell(run, cell)).fetchone() is not None
+
+
+def trigger_outcomes(store: Store, run: int, cell: Cell) -> dict[int, Outcome]:
+    """Whether the trigger happened, by trial. `Trial` hides that when a criterion decided it."""
+    query = f"""select trials.id, json_extract(gradings.grading, '$.trigger.outcome') as triggered
+        from trials join gradings on gradings.id = trials.grading
+        where {OF_CELL} and triggered is not null"""
+    return dict(store.select(query, **of_cell(run, cell)))
+
+
+def failed_criteria(store: Store) -> set[tuple[int, str]]:
+    """Each level and criterion that has failed in any stored run."""
+    query = """select distinct level, criteria from gradings
+        join attempts on attempts.id = gradings.attempt join slots on slots.id = attempts.slot
+        where criteria like '%"fail"%'"""
+    return {
+        (level, name)
+        for level, criteria in store.select(query)
+        for name, outcome in codec.criteria(criteria)
+        if outcome == "fail"
+    }

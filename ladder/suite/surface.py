@@ -1,0 +1,112 @@
+"""The surface is all that a freeze records. These guards refuse one that differs from the lock."""
+
+from collections.abc import Mapping, Sequence
+
+from attrs import frozen
+
+from ladder.core import layout
+from ladder.core.errors import Refused
+from ladder.core.suite import Pair, Suite
+from ladder.core.text import capped
+from ladder.suite.identity import identity
+from ladder.suite.load import code_of
+from ladder.suite.lock import Lock, name_mark, side_marks
+
+_MOST_LISTED = 30
+_LEVELS = "ladder.toml [levels]"
+
+
+@frozen
+class Drift:
+    path: str
+    change: str
+
+
+def surface(suite: Suite) -> dict[str, str]:
+    """The hash of each part of the surface but the reserve. Tiers and wording are no part."""
+    checks = [check for pair in suite.pairs for each in pair.scenarios for check in each.checks()]
+    checks += [check for criterion in suite.criteria.values() for check in criterion.checks()]
+    files = {**suite.files, **code_of(suite.code, checks)}
+    hashes = {
+        path: file.digest
+        for path, file in files.items()
+        if path.partition("/")[0] not in (layout.CONFIG, layout.RESERVE, layout.INBOX)
+    }
+    require = [each.name if each.version else each for each in suite.require]
+    return hashes | {
+        "ladder.toml [behaviour]": identity(suite.trigger, require, suite.within),
+        _LEVELS: identity(list(suite.levels.values())),
+        "ladder.toml [tools]": identity(suite.tools),
+    }
+
+
+def seals(suite: Suite) -> dict[str, str]:
+    return {pair.path: suite.files[pair.path].digest for pair in suite.pairs_in("reserve")}
+
+
+def _differences(old: Mapping[str, str], new: Mapping[str, str]) -> list[Drift]:
+    return [
+        Drift(path, "added" if path not in old else "changed" if path in new else "removed")
+        for path in sorted(old.keys() | new.keys())
+        if old.get(path) != new.get(path)
+    ]
+
+
+def drift_text(differences: Sequence[Drift]) -> str:
+    lines = [f"{each.change:8} {each.path}" for each in differences]
+    return "".join(f"\n  {line}" for line in capped(lines, _MOST_LISTED))
+
+
+def broken_seals(suite: Suite, lock: Lock) -> list[Drift]:
+    return [each for each in _differences(lock.sealed, seals(suite)) if each.change != "added"]
+
+
+def check_seals(suite: Suite, lock: Lock) -> None:
+    if broken := broken_seals(suite, lock):
+        raise Refused(
+            f"sealed reserve pairs were touched:{drift_text(broken)}\n"
+            "Restore them, or accept that with `ladder reserve reseal --reason TEXT`."
+        )
+
+
+def drift(suite: Suite, lock: Lock) -> list[Drift]:
+    return _differences(lock.files | lock.sealed, surface(suite) | seals(suite))
+
+
+def check_frozen(suite: Suite, lock: Lock) -> None:
+    if not lock.files:
+        raise Refused(
+            "the suite is not frozen. Run `ladder freeze`, or try it uncounted with `run --draft`."
+        )
+    check_seals(suite, lock)
+    if differences := drift(suite, lock):
+        raise Refused(
+            f"the surface has drifted from ladder.lock:{drift_text(differences)}\n"
+            "Restore it, or accept the change with `ladder freeze`."
+        )
+
+
+def check_levels(suite: Suite, lock: Lock) -> None:
+    """Lowering `clear_after` stales nothing, so it could make a level clear without a run."""
+    if lock.files.get(_LEVELS) != identity(list(suite.levels.values())):
+        check_frozen(suite, lock)
+
+
+def barred(suite: Suite, lock: Lock, pairs: list[Pair], wholly: bool = False) -> dict[str, str]:
+    """Those of these pairs that may never enter the reserve, each with the reason.
+
+    One side that was in the run-set bars a pair, or with `wholly` only all its sides do.
+    """
+    seen = Lock(seen=set(lock.seen))
+    for pair in suite.pairs_in("scenarios"):
+        seen.remember(pair)
+    reasons = {}
+    for pair in pairs:
+        known = [mark in seen.seen for mark in side_marks(pair)]
+        if pair.pinned:
+            reasons[pair.name] = "it is pinned"
+        elif all(known) if wholly else any(known):
+            reasons[pair.name] = "its prompts have been in the run-set"
+        elif name_mark(pair) in seen.seen:
+            reasons[pair.name] = "a pair of that name has been in the run-set"
+    return reasons
