@@ -157,6 +157,12 @@ def test_no_report_is_clear_where_the_gate_refuses(suite, server):
     assert ladder.status(suite.root).clear
 
 
+def test_a_run_that_freezes_first_plays_what_it_froze(suite):
+    snapshot = ladder.load(suite.root)
+    suite.pair("added")
+    assert ladder.run(snapshot, freeze=True).levels[0].sides["positive"] == (2, 2)
+
+
 def test_every_command_has_a_function():
     renamed = {"import": "import_cases", "reserve": "run_reserve", "dry-run": "dry_run"}
     assert [name for name in NAMES if renamed.get(name, name) not in ladder.__all__] == []
@@ -219,6 +225,7 @@ def test_a_judge_is_labelled_and_calibrated_from_python(suite, server):
         (lambda root: ladder.show(root, "queue", rep=0), "rep must be above 0"),
         (lambda root: ladder.import_cases(root, LOG, 1, split=50), "from 0 to 1"),
         (lambda root: ladder.import_cases(root, LOG, 1, side="postive"), "did you mean"),
+        (lambda root: ladder.doctor(file=LOG, colum={}), "did you mean 'column'"),
         (lambda root: ladder.report(root, htm="r.html"), "did you mean 'html'"),
         (lambda root: ladder.report(root, csv="r", jsonl=Path("r")), "the same file"),
     ],

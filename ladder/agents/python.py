@@ -1,7 +1,15 @@
 """The `python` agent: the user's function, sync or async, run in this process with no sandbox."""
 
 import asyncio
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator, Mapping, Sequence
+from collections.abc import (
+    AsyncGenerator,
+    AsyncIterator,
+    Callable,
+    Coroutine,
+    Iterator,
+    Mapping,
+    Sequence,
+)
 from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
@@ -18,7 +26,6 @@ from ladder.core.moves import Call
 from ladder.core.text import shorten
 from ladder.core.transcript import Attachment, Event, Step, Unknown
 from ladder.models import faults
-from ladder.workspace import code
 from ladder.workspace.importer import RunsSuiteCode
 
 
@@ -94,11 +101,11 @@ class PythonAgent(Agent, RunsSuiteCode):
 
     @asynccontextmanager
     async def open(self, tier: Tier, root: Path) -> AsyncIterator[Play]:
-        yield partial(converse, partial(_call, self.load(self.function)))
+        yield partial(converse, partial(_call, partial(self.call, self.load(self.function))))
 
 
 async def _call(
-    function: Callable[..., Any], task: Task, workspace: Workspace
+    call: Callable[..., Coroutine[Any, Any, object]], task: Task, workspace: Workspace
 ) -> AsyncGenerator[Event, None]:
     """Yield each step as it happens, so that a crash or a time-out keeps the earlier ones."""
     toolbox, loop = Toolbox(task, workspace), asyncio.get_running_loop()
@@ -110,7 +117,7 @@ async def _call(
             raise Unknown("stopped", "the trial is over")
         loop.call_soon_threadsafe(queue.put_nowait, event)
 
-    work = asyncio.create_task(code.call(function, task, AgentWorkspace(toolbox, record)))
+    work = asyncio.create_task(call(task, AgentWorkspace(toolbox, record)))
     work.add_done_callback(lambda _: queue.put_nowait(None))
     try:
         while (event := await queue.get()) is not None:

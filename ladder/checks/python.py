@@ -9,7 +9,6 @@ from ladder.core.check import Check, Evidence
 from ladder.core.fields import Function
 from ladder.core.transcript import Unknown
 from ladder.core.verdict import OUTCOMES, Verdict
-from ladder.workspace import code
 from ladder.workspace.importer import RunsSuiteCode
 
 
@@ -28,7 +27,7 @@ class PythonCheck(Check, RunsSuiteCode):
         # On a cut transcript, the function might take a missing step for one that never happened.
         evidence.finished()
         async with asyncio.timeout(limits.CHECK_SECONDS):
-            answer = await code.call(self.load(self.function), evidence)
+            answer = await self.call(self.load(self.function), evidence)
         match answer if isinstance(answer, tuple) else (answer, f"{self.function} gave {answer}"):
             case Verdict() as verdict, _ if verdict.outcome in OUTCOMES:
                 return verdict

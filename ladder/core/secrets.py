@@ -15,13 +15,14 @@ T = TypeVar("T")
 MASK = "[secret]"
 _SECRET_ENDING = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD|HEADERS)(_?\d+)?$", re.IGNORECASE)
 _SECRET_WORD = re.compile(
-    r"KEY(?!WORD|BOARD)|TOKEN(?!I[SZ])|SECRET|PASSWORD|CREDENTIAL", re.IGNORECASE
+    r"KEY(?!(WORDS?|BOARD)$)|TOKEN(?!I[SZ]ER$)|SECRET|PASSWORD|CREDENTIAL", re.IGNORECASE
 )
 # A short value, such as the password "postgres", is also a word, and masking it in a reply could
 # change a verdict. So the less sure it is that a value is a key, the longer it has to be.
 _SHORTEST_KEY = 8
 _SHORTEST_IN_TIER = 12
 _SHORTEST_GUESS = 16
+_PATH = re.compile(r"/.*|(https?://)?([\w.-]+/)+[\w-]+\.[a-z]{1,5}")
 _PLACEHOLDERS = {"anything", "changeme", "not-needed", "placeholder", "required", "whatever"}
 
 
@@ -41,7 +42,7 @@ def secrets_in(env: Mapping[str, str]) -> tuple[str, ...]:
 
 
 def _could_be_key(value: str, shortest: int = _SHORTEST_GUESS) -> bool:
-    return len(value) >= shortest and not value.startswith("/")
+    return len(value) >= shortest and not _PATH.fullmatch(value)
 
 
 class Secrets:

@@ -13,7 +13,7 @@ from ladder.suite.fingerprint import fingerprints
 
 
 def find(store: Store, request: Request) -> Run:
-    """The latest run of the tiers and levels named; or an earlier one that it did not replace."""
+    """The latest unfinished run that no later run has repeated, or else the latest run."""
     runs = [
         run
         for run in store.runs()

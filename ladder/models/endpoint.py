@@ -120,9 +120,17 @@ class Endpoint:
             ) from None
         except self._sdk.APIConnectionError as error:
             why = str(error.__cause__ or error) or type(error.__cause__).__name__
-            if last and not self._reached and "Cannot connect" in why:
+            if last and not self._reached and _never_connected(error):
                 remedy = "is the server running, and is the tier's base_url right?"
                 raise Unknown("setup", f"cannot reach {self._client.base_url}; {remedy}") from None
             raise faults.Transient("transport", f"the connection failed: {why}") from None
         self._reached = True
         return faults.parse_body(answer)
+
+
+def _never_connected(error: BaseException | None) -> bool:
+    from aiohttp import ClientConnectorError
+
+    while error and not isinstance(error, ClientConnectorError):
+        error = error.__cause__
+    return error is not None

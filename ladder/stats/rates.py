@@ -37,9 +37,11 @@ def tallies(rows: pd.DataFrame, by: list[str]) -> pd.DataFrame:
 
 
 def majorities(counts: pd.DataFrame) -> dict[Hashable, Status]:
-    """Each scenario's status, from its row of `tallies`."""
-    rows = counts[["pass", "fail", "reps"]].itertuples(name=None)
-    return {scenario: majority(passes, fails, reps) for scenario, passes, fails, reps in rows}
+    """Each scenario's status over the reps that ran, from its row of `tallies`."""
+    rows = counts[["pass", "fail", "reps", SKIPPED]].itertuples(name=None)
+    return {
+        id: majority(passes, fails, reps - skipped) for id, passes, fails, reps, skipped in rows
+    }
 
 
 def stopped_early(rows: pd.DataFrame) -> bool:

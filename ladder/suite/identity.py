@@ -91,7 +91,9 @@ def internals(extension: Extension) -> str:
     if not isinstance(scaffold, str):
         scaffold = digest(scaffold)
         scaffold = _SCAFFOLDS.get(scaffold, scaffold)
-    if extension.revision == 1:
+    # A setting that happens to be named `revision` is hashed with the other settings.
+    kind: type = type(extension)
+    if extension.revision == 1 or "revision" in attrs.fields_dict(kind):
         return scaffold
     return digest(registered_name(extension), extension.revision, scaffold)
 
@@ -117,5 +119,6 @@ def _spelling(record: object) -> Spelling:
     if not isinstance(record, Extension):
         return _RECORDS.get(type(record), ("", {}))
     name = registered_name(record)
+    # Not inherited: a subclass is another agent or check, and needs a hash of its own.
     built_in = _AGENTS if isinstance(record, Agent) else _CHECKS
-    return built_in.get(name) or record.format_1 or (name, {})
+    return built_in.get(name) or vars(type(record)).get("format_1") or (name, {})

@@ -61,14 +61,14 @@ def exposure(suite: Suite, run: str, tier: Tier, level: int, pairs: list[Pair]) 
 
 
 def exposures(lock: Lock) -> list[LedgerLine]:
-    """Those that stand. One that was released and then resumed stands again."""
-    standing = {}
+    """Those that were not released. One that was released and then resumed counts again."""
+    in_force = {}
     for line in lock.ledger:
         if line.event == "exposed":
-            standing[line.key] = line
+            in_force[line.key] = line
         elif line.event == "released":
-            standing.pop(line.key, None)
-    return list(standing.values())
+            in_force.pop(line.key, None)
+    return list(in_force.values())
 
 
 def _other_wording(suite: Suite, line: LedgerLine) -> bool:
@@ -143,6 +143,6 @@ def _deciding(results: list[tuple[LedgerLine, set[str]]], present: set[str]) -> 
             firsts.append((line, pairs))
             decided |= pairs
     # Once a refill has run, what was promoted before it no longer speaks for the reserve.
-    standing = [line for line, pairs in firsts if pairs <= present or line is firsts[-1][0]]
-    status = rules.worst(line.status or "inconclusive" for line in standing)
-    return next(line for line in reversed(standing) if line.status == status)
+    in_force = [line for line, pairs in firsts if pairs <= present or line is firsts[-1][0]]
+    status = rules.worst(line.status or "inconclusive" for line in in_force)
+    return next(line for line in reversed(in_force) if line.status == status)

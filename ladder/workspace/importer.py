@@ -17,7 +17,6 @@ import builtins
 import importlib
 import inspect
 import pkgutil
-import re
 import sys
 import threading
 import traceback
@@ -30,11 +29,11 @@ from typing import Any
 
 from ladder.core.errors import LadderError
 from ladder.core.files import Tree, digest, subtree
+from ladder.workspace import code
 from ladder.workspace.code import INSTALLED, module_file
 from ladder.workspace.host import OWN_PROCESS
 
 _NEVER_FROM_DISK = sys.stdlib_module_names | {"ladder", "__main__", ""}
-_PATCH = re.compile(r"((unittest\.)?mock\.)?patch(\.dict|\.multiple)?")
 _packages: dict[str, "SuitePackage"] = {}
 _creating = threading.Lock()
 
@@ -67,6 +66,13 @@ class RunsSuiteCode:
             raise LadderError(f"cannot load {reference} outside a run of its suite")
         return package.function(reference)
 
+    async def call(self, function: Callable[..., Any], *args: object) -> Any:
+        """No answer counts once an import was refused, even if the suite's code caught that."""
+        answer = await code.call(function, *args)
+        if refusal := vars(self)["_package"].refusal:
+            raise refusal
+        return answer
+
 
 class SuitePackage:
     """The modules of one snapshot. Its methods take names as the suite writes them."""
@@ -74,6 +80,7 @@ class SuitePackage:
     def __init__(self, name: str, root: Path, tree: Tree) -> None:
         self.name = name
         self.prefix = f"{name}."
+        self.refusal: LadderError | None = None
         self._root = root
         self._tree = tree
         self._installed = _by_module(subtree(tree, INSTALLED.rstrip("/")))
@@ -84,11 +91,12 @@ class SuitePackage:
         sys.modules[f"{name}.importlib"] = self._importlib()
 
     def take_plain_names(self) -> None:
-        """Unless one of them is already the name of a module that ladder has imported."""
-        if self._top_names.isdisjoint(sys.modules):
-            self.prefix = ""
-            # For child processes, and for modules that are imported by a computed name.
-            sys.path.append(str(self._root))
+        self.prefix = ""
+        # Such as a `secrets.py` of the suite's, which would otherwise lose to Python's own.
+        for name in (*self._paths, *self._parents):
+            sys.modules.pop(name, None)
+        # For child processes, and for modules that are imported by a computed name.
+        sys.path.append(str(self._root))
 
     def function(self, reference: str) -> Callable[..., Any]:
         """The callable that `module:function` names."""
@@ -102,24 +110,27 @@ class SuitePackage:
             raise LadderError(f"{reference} is not a function")
         return found
 
-    def holds(self, top: str) -> bool:
+    def has_module(self, top: str) -> bool:
         """Whether this top-level name is in the snapshot, or was imported from the folder."""
         if top in self._top_names:
             return True
         return top not in _NEVER_FROM_DISK and f"{self.name}.{top}" in sys.modules
 
-    def may_supply(self, module: str) -> bool:
+    def has_file(self, top: str) -> bool:
+        return module_file(self._root, top) is not None
+
+    def might_redirect(self, module: str) -> bool:
         top = module.partition(".")[0]
         if not self.prefix:
             return False
-        return module == "importlib" or self.holds(top) or self._on_disk(top) is not None
+        return module == "importlib" or self.has_module(top) or self._on_disk(top) is not None
 
-    def supplies(self, module: str) -> bool:
+    def redirects(self, module: str) -> bool:
         """Whether an import of this module, made now by the suite's code, goes to this package."""
         top = module.partition(".")[0]
-        if not self.may_supply(module):
+        if not self.might_redirect(module):
             return False
-        if module == "importlib" or self.holds(top):
+        if module == "importlib" or self.has_module(top):
             return True
         if (spec := self._on_disk(top)) is None:
             return False
@@ -159,8 +170,20 @@ class SuitePackage:
         module = builtins.__import__(self._full(name), globals, locals, fromlist)
         return module if fromlist else self.import_module(name.partition(".")[0])
 
+    def patching(self, function: Any) -> Any:
+        """`mock.patch("app.send")` would otherwise patch the host's `app`, if it has one."""
+        patch = getattr(sys.modules.get("unittest.mock"), "patch", None)
+        if patch is None or all(function is not f for f in (patch, patch.dict, patch.multiple)):
+            return function
+
+        def patched(*args: Any, **keywords: Any) -> Any:
+            named = [self._full(each) if isinstance(each, str) else each for each in args[:1]]
+            return function(*named, *args[1:], **keywords)
+
+        return patched
+
     def _full(self, module: str) -> str:
-        return f"{self.name}.{module}" if self.supplies(module) else module
+        return f"{self.name}.{module}" if self.redirects(module) else module
 
     def _on_disk(self, top: str) -> ModuleSpec | None:
         return None if top in _NEVER_FROM_DISK else PathFinder.find_spec(top, [str(self._root)])
@@ -219,11 +242,12 @@ def _refuse_a_second_copy(top: str) -> None:
     """
     for frame, _ in traceback.walk_stack(inspect.currentframe()):
         if package := _packages.get(str(frame.f_globals.get("__name__")).partition(".")[0]):
-            if package.holds(top):
-                raise LadderError(
+            if package.has_module(top) or (package.has_file(top) and not PathFinder.find_spec(top)):
+                package.refusal = LadderError(
                     f"a library asked for the suite's module {top} by name; give it the module "
                     "itself or its __name__, or install the module outside the suite's folder"
                 )
+                raise package.refusal
             return
 
 
@@ -241,8 +265,8 @@ class _Loader(SourceFileLoader):
     def get_code(self, fullname: str | None) -> CodeType:
         """Never from a `.pyc` file, which could hold another revision."""
         syntax = _Redirect(self._package).visit(ast.parse(self.get_data(self.path), self.path))
-        code: CodeType = compile(syntax, self.path, "exec", dont_inherit=True)
-        return code
+        compiled: CodeType = compile(syntax, self.path, "exec", dont_inherit=True)
+        return compiled
 
     def exec_module(self, module: ModuleType) -> None:
         vars(module).update(__suite__=self._package, __import__=self._package.import_)
@@ -252,7 +276,7 @@ class _Loader(SourceFileLoader):
 class _Redirect(ast.NodeTransformer):
     """Sends a module's import statements to its package. `from helper import x` becomes:
 
-        if __suite__.supplies("helper"):
+        if __suite__.redirects("helper"):
             from _ladder_1f0c9a7e52b3d468.helper import x
         else:
             from helper import x
@@ -265,13 +289,13 @@ class _Redirect(ast.NodeTransformer):
         self._package = package
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
-        """`mock.patch("app.send")` would otherwise patch the host's `app`, if it has one."""
-        first = node.args[0] if node.args else None
-        if isinstance(first, ast.Constant) and isinstance(first.value, str):
-            ours = self._package.holds(first.value.partition(".")[0])
-            if ours and _PATCH.fullmatch(ast.unparse(node.func)):
-                first.value = self._package.prefix + first.value
-        return self.generic_visit(node)
+        """`patch(...)` becomes `__suite__.patching(patch)(...)`, as does `patch.dict(...)`."""
+        self.generic_visit(node)
+        names = {getattr(each, "id", getattr(each, "attr", "")) for each in ast.walk(node.func)}
+        if "patch" in names and self._package.prefix:
+            wrapped = ast.Attribute(ast.Name("__suite__", ast.Load()), "patching", ast.Load())
+            node.func = ast.copy_location(ast.Call(wrapped, [node.func], []), node.func)
+        return ast.fix_missing_locations(node)
 
     def visit_ImportFrom(self, node: ast.ImportFrom) -> ast.stmt:
         if node.level or not node.module:
@@ -293,9 +317,9 @@ class _Redirect(ast.NodeTransformer):
         return statements
 
     def _either(self, module: str, private: str, plain: ast.stmt) -> ast.stmt:
-        if not self._package.may_supply(module):
+        if not self._package.might_redirect(module):
             return plain
-        text = f"if __suite__.supplies({module!r}): {private}\nelse: {ast.unparse(plain)}"
+        text = f"if __suite__.redirects({module!r}): {private}\nelse: {ast.unparse(plain)}"
         [choice] = ast.parse(text).body
         for node in ast.walk(choice):
             ast.copy_location(node, plain)

@@ -61,3 +61,8 @@ def test_a_password_that_is_a_word_is_a_secret_but_is_not_masked(monkeypatch):
 @pytest.mark.parametrize("value", ["dummy-012345", "/dummy+0123456789"])
 def test_a_tiers_own_secret_may_be_shorter_or_begin_with_a_slash(value):
     assert Secrets([tier(AWS_SECRET_ACCESS_KEY=value)]).scrub(value) == MASK
+
+
+def test_a_files_path_is_no_secret_under_a_name_that_only_contains_key():
+    assert not is_secret("KEY_DOCUMENT", "docs/adr/0002-cache.md")
+    assert is_secret("KEY_DOCUMENT", "wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY")

@@ -195,3 +195,12 @@ def test_a_judge_that_shares_the_model_and_rewards_length_is_found(suite, server
     assert finding(done, "judge_model")["status"] == status
     assert "helpful with length is +1.00" in finding(done, "cheap_features")["message"]
     assert finding(done, "cheap_features")["status"] == "BAD"
+
+
+def test_reps_that_were_not_needed_do_not_count_against_a_majority(suite):
+    suite.pair("cache")
+    suite.configure(levels={1: {"bar": 0.5}})
+    suite.run()
+    suite.run("--until-decided")
+    [reading] = suite.ladder("doctor", "--json").json["readings"]
+    assert (reading["majorities"], reading["scenarios"]) == (4, 4)

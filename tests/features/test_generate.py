@@ -238,3 +238,9 @@ def test_bad_usage_and_a_refused_login_are_errors(suite, server):
 def test_half_an_emoji_beside_a_draft_costs_nothing(suite, server):
     server.script = lambda _: say(f"Here \ud83d {json.dumps([CACHE])}")
     assert (generate(suite).code, len(inbox(suite))) == (0, 1)
+
+
+def test_a_damaged_database_is_found_before_the_model_is_paid(suite, server):
+    suite.write(".ladder/ladder.db", "Not a database. " * 20)
+    done = suite.ladder("generate")
+    assert (done.code, "move it aside" in done.err, server.requests) == (2, True, [])

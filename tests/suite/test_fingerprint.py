@@ -188,3 +188,10 @@ def test_a_new_revision_of_a_check_leaves_the_suite_frozen(suite, install):
 def test_another_package_can_keep_the_hash_that_the_first_release_gave_it(suite, install):
     install(ladder.Agent, "parrot", "Bird", {"times": 1}, format_1=("Parrot", {"times": 1}))
     assert agent_hash(suite, "parrot", {}) == "1ad4c551290a"
+
+
+def test_a_subclass_does_not_take_its_parents_old_hash(suite, install):
+    install(ladder.Agent, "parrot", "Bird", {"times": 1}, format_1=("Parrot", {"times": 1}))
+    parent = agent_hash(suite, "parrot", {})
+    install(registry.installed, "mute", "Mute", {})
+    assert agent_hash(suite, "mute", {}) != parent

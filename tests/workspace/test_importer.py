@@ -197,7 +197,8 @@ def test_ordinary_python_works(suite, body):
 @pytest.mark.parametrize(
     "call",
     [
-        "from unittest import mock; mock.patch('helper' + '.VALUE', 0).start()",
+        "import pkgutil; pkgutil.resolve_name('helper.VALUE')",
+        "import pkgutil\ntry: pkgutil.get_data('helper', 'x')\nexcept Exception: pass",
         "import pickle; pickle.loads(b'chelper\\nVALUE\\n.')",
         "exec('import helper')",
     ],
@@ -239,7 +240,11 @@ def test_a_patch_by_name_reaches_the_suites_module_and_not_the_hosts(suite, monk
     body = """
         import sys, helper
         from unittest import mock
-        with mock.patch("helper.VALUE", 2):
+        def patch(path):
+            return path
+        assert patch("helper.py") == "helper.py"
+        target = "helper.VALUE"
+        with mock.patch(target, 2):
             assert (helper.VALUE, sys.modules["helper"].VALUE) == (2, "the host's")
         """
     verdict = outcome_of(suite, body)
@@ -250,6 +255,7 @@ BY_NAME = """
 import logging, multiprocessing, pkgutil
 from concurrent.futures import ProcessPoolExecutor
 from shop import prices
+from secrets import OURS
 
 def run(task, workspace):
     assert pkgutil.resolve_name("shop.prices") is prices
@@ -261,6 +267,7 @@ def run(task, workspace):
 
 def test_the_command_keeps_plain_names_for_frameworks_and_child_processes(suite):
     suite.write("shop/__init__.py", "")
+    suite.write("secrets.py", "from random import choice\nOURS = token_hex = None\n")
     prices = "import logging\nlog = logging.getLogger(__name__)\ndef double(n):\n    return 2 * n\n"
     suite.write("shop/prices.py", prices)
     suite.write("app.py", BY_NAME)

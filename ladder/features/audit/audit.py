@@ -122,6 +122,8 @@ def audit(
         load_code(suite, checks)
         logs, grader = LogSample(sample, seed), _LogGrader(suite, criteria, drafts, fixture)
         judges = [tier for check in checks for tier in check.tiers() if tier in as_names(judge)]
+        if judges:
+            opened.store.connected()  # Fail now, and not after paying for a reply.
         wait_for(grader.grade_all(logs.draw(as_paths(paths), checks, str(workspace)), judges, asks))
     if not logs.drawn:
         reasons = "".join(f"\n  {each.log}: {each.reason}" for each in logs.excluded[:5])

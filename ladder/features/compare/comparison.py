@@ -105,7 +105,7 @@ def compare_arms(base: Arm, candidate: Arm) -> Comparison:
 def _cells(
     base: pd.DataFrame, candidate: pd.DataFrame
 ) -> dict[tuple[str | None, LevelName], tuple[pd.DataFrame, pd.DataFrame]]:
-    """Both arms' rows for each tier and level. Arms of one tier each meet whatever their names."""
+    """Both arms' rows for each tier and level. If each arm has one tier, those two are matched."""
     if base["tier"].nunique() == candidate["tier"].nunique() == 1:
         same = base["tier"].iloc[0] == candidate["tier"].iloc[0]
         base, candidate = (arm if same else arm.assign(tier="") for arm in (base, candidate))

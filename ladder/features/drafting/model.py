@@ -23,6 +23,7 @@ class DraftingModel:
 
     def ask(self, prompt: str) -> str:
         """Raises `Unknown` when there is no whole reply."""
+        self._opened.store.connected()  # Fail now, and not after paying for a reply.
         return wait_for(self._ask(prompt))
 
     async def _ask(self, prompt: str | None) -> str:

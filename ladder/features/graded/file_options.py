@@ -6,7 +6,7 @@ from typing import TypedDict
 
 import pandas as pd
 
-from ladder.core.errors import LadderError
+from ladder.core.errors import LadderError, check_choice
 from ladder.features.arguments import Levels, Names, as_levels, as_names
 from ladder.features.graded.elsewhere import Layout, read_graded
 from ladder.features.graded.scores import Scale
@@ -25,6 +25,8 @@ def refuse_without_file(options: FileOptions) -> None:
 
 
 def file_rows(path: Path | str, level: Levels, tier: Names, options: FileOptions) -> pd.DataFrame:
+    for name in options:
+        check_choice("an option", name, list(FileOptions.__annotations__))
     top = options.get("max_score")
     scale = Scale(1 if top is None else top, options.get("pass_at"))
     rows = read_graded(Path(path), Layout(options.get("column", {}), scale))

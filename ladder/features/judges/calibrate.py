@@ -113,6 +113,7 @@ async def _rate(
             verdict = Verdict.unknown(why)
         return Rated(case.id, label, verdict.outcome, verdict.reason, case.groups)
 
+    opened.store.connected()  # Fail now, and not after paying for a reply.
     async with in_process(opened.suite, [judge.tier], StoredAsks(opened.store)) as executor:
         return await together(rate(case, executor.asks[judge.tier]) for case in cases)
 

@@ -2,26 +2,26 @@
 
 import random
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from pathlib import Path, PurePosixPath
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import PurePosixPath
 
 from attrs import frozen
 
+from ladder.core import layout
 from ladder.core.errors import LadderError, Refused
 from ladder.core.results import pair_of
 from ladder.core.suite import Folder, Pair, Suite, missing_side
 from ladder.core.text import nearest
-from ladder.suite import edits
-from ladder.core import layout
-from ladder.suite import reserve
+from ladder.features.arguments import (
+    Names,
+    as_names,
+)
 from ladder.features.drafting.completing import completed_by
-from ladder.suite.surface import barred
-from ladder.suite.surface import check_seals
+from ladder.store.opened import Where, open_suite
+from ladder.suite import edits, reserve
 from ladder.suite.load import load
-from ladder.suite.lock import LedgerLine, Lock, pair_mark, read_lock
-from ladder.store.opened import OpenSuite, Where, open_suite
-from ladder.features.arguments import Levels, Names, Paths, as_levels, as_names, as_paths, chosen_levels
-from collections.abc import Callable
+from ladder.suite.lock import LedgerLine, Lock, pair_mark
+from ladder.suite.surface import barred, check_seals
 
 
 @frozen

@@ -7,21 +7,26 @@ from typing import Unpack
 
 from attrs import frozen
 
+from ladder.core import layout
 from ladder.core.errors import LadderError
 from ladder.engine.events import Listener
 from ladder.engine.plan import Request, make_plan
+from ladder.features.arguments import (
+    Levels,
+    Names,
+    as_levels,
+    as_names,
+)
 from ladder.features.freeze.freeze import Frozen, seal
 from ladder.features.run.run import RunOptions, run_and_report
 from ladder.features.status.records import ReserveReport
 from ladder.features.status.report import Report
 from ladder.features.status.status import reserve_reports
+from ladder.store.opened import OpenSuite, Where, open_suite
 from ladder.suite import edits
-from ladder.core import layout
 from ladder.suite.lock import LedgerLine
 from ladder.suite.reserve import ReservePair
 from ladder.suite.surface import broken_seals, check_frozen
-from ladder.store.opened import OpenSuite, Where, open_suite
-from ladder.features.arguments import Levels, Names, Paths, as_levels, as_names, as_paths, chosen_levels
 
 
 @frozen
@@ -63,7 +68,9 @@ def status_of_reserve(opened: OpenSuite) -> ReserveStatus:
     pairs = tuple(opened.reserve())
     counts = Counter(each.state for each in pairs)
     results, ledger = tuple(reserve_reports(opened, opened.statuses())), tuple(opened.lock().ledger)
-    return ReserveStatus(counts["fresh"], counts["exposed"], counts["spent"], pairs, results, ledger)
+    return ReserveStatus(
+        counts["fresh"], counts["exposed"], counts["spent"], pairs, results, ledger
+    )
 
 
 def reseal(suite: Where, reason: str) -> Frozen:

@@ -1,44 +1,17 @@
 """The reserve's pairs and ledger, and moves in and out of it, for the terminal."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-
-from attrs import frozen
-
-from ladder.core.text import counted
-from ladder.core.results import side_of
-from ladder.core.suite import Pair, Side, Suite
+from ladder.core.suite import Pair
+from ladder.core.text import clean, counted, listed
 from ladder.features import terminal
-from ladder.suite.status import LevelStatus
-from ladder.suite.status import level_statuses
-from ladder.suite import reserve
-from ladder.suite.lock import LedgerLine, read_lock
-from ladder.features.reserve.moves import Moves
-from ladder.features.reserve.moves import Supply
-from ladder.core.text import clean
-from ladder.core.results import Sides
-from ladder.core.text import listed
+from ladder.features.freeze.freeze import Frozen
+from ladder.features.reserve.moves import Moves, Supply
 from ladder.features.reserve.reserve import ReserveStatus
 from ladder.features.status.level_text import render_beside
 from ladder.features.terminal import sides_text
-from ladder.features.freeze.freeze import Frozen
+from ladder.suite.lock import LedgerLine
 from ladder.suite.surface import drift_text
 
 _MOST_NAMED = 4
-
-
-
-
-
-
-
-
-
-
-
-
-
-
 
 
 def _ledger_text(line: LedgerLine) -> str:
@@ -84,8 +57,7 @@ def render_moves(moves: Moves) -> str:
     if not moves.moved:
         return "Nothing was accepted: inbox/ holds no draft, or each was declined."
     rows = [
-        (clean(each.pair), f"-> {each.folder}/level-{each.level}", each.why)
-        for each in moves.moved
+        (clean(each.pair), f"-> {each.folder}/level-{each.level}", each.why) for each in moves.moved
     ]
     supply = "\n".join(terminal.wrap(_to_write(each), "", "  ") for each in moves.levels)
     after = "Commit the moves with ladder.lock. Once new pairs are written: ladder freeze"

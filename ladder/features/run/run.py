@@ -6,6 +6,7 @@ from attrs import evolve, frozen
 
 from ladder.core.errors import LadderError, Refused
 from ladder.core.results import Run
+from ladder.core.suite import Suite
 from ladder.core.text import capped
 from ladder.engine import estimate, resume
 from ladder.engine.blocking import wait_for
@@ -18,7 +19,7 @@ from ladder.features.freeze import freeze as freezing
 from ladder.features.status.report import Report
 from ladder.features.status.status import ladder_report, run_report
 from ladder.store.opened import OpenSuite, Where, open_suite
-from ladder.suite.load import with_wording
+from ladder.suite.load import load, with_wording
 from ladder.suite.lock import remember_drafts
 from ladder.suite.surface import check_frozen, check_levels, check_seals
 
@@ -52,9 +53,11 @@ def run(
     request = Request(
         levels=as_levels(level), tiers=as_names(tier), scenarios=as_names(scenario), **options
     )
+    if freeze:
+        freezing.freeze(suite)
+        # What was frozen is what is on disk, which a snapshot may not be.
+        suite = load(suite.root, suite.variant) if isinstance(suite, Suite) else suite
     with open_suite(suite) as opened:
-        if freeze:
-            freezing.freeze(opened.suite)
         return run_and_report(opened, request, progress)
 
 

@@ -13,7 +13,7 @@ from ladder.store.opened import OpenSuite
 from ladder.suite import reserve
 
 
-def flags(tier: str, level: int | None, wording: str | None) -> str:
+def run_flags(tier: str, level: int | None, wording: str | None) -> str:
     """Without its `--wording`, a command would run, or spend the reserve on, the one that ships."""
     parts = [] if level is None else [f"--level {level}"]
     parts.append(f"--tier {shlex.quote(tier)}")
@@ -38,11 +38,13 @@ def next_command(opened: OpenSuite, report: Report) -> str:
     tier = next((each for each in report.levels if each.status != "not_run"), report.levels[0]).tier
     own = [each for each in report.ladder if each.tier == tier]
     if report.uncounted:
-        return f"ladder run {flags(report.levels[0].tier, report.levels[0].level, suite.variant)}"
+        return (
+            f"ladder run {run_flags(report.levels[0].tier, report.levels[0].level, suite.variant)}"
+        )
     if open_level := next((each for each in own if each.status != "clear"), None):
         if open_level.holds and open_level.passes >= open_level.needed > 0:
             return "calibrate the judge, as above"
-        return f"ladder run {flags(tier, open_level.level, suite.variant)}"
+        return f"ladder run {run_flags(tier, open_level.level, suite.variant)}"
     return _after_the_ladder(opened, tier)
 
 
@@ -75,7 +77,7 @@ def _after_the_ladder(opened: OpenSuite, tier: str) -> str:
             return "ladder promote"
     waiting = [each.level for each in held if each.state == "fresh" or each.level not in results]
     if waiting:
-        return f"ladder reserve run {flags(tier, min(waiting), suite.variant)}"
+        return f"ladder reserve run {run_flags(tier, min(waiting), suite.variant)}"
     return "ladder audit LOGS"
 
 

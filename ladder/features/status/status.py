@@ -19,7 +19,7 @@ from ladder.suite.fingerprint import settings_digest, wording_digest
 from ladder.suite.status import LevelStatus, LevelStatuses
 from ladder.suite.surface import check_levels
 
-_UNFROZEN = "ladder.toml's levels are not frozen, so none counts as clear. Run `ladder freeze`."
+_UNFROZEN = "The levels are not frozen as they now stand, so none counts as clear."
 
 
 def status(
@@ -33,7 +33,7 @@ def status(
     with open_suite(suite) as opened:
         tiers = as_names(tier) or [opened.suite.tier().name] * check
         report = ladder_report(opened, as_levels(level), tiers)
-        if check and report.unfrozen:
+        if check and report.unfrozen and all(each.status == "clear" for each in report.levels):
             check_levels(opened.suite, opened.lock())
         return evolve(report, gate=check)
 
@@ -130,10 +130,11 @@ def with_streak(report: LevelReport, run: Run, statuses: LevelStatuses) -> Level
 def with_freeze_check(report: Report, opened: OpenSuite) -> Report:
     """Every report goes through this, so that none is clear where the gate would refuse."""
     try:
-        if report.clear:
+        if any(level.status == "clear" for level in report.levels):
             check_levels(opened.suite, opened.lock())
     except Refused:
-        return evolve(report, unfrozen=True, notices=(*report.notices, _UNFROZEN))
+        notices = (*report.notices, _UNFROZEN)
+        return evolve(report, unfrozen=True, notices=notices, next="ladder freeze")
     return report
 
 

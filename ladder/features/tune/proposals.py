@@ -92,7 +92,7 @@ def _faults(name: str, old: str, new: str) -> Iterator[str]:
 def quoted(
     requests: Mapping[str, str], old: Mapping[str, str], new: Mapping[str, str]
 ) -> str | None:
-    """A scenario of which the new parts hold more than the old did."""
+    """The id of a scenario whose request the new wording quotes more than the old one did."""
     before, after = _quoting(requests, old), _quoting(requests, new)
     return next((id for id, share in after.items() if share > before.get(id, 0)), None)
 

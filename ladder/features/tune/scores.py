@@ -47,7 +47,7 @@ class Score:
         return sum(max(0, each.needed - self.passes(each.ids)) for each in self._quotas(level))
 
     def broken(self, before: "Score", levels: Iterable[int]) -> tuple[int, rules.Quota[str]] | None:
-        """A level's quota that will be missed, and by more than before, whatever is untried."""
+        """A quota that is sure to be missed, with fewer passes than `before` had, and its level."""
         for level in levels:
             for quota in self._quotas(level):
                 possible = sum(self.statuses.get(id, "pass") == "pass" for id in quota.ids)

@@ -5,7 +5,7 @@ import shlex
 from ladder.core.text import capped, clean, counted
 from ladder.core.transcript import Usage
 from ladder.features import terminal
-from ladder.features.status.advice import flags
+from ladder.features.status.advice import run_flags
 from ladder.features.terminal import sides_text
 from ladder.features.tune.search import Round
 from ladder.features.tune.tune import Account, Tuned
@@ -91,10 +91,13 @@ def _row(name: str, count: int, noun: str, usage: Usage) -> list[str]:
 
 
 def _next(result: Tuned) -> str:
-    at = flags(result.tier, result.level, result.wording)
+    at = run_flags(result.tier, result.level, result.wording)
     reserve_run = [f"ladder reserve run {at}"] * bool(result.fresh_reserve)
     if result.status == "clear" and result.unclear:
-        commands = [f"ladder run --climb {flags(result.tier, None, result.wording)}", *reserve_run]
+        commands = [
+            f"ladder run --climb {run_flags(result.tier, None, result.wording)}",
+            *reserve_run,
+        ]
     elif result.status == "clear":
         commands = reserve_run
     elif result.unconfirmed:
