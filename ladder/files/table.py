@@ -191,13 +191,16 @@ def _cell(value: Json) -> Json:
 
 def _separator(text: str) -> str:
     """The character between cells. A table of one column has none, and gets a comma."""
-    import clevercsv  # Only here, because it takes 60 ms to import.
-
     # Blank rows, and titles of one cell, say nothing about the separator.
     lines = _CELL_TEXT.sub(_MASK, text).splitlines()
     lines = [line for line in lines if _MASK in line and line != _MASK]
+    sample = "\n".join(lines[:_SAMPLE_ROWS])
+    if not set(sample) & set(_SEPARATORS) - {","}:
+        return ","  # With nothing to choose from, save the 0.1 s that the import takes.
+    import clevercsv
+
     with _SNIFFING:
-        dialect = clevercsv.Sniffer().sniff("\n".join(lines[:_SAMPLE_ROWS]), _SEPARATORS)
+        dialect = clevercsv.Sniffer().sniff(sample, _SEPARATORS)
     return (dialect and dialect.delimiter) or ","
 
 

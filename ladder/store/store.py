@@ -5,7 +5,7 @@ Rows are only appended, so a resumed run plays the slots that are left and a reg
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
@@ -30,6 +30,12 @@ TRIAL_COLUMNS = ", ".join(
     for each in attrs.fields(Trial)
 )
 """The `trials` view's columns for the fields of `Trial`, in their order."""
+_TRIAL_FIELDS = list(attrs.fields_dict(Trial))
+_CONVERTED: list[tuple[int, Callable[[Any], object]]] = [
+    (_TRIAL_FIELDS.index("pinned"), bool),
+    (_TRIAL_FIELDS.index("skipped"), bool),
+    (_TRIAL_FIELDS.index("criteria"), codec.criteria),
+]
 _TOKENS = ("calls", "input_tokens", "cached_tokens", "output_tokens")
 _USAGE_SUMS = ", ".join(
     [*(f"coalesce(sum({name}), 0) as {name}" for name in _TOKENS), "sum(cost) as cost"]
@@ -42,24 +48,11 @@ def of_cell(run: int, cell: Cell) -> dict[str, Any]:
 
 
 def as_trial(row: sqlite3.Row) -> Trial:
-    return Trial(
-        id=row["id"],
-        run=row["run"],
-        tier=row["tier"],
-        level=row["level"],
-        scenario=row["scenario"],
-        rep=row["rep"],
-        pinned=bool(row["pinned"]),
-        skipped=bool(row["skipped"]),
-        attempt=row["attempt"],
-        ending=row["ending"],
-        outcome=row["outcome"],
-        cause=row["cause"],
-        failure=row["failure"],
-        reason=row["reason"],
-        step=row["step"],
-        criteria=codec.criteria(row["criteria"]),
-    )
+    """From a row that starts with `TRIAL_COLUMNS`. By place, since a report makes 100,000."""
+    values = list(row[: len(_TRIAL_FIELDS)])
+    for at, convert in _CONVERTED:
+        values[at] = convert(values[at])
+    return Trial(*values)
 
 
 def _usage_columns(usage: Usage) -> dict[str, Any]:

@@ -4,13 +4,14 @@ import math
 import random
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from operator import attrgetter
 from typing import TypeAlias
 
 import pandas as pd
 
 from ladder.core.agent import Tier
 from ladder.core.fields import Json
-from ladder.core.results import Cell, Run, pair_of, side_of
+from ladder.core.results import Cell, Run, Trial, pair_of, side_of
 from ladder.core.rules import unplayed
 from ladder.core.suite import Suite
 from ladder.stats import rows
@@ -58,8 +59,8 @@ def frame(suite: Where = None, run: int | None = None) -> pd.DataFrame:
         return graded_rows(opened, every_cell(runs))
 
 
-def graded_rows(opened: OpenSuite, cells: Sequence[Played], replies: bool = True) -> pd.DataFrame:
-    """One row for each planned trial. Without `replies`, no transcript is read."""
+def graded_rows(opened: OpenSuite, cells: Sequence[Played]) -> pd.DataFrame:
+    """One row for each planned trial."""
     store = opened.store
     names = _ModelNames(opened.suite, store.runs(), {cell.level for _, cell in cells})
     columns: dict[str, list[Json]] = defaultdict(list)
@@ -71,8 +72,15 @@ def graded_rows(opened: OpenSuite, cells: Sequence[Played], replies: bool = True
             columns[name] += [value] * len(own)
     trials = pd.DataFrame(found, columns=_FIELDS, dtype=object)
     judged = [at for at, judge in enumerate(columns["judge_model"]) if judge not in ("", rows.NONE)]
-    features = _features(store, trials["attempt"].tolist(), judged if replies else [])
+    features = _features(store, trials["attempt"].tolist(), judged)
     return rows.graded_frame(columns | _graded(trials) | features)
+
+
+def outcome_rows(run: Run, trials: Sequence[Trial]) -> pd.DataFrame:
+    """The frame for trials that are already loaded, without their criteria or their set-up."""
+    found = pd.DataFrame(map(attrgetter(*_FIELDS), trials), columns=_FIELDS, dtype=object)
+    columns = _graded(found.assign(criteria=""))
+    return rows.graded_frame(columns).assign(until_decided=run.until_decided)
 
 
 class _ModelNames:

@@ -10,7 +10,7 @@ from ladder.core.results import Cell, Planned, Run, Trial, pair_of
 from ladder.core.suite import Pair
 from ladder.features.doctor.doctor import diagnose_suite
 from ladder.features.findings import Finding, in_order
-from ladder.features.graded.stored import graded_rows
+from ladder.features.graded.stored import outcome_rows
 from ladder.features.history.history import current_wordings
 from ladder.features.history.timeline import WordingPeriod, timeline
 from ladder.features.report.scope import Key, Scope
@@ -90,7 +90,7 @@ def _trigger_errors(
             return 1.0
         return 0.0 if triggered.get(trial.id) in ("pass", "fail") else float("nan")
 
-    rows = graded_rows(opened, [(run, cell)], replies=False)
+    rows = outcome_rows(run, trials)
     return side_rates(rows.assign(reward=[wrong(each) for each in trials]))
 
 
