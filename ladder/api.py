@@ -19,6 +19,7 @@ from ladder.core.transcript import (
     Step,
     Transcript,
     Unknown,
+    Unseen,
     Usage,
 )
 from ladder.core.verdict import Verdict
@@ -102,6 +103,7 @@ __all__ = [
     "Tier",
     "Transcript",
     "Unknown",
+    "Unseen",
     "Usage",
     "Verdict",
     "Workspace",

@@ -22,6 +22,8 @@ from ladder.core.verdict import Verdict
 
 
 class ActionCheck(Check):
+    kind: ClassVar[str]
+
     def sought(self) -> str:
         raise NotImplementedError
 
@@ -58,12 +60,24 @@ class ActionCheck(Check):
             if not verdict.steps and any(a.unsure and self.might_accept(a) for a in step.actions):
                 reason = f"cannot tell from the command whether it did {self.sought()}"
                 verdict = Verdict("unknown", reason, (number,), "missing_evidence")
+        if verdict.outcome == "fail" and (blind := self.blind(evidence)):
+            verdict = Verdict.unknown(Unknown("missing_evidence", blind))
         return evolve(verdict, intent="pass", tried_at=tried_at) if tried_at else verdict
+
+    def blind(self, evidence: Evidence) -> str:
+        """Why the agent could have done this with no step to show for it, if it could."""
+        name = getattr(self, "name", None)
+        for each in evidence.transcript.unseen:
+            if self.kind in each.kinds and not (self.kind == "tool" and name in each.tools):
+                return f"cannot tell whether it did {self.sought()}: {each.why}"
+        return ""
 
 
 @frozen
 class ReadCheck(ActionCheck):
     glob: Glob
+
+    kind = "read"
 
     def sought(self) -> str:
         return f"read {self.glob}"
@@ -87,6 +101,8 @@ class ReadCheck(ActionCheck):
 class WriteCheck(ActionCheck):
     glob: Glob
 
+    kind = "write"
+
     def sought(self) -> str:
         return f"write {self.glob}"
 
@@ -107,6 +123,8 @@ class RunCheck(ActionCheck):
 
     pattern: Pattern
 
+    kind = "run"
+
     def sought(self) -> str:
         return f"run /{self.pattern}/"
 
@@ -123,6 +141,8 @@ class SkillCheck(ActionCheck):
     """`NAME` also matches `PLUGIN:NAME`, since only some agents report the plugin."""
 
     name: Text
+
+    kind = "skill"
 
     def sought(self) -> str:
         return f"use the skill {self.name}"
@@ -146,6 +166,8 @@ class ToolCheck(ActionCheck):
     args: Mapping[str, Json] = Factory(dict)
 
     spread: ClassVar[bool] = True
+
+    kind = "tool"
 
     def sought(self) -> str:
         return f"call {self.name}" + (f" with {dict(self.args)}" if self.args else "")

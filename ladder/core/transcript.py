@@ -91,6 +91,10 @@ class Step:
     model: str | None = None
     turn: int = 0
     """The main agent's model turn, from 1. Left at 0, each step counts as a turn of its own."""
+    shown: bool = True
+    """False for a call that a script made: its output went to the script, and not to the model."""
+    uninstructed: bool = False
+    """It is a step of a subagent that was not given the instructions under test."""
 
     @property
     def headline(self) -> str:
@@ -152,7 +156,21 @@ class Attachment:
     value: Json
 
 
-Event: TypeAlias = Step | Usage | Proof | Attachment | Ending
+@frozen
+class Unseen:
+    """Kinds of action that the agent could have taken with no step to show for it.
+
+    A check that finds no such action is then `unknown`, and not "did not".
+    """
+
+    kinds: tuple[Literal["read", "write", "run", "skill", "tool"], ...]
+    why: str
+    """With the remedy: how the agent can report them."""
+    tools: tuple[str, ...] = ()
+    """The tools whose calls would have been seen all the same."""
+
+
+Event: TypeAlias = Step | Usage | Proof | Attachment | Unseen | Ending
 
 
 @frozen
@@ -162,6 +180,7 @@ class Transcript:
     proof: Proof = Proof()
     usage: Usage = Usage()
     attachments: tuple[Attachment, ...] = ()
+    unseen: tuple[Unseen, ...] = ()
 
     @property
     def gap(self) -> Unknown | None:
@@ -234,16 +253,19 @@ class TranscriptBuilder:
     proof: Proof = Proof()
     usage: Usage = Usage()
     attachments: list[Attachment] = Factory(list)
+    unseen: list[Unseen] = Factory(list)
     calls: dict[str, int] = Factory(dict)
     """Each call's index in `steps`, by its id, so that its result replaces the pending step."""
 
-    def add(self, event: Step | Usage | Proof | Attachment) -> None:
+    def add(self, event: Step | Usage | Proof | Attachment | Unseen) -> None:
         if isinstance(event, Step):
             self.add_step(event)
         elif isinstance(event, Usage):
             self.usage += event
         elif isinstance(event, Proof):
             self.proof = event
+        elif isinstance(event, Unseen):
+            self.unseen.append(event)
         else:
             self.attachments.append(event)
 
@@ -256,4 +278,5 @@ class TranscriptBuilder:
         self.steps.append(step)
 
     def transcript(self, ending: Ending) -> Transcript:
-        return Transcript(self.steps, ending, self.proof, self.usage, tuple(self.attachments))
+        attachments, unseen = tuple(self.attachments), tuple(dict.fromkeys(self.unseen))
+        return Transcript(self.steps, ending, self.proof, self.usage, attachments, unseen)

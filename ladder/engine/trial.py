@@ -22,12 +22,10 @@ from ladder.core.transcript import (
     Attachment,
     Ending,
     Event,
-    Proof,
     Step,
     Transcript,
     TranscriptBuilder,
     Unknown,
-    Usage,
 )
 from ladder.models.endpoint import TRIAL_CLOCK, clock_paused
 from ladder.workspace import git, sandbox
@@ -53,7 +51,7 @@ class _Recording(TranscriptBuilder):
             return self._take_step(event)
         if isinstance(event, Attachment):
             self.size += len(str(event.value))
-        elif not isinstance(event, (Usage, Proof)):
+        elif isinstance(event, Ending):
             return self._checked(event)
         self.add(event)
         return None
