@@ -23,7 +23,7 @@ class Overlay:
         self.base = base
         self.hidden = hidden
         self._changes = dict(changes or {})
-        self._delivered: set[str] = set()
+        self._delivered: dict[str, File | None] = {}
         self._directory: Path | None = None
         self._closed = False
         self._copying = threading.Lock()
@@ -114,7 +114,7 @@ class Overlay:
             raise OSError("the name is too long")
 
     def deliver(self, files: Tree) -> None:
-        """Put wording on disk. It is never counted as a change."""
+        """Put wording on disk. It is no change, unless the agent then edits it."""
         disk.write_tree(self.directory(), files)
         self._delivered.update(files)
 
@@ -135,12 +135,11 @@ class Overlay:
         now: Changes = self._changes
         if self._directory:
             tree = disk.read_tree(self._directory, disk.machine_made)
-            now = dict.fromkeys(self.base) | tree
+            now = dict.fromkeys([*self.base, *self._delivered]) | tree
         return {
             path: file
             for path, file in now.items()
-            if file != self.base.get(path)
-            and path not in self._delivered
+            if file != self._delivered.get(path, self.base.get(path))
             and not any(disk.machine_made(part) for part in path.split("/"))
         }
 

@@ -132,3 +132,11 @@ def test_the_earliest_change_decides_the_order():
     steps = [write(path="z.py"), read(), write(path="a.py")]
     changes = {"a.py": File(b""), "z.py": File(b"")}
     assert sides({"before": [READ, {"changed": "*.py"}]}, *steps, changes=changes) == ABSENT
+
+
+def test_delivered_wording_is_a_change_only_once_the_agent_edits_it():
+    with Overlay(BASE) as workspace:
+        workspace.deliver({"CLAUDE.md": File(b"Be brief."), "AGENTS.md": File(b"Be brief.")})
+        assert workspace.changes() == {}
+        (workspace.directory() / "CLAUDE.md").write_bytes(b"Be long.")
+        assert workspace.changes() == {"CLAUDE.md": File(b"Be long.")}
