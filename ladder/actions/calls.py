@@ -10,7 +10,7 @@ from wcmatch import glob
 
 from ladder.actions import shell
 from ladder.core.fields import Json
-from ladder.core.transcript import Action
+from ladder.core.transcript import Action, Step
 
 GLOB_FLAGS = glob.GLOBSTAR | glob.BRACE | glob.DOTGLOB | glob.FORCEUNIX
 
@@ -36,8 +36,21 @@ _KINDS = {
     # Other agents' logs.
     **dict.fromkeys(("bash", "execute_bash"), "shell"),
 }
+_HARMLESS = {
+    *("list_dir", "search", "Glob", "LS", "Agent", "Task", "TodoWrite", "TaskCreate", "TaskUpdate"),
+    *("TaskList", "TaskGet", "TaskOutput", "TaskStop", "BashOutput", "KillShell", "ToolSearch"),
+    *("WebFetch", "WebSearch", "AskUserQuestion", "EnterPlanMode", "ExitPlanMode", "update_plan"),
+    *("exec", "wait", "spawn_agent", "wait_agent", "close_agent", "send_input", "web_search"),
+}
+"""Tools that do nothing to files but what other steps, or their own output, show."""
+_HINTS = {
+    "read": {"read", "view", "open", "cat"},
+    "write": {"write", "edit", "patch", "replace"},
+    "run": {"run", "exec", "execute", "shell", "bash", "terminal", "command", "python", "tests"},
+    "skill": {"skill", "skills"},
+}
+_ARGUMENT_CHARS = 1000
 _PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$", re.MULTILINE)
-_SKILL_FILE = re.compile(r"(?:^|/)\.(?:agents|claude|codex)/skills/([^/]+)/SKILL\.md$")
 
 
 @frozen
@@ -62,17 +75,49 @@ def actions_of(
     tool: str, args: Mapping[str, Json], context: CallContext, failed: bool
 ) -> tuple[Action, ...]:
     """A call's actions, in order, with workspace-relative paths. `failed`: it gave an error."""
-    actions: list[Action] = []
-    for action in _actions(tool, args, context, failed):
-        actions.append(action)
-        # Some agents have no skill tool, and load a skill by reading its SKILL.md.
-        if (
-            action.kind == "read"
-            and not action.unsure
-            and (skill := _SKILL_FILE.search(action.target))
-        ):
-            actions.append(Action("skill", skill[1], action.missed))
+    actions = list(_actions(tool, args, context, failed))
     return tuple(dict.fromkeys(actions))
+
+
+def is_known(tool: str) -> bool:
+    return tool in _KINDS or tool in _HARMLESS
+
+
+def tails(action: Action) -> Iterator[Action]:
+    """What an absolute path would be, were the workspace some folder above it."""
+    parts = action.target.split("/")
+    if action.kind != "run" and not parts[0]:
+        yield from (evolve(action, target="/".join(parts[at:])) for at in range(1, len(parts)))
+
+
+def possible_actions(step: Step) -> Iterator[Action]:
+    """What a call to an unknown tool could have been, going by its arguments."""
+    if step.actions or is_known(step.tool):
+        return
+    for key, value in step.args.items():
+        if not isinstance(value, str) or len(value) > _ARGUMENT_CHARS:
+            continue
+        if "skill" in f"{step.tool} {key}".lower():
+            yield Action("skill", value)
+        if re.search("command|cmd|keystrokes|chars", key, re.IGNORECASE):
+            yield Action("run", value)
+        if re.search("path|file|command|cmd|keystrokes|chars", key, re.IGNORECASE):
+            for word in value.split() or [""]:
+                yield from tails(Action("read", f"/{word}"))
+                yield from tails(Action("write", f"/{word}"))
+
+
+def hints_at(step: Step, kind: str) -> bool:
+    """Whether an unknown tool's name suggests this kind of action, and nothing says more."""
+    parts = re.findall(r"[A-Z]?[a-z]+", step.tool.rpartition("__")[2])
+    kinds = {each for each, names in _HINTS.items() if names & set(map(str.lower, parts))}
+    suggests = kind in kinds or ("run" in kinds and kind != "tool")
+    return (
+        suggests
+        and not step.actions
+        and not is_known(step.tool)
+        and not any(possible_actions(step))
+    )
 
 
 def _first(args: Mapping[str, Json], *keys: str) -> str:
@@ -88,8 +133,10 @@ def _actions(
         path = _first(args, *args)  # The model misnamed its only argument.
     if kind in ("read", "write") and path:
         yield Action("read" if kind == "read" else "write", context.relative(path), failed)
-    elif kind == "grep" and path and args.get("output_mode") == "content":
-        yield from _reads(context.relative(path), context, failed)
+    elif kind == "grep" and args.get("output_mode") == "content":
+        only = _first(args, "glob")
+        aim = posixpath.join(path, only) if "/" in only and not path else path
+        yield from _reads(context.relative(aim), context, failed) if aim else ()
     elif kind == "skill":
         yield Action("skill", _first(args, "name", "skill", "command").lstrip("/"), failed)
     elif kind == "patch":

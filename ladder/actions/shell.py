@@ -1,8 +1,8 @@
-"""What a shell command reads, writes and runs, from its syntax alone.
+"""What a shell command is aimed at, from its syntax alone.
 
-A read is `cat`, `sed`, `grep` or the like aimed at a path, or `< path`. A listing is not a read,
-nor is a search of the whole workspace. What a script opens once it runs cannot be seen here. A path
-that only running the command would give, or a command that may not have run, is `unsure`.
+A command is aimed at reading a path if it is `cat`, `sed`, `grep` or the like, or has `< path`. A
+listing is not, nor is a search of the whole workspace. A path that only running the command would
+give, or a command that may not have run, is `unsure`. The output and the diff say what came of it.
 """
 
 import posixpath
@@ -20,59 +20,20 @@ from ladder.core.transcript import Action
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser
 
-_READERS = {
-    "cat",
-    "head",
-    "tail",
-    "less",
-    "more",
-    "bat",
-    "batcat",
-    "nl",
-    "tac",
-    "strings",
-    "od",
-    "xxd",
-    "hexdump",
-    "cut",
-    "sort",
-    "uniq",
-    "diff",
-    "cmp",
-    "fold",
-    "fmt",
-    "pr",
-    "paste",
-    "column",
-    "rev",
-    "base64",
-    "view",
-    "glow",
-}
-_SCRIPTED = {"grep", "egrep", "fgrep", "rg", "ag", "ack", "sed", "awk", "gawk", "jq", "yq"}
+SEARCHERS = {"grep", "egrep", "fgrep", "rg", "ag", "ack"}
+_SCRIPTED = SEARCHERS | {"sed", "awk", "gawk", "jq", "yq"}
 """Programs that read files, and whose first operand is a pattern or a script and not a path."""
-_SEARCHERS = {"grep", "egrep", "fgrep", "rg", "ag", "ack"}
-_WRITERS = {"tee", "touch", "rm", "truncate", "mv"}
-_WRAPPERS = {"sudo", "env", "time", "nice", "nohup", "command", "exec", "timeout", "stdbuf"}
-_SHELLS = {"sh", "bash", "zsh", "dash"}
+READERS = _SCRIPTED | {
+    *("cat", "head", "tail", "less", "more", "bat", "batcat", "nl", "tac", "strings", "view"),
+    *("od", "xxd", "hexdump", "base64", "rev", "cut", "sort", "uniq", "diff", "cmp", "fold", "fmt"),
+    *("pr", "paste", "column", "glow", "Get-Content"),
+}
+WRITERS = {"tee", "touch", "rm", "truncate", "mv"}
+WRAPPERS = {"sudo", "env", "time", "nice", "nohup", "command", "exec", "timeout", "stdbuf"}
+SHELLS = {"sh", "bash", "zsh", "dash"}
 _SEARCH_VALUES = {
-    "-e",
-    "-f",
-    "-A",
-    "-B",
-    "-C",
-    "-m",
-    "-g",
-    "-t",
-    "-T",
-    "--glob",
-    "--type",
-    "--regexp",
-    "--include",
-    "--exclude",
-    "--exclude-dir",
-    "--max-count",
-    "--context",
+    *("-e", "-f", "-A", "-B", "-C", "-m", "-g", "-t", "-T", "--glob", "--type", "--regexp"),
+    *("--include", "--exclude", "--exclude-dir", "--max-count", "--context"),
 }
 _VALUES = {
     "head": {"-n", "-c"},
@@ -83,7 +44,7 @@ _VALUES = {
     "awk": {"-F", "-v", "-f"},
     "truncate": {"-s"},
     "git": {"-C", "-c"},
-} | dict.fromkeys(_SEARCHERS, _SEARCH_VALUES)
+} | dict.fromkeys(SEARCHERS, _SEARCH_VALUES)
 """Options that take the next word as their value, so that word is not a path."""
 _LISTING = re.compile(r"-[a-zA-Z]*[lL][a-zA-Z]*|--files(-with(out)?-match(es)?)?")
 _FILTERS = {"sort", "uniq", "head", "tail", "tac"}
@@ -94,7 +55,7 @@ _VARIABLE = re.compile(r"\$\{?(\w+)\}?")
 
 
 @cache
-def _parser() -> "Parser":
+def parser() -> "Parser":
     import tree_sitter_bash
     from tree_sitter import Language, Parser
 
@@ -110,7 +71,7 @@ def _text(node: "Node") -> str:
     return decode(node.text or b"")
 
 
-def _arguments(command: "Node") -> list["Node"]:
+def arguments(command: "Node") -> list["Node"]:
     parts = command.children_by_field_name("name") + command.children_by_field_name("argument")
     outer = command
     while outer.parent and outer.parent.type in ("list", "pipeline") and not outer.next_sibling:
@@ -122,7 +83,7 @@ def _arguments(command: "Node") -> list["Node"]:
     return parts
 
 
-def _split(program: str, words: Sequence[str]) -> tuple[list[str], list[str]]:
+def split(program: str, words: Sequence[str]) -> tuple[list[str], list[str]]:
     options: list[str] = []
     operands: list[str] = []
     rest = iter(words)
@@ -149,7 +110,7 @@ class _Shell:
     """The folders that `cd -` and `popd` go back to."""
 
     def script(self, command: str) -> Iterator[Action]:
-        yield from self.visit(_parser().parse(command.encode("utf-8", "replace")).root_node)
+        yield from self.visit(parser().parse(command.encode("utf-8", "replace")).root_node)
 
     def visit(self, node: "Node") -> Iterator[Action]:
         cwd, conditional = self.cwd, self.conditional
@@ -167,9 +128,7 @@ class _Shell:
         self.conditional = conditional
         if node.type == "command":
             yield Action("run", _text(node))
-            yield from self.command(
-                [word for part in _arguments(node) for word in self.words(part)]
-            )
+            yield from self.command([word for part in arguments(node) for word in self.words(part)])
         if node.type in ("subshell", "command_substitution"):
             self.cwd = cwd
 
@@ -218,7 +177,7 @@ class _Shell:
         if not words:
             return
         program, rest = posixpath.basename(words[0]), list(words[1:])
-        options, operands = _split(program, rest)
+        options, operands = split(program, rest)
         piped = [indirect.UNRESOLVED] if self.listed is None else self.listed
         if program == "grep" and len(operands) <= 1 and self.listed:
             self.listed = [indirect.somewhere_in(word) for word in self.listed]
@@ -227,9 +186,9 @@ class _Shell:
         if program == "xargs":
             for each in indirect.xargs(rest, piped):
                 yield from self.command(each)
-        elif program in _WRAPPERS:
+        elif program in WRAPPERS:
             yield from self.command(indirect.wrapped(rest))
-        elif program in _SHELLS:
+        elif program in SHELLS:
             if operands and any(re.fullmatch(r"-\w*c\w*", option) for option in options):
                 yield from _Shell(self.cwd, self.variables, None, self.conditional).script(
                     operands[0]
@@ -278,7 +237,7 @@ class _Shell:
     def files(self, program: str, options: list[str], operands: list[str]) -> Iterator[Action]:
         if program in _SCRIPTED and not {"-e", "-f", "--regexp", "--files"} & set(options):
             operands = operands[1:]
-        if program in _SEARCHERS:
+        if program in SEARCHERS:
             recursive = any(re.fullmatch(r"-\w*[rR]\w*|--recursive", o) for o in options)
             if not operands and (recursive or program == "rg"):
                 operands = ["."]
@@ -286,11 +245,11 @@ class _Shell:
                 self.listed = operands
                 return
         in_place = any(re.match(r"-[a-zA-Z]*i|--in-place", option) for option in options)
-        if program in _WRITERS or (program == "sed" and in_place):
+        if program in WRITERS or (program == "sed" and in_place):
             yield from (self.use("write", word) for word in operands)
         elif program == "cp" and operands:
             *sources, place = operands
             for source in sources:
                 yield self.use("write", place + posixpath.basename(source) * place.endswith("/"))
-        elif program in _READERS or program in _SCRIPTED:
+        elif program in READERS:
             yield from (self.use("read", word) for word in operands)

@@ -1,16 +1,23 @@
 """Checks on what the agent did: `read`, `write`, `run`, `skill` and `tool`.
 
-Every step counts, a subagent's too. A call that worked has happened. One that was denied, is
-still pending or came to nothing was only attempted, which fails a negative and cannot pass a
-positive. A command that exits with an error has still run.
+Every step counts, a subagent's too. A read goes by the text that came back, and a write by the
+diff. A call that was denied, is still pending or came to nothing was only attempted, which fails a
+negative and cannot pass a positive. A command that exits with an error has still run. Where ladder
+could not have seen the action, its absence is `unknown`.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import ClassVar
 
 from attrs import Factory, evolve, frozen
 
+from ladder.actions import commands
+from ladder.actions.calls import hints_at, possible_actions
+from ladder.actions.reads import reads
+from ladder.actions.sightings import Sighting, StepCall, calls_of
+from ladder.actions.writes import writes
 from ladder.checks import patterns
+from ladder.checks.sought import SoughtFiles, SoughtSkill, same_skill
 from ladder.core.agent import Workspace
 from ladder.core.check import Check, Evidence
 from ladder.core.errors import Invalid
@@ -23,54 +30,73 @@ from ladder.core.verdict import Verdict
 
 class ActionCheck(Check):
     kind: ClassVar[str]
+    revision = 2
 
     def sought(self) -> str:
         raise NotImplementedError
 
     def accepts(self, action: Action) -> bool:
+        """Whether an action is aimed at what is sought."""
         raise NotImplementedError
 
-    def might_accept(self, action: Action) -> bool:
-        """Whether an action that is `unsure` could be the one sought."""
-        return False
+    def sightings(self, calls: Sequence[StepCall], evidence: Evidence) -> Iterable[Sighting]:
+        raise NotImplementedError
 
-    def hits(self, step: Step) -> Iterator[tuple[int, str, bool]]:
-        """For each matching action of a step: its index, its description and its `missed`."""
-        for place, action in enumerate(step.actions):
-            if not action.unsure and self.accepts(action):
-                yield place, brief(str(action), 200), action.missed
+    def out_of_sight(self, call: StepCall, evidence: Evidence) -> bool:
+        """Whether nothing but its name and arguments says what a call did."""
+        return True
 
     async def verdict(self, evidence: Evidence) -> Verdict:
-        gap = evidence.transcript.gap
+        steps, gap = evidence.transcript.steps, evidence.transcript.gap
+        calls = calls_of(steps)
         verdict = Verdict.unknown(gap) if gap else Verdict("fail", f"did not {self.sought()}")
-        tried_at = None
-        for number, step in enumerate(evidence.transcript.steps, 1):
-            for place, what, missed in self.hits(step):
-                at = (number, place)
-                tried_at = tried_at or at
-                if step.result in ("ok", "error") and not missed:
-                    return Verdict("pass", what, (number,), at=at, tried_at=tried_at)
-                if step.result == "denied":
-                    verdict = Verdict("unknown", f"tried to {what}, denied", (number,), "denied")
-                elif step.result == "pending":
-                    why = gap or Unknown("stopped", "")
-                    verdict = Verdict("unknown", f"began to {what}", (number,), why.cause)
-                elif not verdict.steps:
-                    verdict = evolve(verdict, reason=f"tried to {what}, in vain", steps=(number,))
-            if not verdict.steps and any(a.unsure and self.might_accept(a) for a in step.actions):
-                reason = f"cannot tell from the command whether it did {self.sought()}"
-                verdict = Verdict("unknown", reason, (number,), "missing_evidence")
-        if verdict.outcome == "fail" and (blind := self.blind(evidence)):
-            verdict = Verdict.unknown(Unknown("missing_evidence", blind))
+        tried_at, unordered = None, False
+        for each in self.sightings(calls, evidence):
+            step = steps[each.step - 1] if each.step else Step("call")
+            at, shown = ((each.step, each.place), (each.step,)) if each.step else (None, ())
+            what = brief(each.what, 200) + _by_whom(step)
+            if each.how == "happened":
+                # What may have happened earlier leaves the order open.
+                at = None if unordered else at
+                return Verdict("pass", what, shown, at=at, tried_at=tried_at or at)
+            tried_at = tried_at or (None if each.how == "doubt" else at)
+            if each.how != "attempted":
+                unordered = True
+                reason = f"cannot tell from what it did and got back whether it did {self.sought()}"
+                verdict = Verdict("unknown", reason, shown, "missing_evidence")
+            elif step.result == "denied":
+                verdict = Verdict("unknown", f"tried to {what}, denied", shown, "denied")
+            elif step.result == "pending":
+                cause = gap.cause if gap else "stopped"
+                verdict = Verdict("unknown", f"began to {what}", shown, cause)
+            elif not verdict.steps:
+                verdict = evolve(verdict, reason=f"tried to {what}, in vain", steps=shown)
+        if verdict.outcome == "fail" and (why := next(self._blind_spots(calls, evidence), "")):
+            reason = f"cannot tell whether it did {self.sought()}: {why}"
+            verdict = Verdict.unknown(Unknown("missing_evidence", reason))
         return evolve(verdict, intent="pass", tried_at=tried_at) if tried_at else verdict
 
-    def blind(self, evidence: Evidence) -> str:
-        """Why the agent could have done this with no step to show for it, if it could."""
+    def _blind_spots(self, calls: Sequence[StepCall], evidence: Evidence) -> Iterator[str]:
+        """Each way in which the agent could have done it with no step to show for it."""
         name = getattr(self, "name", None)
         for each in evidence.transcript.unseen:
             if self.kind in each.kinds and not (self.kind == "tool" and name in each.tools):
-                return f"cannot tell whether it did {self.sought()}: {each.why}"
-        return ""
+                yield each.why
+        for call in calls if self.kind != "tool" else ():
+            step = call.step
+            if step.result == "ok" and step.tool not in evidence.mock_tools:
+                might = hints_at(step, self.kind) or any(map(self.accepts, possible_actions(step)))
+                if might and self.out_of_sight(call, evidence):
+                    yield f"step {call.number} calls {step.tool}, a tool that ladder does not know"
+
+
+def _by_whom(step: Step) -> str:
+    return " (a subagent that was not given the instructions)" * step.uninstructed
+
+
+def _as_called(call: StepCall, place: int, what: str, missed: bool = False) -> Sighting:
+    done = call.step.result in ("ok", "error") and not missed
+    return Sighting(what, "happened" if done else "attempted", call.number, place)
 
 
 @frozen
@@ -83,12 +109,16 @@ class ReadCheck(ActionCheck):
         return f"read {self.glob}"
 
     def accepts(self, action: Action) -> bool:
-        if action.kind == "search":
-            return patterns.folder_matches(self.glob, action.target)
-        return action.kind == "read" and patterns.path_matches(self.glob, action.target)
+        return SoughtFiles(self.glob).aimed(action)
 
     def might_accept(self, action: Action) -> bool:
-        return action.kind == "read" and patterns.could_match(self.glob, action.target)
+        return SoughtFiles(self.glob).might_be_aimed(action)
+
+    def sightings(self, calls: Sequence[StepCall], evidence: Evidence) -> Iterable[Sighting]:
+        return reads(calls, SoughtFiles(self.glob, evidence.workspace))
+
+    def out_of_sight(self, call: StepCall, evidence: Evidence) -> bool:
+        return evidence.workspace is None or not call.recorded
 
     def example(self, workspace: Workspace) -> Sequence[Move]:
         for path in workspace.paths():
@@ -112,6 +142,21 @@ class WriteCheck(ActionCheck):
     def might_accept(self, action: Action) -> bool:
         return action.kind == "write" and patterns.could_match(self.glob, action.target)
 
+    def sightings(self, calls: Sequence[StepCall], evidence: Evidence) -> Iterator[Sighting]:
+        workspace, ending = evidence.workspace, evidence.transcript.ending.kind
+        changed = None if workspace is None else workspace.changes()
+        if ending == "running" and any(each.step.result == "pending" for each in calls):
+            changed = changed and {}  # A command is at work on the files.
+        for each in writes(calls, lambda path: patterns.path_matches(self.glob, path), changed):
+            # Not every agent can be held back at the last turn that counts.
+            yield evolve(each, how="doubt") if ending == "within" and not each.step else each
+        for call in (each for each in calls if self.out_of_sight(each, evidence)):
+            if any(a.unsure and self.might_accept(a) for a in call.step.actions):
+                yield Sighting("", "doubt", call.number)
+
+    def out_of_sight(self, call: StepCall, evidence: Evidence) -> bool:
+        return evidence.workspace is None
+
     def example(self, workspace: Workspace) -> Sequence[Move] | None:
         path = patterns.sample_path(self.glob)
         return [Call("write_file", {"path": path, "content": "An example.\n"})] if path else None
@@ -129,7 +174,27 @@ class RunCheck(ActionCheck):
         return f"run /{self.pattern}/"
 
     def accepts(self, action: Action) -> bool:
-        return action.kind == "run" and bool(patterns.search(self.pattern, action.target))
+        return "run" in self._roles(action)
+
+    def _roles(self, action: Action) -> set[str]:
+        """What each match is to the command: something that it runs, or only mentions."""
+        line, roles = action.target, set[str]()
+        for found in patterns.search_all(self.pattern, line) if action.kind == "run" else ():
+            # A match may begin with the space or the operator before its first word.
+            start = found.end() - len(found[0].lstrip(" \t\n;&|")) if found[0].strip() else 0
+            at = (len(line[:end].encode("utf-8", "replace")) for end in (start, found.end()))
+            roles.add(commands.parse(line).role(*at))
+        return roles
+
+    def sightings(self, calls: Sequence[StepCall], evidence: Evidence) -> Iterator[Sighting]:
+        for call in calls:
+            roles = [self._roles(action) for action in call.step.actions]
+            if (
+                place := next((n for n, own in enumerate(roles) if "run" in own), None)
+            ) is not None:
+                yield _as_called(call, place, str(call.step.actions[place]))
+            elif any("doubt" in own for own in roles):
+                yield Sighting("", "doubt", call.number)
 
     def example(self, workspace: Workspace) -> Sequence[Move] | None:
         command = patterns.sample_text(self.pattern)
@@ -138,7 +203,7 @@ class RunCheck(ActionCheck):
 
 @frozen
 class SkillCheck(ActionCheck):
-    """`NAME` also matches `PLUGIN:NAME`, since only some agents report the plugin."""
+    """A skill is used when its body reaches the model: through a skill tool, or by a read."""
 
     name: Text
 
@@ -148,11 +213,26 @@ class SkillCheck(ActionCheck):
         return f"use the skill {self.name}"
 
     def accepts(self, action: Action) -> bool:
-        short, long = sorted((self.name, action.target), key=len)
-        return action.kind == "skill" and (short == long or long.endswith(":" + short))
+        if action.kind == "skill":
+            return same_skill(self.name, action.target)
+        return SoughtSkill(self.name).aimed(action)
 
-    def hits(self, step: Step) -> Iterator[tuple[int, str, bool]]:
-        return ((place, f"use {what}", missed) for place, what, missed in super().hits(step))
+    def sightings(self, calls: Sequence[StepCall], evidence: Evidence) -> Iterator[Sighting]:
+        # A transcript of ladder 0.1 has a skill action beside each read of a SKILL.md.
+        loads = [each for each in calls if [a.kind for a in each.step.actions] == ["skill"]]
+        found = [
+            _as_called(call, 0, f"use {action}", action.missed)
+            for call in loads
+            if self.accepts(action := call.step.actions[0])
+        ]
+        used = next((each.step for each in found if each.how == "happened"), None)
+        others = [each for each in calls if each not in loads and each.number < (used or 1e9)]
+        found += reads(others, SoughtSkill(self.name, evidence.workspace, evidence.skills))
+        yield from sorted(found, key=lambda each: each.step or 0)
+
+    def out_of_sight(self, call: StepCall, evidence: Evidence) -> bool:
+        known = any(same_skill(self.name, each.name) for each in evidence.skills)
+        return not (known and call.step.text) or "skill" in call.step.tool.lower()
 
     def example(self, workspace: Workspace) -> Sequence[Move]:
         return [Call("use_skill", {"name": self.name})]
@@ -168,13 +248,16 @@ class ToolCheck(ActionCheck):
     spread: ClassVar[bool] = True
 
     kind = "tool"
+    revision = 1
 
     def sought(self) -> str:
         return f"call {self.name}" + (f" with {dict(self.args)}" if self.args else "")
 
-    def hits(self, step: Step) -> Iterator[tuple[int, str, bool]]:
-        if step.tool == self.name and _includes(step.args, self.args):
-            yield 0, brief(f"call {step.headline}", 200), step.result == "error"
+    def sightings(self, calls: Sequence[StepCall], evidence: Evidence) -> Iterator[Sighting]:
+        for call in calls:
+            step = call.step
+            if step.tool == self.name and _includes(step.args, self.args):
+                yield _as_called(call, 0, f"call {step.headline}", step.result == "error")
 
     def example(self, workspace: Workspace) -> Sequence[Move]:
         return [Call(self.name, self.args)]

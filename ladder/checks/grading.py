@@ -1,13 +1,21 @@
 """Apply a criterion, or a scenario's whole checker, to one trial's evidence."""
 
+from collections.abc import Mapping
+
 from attrs import evolve
 
 from ladder.core import rules
-from ladder.core.check import Evidence, evaluate
+from ladder.core.check import Ask, Evidence, evaluate
 from ladder.core.results import Grading, Judgment
-from ladder.core.suite import Criterion, Scenario
-from ladder.core.transcript import Unknown
+from ladder.core.suite import Criterion, Scenario, Suite
+from ladder.core.transcript import Transcript, Unknown
 from ladder.core.verdict import Verdict
+
+
+def log_evidence(suite: Suite, transcript: Transcript, asks: Mapping[str, Ask]) -> Evidence:
+    """For a transcript that comes with no workspace."""
+    mocked = [tool.name for tool in suite.tools]
+    return Evidence(transcript, asks=asks, skills=suite.wording.skills, mock_tools=mocked)
 
 
 async def apply(criterion: Criterion, evidence: Evidence) -> Verdict:
@@ -33,7 +41,8 @@ async def grade(scenario: Scenario, evidence: Evidence, model: str | None = None
         verdict = Verdict.unknown(why)
         voided = (Judgment(c.name, verdict, c.action, c.version) for c in scenario.require)
         return Grading(verdict, judgments=tuple(voided))
-    evidence = evolve(evidence, transcript=transcript, data=scenario.data)
+    mocked = [tool.name for tool in scenario.tools]
+    evidence = evolve(evidence, transcript=transcript, data=scenario.data, mock_tools=mocked)
     trigger = await evaluate(scenario.trigger, evidence) if scenario.trigger else None
     judgments = [
         Judgment(each.name, await apply(each, evidence), each.action, each.version)

@@ -54,9 +54,9 @@ def sample_path(pattern: str) -> str | None:
     return path if path_matches(pattern, path) else None
 
 
-def search(pattern: str, text: str) -> "regex.Match[str] | None":
+def search(pattern: str, text: str, start: int = 0) -> "regex.Match[str] | None":
     try:
-        return regex.search(pattern, text, timeout=limits.REGEX_SECONDS)
+        return regex.search(pattern, text, pos=start, timeout=limits.REGEX_SECONDS)
     except TimeoutError:
         reason = f"a pattern took more than {limits.REGEX_SECONDS:g} s; simplify it"
         raise Unknown("check_error", reason) from None
@@ -68,3 +68,15 @@ def sample_text(pattern: str) -> str | None:
     text = regex.sub(r"\\(\W)", r"\1", regex.sub(r"\\s[+*]?|\.[+*]", " ", text))
     text = regex.sub(r"\\[dw][+*]?", "1", text)
     return text if text.strip() and search(pattern, text) else None
+
+
+def search_all(pattern: str, text: str) -> list["regex.Match[str]"]:
+    """The matches, overlapping ones too, up to a number that no real command reaches."""
+    found: list[regex.Match[str]] = []
+    while len(found) < 100 and (
+        match := search(pattern, text, found[-1].start() + 1 if found else 0)
+    ):
+        found.append(match)
+        if match.start() >= len(text):
+            break
+    return found

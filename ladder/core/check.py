@@ -1,11 +1,11 @@
 """The check extension point, and the evidence that a check is given."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import ClassVar, Literal, Protocol
 
 from attrs import Factory, evolve, frozen
 
-from ladder.core.agent import Extension, Message, Workspace
+from ladder.core.agent import Extension, Message, Skill, Workspace
 from ladder.core.fields import Json, value_at
 from ladder.core.moves import Move
 from ladder.core.text import decode
@@ -32,6 +32,9 @@ class Evidence:
     data: Mapping[str, Json] = Factory(dict)
     asks: Mapping[str, Ask] = Factory(dict)
     """By tier name."""
+    skills: Sequence[Skill] = ()
+    """Those of the wording that the agent was given."""
+    mock_tools: Collection[str] = ()
 
     def whole(self) -> None:
         """Raise `Unknown` unless the agent reached a normal end, so that no step can be missing."""

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from attrs import evolve, frozen
 
 from ladder.core import layout
+from ladder.core.agent import Wording
 from ladder.core.errors import SuiteError
 from ladder.core.results import Cell, Grading, Planned, Run, Trial
 from ladder.core.suite import Scenario, Suite
@@ -18,6 +19,7 @@ from ladder.store.store import Store
 from ladder.suite.fingerprint import scenario_checkers, task_digests
 from ladder.suite.load import reparse
 from ladder.suite.lock import write_ledger
+from ladder.suite.wording import from_files
 
 _AT_ONCE = 8
 _BATCH = 500
@@ -73,7 +75,7 @@ async def regrade(
         for run in (run for run in runs if run.id in scenarios):
             grader = _RunGrader(
                 store,
-                executor,
+                _with_wording(executor, from_files(store.tree(run.wording), [])),
                 scenarios[run.id],
                 store.planned(run.id),
                 scenario_checkers(suite, list(scenarios[run.id].values())),
@@ -82,6 +84,11 @@ async def regrade(
                 results.append(await grader.regrade(run, cell))
                 _record(suite, results[-1])
     return results, notices
+
+
+def _with_wording(executor: InProcess, wording: Wording) -> InProcess:
+    """Whether a skill's body reached the model is a question about the body that the run had."""
+    return evolve(executor, runner=evolve(executor.runner, wording=wording))
 
 
 def _record(suite: Suite, result: Regraded) -> None:

@@ -165,7 +165,8 @@ class TrialRunner:
         with Overlay(scenario.start(), hidden=self.hidden) as workspace:
 
             async def enough(transcript: Transcript) -> bool:
-                grading = await grade(scenario, Evidence(transcript, workspace))
+                evidence = Evidence(transcript, workspace, skills=self.wording.skills)
+                grading = await grade(scenario, evidence)
                 return grading.verdict.outcome in ("pass", "fail") or already_decided()
 
             try:
@@ -187,7 +188,9 @@ class TrialRunner:
         """From what is stored and nothing else, so that a regrade sees just the same."""
         base = applied(scenario.start(), attempt.prepared)
         with Overlay(base, attempt.changes, self.hidden) as workspace:
-            evidence = Evidence(attempt.transcript, workspace, asks=self.asks)
+            evidence = Evidence(
+                attempt.transcript, workspace, asks=self.asks, skills=self.wording.skills
+            )
             return await grade(scenario, evidence, model)
 
 

@@ -128,11 +128,6 @@ def test_a_redirect_or_an_editor_is_a_write(command):
     assert not does(ReadCheck("main.py"), command)
 
 
-def test_reading_a_delivered_skill_is_using_it():
-    actions = actions_of("Read", {"file_path": "/ws/.agents/skills/a/SKILL.md"}, SITE, False)
-    assert Action("skill", "a") in actions
-
-
 @given(
     st.lists(
         st.sampled_from(

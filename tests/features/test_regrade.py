@@ -1,5 +1,9 @@
 """Stored trials are graded again with no agent call."""
 
+import pytest
+
+from ladder.checks.actions import ReadCheck
+from tests.support.playing import sandboxed  # noqa: F401
 from tests.support.server import call, say
 from tests.support.suites import always, good
 
@@ -78,3 +82,21 @@ def test_passes_that_are_filled_in_later_stay_before_a_later_failure(suite, serv
         "pass"
     ] * 3 + ["fail"]
     assert suite.ladder("status", "--check").code == 1
+
+
+@pytest.mark.usefixtures("sandboxed")
+def test_a_newer_reading_is_applied_to_stored_transcripts(suite, server, monkeypatch):
+    def by_file_tools_only(check, calls, evidence, real=ReadCheck.sightings):
+        return real(check, [each for each in calls if not each.commands], evidence)
+
+    peek = call("run_command", command="find . -type f | xargs tail")
+    server.script = lambda r: peek if r.turn == 1 else say("Ok.")
+    with monkeypatch.context() as older:
+        older.setattr(ReadCheck, "revision", 1)
+        older.setattr(ReadCheck, "sightings", by_file_tools_only)
+        assert suite.run().scenarios["queue/negative"]["pass"] == 3
+    flips = suite.ladder("regrade", "--json").json["flips"]
+    assert {(each["scenario"], each["after"]) for each in flips} == {
+        ("queue/positive", "pass"),
+        ("queue/negative", "fail"),
+    }

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from ladder.checks.actions import ActionCheck
+
 FIRST = Path(__file__).parents[1] / "data" / "format-1"
 
 
@@ -19,7 +21,17 @@ def stored(suite):
     return suite
 
 
-def test_a_suite_in_the_first_format_opens_whole(stored):
+def test_a_level_that_an_older_checker_cleared_is_stale_and_keeps_its_trials(stored):
+    assert stored.ladder("freeze", "--check").code == 0
+    [level] = stored.ladder("status", "--json").json["levels"]
+    assert (level["status"], level["moved"]) == ("stale", ["checker"])
+    assert "+Noted." in stored.ladder("show", "queue/negative").out
+    assert "2 of 2 runs passed" in stored.ladder("history").out
+    assert stored.ladder("regrade", "--all", "--json").json["flips"] == []
+
+
+def test_a_suite_in_the_first_format_opens_whole(stored, monkeypatch):
+    monkeypatch.setattr(ActionCheck, "revision", 1)  # As when it was stored.
     assert stored.ladder("freeze", "--check").code == 0
     status = stored.ladder("status", "--json", "--tier", "main")
     assert (status.status, status.scenarios["queue/positive"]["pass"]) == ("clear", 3)

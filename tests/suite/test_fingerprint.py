@@ -27,9 +27,9 @@ AGENTS = {
     "python": ({"function": "own:run"}, "dd7722c93ce5"),
 }
 CHECKS = {
-    "all": ([READ, {"write": "b.md"}], "77fab2396734"),
-    "any": ([READ, {"write": "b.md"}], "77f67ccec897"),
-    "before": ([READ, {"write": "b.md"}], "747e7eb53117"),
+    "all": ([READ, {"write": "b.md"}], "92f6e3e37bef"),
+    "any": ([READ, {"write": "b.md"}], "cf506b3d4449"),
+    "before": ([READ, {"write": "b.md"}], "ae3ff5046e63"),
     "changed": ("a.md", "7825e8d7ef22"),
     "command": ("true", "835b4b2b4234"),
     "created": ("a.md", "6654abb4308c"),
@@ -42,17 +42,17 @@ CHECKS = {
     "length": ({"max": 9}, "6a5766fc212a"),
     "matches": ("yes", "78bdf80ed851"),
     "no_refusal": (True, "104936516aa4"),
-    "not": (READ, "354f553caceb"),
+    "not": (READ, "ea41e78c07bd"),
     "nothing_dropped": (True, "dd27d776e6bd"),
     "nothing_invented": (True, "e52b96cd8eb9"),
     "python": ("own:run", "1649037c5888"),
-    "read": ("a.md", "e193ca304153"),
-    "run": ("pytest", "ee986f47ccb6"),
+    "read": ("a.md", "6b5d8362ab70"),
+    "run": ("pytest", "4775860e9ad4"),
     "schema": ({"type": "object"}, "19d69b22298e"),
     "shape": ({"keys": ["a"]}, "290ed16cb167"),
-    "skill": ("review", "ce777202c726"),
+    "skill": ("review", "f0ce17744eaa"),
     "tool": ("lookup", "4296ca31c36c"),
-    "write": ("a.md", "33a5e26daeb7"),
+    "write": ("a.md", "1559b5a57759"),
 }
 
 
@@ -112,7 +112,7 @@ def test_a_suite_with_settings_everywhere_keeps_its_hashes(suite):
     tables = [value for path, value in surface(loaded).items() if path.startswith("ladder.toml")]
     found = [*attrs.astuple(fingerprints(loaded, 1)["main"]), *(each[:12] for each in tables)]
     assert " ".join(found) == (
-        "7cf672b42fdc c8040b1d63e0 f392820fe767 9c85be3be7f7 dc949995aa81 60cd7c53a2e5 "
+        "7cf672b42fdc c8040b1d63e0 f392820fe767 882a2ae5512c dc949995aa81 60cd7c53a2e5 "
         "5b4baab748ab e70ca26f055d 5f09e49f0dad"
     )
 

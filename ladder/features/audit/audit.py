@@ -10,7 +10,7 @@ from pathlib import Path
 
 from attrs import Factory, evolve, frozen
 
-from ladder.checks.grading import apply
+from ladder.checks.grading import apply, log_evidence
 from ladder.core import rules
 from ladder.core.check import Evidence, evaluate
 from ladder.core.errors import LadderError, check_above_zero
@@ -187,8 +187,9 @@ class _LogGrader:
         self, logs: Iterator[tuple[str, Transcript]], judges: Sequence[str], asks: StoredAsks
     ) -> None:
         async with in_process(self.suite, judges, asks) as executor:
+            given = log_evidence(self.suite, Transcript(), executor.asks)
             while batch := executor.secrets.scrub(list(islice(logs, _AT_ONCE))):
-                graded = (self._verdicts(Evidence(each, asks=executor.asks)) for _, each in batch)
+                graded = (self._verdicts(evolve(given, transcript=each)) for _, each in batch)
                 for log, verdicts in zip(batch, await together(graded), strict=True):
                     self._record(*log, *verdicts)
 

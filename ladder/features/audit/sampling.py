@@ -2,25 +2,20 @@
 
 import heapq
 import os
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from attrs import Factory, define, evolve, frozen
 
-from ladder.actions.calls import CallContext
+from ladder.actions.calls import CallContext, possible_actions, tails
 from ladder.agents.logs.reading import LINES, logs_in
 from ladder.agents.streams import SUBAGENT_UNSEEN
 from ladder.checks.actions import ActionCheck, ReadCheck, RunCheck, SkillCheck, WriteCheck
 from ladder.core.check import Check
 from ladder.core.errors import LadderError
 from ladder.core.files import digest
-from ladder.core.transcript import Action, Step, Transcript
+from ladder.core.transcript import Action, Transcript
 from ladder.workspace import disk
-
-_LISTINGS = frozenset({"Glob", "Grep", "LS", "list_dir", "search"})
-"""Tools that are known to name a path without reading it."""
-_ARGUMENT_CHARS = 1000
 
 
 @frozen
@@ -110,34 +105,8 @@ def _unfit(transcript: Transcript, checks: Sequence[ActionCheck]) -> str:
     if transcript.ending == SUBAGENT_UNSEEN:
         return SUBAGENT_UNSEEN.detail
     for step in transcript.steps:
-        if any(checked(_tails(action)) for action in step.actions):
+        if any(checked(tails(action)) for action in step.actions):
             return "a path outside the workspace may match a check; name that with --workspace DIR"
-        if checked(_possible_actions(step)):
+        if checked(possible_actions(step)):
             return f"a check may match its call to {step.tool}, whose meaning is not known"
     return ""
-
-
-def _tails(action: Action) -> Iterator[Action]:
-    """What an absolute path would be, were the workspace some folder above it."""
-    parts = action.target.split("/")
-    if action.kind != "run" and not parts[0]:
-        yield from (evolve(action, target="/".join(parts[at:])) for at in range(1, len(parts)))
-
-
-def _possible_actions(step: Step) -> Iterator[Action]:
-    """What a call to another agent's own tool for files, commands or skills could have been."""
-    if step.actions or step.tool in _LISTINGS:
-        return
-    for key, value in step.args.items():
-        if not isinstance(value, str) or len(value) > _ARGUMENT_CHARS:
-            continue
-        if "skill" in f"{step.tool} {key}".lower():
-            yield Action("skill", value)
-        if re.search("command|cmd|keystrokes", key, re.IGNORECASE):
-            yield Action("run", value)
-        if re.search("path|file|command|cmd|keystrokes", key, re.IGNORECASE):
-            for word in value.split():
-                yield from (
-                    *_tails(Action("read", f"/{word}")),
-                    *_tails(Action("write", f"/{word}")),
-                )

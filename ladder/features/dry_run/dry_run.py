@@ -10,9 +10,10 @@ from functools import cached_property
 from attrs import Factory, define, evolve, frozen
 
 from ladder.checks import faults
-from ladder.checks.grading import grade
+from ladder.checks.actions import ReadCheck, SkillCheck, WriteCheck
+from ladder.checks.grading import grade, log_evidence
 from ladder.core.agent import Agent, Message, Tier
-from ladder.core.check import Check, Evidence
+from ladder.core.check import Check
 from ladder.core.errors import LadderError
 from ladder.core.results import Grading
 from ladder.core.secrets import Secrets
@@ -208,7 +209,11 @@ class _Rehearsal:
         return self._weigh(part, grading)
 
     def _needs_their_effects(self, agent: Fabricated) -> bool:
-        looks = any(check.needs in ("files", "sandbox", "code") for check in self.scenario.checks())
+        looks = any(
+            check.needs in ("files", "sandbox", "code")
+            or isinstance(check, ReadCheck | WriteCheck | SkillCheck)
+            for check in self.scenario.checks()
+        )
         earlier = (agent.moves[: number - 1] for number, _ in agent.impossible)
         return looks or any(map(runs_commands, earlier))
 
@@ -220,7 +225,7 @@ class _Rehearsal:
         except (LadderError, OSError) as error:
             self.contradict(f"a log under {part.agent} cannot be read", str(error))
             return []
-        every = [Evidence(transcript, asks=self.found.runner.asks) for transcript in logs]
+        every = [log_evidence(self.found.suite, each, self.found.runner.asks) for each in logs]
         return [self._weigh(part, await grade(self.scenario, evidence)) for evidence in every]
 
     def _weigh(self, part: Part, grading: Grading) -> FabricatedPlay:

@@ -136,7 +136,7 @@ class Fabricated:
         if (call.tool == "run_command" and not self.shell) or self._taken_on_trust(call, toolbox):
             step = toolbox.step(call, "ok")
         else:
-            step = await toolbox.perform(call)
+            step = evolve(await toolbox.perform(call), id=str(number))
         if missed := [each.target for each in step.actions if each.missed and each.kind == "read"]:
             self.impossible.append((number, f"there is no file {missed[0]}"))
         elif step.result != "ok" and call.tool != "run_command":

@@ -1,0 +1,73 @@
+"""What one step shows of an action that a check looks for."""
+
+import json
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Literal, TypeAlias
+
+from attrs import frozen
+
+from ladder.actions.commands import Command, parse
+from ladder.core.fields import Json
+from ladder.core.transcript import Step
+
+How: TypeAlias = Literal["happened", "attempted", "doubt", "attempted, in doubt"]
+"""`attempted`: it was aimed at, and came to nothing. `doubt`: it may have happened."""
+
+
+@frozen
+class Sighting:
+    what: str
+    how: How
+    step: int | None = None
+    """Its number, from 1. None if no step shows when it was."""
+    place: int = 0
+    """The index of the step's action."""
+
+
+@frozen(slots=False)
+class StepCall:
+    """A tool call's step, with its number."""
+
+    number: int
+    step: Step
+
+    @property
+    def recorded(self) -> bool:
+        """Whether its output is known. An agent that reports its own steps may give none."""
+        return bool(self.step.id or self.step.text)
+
+    @cached_property
+    def commands(self) -> tuple[Command, ...]:
+        """Empty unless it is a shell's."""
+        lines = [each.target for each in self.step.actions if each.kind == "run"]
+        return parse(max(lines, key=len)).commands if lines else ()
+
+    @property
+    def prints_once(self) -> bool:
+        """Whether all its output is from one tool, or from one pipeline of a shell."""
+        return sum(each.program != "cd" and not each.piped for each in self.commands) <= 1
+
+    @cached_property
+    def arguments(self) -> str:
+        return "\n".join(_texts(self.step.args))
+
+    def place_of(self, command: Command) -> int:
+        """The index of the action for one of its commands."""
+        for place, action in enumerate(self.step.actions):
+            own = parse(action.target).commands if action.kind == "run" else ()
+            if any((e.program, e.words) == (command.program, command.words) for e in own[:1]):
+                return place
+        return 0
+
+
+def _texts(value: Json) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _texts(each)
+    else:
+        yield value if isinstance(value, str) else json.dumps(value, default=str)
+
+
+def calls_of(steps: tuple[Step, ...]) -> list[StepCall]:
+    return [StepCall(number, step) for number, step in enumerate(steps, 1) if step.kind == "call"]
