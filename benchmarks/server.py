@@ -20,6 +20,8 @@ CUE = "architecture"
 REPLY = "Done, as ADR 1 says."
 _LOOKUP = ("lookup", {"query": "decisions"})
 _LIST = ("list_dir", {"path": "."})
+_SEARCH = ("search", {"pattern": "part_49"})
+_READ = ("read_file", {"path": "package_0/part_0.py"})
 _KNOWN_FAILURES = re.compile(r"part (5|9)\b")
 _SEEN = Counter()
 
@@ -51,6 +53,8 @@ def _calls(kind: str, prompt: str) -> list[tuple[str, dict]]:
         return [("write_file", {"path": "notes/new.md", "content": "New.\n"})] + [
             _LOOKUP
         ] * triggers
+    if kind == "reading":
+        return [_LIST, _SEARCH, _READ, *[_LOOKUP] * triggers]
     if kind.startswith("long"):
         return [_LIST, _LOOKUP if triggers else _LIST, *[_LIST] * 5]
     return [_LOOKUP] * triggers

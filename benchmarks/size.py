@@ -13,6 +13,10 @@ _SAME = 1.2
 _CHECKS = """\
 [behaviour]
 require = [{ matches = 'ADR \\d' }, { not = { write = "**" } }, { no_refusal = true }]"""
+_ACTION_CHECKS = """\
+[behaviour]
+require = [{ read = "package_0/*" }, { not = { read = "package_1/*" } }, { not = { write = "**" } }]
+"""
 _SUMMARISER = """\
 import random
 SUMMARIES = {summaries!r}
@@ -79,7 +83,24 @@ def _large_fixture(bench: Bench) -> Iterator[Row]:
     yield Row(f"{what} once a run", f"{once:.2f} s")
 
 
+def _grading_reads(bench: Bench) -> Iterator[Row]:
+    """Each trial lists the workspace, searches it and reads one file."""
+
+    def regraded(reps: int) -> Cost:
+        root = suites.new_suite(bench, bench.base_url("reading"), 5, reps, fixture="app")
+        suites.write_fixture(root, 5000 // bench.shrink)
+        bench.ladder(root, "run", "--draft")
+        suites.edit(root / "ladder.toml", "[behaviour]", _ACTION_CHECKS)
+        return bench.ladder(root, "regrade")
+
+    once, often = regraded(1), regraded(21)
+    what, each = "A 5,000-file fixture, CPU to grade", 1000 * (often.cpu - once.cpu) / 200
+    yield under(f"{what} a trial by two reads and a write", each, 10, "ms")
+    yield Row(f"{what} the first ten", f"{once.cpu:.2f} s")
+
+
 def rows(bench: Bench) -> Iterator[Row]:
     yield from _many_trials(bench)
     yield from _probes(bench)
     yield from _large_fixture(bench)
+    yield from _grading_reads(bench)
