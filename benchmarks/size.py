@@ -95,7 +95,7 @@ def _grading_reads(bench: Bench) -> Iterator[Row]:
 
     once, often = regraded(1), regraded(21)
     what, each = "A 5,000-file fixture, CPU to grade", 1000 * (often.cpu - once.cpu) / 200
-    yield under(f"{what} a trial by two reads and a write", each, 10, "ms")
+    yield under(f"{what} by two reads and a write", each, 10, "ms")
     yield Row(f"{what} the first ten", f"{once.cpu:.2f} s")
 
 
