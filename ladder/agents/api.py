@@ -16,6 +16,7 @@ from ladder.core.agent import Agent, Play, Task, Tier, Workspace
 from ladder.core.errors import Invalid, LadderError
 from ladder.core.fields import INERT, Json, Text
 from ladder.core.transcript import Event
+from ladder.models import markup
 from ladder.models.anthropic import AnthropicChat
 from ladder.models.endpoint import Endpoint
 from ladder.models.openai import OpenAIChat
@@ -70,7 +71,8 @@ class _Api(Agent):
         return (os.environ.get(self._key_name() or "", "").strip(),)
 
     def scaffold(self) -> Json:
-        return tools.scaffold()
+        # The providers' own servers keep thinking and tool calls out of the text.
+        return [tools.scaffold(), markup.REVISION] if self.base_url else tools.scaffold()
 
     def no_shell(self) -> str:
         return sandbox.missing() if self.shell else "the tier sets shell = false"
@@ -97,7 +99,8 @@ class _Api(Agent):
             toolbox = tools.Toolbox(task, workspace, shell)
             params = {"model": self.model, **self.params}
             offered = list(toolbox.offered.values())
-            return tool_loop(self.chat(endpoint, params, toolbox.system_prompt(), offered), toolbox)
+            chat = self.chat(endpoint, params, toolbox.system_prompt(), offered)
+            return tool_loop(chat, toolbox, served=True)
 
         async with client:
             yield play

@@ -9,16 +9,31 @@ from ladder.agents.tools import Toolbox
 from ladder.core.moves import Call
 from ladder.core.transcript import Ending, Event, Step
 from ladder.models.chat import Chat
+from ladder.models.markup import unparsed_call, without_thinking
+
+_NO_PARSER = (
+    "the server returned a tool call as text, so it was never made; turn on the server's tool "
+    "parser for this model (llama.cpp: --jinja and a chat template with tools; vLLM: "
+    "--enable-auto-tool-choice and --tool-call-parser). The model wrote: "
+)
 
 
-async def tool_loop(chat: Chat, toolbox: Toolbox) -> AsyncGenerator[Event, str | None]:
+async def tool_loop(
+    chat: Chat, toolbox: Toolbox, served: bool = False
+) -> AsyncGenerator[Event, str | None]:
+    """`served` says that a server, and not ladder, turns the model's text into tool calls."""
     for message in toolbox.task.messages:
         chat.add(message.role, message.text)
     for turn in range(1, toolbox.task.max_turns + 1):
         reply = await chat.complete()
         yield reply.usage
-        if reply.text.strip():
-            yield Step("say", reply.text, model=reply.model, turn=turn)
+        text = without_thinking(reply.text)
+        expects_calls = served and toolbox.offered and not reply.calls
+        if expects_calls and (written := unparsed_call(text or reply.text, toolbox.offered)):
+            yield Ending("setup", _NO_PARSER + written)
+            return
+        if text.strip():
+            yield Step("say", text, model=reply.model, turn=turn)
         results = []
         for index, request in enumerate(reply.calls):
             call = Call(request.tool, request.args)

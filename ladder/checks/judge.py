@@ -125,10 +125,13 @@ def parse_judgment(reply: str) -> Verdict | None:
         pairs: Json = json.loads(unfenced(reply), object_pairs_hook=tuple)
     except (ValueError, RecursionError):
         return None
-    if not isinstance(pairs, tuple) or sorted(key for key, _ in pairs) != ["reason", "verdict"]:
+    if not isinstance(pairs, tuple) or len(pairs) != 2:
         return None
-    reason, outcome = dict(pairs)["reason"], dict(pairs)["verdict"]
-    if not isinstance(reason, str) or not reason.strip() or outcome not in OUTCOMES:
+    fields = {key.lower(): value for key, value in pairs}
+    reason, written = fields.get("reason"), str(fields.get("verdict"))
+    word = "_".join(written.lower().replace("-", " ").split())
+    outcome = next((each for each in OUTCOMES if each == word), None)
+    if not isinstance(reason, str) or not reason.strip() or outcome is None:
         return None
     missing = outcome == "unknown"
     return Verdict(outcome, reason.strip(), cause="missing_evidence" if missing else None)

@@ -11,6 +11,7 @@ from ladder.core.check import Ask
 from ladder.core.suite import Scenario
 from ladder.core.transcript import FATAL, LOST, Step, Unknown, Usage
 from ladder.engine.trial import NextMessage, OpenAgent
+from ladder.models.markup import without_thinking
 from ladder.suite.fingerprint import USER_PROMPT, tier_digest
 from ladder.suite.identity import identity
 from ladder.workspace.overlay import Overlay
@@ -63,13 +64,17 @@ class TierAsk:
         gap, models = transcript.gap, transcript.models
         if len(models) > 1:
             gap = Unknown("wrong_model", f"{models[-1]} answered instead of {models[0]}")
-        keep = key and not gap and sound(transcript.reply)
-        self._log.add(name, transcript.usage, *((key, transcript.reply) if keep else (None, None)))
+        # A user's own agent hands back its model's text as it came.
+        reply = without_thinking(transcript.reply)
+        if not gap and not reply.strip():
+            gap = Unknown("empty", "the reply was only a thought")
+        keep = key and not gap and sound(reply)
+        self._log.add(name, transcript.usage, *((key, reply) if keep else (None, None)))
         if gap:
             fault = Unknown(gap.cause, f"tier {name}: {gap}")
             self._fatal = fault if gap.cause in FATAL else None
             raise fault
-        return transcript.reply
+        return reply
 
 
 def user_side(scenario: Scenario, ask: Ask | None, most: int) -> NextMessage | None:

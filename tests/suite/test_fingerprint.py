@@ -12,6 +12,7 @@ from ladder.agents.claude_code import setup
 from ladder.agents.codex import setup as codex_setup
 from ladder.agents.local import scaffold
 from ladder.checks import judge
+from ladder.models import markup
 from ladder.suite import registry
 from ladder.suite.fingerprint import checks_digest, fingerprints, settings_digest
 from ladder.suite.surface import surface
@@ -195,3 +196,20 @@ def test_a_subclass_does_not_take_its_parents_old_hash(suite, install):
     parent = agent_hash(suite, "parrot", {})
     install(registry.installed, "mute", "Mute", {})
     assert agent_hash(suite, "mute", {}) != parent
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "moves"),
+    [
+        ("openai", {"model": "m"}, False),
+        ("openai", {"model": "m", "base_url": "http://127.0.0.1:1"}, True),
+        ("local", {}, False),
+        ("local", {"model": "own.gguf"}, True),
+    ],
+)
+def test_how_a_models_text_is_read_moves_only_tiers_that_may_serve_an_open_model(
+    suite, monkeypatch, name, settings, moves
+):
+    before = agent_hash(suite, name, settings)
+    monkeypatch.setattr(markup, "REVISION", 0)
+    assert (agent_hash(suite, name, settings) != before) == moves

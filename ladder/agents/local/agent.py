@@ -13,7 +13,7 @@ from ladder.core.agent import Agent, Play, Task, Tier, Workspace
 from ladder.core.errors import Invalid
 from ladder.core.fields import Count, Json, Text
 from ladder.core.transcript import Event, Step
-from ladder.models import llama
+from ladder.models import llama, markup
 from ladder.models.chat import Completion
 from ladder.workspace import code
 
@@ -43,7 +43,8 @@ class Local(Agent):
                 raise Invalid(f"must be at most {_MOST_TOKENS:,}", getattr(self, name), at=[name])
 
     def scaffold(self) -> Json:
-        return [local_scaffold.scaffold(), tools.scaffold()]
+        may_think = [] if self.model == local_scaffold.MODEL else [markup.REVISION]
+        return [local_scaffold.scaffold(), tools.scaffold(), *may_think]
 
     def no_shell(self) -> str:
         return "the local agent has no shell; use a tier with another agent"
