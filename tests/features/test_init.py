@@ -8,7 +8,7 @@ from ladder.features.init.editor_schemas import editor_schemas
 from ladder.files import yaml
 from ladder.suite.load import load
 from tests.support.evals import files_in, saved, scenarios_from, skill_in, trigger_set
-from tests.support.server import call, say
+from tests.support.server import call, in_turn, say
 from tests.support.suites import ladder
 
 REPOSITORY = Path(__file__).parents[2]
@@ -59,7 +59,7 @@ def test_a_skill_reaches_a_result_wherever_its_suite_is(tmp_path, server, where)
     suite = load(where)
     assert (suite.trigger.name, suite.within, type(suite.tier().agent).__name__) == (
         "pdf",
-        3,
+        None,
         "ClaudeCode",
     )
     assert not any(b"poem" in file.data for file in suite.wording.files.values())
@@ -78,6 +78,12 @@ def test_a_skill_with_no_trigger_set_runs_on_a_stand_in_until_an_import(tmp_path
     assert run_on(server, tmp_path).status == "pass"
     ladder("import", saved(tmp_path / "set.json", TRIGGERS), "--level", 1)
     assert len(load().scenarios()) == 4
+
+
+def test_a_skill_that_fires_late_on_a_negative_fails_it(tmp_path, server):
+    ladder("init", "--skill", skill_in(tmp_path / "pdf"))
+    server.script = in_turn(*[call("list_dir")] * 3, call("use_skill", name="pdf"), say("Done."))
+    assert run_on(server, tmp_path).scenarios["starter/negative"]["failure"] == "over-trigger"
 
 
 def test_a_stand_in_that_was_edited_is_kept(tmp_path):
