@@ -102,9 +102,9 @@ def _parse(root: Path, files: Tree, wording: Wording | str | None) -> Suite:
             source.note("has the name of another criterion; keep one")
         criterion = criteria[PurePosixPath(path).stem] = read_criterion(source, files[path])
         for key in ("applies_when", "check") if criterion else ():
-            context.check_tiers(source, getattr(criterion, key), key)
+            context.validate(source, getattr(criterion, key), key)
     always = distinct(context.require(toml, behaviour.require if behaviour else (), "behaviour"))
-    context.check_tiers(toml, behaviour.trigger if behaviour else None, "behaviour", "trigger")
+    context.validate(toml, behaviour.trigger if behaviour else None, "behaviour", "trigger")
     pairs = tuple(_pairs(files, context, always, mistakes))
     if not isinstance(wording, Wording):
         wording = read_wording(root, config.wording, wording, mistakes)

@@ -13,7 +13,7 @@ from ladder.core.errors import Invalid
 from ladder.core.files import File, Tree
 from ladder.core.suite import SIDES, Criterion, Example, Folder, Pair, Scenario, Side
 from ladder.core.text import nearest
-from ladder.suite import schema
+from ladder.suite import arguments, schema
 from ladder.suite.config import Config, mock_tool
 from ladder.suite.registry import registered
 from ladder.suite.source import Source
@@ -49,7 +49,7 @@ class PairContext:
         for index, each in enumerate(written):
             with source.noting(*at, "require", index):
                 if each.check:
-                    self.check_tiers(source, each.check, *at, "require", index)
+                    self.validate(source, each.check, *at, "require", index)
                     yield Criterion(each.name, each.check)
                 elif each.name in self.criteria:
                     yield from filter(None, [self.criteria[each.name]])
@@ -59,10 +59,13 @@ class PairContext:
                     remedy = nearest(each.name, self.criteria)
                     raise Invalid(f"no such criterion in scenarios/criteria; {remedy}", each.name)
 
-    def check_tiers(self, source: Source, check: Check | None, *at: str | int) -> None:
+    def validate(self, source: Source, check: Check | None, *at: str | int) -> None:
         for tier in (tier for each in (check.walk() if check else ()) for tier in each.tiers()):
             if self.config.readable and tier not in self.config.tiers:
                 source.note(f"no such tier; {nearest(tier, self.config.tiers)}", *at, found=tier)
+        if check and self.config.readable:
+            with source.noting(*at):
+                arguments.check_operators(check, filter(None, self.config.tools.values()))
 
 
 def distinct(criteria: Iterable[Criterion]) -> tuple[Criterion, ...]:
@@ -96,7 +99,7 @@ class PairReader:
                 "fixture",
                 found=written.fixture,
             )
-        self.context.check_tiers(source, written.trigger, "trigger")
+        self.context.validate(source, written.trigger, "trigger")
         trigger = written.trigger or (config.behaviour.trigger if config.behaviour else None)
         sides = [side for side in SIDES if getattr(written, side)]
         if not sides:
@@ -136,7 +139,7 @@ class PairReader:
         if (own.user or pair.user) and config.readable and not config.user:
             source.note('needs a tier to play it: add [user] with tier = "NAME"', side, "user")
         fixture = self.context.fixtures.get(pair.fixture or "", {})
-        return Scenario(
+        scenario = Scenario(
             pair=name,
             side=side,
             level=level,
@@ -160,6 +163,9 @@ class PairReader:
                 *(Example("fail", each.moves, each.log) for each in own.must_fail),
             ),
         )
+        with source.noting(side):
+            arguments.check_names(scenario.checks(), scenario.tools)
+        return scenario
 
     def _files(self, written: Mapping[str, str], fixture: Tree, *at: str) -> dict[str, File]:
         files = {}

@@ -1,0 +1,70 @@
+"""The `args` of a `tool` check that no call would match. Under `not`, such a check always passes.
+
+`args` are compared for equality, so `{amount: {gt: 200}}` asks for an amount that is a mapping.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+
+from ladder.checks.actions import ToolCheck
+from ladder.core.agent import MockTool
+from ladder.core.check import Check
+from ladder.core.errors import Invalid
+from ladder.core.fields import Json
+from ladder.core.text import nearest
+
+_OPERATOR = re.compile(
+    r"\$\w+|[<>=!~]+|[gl]t?e|[gl]t|[gl]eq|n?eq|ne|n?in|not|(not)?(equals?|contains?|in|like)|"
+    r"(greater|less|more|fewer)(than)?(orequal(to)?)?|above|below|over|under|at(least|most)|"
+    r"(exclusive)?(min|max)(imum)?|between|range|(one|any|all)of|any|includes?|exists|"
+    r"(starts|ends)with|match(es)?|regexp?|pattern|glob"
+)
+_COMPARISON = re.compile(r"\s*([<>]=?|!=)\s*-?[\d.]+\s*")
+_SCALARS = ("string", "number", "integer", "boolean")
+_NO_OPERATORS = (
+    "`args` are compared for equality and take no operator, so no call would match; use a "
+    "`python` check, or if the tool takes this very value, give its type in [tools]"
+)
+
+
+def _field(schema: Json, key: str) -> Json:
+    return schema.get(key) if isinstance(schema, Mapping) else None
+
+
+def _with_schemas(
+    checks: Iterable[Check], tools: Iterable[MockTool]
+) -> Iterator[tuple[Mapping[str, Json], Json]]:
+    schemas = {tool.name: tool.parameters for tool in tools}
+    return ((c.args, schemas.get(c.name)) for c in checks if isinstance(c, ToolCheck))
+
+
+def _operators(args: Mapping[str, Json], schema: Json) -> Iterator[Invalid]:
+    for name, value in args.items():
+        own = _field(_field(schema, "properties"), name)
+        kind = _field(own, "type")
+        if isinstance(value, Mapping):
+            words = [re.sub(r"[ _-]", "", str(key).lower()) for key in value]
+            if kind in _SCALARS or (not own and words and all(map(_OPERATOR.fullmatch, words))):
+                yield Invalid(_NO_OPERATORS, f"{name}: {value}")
+            elif not own or _field(own, "properties"):
+                yield from _operators(value, own)
+        elif isinstance(value, str) and kind != "string" and _COMPARISON.fullmatch(value):
+            yield Invalid(_NO_OPERATORS, f"{name}: {value}")
+
+
+def check_operators(check: Check, tools: Iterable[MockTool]) -> None:
+    """Raise `Invalid` for a comparison, unless the tool is declared to take such a value."""
+    for args, schema in _with_schemas(check.walk(), tools):
+        for mistake in _operators(args, schema):
+            raise mistake
+
+
+def check_names(checks: Iterable[Check], tools: Iterable[MockTool]) -> None:
+    """Raise `Invalid` for an argument that is not among those that a mock tool declares."""
+    for args, schema in _with_schemas(checks, tools):
+        known = _field(schema, "properties")
+        if not known or _field(schema, "additionalProperties"):
+            continue
+        for name in (name for name in args if name not in known):
+            problem = "a `tool` check names an argument that the tool does not take"
+            raise Invalid(problem, f"{name}; {nearest(name, known)}")
