@@ -12,7 +12,7 @@ from attrs import Factory, field, frozen
 
 from ladder.agents import tools
 from ladder.agents.loop import tool_loop
-from ladder.core.agent import Agent, Play, Task, Tier, Workspace
+from ladder.core.agent import Agent, Play, Task, Tier, Wording, Workspace
 from ladder.core.errors import Invalid, LadderError
 from ladder.core.fields import INERT, Json, Text
 from ladder.core.transcript import Event
@@ -73,6 +73,9 @@ class _Api(Agent):
     def scaffold(self) -> Json:
         # The providers' own servers keep thinking and tool calls out of the text.
         return [tools.scaffold(), markup.REVISION] if self.base_url else tools.scaffold()
+
+    def listing(self, wording: Wording) -> Json:
+        return tools.listing(wording)
 
     def no_shell(self) -> str:
         return sandbox.missing() if self.shell else "the tier sets shell = false"

@@ -9,7 +9,7 @@ from attrs import evolve, frozen
 from ladder.actions.calls import CallContext, actions_of
 from ladder.checks import patterns
 from ladder.core import limits
-from ladder.core.agent import MockTool, Task, Workspace
+from ladder.core.agent import MockTool, Skill, Task, Wording, Workspace, invokes
 from ladder.core.fields import Json
 from ladder.core.moves import Call
 from ladder.core.text import decode
@@ -58,11 +58,16 @@ class Toolbox:
         shell = [SHELL_TOOL] if self.shell else []
         return {tool.name: tool for tool in (*FILE_TOOLS, *skills, *shell, *self.task.tools)}
 
+    @property
+    def skills(self) -> list[Skill]:
+        """Those that the model is told of."""
+        task = self.task
+        return [s for s in task.wording.skills if not s.manual or invokes(task.prompt, s.name)]
+
     def system_prompt(self) -> str:
         """The wording and nothing else, so that no text of ours can move the behaviour."""
-        wording = self.task.wording
-        listing = "".join(f"\n- {skill.name}: {skill.description}" for skill in wording.skills)
-        parts = (wording.instructions, listing and SKILLS_HEADING + listing)
+        entries = "".join(f"\n- {_entry(skill)}" for skill in self.skills)
+        parts = (self.task.wording.instructions, entries and SKILLS_HEADING + entries)
         return "\n\n".join(part for part in parts if part.strip())
 
     def step(self, call: Call, result: Result, text: str = "") -> Step:
@@ -178,6 +183,16 @@ class Toolbox:
                 return found.text
             raise _Mistaken(f"the skill {name} has no file {file}")
         raise _Mistaken(f"there is no skill named {name}")
+
+
+def _entry(skill: Skill) -> str:
+    when = f" - {skill.when_to_use}" if skill.when_to_use else ""
+    return f"{skill.name}: {skill.description}{when}"
+
+
+def listing(wording: Wording) -> Json:
+    """The entries that are not just a name and a description, or that may be left out."""
+    return [[_entry(s), s.manual] for s in wording.skills if s.when_to_use or s.manual]
 
 
 def clipped(text: str) -> str:

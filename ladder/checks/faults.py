@@ -6,8 +6,10 @@ from collections.abc import Iterator, Mapping
 from attrs import frozen
 
 from ladder.checks import patterns
-from ladder.checks.actions import RunCheck
-from ladder.checks.combinators import All, AnyOf, Not
+from ladder.checks.actions import RunCheck, SkillCheck
+from ladder.checks.combinators import All, AnyOf, Before, Not
+from ladder.checks.command import CommandCheck
+from ladder.checks.effects import FileMatches
 from ladder.checks.values import Matches, Schema
 from ladder.core.agent import Workspace
 from ladder.core.check import Check
@@ -44,7 +46,9 @@ def _value(check: Check, leaves: Mapping[str, bool]) -> bool:
     return leaves[repr(check)]
 
 
-def _fixed(leaf: Check, wanted: bool, workspace: Workspace | None) -> tuple[bool, str] | None:
+def _fixed(
+    leaf: Check, wanted: bool, workspace: Workspace | None, barred: Mapping[str, str]
+) -> tuple[bool, str] | None:
     """The one answer that a check can give, and why; None if it can give either."""
     if isinstance(leaf, Matches) and leaf.of == "reply":
         excludes = any(sign in leaf.pattern for sign in _EXCLUDING)
@@ -52,6 +56,11 @@ def _fixed(leaf: Check, wanted: bool, workspace: Workspace | None) -> tuple[bool
             return True, "its pattern matches any reply"
     if isinstance(leaf, Schema) and not leaf.schema and leaf.of != "reply":
         return True, "its schema is empty"
+    if wanted and isinstance(leaf, SkillCheck) and leaf.name in barred:
+        return False, barred[leaf.name]
+    first = constant(leaf.checks[0], None, barred) if wanted and isinstance(leaf, Before) else None
+    if first and first.what == "cannot pass":
+        return False, first.why
     if workspace and wanted and not isinstance(leaf, RunCheck):
         try:
             leaf.example(workspace)
@@ -60,10 +69,13 @@ def _fixed(leaf: Check, wanted: bool, workspace: Workspace | None) -> tuple[bool
     return None
 
 
-def constant(check: Check, workspace: Workspace | None) -> Fault | None:
-    """Why a check cannot pass or cannot fail, if its form or the workspace shows that."""
-    fixed = {repr(leaf): _fixed(leaf, wanted, workspace) for leaf, wanted in _leaves(check)}
-    if len(fixed) > _MOST_LEAVES:
+def constant(check: Check, workspace: Workspace | None, barred: Mapping[str, str]) -> Fault | None:
+    """Why a check cannot pass or cannot fail, if its form or the workspace shows that.
+
+    `barred` names the skills that the agent could not use, each with the reason.
+    """
+    fixed = {repr(leaf): _fixed(leaf, wanted, workspace, barred) for leaf, wanted in _leaves(check)}
+    if list(fixed.values()).count(None) > _MOST_LEAVES:
         return None
     choices = [(known[0],) if known else (True, False) for known in fixed.values()]
     answers = {
@@ -73,6 +85,13 @@ def constant(check: Check, workspace: Workspace | None) -> Fault | None:
         return None
     why = next((known[1] for known in fixed.values() if known), "its parts contradict each other")
     return Fault("cannot fail" if answers.pop() else "cannot pass", why)
+
+
+def asks_for_a_state(check: Check) -> bool:
+    """Whether it wants something of the workspace that could be true before the agent starts."""
+    return any(
+        want and isinstance(leaf, FileMatches | CommandCheck) for leaf, want in _leaves(check)
+    )
 
 
 def echo(check: Check, wording: str) -> Fault | None:

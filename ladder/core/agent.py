@@ -1,5 +1,6 @@
 """The agent extension point, and what an agent is given."""
 
+import re
 from collections.abc import AsyncGenerator, Callable, Collection, Mapping
 from contextlib import AbstractAsyncContextManager
 from functools import cached_property
@@ -58,6 +59,14 @@ class Skill:
     files: Tree
     """Its folder, SKILL.md included."""
     plugin: str | None = None
+    when_to_use: str = ""
+    manual: bool = False
+    """It has `disable-model-invocation`: only a user can invoke it."""
+
+
+def invokes(prompt: str, skill: str) -> bool:
+    """Whether a user's words invoke a skill by name: `/NAME` to start a line, or `$NAME`."""
+    return bool(re.search(rf"(?m)(^\s*/|\$)([\w.-]+:)?{re.escape(skill)}(?![\w/-])", prompt))
 
 
 @frozen
@@ -134,6 +143,10 @@ class Agent(Extension):
     def secrets(self) -> tuple[str, ...]:
         """Values, such as its key, that must never be stored or printed."""
         return ()
+
+    def listing(self, wording: Wording) -> Json:
+        """How it shows this wording to a model, where the wording's own hash does not say."""
+        return ""
 
     def no_shell(self) -> str:
         """Why the agent cannot run commands, with the remedy. Empty if it can."""

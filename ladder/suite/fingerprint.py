@@ -41,6 +41,8 @@ def tier_digest(tier: Tier) -> str:
 
 def wording_digest(suite: Suite, tier: Tier) -> str:
     """The wording, and with it the source of a `python` or `command` agent."""
+    if listing := tier.agent.listing(suite.wording):
+        return _short(suite.wording.digest, tier.source, listing)
     if tier.source:
         return _short(suite.wording.digest, tier.source)
     return suite.wording.digest[:_SHORT]

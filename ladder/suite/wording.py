@@ -26,7 +26,9 @@ from ladder.workspace import disk
 _INSTRUCTIONS = ("instructions.md", "claude.md", "agents.md")
 _SUITE_PARTS = layout.ALL - {layout.PRIVATE} | {".gitignore", ".gitattributes", ".ignore"}
 _IMPORT = re.compile(rb"```.*?```|`[^`\n]*`|(?<![!-~])@([^\s`]*[^\s`.,;:)])", re.DOTALL)
-_LOOSE_LINE = re.compile(r"^(description|argument-hint): +([^\s'\"|>\[{].*: .*)$", re.MULTILINE)
+_LOOSE_LINE = re.compile(
+    r"^(description|when_to_use|argument-hint): +([^\s'\"|>\[{].*: .*)$", re.MULTILINE
+)
 
 
 def read_wording(
@@ -191,4 +193,7 @@ def _skill(source: Source, files: Tree, plugin: str | None) -> Skill | None:
     name = PurePosixPath(source.path).parent.name
     if isinstance(head.get("name"), str) and re.fullmatch(r"\w[\w.-]*", head["name"]):
         name = str(head["name"])
-    return Skill(name, description.strip(), body, files, plugin)
+    when = head["when_to_use"] if isinstance(head.get("when_to_use"), str) else ""
+    manual = str(head.get("disable-model-invocation")).lower() in ("true", "yes", "on", "1")
+    when = "" if yaml.typed(when) is None else when.strip()
+    return Skill(name, description.strip(), body, files, plugin, when, manual)

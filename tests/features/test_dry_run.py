@@ -134,3 +134,48 @@ def test_a_sound_suite_is_not_refused(suite, behaviour, pair):
     suite.tier("cli", agent="claude-code")
     suite.pair("queue", **pair)
     assert found(suite) == ""
+
+
+MET = {"file": {"path": "main.py", "matches": "hello"}}
+UNMET = {"file": {"path": "main.py", "matches": "goodbye"}}
+
+
+@pytest.mark.parametrize(
+    "require",
+    [
+        [MET],
+        [{"command": "test -f main.py"}],
+        [{"all": [MET, {"command": "true"}]}],
+        [{"any": [UNMET, MET]}],
+        [{"any": [MET, {"judge": {"tier": "main", "rubric": "It is done."}}]}],
+        ["greets", "no_refusal"],
+    ],
+)
+def test_with_no_trigger_a_state_that_the_fixture_meets_is_refused(suite, server, require):
+    suite.write("scenarios/criteria/greets.yaml", {"check": MET})
+    suite.configure(behaviour={"trigger": None, "require": require})
+    assert "queue/positive: an agent that does nothing passes" in found(suite)
+    assert (suite.run().code, server.requests) == (4, [])
+
+
+def test_each_start_is_tried_for_a_state_that_it_already_meets(suite):
+    suite.configure(behaviour={"trigger": None, "require": [UNMET]})
+    suite.pair("ready", files={"main.py": "goodbye"})
+    done = suite.run()
+    assert (done.code, "ready/positive" in done.err, "queue/" in done.err) == (4, True, False)
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        {"require": [UNMET]},
+        {"require": [MET, {"changed": "main.py"}]},
+        {"require": [{"all": [{"command": "true"}, UNMET]}]},
+        {"require": [{"not": {"file": {"path": "secrets.txt"}}}]},
+        {"require": [MET], "positive": None},
+    ],
+)
+def test_a_state_that_guards_other_work_or_a_negative_is_not_refused(suite, pair):
+    suite.configure(behaviour={"trigger": None})
+    suite.pair("queue", **pair)
+    assert found(suite) == ""

@@ -9,7 +9,7 @@ from attrs import evolve, frozen
 from ladder.agents import tools
 from ladder.agents.local import scaffold as local_scaffold
 from ladder.agents.loop import tool_loop
-from ladder.core.agent import Agent, Play, Task, Tier, Workspace
+from ladder.core.agent import Agent, Play, Task, Tier, Wording, Workspace
 from ladder.core.errors import Invalid
 from ladder.core.fields import Count, Json, Text
 from ladder.core.transcript import Event, Step
@@ -45,6 +45,9 @@ class Local(Agent):
     def scaffold(self) -> Json:
         may_think = [] if self.model == local_scaffold.MODEL else [markup.REVISION]
         return [local_scaffold.scaffold(), tools.scaffold(), *may_think]
+
+    def listing(self, wording: Wording) -> Json:
+        return tools.listing(wording)
 
     def no_shell(self) -> str:
         return "the local agent has no shell; use a tier with another agent"

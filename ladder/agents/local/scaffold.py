@@ -147,7 +147,7 @@ class Commands:
 
     def system_prompt(self) -> str:
         task, lines = self._toolbox.task, [_COMMANDS]
-        if task.wording.skills:
+        if self._toolbox.skills:
             lines.append("skill NAME")
         for tool in task.tools:
             shape = dict.fromkeys(tool.parameters.get("properties", ()), "...")
@@ -156,7 +156,7 @@ class Commands:
 
     def examples(self) -> Iterable[Message]:
         task = self._toolbox.task
-        skill = _SKILL_EXAMPLE if task.wording.skills else ()
+        skill = _SKILL_EXAMPLE if self._toolbox.skills else ()
         for said, command in (*skill, *(_TOOL_EXAMPLE if task.tools else ()), *_EXAMPLES):
             yield from (Message("user", said), Message("assistant", command))
 
@@ -176,7 +176,7 @@ class Commands:
                 folders.add(path)
         for folder in folders:
             yield f"list {_spelled(folder)}", Requested("", "list_dir", {"path": folder})
-        for skill in self._toolbox.task.wording.skills:
+        for skill in self._toolbox.skills:
             yield f"skill {_spelled(skill.name)}", Requested("", "use_skill", {"name": skill.name})
 
     def parse(self, line: str, whole: bool) -> Requested | str:

@@ -26,7 +26,9 @@ from ladder.engine.executor import load_code
 from ladder.engine.trial import OpenAgent, TrialRunner
 from ladder.features.arguments import Levels, chosen_levels
 from ladder.features.dry_run.fabricated import Fabricated, Part, as_one_turn, parts, runs_commands
+from ladder.features.dry_run.skills import out_of_reach
 from ladder.store.opened import Where, open_suite
+from ladder.suite.identity import identity
 from ladder.workspace import sandbox
 from ladder.workspace.overlay import Overlay
 
@@ -76,10 +78,15 @@ def dry_run(suite: Where = None, level: Levels = None) -> DryRun:
         return wait_for(rehearse(opened.suite, pairs))
 
 
-async def rehearse(suite: Suite, pairs: Sequence[Pair], thorough: bool = True) -> DryRun:
-    """Unless `thorough`, leave out the plays that can only inform, never contradict."""
+async def rehearse(
+    suite: Suite, pairs: Sequence[Pair], thorough: bool = True, tiers: Sequence[str] = ()
+) -> DryRun:
+    """Unless `thorough`, leave out the plays that can only inform, never contradict.
+
+    Each of `tiers` must be able to use a skill that is asked for. With none, any one tier must.
+    """
     load_code(suite, (c for pair in pairs for each in pair.scenarios for c in each.checks()))
-    found = _Findings(suite, thorough)
+    found = _Findings(suite, thorough, tiers)
     rows = [
         await _Rehearsal(found, pair, scenario).row()
         for pair in sorted(pairs, key=lambda pair: (pair.level, pair.folder == "reserve"))
@@ -106,6 +113,7 @@ def _untried(*checks: Check | None) -> bool:
 class _Findings:
     suite: Suite
     thorough: bool
+    tiers: Sequence[str]
     contradictions: list[str] = Factory(list)
     notices: dict[str, dict[str, None]] = Factory(dict)
     """The scenarios or criteria to which each notice applies."""
@@ -115,6 +123,12 @@ class _Findings:
 
     def notice(self, notice: str, name: str) -> None:
         self.notices.setdefault(notice, {})[name] = None
+
+    def why_barred(self, skill: str, scenario: Scenario) -> str:
+        suite = self.suite
+        tiers = map(suite.tier, self.tiers or suite.tiers)
+        whys = [out_of_reach(skill, scenario, suite.wording, tier) for tier in tiers]
+        return max(whys) if self.tiers else min(whys)
 
     @cached_property
     def secrets(self) -> Secrets:
@@ -128,7 +142,7 @@ class _Findings:
     @cached_property
     def delivered(self) -> str:
         wording = self.suite.wording
-        skills = (f"{skill.description}\n{skill.body}" for skill in wording.skills)
+        skills = (f"{s.description}\n{s.when_to_use}\n{s.body}" for s in wording.skills)
         return "\n".join([wording.instructions, *skills])
 
     @cached_property
@@ -162,7 +176,7 @@ class _Rehearsal:
                 found.notice("Not tried, since `setup:` needs a sandbox", scenario.id)
             elif part.moves is None and part.expected:
                 found.notice(_UNPLAYABLE[part.agent], scenario.id)
-            elif part.moves is not None and (part.expected or found.thorough):
+            elif part.moves is not None and self._worth_playing(part):
                 plays += await self._recorded(part) if part.log else [await self._play(part)]
         outcomes = {play.agent: play.outcome for play in plays}
         if (outcomes.get("compliant"), outcomes.get("always-trigger")) == ("fail", "pass"):
@@ -170,29 +184,56 @@ class _Rehearsal:
             self.contradict(f"{what}, so the checker rewards ignoring the wording")
         return ScenarioPlays(scenario.id, scenario.level, self.sealed, tuple(plays))
 
+    def _worth_playing(self, part: Part) -> bool:
+        scenario, found = self.scenario, self.found
+        if part.expected or found.thorough:
+            return True
+        if not self._states_at_stake(part):
+            return False
+        # A `command` may be slow, so it is run once for all the pairs that start alike.
+        conditional = any(each.applies_when for each in scenario.require)
+        own = identity(scenario.require, scenario.files, scenario.setup, scenario.data)
+        key = (scenario.fixture, own, conditional and scenario.request)
+        seen = key in found.examined
+        found.examined.add(key)
+        return not seen
+
+    def _states_at_stake(self, part: Part) -> list[str]:
+        """With no trigger, the `file` and `command` criteria that should stop an idle positive."""
+        scenario = self.scenario
+        if scenario.trigger or (scenario.side, part.agent) != ("positive", "never-trigger"):
+            return []
+        blocking = (each for each in scenario.require if each.action == "block")
+        return [each.name for each in blocking if faults.asks_for_a_state(each.check)]
+
     def _examine(self) -> None:
         """The faults that show in a check without playing anything. Each is reported once."""
         scenario, found = self.scenario, self.found
         # Steps and `setup:` can make files that the fixture lacks.
         bare = not (scenario.setup or scenario.compliant)
-        checks = [("the trigger", scenario.trigger, bare and scenario.side == "positive")]
+        checks = [("the trigger", scenario.trigger, scenario.side == "positive")]
         blocking = [each for each in scenario.require if each.action == "block"]
-        checks += [(each.name, each.check, bare and not each.applies_when) for each in blocking]
-        for name, check, in_fixture in checks:
-            key = (id(check), in_fixture and (scenario.fixture, tuple(scenario.files)))
+        checks += [(each.name, each.check, not each.applies_when) for each in blocking]
+        skills = {str(each.name) for each in scenario.checks() if isinstance(each, SkillCheck)}
+        whys = {name: why for name in sorted(skills) if (why := found.why_barred(name, scenario))}
+        for name, check, must_pass in checks:
+            in_fixture, barred = bare and must_pass, whys if must_pass else {}
+            key = (id(check), in_fixture and (scenario.fixture, tuple(scenario.files)), *barred)
             if check is None or key in found.examined:
                 continue
             found.examined.add(key)
             name = "a check" if self.sealed else name
             workspace = Overlay(scenario.start()) if in_fixture else None
-            if fault := faults.constant(check, workspace) or faults.echo(check, found.delivered):
+            if fault := faults.constant(check, workspace, barred) or faults.echo(
+                check, found.delivered
+            ):
                 self.contradict(f"{name} {fault.what}", fault.why)
             if _untried(check):
                 found.notice("Not tried, for want of a judge or a sandbox", name)
 
     async def _play(self, part: Part, shell: bool = False) -> FabricatedPlay:
         scenario, found = self.scenario, self.found
-        agent = Fabricated(found.suite, part.moves or (), shell)
+        agent = Fabricated(found.suite, part.moves or (), self._within_reach, shell)
         player = OpenAgent(_TIER, agent.play, found.secrets)
         attempt = await found.runner.play(player, as_one_turn(scenario))
         # A command is really run only if a check, or a later step, may depend on what it does.
@@ -207,6 +248,9 @@ class _Rehearsal:
             self.contradict(f"step {number} of the {part.agent} agent cannot happen", why)
             return FabricatedPlay(part.agent, grading.verdict.outcome, part.expected, True)
         return self._weigh(part, grading)
+
+    def _within_reach(self, skill: str) -> bool:
+        return not all(self.found.why_barred(skill, each) for each in self.pair.scenarios)
 
     def _needs_their_effects(self, agent: Fabricated) -> bool:
         looks = any(
@@ -234,6 +278,16 @@ class _Rehearsal:
             if each.action == "block" and each.verdict.outcome != "unknown":
                 failed = each.verdict.outcome == "fail"
                 has_failed[each.criterion] = has_failed.get(each.criterion) or failed
+        passed = {each.criterion for each in grading.judgments if each.verdict.outcome == "pass"}
+        met = [name for name in self._states_at_stake(part) if name in passed]
+        if met and outcome == "pass":
+            remedy = (
+                "add a check that only the work can pass, such as `changed`; "
+                "or, if doing nothing is right, make this side the negative"
+            )
+            what = "an agent that does nothing passes"
+            self.contradict(what, f"the fixture already meets {listed(met, _MOST_NAMED)}; {remedy}")
+            return FabricatedPlay(part.agent, outcome, "fail", True)
         fine = self._as_expected(part, grading)
         if not fine:
             did = {"pass": "passes", "fail": "fails"}.get(outcome, f"is {outcome}")

@@ -1,6 +1,6 @@
 """Agents that play written steps, through the ordinary trial function. Never offered as a tier."""
 
-from collections.abc import AsyncGenerator, Iterator, Sequence
+from collections.abc import AsyncGenerator, Callable, Iterator, Sequence
 
 from attrs import Factory, define, evolve, frozen
 
@@ -109,6 +109,8 @@ def as_one_turn(scenario: Scenario) -> Scenario:
 class Fabricated:
     suite: Suite
     moves: Sequence[Move]
+    within_reach: Callable[[str], bool]
+    """Whether some tier could use the skill of this name."""
     shell: bool = False
     """Really run its commands. Otherwise they are only recorded."""
     impossible: list[tuple[int, str]] = Factory(list)
@@ -146,13 +148,11 @@ class Fabricated:
 
     def _taken_on_trust(self, call: Call, toolbox: Toolbox) -> bool:
         """A call that we cannot carry out, but that some tier may well make."""
-        tiers = self.suite.tiers.values()
-        own_tools = any(tier.agent.own_tools for tier in tiers)
+        own_tools = any(tier.agent.own_tools for tier in self.suite.tiers.values())
         if call.tool == "use_skill":
-            file = f"/skills/{call.args.get('name')}/SKILL.md"
-            if own_tools and any(path.endswith(file) for path in toolbox.workspace.paths()):
-                return True
-            return not self.suite.wording.skills and any(tier.source for tier in tiers)
+            name, skills = str(call.args.get("name")), self.suite.wording.skills
+            ours = any(name in (each.name, f"{each.plugin}:{each.name}") for each in skills)
+            return not ours and self.within_reach(name)
         if call.tool in BUILT_IN:
             # `tool: search` says that it was called, and not with what.
             return not call.args.keys() >= set(BUILT_IN[call.tool].parameters["required"])

@@ -145,6 +145,6 @@ def _guard(opened: OpenSuite, plan: Plan) -> None:
     # A variant may lack a skill on purpose, so the checker is tried against what ships.
     shipped = suite if suite.variant is None else with_wording(suite, None)
     pairs = [pair for pair in shipped.pairs if pair.level in plan.scenarios]
-    if found := wait_for(rehearse(shipped, pairs, thorough=False)).contradictions:
+    if found := wait_for(rehearse(shipped, pairs, thorough=False, tiers=plan.tiers)).contradictions:
         lines = "".join(f"\n  {line}" for line in capped(found, 10))
         raise Refused(f"the checker fails its dry run:{lines}\nSee `ladder dry-run`.")

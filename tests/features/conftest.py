@@ -1,0 +1,1 @@
+from tests.support.clis import cli  # noqa: F401
