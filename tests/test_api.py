@@ -200,16 +200,18 @@ def test_a_suite_is_started_filled_and_reported_from_python(tmp_path):
 
 def test_a_judge_is_labelled_and_calibrated_from_python(suite, server):
     judged.judged(
-        suite, server, [f"{words} {n}." for words in ("Hello", "Go away") for n in range(5)]
+        suite, server, [f"{words} {n}." for words in ("Hello", "Go away") for n in range(18)]
     )
     suite.run()
 
     def ask(question):
         return ("n", "curt") if "Go away" in "".join(question.evidence.values()) else "pass"
 
-    assert ladder.label(suite.root, "polite", by="a test", by_model=True, ask=ask).labelled == {
-        "fail": 5,
-        "pass": 5,
+    assert ladder.label(
+        suite.root, "polite", by="a test", by_model=True, ask=ask, count=36
+    ).labelled == {
+        "fail": 18,
+        "pass": 18,
     }
     calibrated = ladder.calibrate(suite.root)
     assert (calibrated.challenge.kappa, calibrated.exit_code) == (1, 0)

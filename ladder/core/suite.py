@@ -38,7 +38,7 @@ class Criterion:
     review_by: str = field(default="", metadata=INERT)
     """An ISO date."""
     threshold: float = field(default=0.8, metadata=INERT)
-    """The least kappa against labels at which its judge counts as calibrated."""
+    """Its judge is calibrated when the lower end of its kappa's interval reaches this."""
 
     def checks(self) -> Iterator[Check]:
         for check in (self.applies_when, self.check):

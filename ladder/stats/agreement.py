@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 
 from attrs import Factory, frozen
 
+from ladder.core.kappa import chance_agreement, interval
 from ladder.core.verdict import OUTCOMES, Outcome
 
 
@@ -82,20 +83,12 @@ def measure(cases: Sequence[Rated]) -> Agreement:
 
 
 def _kappa(cases: Sequence[Rated]) -> tuple[float | None, tuple[float, float] | None]:
-    import numpy
-    from statsmodels.stats.inter_rater import cohens_kappa
-
-    cells = Counter((case.label, case.verdict) for case in cases)
-    if len({outcome for cell in cells for outcome in cell}) < 2:
+    labels, verdicts = [case.label for case in cases], [case.verdict for case in cases]
+    if len({*labels, *verdicts}) < 2:
         return None, None
-    with numpy.errstate(all="ignore"):
-        found = cohens_kappa([[cells[label, each] for each in OUTCOMES] for label in OUTCOMES])
-    # Rounded, so that a kappa of exactly the threshold is not under it by a float's last digit.
-    kappa = round(float(found.kappa), 12)
-    # Perfect agreement gives this estimate no width, which would claim certainty.
-    if not found.var_kappa > 1e-12:
-        return kappa, None
-    return kappa, (max(-1.0, float(found.kappa_low)), min(1.0, float(found.kappa_upp)))
+    agreement = sum(case.label == case.verdict for case in cases) / len(cases)
+    chance = chance_agreement(labels, verdicts)
+    return round((agreement - chance) / (1 - chance), 12), interval(agreement, chance, len(cases))
 
 
 def _error_rate(errors: int, cases: int) -> ErrorRate | None:

@@ -11,6 +11,7 @@ from ladder.core import layout
 from ladder.core.check import Check
 from ladder.core.errors import LadderError
 from ladder.core.files import digest
+from ladder.core.kappa import cases_needed, chance_agreement, interval
 from ladder.core.suite import Criterion, Scenario, Suite
 from ladder.core.text import counted, nearest
 from ladder.suite.fingerprint import checks_digest
@@ -132,7 +133,7 @@ class Validation:
 
 def validation(suite: Suite, subject: Subject, labels: Labels) -> Validation:
     assert subject.judge
-    name, threshold = subject.name, subject.criterion.threshold
+    name = subject.name
     identity = checks_digest(suite, [subject.judge])
     own = [each for each in labels.calibrations if each.judge == identity]
     latest = next(reversed(own or labels.calibrations), None)
@@ -145,11 +146,37 @@ def validation(suite: Suite, subject: Subject, labels: Labels) -> Validation:
         moved = "its labels" if own else "its rubric or model"
         problem = f"has a lapsed calibration, since {moved} changed: {again}"
         return Validation(name, "lapsed", problem, latest)
-    if (kappa := latest.kappa or 0.0) < threshold:
-        problem = f"has kappa {kappa:.3f}, under its threshold of {threshold:g}"
-        remedy = f"improve its rubric or model, then {again}"
-        return Validation(name, "under_threshold", f"{problem}: {remedy}", latest)
+    if problem := _under_threshold(subject, labels, latest):
+        return Validation(name, "under_threshold", f"{problem}, then {again}", latest)
     return Validation(name, "calibrated", "", latest)
+
+
+def _under_threshold(subject: Subject, labels: Labels, found: Calibration) -> str:
+    """Why the lower end of kappa's interval misses the threshold, with the remedy, if it does."""
+    threshold, kappa, agreement = (
+        subject.criterion.threshold,
+        found.kappa or 0,
+        found.agreement or 0,
+    )
+    if kappa < threshold:
+        problem = f"has kappa {kappa:.3f}, under its threshold of {threshold:g}"
+        return f"{problem}: improve its rubric or model"
+    # A calibration does not hold the chance agreement. A perfect judge's verdicts are the labels.
+    given = [labels.settled(case.id) for case in subject.challenges(labels)]
+    chance = (agreement - kappa) / (1 - kappa) if kappa < 1 else chance_agreement(given, given)
+    low, _ = interval(agreement, chance, found.cases)
+    if low >= threshold:
+        return ""
+    problem = (
+        f"has kappa {kappa:.3f}, but on {found.cases} cases it could be as low as {low:.3f}, "
+        f"under its threshold of {threshold:g}"
+    )
+    needed = cases_needed(agreement, chance, threshold)
+    if needed is None:
+        return f"{problem}: no number of labels would settle that, so lower the threshold"
+    more = max(needed - found.cases, 1)
+    label = f"`ladder label {subject.name} -n {more}`"
+    return f"{problem}: at this rate it takes about {counted(more, 'more label')}; run {label}"
 
 
 def _shortfall(subject: Subject, labels: Labels) -> str:

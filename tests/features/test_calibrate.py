@@ -32,7 +32,8 @@ def status(suite):
 
 @pytest.fixture
 def ran(suite, server):
-    judged(suite, server, PROMPTS)
+    """Twelve labels show a kappa of at least 0.45, and no more."""
+    judged(suite, server, PROMPTS, threshold=0.4)
     assert suite.run().status == "pass"
     return suite
 
@@ -56,7 +57,12 @@ def test_a_calibration_lapses_and_a_clone_can_make_it_again(ran, server, change)
     label(ran)
     ran.ladder("calibrate", "polite")
     if change == "rubric":
-        criterion(ran, {"judge": {"tier": "judge", "rubric": "It is courteous."}}, version=2)
+        criterion(
+            ran,
+            {"judge": {"tier": "judge", "rubric": "It is courteous."}},
+            version=2,
+            threshold=0.4,
+        )
     else:
         ran.tier("judge", model="judging-2")
     ran.run()
@@ -71,6 +77,7 @@ def test_a_calibration_lapses_and_a_clone_can_make_it_again(ran, server, change)
 
 def test_a_judge_under_its_threshold_holds_the_level_and_its_errors_are_apart(ran):
     label(ran, lambda row: "fail" if "Hello 0" in row["evidence: transcript"] else honest(row))
+    criterion(ran, threshold=0.25)
     assert ran.ladder("calibrate").code == 0
     criterion(ran, threshold=0.9)
     found = ran.ladder("calibrate", "polite", "--json")
@@ -79,6 +86,33 @@ def test_a_judge_under_its_threshold_holds_the_level_and_its_errors_are_apart(ra
     assert [each["reason"] for each in found.json["disagreements"]] == [""]
     ran.ladder("freeze")
     assert "under its threshold" in " ".join(status(ran).out.split())
+
+
+def test_a_threshold_is_met_by_the_lower_end_and_the_labels_asked_for_are_enough(suite, server):
+    judged(suite, server, [f"{words} {n}." for words in ("Hello", "Go away") for n in range(20)])
+    suite.run()
+    label(suite, honest, "-n", 10)
+    found = suite.ladder("calibrate", "--json")
+    assert (found.code, found.json["kappa"]) == (1, 1)
+    assert found.json["kappa_interval"] == pytest.approx([0.445, 1], abs=1e-3)
+    assert "as low as 0.445" in found.json["validation"]["problem"]
+    assert "about 25 more labels" in " ".join(status(suite).out.split())
+    label(suite, honest, "-n", 25)
+    assert (suite.ladder("calibrate").code, status(suite).code) == (0, 0)
+
+
+def test_a_stored_calibration_gives_the_interval_that_was_measured(ran):
+    label(ran, lambda row: "fail" if "Hello 0" in row["evidence: transcript"] else honest(row))
+    criterion(ran)
+    found = ran.ladder("calibrate", "--json").json
+    assert found["kappa"] > 0.8
+    assert f"as low as {found['kappa_interval'][0]:.3f}" in found["validation"]["problem"]
+
+
+def test_a_threshold_that_no_sample_could_show_says_so(ran):
+    label(ran)
+    criterion(ran, threshold=1)
+    assert "lower the threshold" in ran.ladder("calibrate", "--json").json["validation"]["problem"]
 
 
 def test_development_cases_and_one_sided_labels_calibrate_nothing(ran):
@@ -184,11 +218,11 @@ def test_an_import_is_all_or_nothing_and_may_be_repeated(ran):
 def test_a_trigger_is_calibrated_by_that_name_and_an_inline_judge_is_told_to_move(suite, server):
     judged(suite, server, [])
     suite.configure(behaviour={"trigger": JUDGE, "require": None})
-    for n in range(5):
+    for n in range(18):
         suite.pair(f"p{n}", positive={"prompt": f"Hello {n}"}, negative={"prompt": f"Go away {n}"})
     suite.run()
     assert "ladder label trigger" in " ".join(status(suite).out.split())
-    label(suite, name="trigger")
+    label(suite, honest, "-n", 36, name="trigger")
     suite.ladder("calibrate", "trigger")
     assert status(suite).code == 0
     suite.configure(behaviour={"trigger": {"matches": "Hello"}, "require": [JUDGE]})
