@@ -113,6 +113,27 @@ def test_a_level_at_its_ceiling_points_to_the_next(suite):
     assert doctor(suite).json["pass_at_k"] is None
 
 
+def test_a_level_that_fails_at_its_ceiling_is_not_retired(suite, server):
+    for number in range(19):
+        suite.pair(f"p{number}")
+    server.script = lambda request: (never if "queue" in request.prompt else good)(request)
+    assert suite.run().status == "fail"
+    found = finding(doctor(suite), "room_to_move")
+    assert (found["status"], found["remedy"].split()[0]) == ("WARN", "Mend")
+
+
+def test_a_level_is_retired_only_while_it_is_clear(suite):
+    def retired():
+        return "Retire" in finding(doctor(suite), "room_to_move")["remedy"]
+
+    suite.run()
+    assert not retired()
+    suite.run()
+    assert retired()
+    suite.write("wording/instructions.md", "Other words.")
+    assert not retired()
+
+
 def test_a_flaky_scenario_is_a_canary_and_makes_the_pass_doubtful(suite, server):
     suite.pair("cache")
     turns = {name: itertools.cycle([good, good, never]) for name in ("cache", "queue")}

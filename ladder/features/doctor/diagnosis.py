@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 import pandas as pd
 from attrs import Factory, evolve, frozen
 
+from ladder.core.results import LadderStatus
 from ladder.features.doctor import graders, health, reps
 from ladder.features.doctor.contamination import in_training
 from ladder.features.findings import Finding, LevelName, in_order
@@ -68,6 +69,8 @@ class SuiteFacts:
     """By level, the criteria that have a judge. None is a judged trigger."""
     failed_before: Collection[tuple[LevelName, str]] = ()
     """Each level and criterion that failed in any stored run."""
+    statuses: Mapping[tuple[str, LevelName], LadderStatus] = Factory(dict)
+    """By tier and level."""
 
 
 def diagnose(
@@ -153,7 +156,8 @@ def _findings(reading: LevelReading, rows: pd.DataFrame, facts: SuiteFacts) -> I
     yield graders.grading(rows)
     yield graders.cheap_features(rows, judged)
     yield graders.judge_model(rows)
-    yield health.room_to_move(reading.rates, level, facts.levels)
+    status = health.standing(rows, facts.statuses.get((rows["tier"].iloc[0], level)))
+    yield health.room_to_move(reading.rates, level, facts.levels, status)
     yield health.headroom(reading.pass_at_k, reading.pass_all_k)
     yield health.criteria_fail(rows, {name for at, name in facts.failed_before if at == level})
     yield health.self_noise(rows)

@@ -66,7 +66,13 @@ def diagnose_suite(
     if run is not None and not chosen:
         raise LadderError(f"run {run} has none of those levels and tiers; leave them out")
     judged = {level: results.judged_criteria(suite, level) for level in levels}
-    facts = SuiteFacts(list(suite.levels), judged, failed_criteria(store))
+    statuses = opened.statuses().items()
+    facts = SuiteFacts(
+        list(suite.levels),
+        judged,
+        failed_criteria(store),
+        {at: each.streak.status for at, each in statuses},
+    )
     return diagnose(suite.name, results.graded_rows(opened, chosen), facts, findings)
 
 

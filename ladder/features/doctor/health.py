@@ -4,11 +4,13 @@ from collections.abc import Collection, Iterator, Sequence
 
 import pandas as pd
 
+from ladder.core.results import LadderStatus
+from ladder.core.rules import Tally, level_tally
 from ladder.core.text import counted
 from ladder.features.findings import Finding, LevelName, percent, points
 from ladder.stats.intervals import ALPHA, paired_interval, pairs_needed
 from ladder.stats.rates import ByK, Rate, rateable, sides, unbiased
-from ladder.stats.rows import by_criterion, criteria
+from ladder.stats.rows import SKIPPED, by_criterion, criteria
 
 CEILING = 0.95
 FLOOR = 0.05
@@ -16,7 +18,23 @@ LEAST_HEADROOM = 0.02
 MOST_NOISE = 0.15
 
 
-def room_to_move(rates: Sequence[Rate], level: LevelName, levels: Collection[int]) -> Finding:
+def standing(rows: pd.DataFrame, today: LadderStatus | None) -> LadderStatus | None:
+    """The level's status today, unless the latest run among these rows did not itself pass."""
+    bars = rows["bar"].dropna()
+    if bars.empty:
+        return today
+    latest = rows[rows["run"] == rows["run"].iloc[-1]].replace({"outcome": {SKIPPED: "unknown"}})
+    scenarios = {
+        str(id): Tally(own["side"].iloc[0], list(own["outcome"]), bool(own["pinned"].any()))
+        for id, own in latest.groupby("scenario_id", sort=False)
+    }
+    status = level_tally(scenarios, float(bars.iloc[-1])).status
+    return today if status == "pass" else status
+
+
+def room_to_move(
+    rates: Sequence[Rate], level: LevelName, levels: Collection[int], status: LadderStatus | None
+) -> Finding:
     """`levels` are the ladder's. Rows from elsewhere have none, and so no next rung."""
     if not rates:
         return Finding("room_to_move", "WARN", "There is no rate.", "Get one whole, graded run.")
@@ -27,9 +45,15 @@ def room_to_move(rates: Sequence[Rate], level: LevelName, levels: Collection[int
         return Finding("room_to_move", "WARN", f"{seen}, so a loss could not show.", remedy)
     if any(round(each.rate, 9) < CEILING for each in rates):
         return Finding("room_to_move", "ok", f"{seen}.")
+    if status == "fail":
+        remedy = "Mend the scenarios that fail, which `ladder status` names."
+        return Finding("room_to_move", "WARN", f"{seen}, yet the level fails.", remedy)
     if not isinstance(level, int) or level not in levels:
         seen += ", so this can show a regression but is no evidence of a gain."
         return Finding("room_to_move", "BAD", seen, "Add harder scenarios.")
+    if status not in ("clear", None):
+        seen += ", but the level is not clear."
+        return Finding("room_to_move", "ok", seen, "Clear it first: `ladder status` says how.")
     above = min((each for each in levels if each > level), default=None)
     step = f"tune on level {above}" if above else "add a harder level above it"
     remedy = f"Retire this rung: keep it to catch regressions, and {step}."
