@@ -16,7 +16,7 @@ from ladder.core.agent import Agent, Play, Task, Tier, Wording, Workspace
 from ladder.core.errors import Invalid, LadderError
 from ladder.core.fields import INERT, Json, Text
 from ladder.core.transcript import Event
-from ladder.models import markup
+from ladder.models import address, markup
 from ladder.models.anthropic import AnthropicChat
 from ladder.models.endpoint import Endpoint
 from ladder.models.openai import OpenAIChat
@@ -53,6 +53,8 @@ class _Api(Agent):
     own_tools = False
     sdk: ClassVar[str]
     client: ClassVar[str]
+    provider: ClassVar[str]
+    """The SDK's own address."""
     chat: ClassVar[type[OpenAIChat] | type[AnthropicChat]]
 
     def __attrs_post_init__(self) -> None:
@@ -67,8 +69,18 @@ class _Api(Agent):
         """The provider's own key goes to another server only when the tier names it."""
         return self.api_key_env or (None if self.base_url else f"{self.sdk.upper()}_API_KEY")
 
+    def _key(self) -> str:
+        return os.environ.get(self._key_name() or "", "").strip()
+
+    def _url(self) -> str:
+        return self.base_url or os.environ.get(f"{self.sdk.upper()}_BASE_URL", "")
+
     def secrets(self) -> tuple[str, ...]:
-        return (os.environ.get(self._key_name() or "", "").strip(),)
+        return (self._key(), *address.credentials(self._url()))
+
+    def server(self) -> str:
+        named = "" if self.base_url else address.public(self._url())
+        return "" if named == self.provider else named
 
     def scaffold(self) -> Json:
         # The providers' own servers keep thinking and tool calls out of the text.
@@ -80,11 +92,17 @@ class _Api(Agent):
     def no_shell(self) -> str:
         return sandbox.missing() if self.shell else "the tier sets shell = false"
 
+    def shell_withheld(self) -> bool:
+        return self.shell and bool(sandbox.missing())
+
     @asynccontextmanager
     async def open(self, tier: Tier, root: Path) -> AsyncIterator[Play]:
-        name, [key] = self._key_name(), self.secrets()
+        name, key = self._key_name(), self._key()
         if name and not key:
             raise LadderError(f"tier {tier.name} needs an API key: set the variable {name}")
+        if "@" in self._url().partition("//")[2].partition("/")[0]:
+            remedy = "take it out, and name the key's variable in api_key_env"
+            raise LadderError(f"tier {tier.name} cannot send the login in its address; {remedy}")
         sdk = import_module(self.sdk)
         client = getattr(sdk, self.client)(
             api_key=key or "none",
@@ -113,6 +131,7 @@ class _Api(Agent):
 class OpenAI(_Api):
     sdk = "openai"
     client = "AsyncOpenAI"
+    provider = "https://api.openai.com/v1"
     chat = OpenAIChat
 
 
@@ -120,4 +139,5 @@ class OpenAI(_Api):
 class Anthropic(_Api):
     sdk = "anthropic"
     client = "AsyncAnthropic"
+    provider = "https://api.anthropic.com"
     chat = AnthropicChat

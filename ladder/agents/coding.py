@@ -20,6 +20,7 @@ from ladder.core.errors import LadderError
 from ladder.core.fields import INERT, Text
 from ladder.core.secrets import is_secret, secrets_in
 from ladder.core.transcript import Ending, Event, Proof, Step
+from ladder.models import address
 from ladder.workspace import git, sandbox, scratch, toolchains
 
 _CONNECTION = re.compile(
@@ -97,6 +98,10 @@ class CodingAgent(Agent):
 
     def secrets(self) -> tuple[str, ...]:
         return secrets_in(self.inherited() | programs.expanded(self.env))
+
+    def server(self) -> str:
+        names = (n for n in self.inherited() if n.endswith("_BASE_URL") and n not in self.env)
+        return " ".join(sorted({address.public(os.environ[name]) for name in names} - {""}))
 
     def no_shell(self) -> str:
         return sandbox.missing()

@@ -152,6 +152,14 @@ class Agent(Extension):
         """Why the agent cannot run commands, with the remedy. Empty if it can."""
         return ""
 
+    def shell_withheld(self) -> bool:
+        """Whether it runs here without a shell that its settings ask for."""
+        return False
+
+    def server(self) -> str:
+        """The address to which this machine's variables send it, if any, with no credential."""
+        return ""
+
 
 @frozen
 class Tier:

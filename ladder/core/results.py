@@ -38,6 +38,10 @@ class Fingerprint:
     checker: str
     tier: str
     user: str
+    server: str = ""
+    """Of the servers that this machine's variables name. Empty if they name none."""
+    shell: str = ""
+    """`withheld` where the tier offers a shell and this machine could not give it one."""
 
     def moved(self, other: "Fingerprint") -> list[str]:
         theirs = attrs.asdict(other)

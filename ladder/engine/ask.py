@@ -33,7 +33,8 @@ class TierAsk:
         self._player = player
         self._hidden = hidden
         self._log = log
-        self._identity = tier_digest(player.tier)
+        # The same model's name on another server is another judge, with replies of its own.
+        self._identity = tier_digest(player.tier) + player.tier.agent.server()
         self._places = asyncio.Semaphore(player.tier.concurrency)
         self._asking: dict[str, asyncio.Lock] = {}
         self._fatal: Unknown | None = None

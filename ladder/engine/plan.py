@@ -82,6 +82,12 @@ def make_plan(opened: OpenSuite, request: Request) -> Plan:
         chosen = _filtered(suite, levels, request.scenarios)
     else:
         chosen = {n: _whole(suite.pairs_in("scenarios", n), "scenarios", n) for n in levels}
+    for agent, tier in ((suite.tiers[name].agent, name) for name in tiers):
+        if agent.shell_withheld():
+            notices.append(
+                f"Tier {tier} is not offered run_command, since {agent.no_shell()}. "
+                "Runs with a shell and runs without one have separate streaks."
+            )
     cells = []
     for level, scenarios in chosen.items():
         prints = fingerprints(suite, level, scenarios if request.reserve else None)

@@ -19,7 +19,7 @@ from attrs import define
 from ladder.core.agent import Tier
 from ladder.core.fields import Json
 from ladder.core.transcript import Unknown
-from ladder.models import faults
+from ladder.models import address, faults
 from ladder.models.window import Window
 
 _MOST_HANGS = 3
@@ -122,7 +122,8 @@ class Endpoint:
             why = str(error.__cause__ or error) or type(error.__cause__).__name__
             if last and not self._reached and _never_connected(error):
                 remedy = "is the server running, and is the tier's base_url right?"
-                raise Unknown("setup", f"cannot reach {self._client.base_url}; {remedy}") from None
+                where = address.public(str(self._client.base_url))
+                raise Unknown("setup", f"cannot reach {where}; {remedy}") from None
             raise faults.Transient("transport", f"the connection failed: {why}") from None
         self._reached = True
         return faults.parse_body(answer)

@@ -93,6 +93,12 @@ def _checker(by_scenario: dict[str, str]) -> str:
     return _short(sorted(sides) if alike else by_scenario)
 
 
+def _servers(tier: Tier, helpers: Iterable[Tier]) -> str:
+    """`helpers` are the tiers that judge it or play its user."""
+    own, others = tier.agent.server(), sorted({each.agent.server() for each in helpers} - {""})
+    return _short(own, others) if own or others else ""
+
+
 def fingerprints(
     suite: Suite, level: int, scenarios: Sequence[Scenario] | None = None
 ) -> dict[str, Fingerprint]:
@@ -101,9 +107,11 @@ def fingerprints(
     tasks = _short(task_digests(scenarios))
     checker = _checker(scenario_checkers(suite, scenarios))
     pinned = sorted(each.id for each in scenarios if each.pinned)
+    helpers = {name for each in scenarios for check in each.checks() for name in check.tiers()}
     user = ""
     if suite.user and any(each.user for each in scenarios):
         user = _short(tier_digest(suite.tiers[suite.user.tier]), suite.user.max_turns, USER_PROMPT)
+        helpers.add(suite.user.tier)
     return {
         name: Fingerprint(
             wording=wording_digest(suite, tier),
@@ -112,6 +120,8 @@ def fingerprints(
             checker=checker,
             tier=settings_digest(tier),
             user=user,
+            server=_servers(tier, map(suite.tier, helpers)),
+            shell="withheld" if tier.agent.shell_withheld() else "",
         )
         for name, tier in suite.tiers.items()
     }

@@ -6,7 +6,7 @@ from typing import TypeAlias
 from attrs import evolve, frozen
 
 from ladder.core import rules
-from ladder.core.results import HistoryLine
+from ladder.core.results import Fingerprint, HistoryLine
 from ladder.core.suite import Suite
 from ladder.suite.calibrations import blockers
 from ladder.suite.fingerprint import fingerprints
@@ -22,6 +22,10 @@ class LevelStatus:
     def clear(self) -> bool:
         return self.streak.status == "clear"
 
+    def clear_on(self, fingerprint: Fingerprint) -> bool:
+        """Whether it is clear by runs with this very server and shell."""
+        return self.clear and self.current is not None and self.current.fingerprint == fingerprint
+
     @property
     def current(self) -> HistoryLine | None:
         """The run that the status rests on, if today's set-up has had one."""
@@ -30,6 +34,30 @@ class LevelStatus:
 
 LevelStatuses: TypeAlias = Mapping[tuple[str, int], LevelStatus]
 """By tier and level."""
+
+
+def _same_files(one: Fingerprint, other: Fingerprint) -> bool:
+    return one == evolve(other, server=one.server, shell=one.shell)
+
+
+def _as_last_run(today: Fingerprint, entries: Sequence[HistoryLine]) -> Fingerprint:
+    """Take the shell, and the server unless a variable here names one, from the latest run.
+
+    A machine that only reads the history, as in CI, has neither, and is not stale for that.
+    """
+
+    def fit(entry: HistoryLine) -> tuple[bool, bool, bool]:
+        ran = entry.fingerprint
+        return (
+            _same_files(ran, today),
+            today.server in ("", ran.server),
+            entry.status != "inconclusive",
+        )
+
+    if not entries:
+        return today
+    last = max(reversed(entries), key=fit).fingerprint
+    return evolve(today, server=today.server or last.server, shell=last.shell)
 
 
 def level_statuses(suite: Suite, history: Sequence[HistoryLine]) -> LevelStatuses:
@@ -42,9 +70,9 @@ def level_statuses(suite: Suite, history: Sequence[HistoryLine]) -> LevelStatuse
                 for each in history
                 if each.level == number
                 and suite.may_be(tier, each.tier)
-                and (each.tier == tier or each.fingerprint == prints[tier])
+                and (each.tier == tier or _same_files(each.fingerprint, prints[tier]))
             ]
-            streak = rules.streak(entries, prints[tier], level.clear_after)
+            streak = rules.streak(entries, _as_last_run(prints[tier], entries), level.clear_after)
             if blocked and streak.status == "clear":
                 streak = evolve(streak, status="pass")
             statuses[tier, number] = LevelStatus(streak, blocked)

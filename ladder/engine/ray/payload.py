@@ -26,6 +26,8 @@ class Payload:
     """The driver's hash of each thing that must be the same on a worker, by its description."""
     shells: tuple[str, ...]
     """The tiers whose agents can run commands on the driver."""
+    machine: Mapping[str, tuple[str, bool]]
+    """By tier, what the fingerprint took from the driver's machine."""
 
     def unpack(self, root: Path) -> Suite:
         """Write the suite's code into this empty folder. Raises if a trial would differ here."""
@@ -40,6 +42,12 @@ class Payload:
         for name in self.shells:
             if why := suite.tiers[name].agent.no_shell():
                 raise LadderError(f"tier {name} cannot run commands: {why}")
+        for name, given in _machine(suite).items():
+            if given != self.machine[name]:
+                remedy = "give them the same *_BASE_URL variable, and a sandbox or shell = false"
+                raise LadderError(
+                    f"tier {name} has another server or shell than on the driver; {remedy}"
+                )
         return suite
 
 
@@ -56,7 +64,11 @@ def pack(
     sent = evolve(suite, tiers=tiers, code=sources, pairs=(), files={}, criteria={})
     shells = tuple(name for name, tier in tiers.items() if not tier.agent.no_shell())
     by_id = {each.id: each for each in scenarios}
-    return Payload(sent, by_id, until_decided, _hashes(sent, scenarios), shells)
+    return Payload(sent, by_id, until_decided, _hashes(sent, scenarios), shells, _machine(sent))
+
+
+def _machine(suite: Suite) -> dict[str, tuple[str, bool]]:
+    return {name: (t.agent.server(), t.agent.shell_withheld()) for name, t in suite.tiers.items()}
 
 
 def _check_portable(tier: Tier) -> None:

@@ -133,7 +133,7 @@ def _shared(run: Run, cell: Cell, names: _ModelNames) -> dict[str, Json]:
         "delivered": run.wording[:12],
         "model": names.agent(cell),
         "agent_version": cell.version or "",
-        "settings": parts.tier,
+        "settings": "-".join(filter(None, (parts.tier, parts.server, parts.shell))),
         "surface": parts.scenarios,
         "checker": parts.checker,
         "judge_model": names.judge(cell),

@@ -105,7 +105,9 @@ def prepare(opened: OpenSuite, request: Request) -> Job:
     plan = make_plan(opened, request)
     if request.climb:
         statuses = opened.statuses()
-        cells = tuple(each for each in plan.cells if not statuses[each.tier, each.level].clear)
+        cells = tuple(
+            c for c in plan.cells if not statuses[c.tier, c.level].clear_on(c.fingerprint)
+        )
         scenarios = {each.level: plan.scenarios[each.level] for each in cells}
         plan = evolve(plan, cells=cells, scenarios=scenarios)
     if request.canary and plan.cells:
