@@ -157,7 +157,7 @@ def test_sides_that_differ_beyond_the_prompt_show_where(suite, view):
 
 def test_a_judge_is_shown_with_its_remedy_and_then_its_figures(suite, server, view, tmp_path):
     judged.judged(
-        suite, server, [f"{words} {n}." for words in ("Hello", "Go away") for n in range(5)]
+        suite, server, [f"{words} {n}." for words in ("Hello", "Go away") for n in range(18)]
     )
     suite.run()
     page = view(suite.ladder, "report")
@@ -167,12 +167,12 @@ def test_a_judge_is_shown_with_its_remedy_and_then_its_figures(suite, server, vi
     page.locator(".rep.fail").first.click()
     expect(page.locator(".judgment")).to_contain_text("polite it is curt")
     sheet = tmp_path / "sheet.csv"
-    suite.ladder("label", "polite", "--export", sheet)
+    suite.ladder("label", "polite", "--export", sheet, "-n", 36)
     judged.fill_in(sheet, lambda row: "fail" if "Go away" in str(row) else "pass")
     suite.ladder("label", "polite", "--import", sheet)
     suite.ladder("calibrate", "polite")
     row = view(suite.ladder, "report").locator("#calibration td")
-    expect(row).to_have_text(["CALIBRATED", "1.000", "0.8", "1.000", "10", "0", "0", "0"])
+    expect(row).to_have_text(["CALIBRATED", "1.000", "0.8", "1.000", "36", "0", "0", "0"])
 
 
 def test_text_stays_text_and_no_other_script_may_run(suite, server, view):
