@@ -128,7 +128,9 @@ def _text(file: File) -> str:
 def _of_suite(suite: Suite, hashes: set[str]) -> Tree | None:
     tiers = [tier for tier in suite.tiers.values() if wording_digest(suite, tier) in hashes]
     sources = {path: file for tier in tiers for path, file in tier.source.items()}
-    return {**suite.wording.files, **beneath("code", sources)} if tiers else None
+    # A tier may have been run before its listing of the skills was part of its hash.
+    found = tiers or any(map(suite.wording.digest.startswith, hashes))
+    return {**suite.wording.files, **beneath("code", sources)} if found else None
 
 
 def _from_store(suite: Suite, store: Store, hashes: set[str]) -> Tree | None:
