@@ -8,6 +8,7 @@ import atexit
 import shutil
 import stat
 import tempfile
+import threading
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -16,6 +17,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 _KINDS = ("ladder-work-", "ladder-code-")
 _LOCK = "owner.lock"
+_claiming = threading.Lock()
 
 
 @cache
@@ -28,14 +30,19 @@ def _claim(prefix: str) -> tuple[Path, BaseFileLock]:
     return folder, lock
 
 
+def _parent(prefix: str) -> Path:
+    with _claiming:  # Of two claims made at once, one would lose its lock and be swept.
+        return _claim(prefix)[0]
+
+
 def home() -> Path:
     """The parent of all this process's temporary folders."""
-    return _claim(_KINDS[0])[0]
+    return _parent(_KINDS[0])
 
 
 def code_home() -> Path:
     """A second parent, for an agent's own code: sandboxes hide the first."""
-    return _claim(_KINDS[1])[0]
+    return _parent(_KINDS[1])
 
 
 def make() -> Path:
