@@ -96,6 +96,10 @@ class Attempt:
     """What `setup:` changed before the agent began."""
     diff: str = ""
     seconds: float = 0.0
+    verbatim: bool = False
+    """It is known that nothing in it was masked. The store does not keep this."""
+    real: "Attempt | None" = attrs.field(default=None, repr=False, eq=False)
+    """What happened, if a key had to be masked. It never leaves the process that played it."""
 
 
 @frozen

@@ -1,8 +1,11 @@
 """Keep keys out of all that is stored or printed, even when an agent says one."""
 
+import json
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
+from operator import attrgetter
 from typing import Any, TypeVar
 
 import attrs
@@ -45,6 +48,39 @@ def _could_be_key(value: str, shortest: int = _SHORTEST_GUESS) -> bool:
     return len(value) >= shortest and not _PATH.fullmatch(value)
 
 
+def is_masked(value: object) -> bool:
+    """Whether a key was masked somewhere in this text, file, data or record."""
+    return _holds(value, [MASK])
+
+
+def _holds(value: Any, texts: Sequence[str]) -> bool:
+    waiting = [value]
+    for each in waiting:
+        if not each:
+            continue
+        if isinstance(each, str):
+            for text in texts:
+                if text in each:
+                    return True
+        elif isinstance(each, (list, tuple)):
+            waiting += each
+        elif isinstance(each, dict):
+            waiting += each.items()
+        elif isinstance(each, File):
+            if any(os.fsencode(text) in each.data for text in texts):
+                return True
+        elif fields := _fields_of(each.__class__):
+            waiting.append(fields(each))
+    return False
+
+
+@cache
+def _fields_of(kind: type) -> Callable[[object], object] | None:
+    """Much faster than `attrs.astuple`, which matters since every trial is searched."""
+    names = attrs.fields_dict(kind) if attrs.has(kind) else ()
+    return attrgetter(*names) if names else None
+
+
 class Secrets:
     """The values to mask: the tiers' own keys, and the secrets in this process's environment."""
 
@@ -54,11 +90,13 @@ class Secrets:
             shortest = _SHORTEST_KEY if "API_KEY" in name else _SHORTEST_GUESS
             if is_secret(name, value) and _could_be_key(value, shortest):
                 keys.add(value)
+        # A call's arguments are shown as JSON, which escapes the quotes and line breaks in a key.
+        keys |= {json.dumps(key, ensure_ascii=False)[1:-1] for key in keys}
         self._values = sorted(keys - _PLACEHOLDERS, key=len, reverse=True)
 
     def scrub(self, value: T) -> T:
-        """The same text, file, data or record, with each secret masked."""
-        return self._scrub(value) if self._values else value
+        """This text, file, data or record with each secret masked. With none, the same object."""
+        return self._scrub(value) if self._values and _holds(value, self._values) else value
 
     def _scrub(self, value: Any) -> Any:
         if isinstance(value, str):

@@ -64,7 +64,7 @@ class InProcess:
         return await self.runner.play(self.agents[tier], scenario, next_message, already_decided)
 
     async def grade(self, scenario: Scenario, attempt: Attempt, model: str | None) -> Grading:
-        return self.secrets.scrub(await self.runner.grade(scenario, attempt, model))
+        return await self.runner.grade(scenario, attempt, model)
 
 
 def load_code(suite: Suite, checks: Iterable[Check] = ()) -> None:
@@ -118,5 +118,5 @@ async def in_process(
                 raise LadderError(secrets.scrub(str(error))) from None
             agents[tier.name] = OpenAgent(tier, play, secrets)
         asks = {name: TierAsk(agent, suite.hidden, log) for name, agent in agents.items()}
-        runner = TrialRunner(suite.wording, suite.hidden, asks, until_decided)
+        runner = TrialRunner(suite.wording, suite.hidden, asks, secrets, until_decided)
         yield InProcess(suite, agents, runner, secrets)

@@ -4,10 +4,12 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import aclosing
+from functools import partial
 from pathlib import Path
 
 from attrs import define, evolve, frozen
 
+from ladder.checks import masked
 from ladder.checks.grading import grade
 from ladder.core import limits
 from ladder.core.agent import Message, Play, Task, Tier, Wording
@@ -15,7 +17,7 @@ from ladder.core.check import Ask, Evidence
 from ladder.core.errors import LadderError
 from ladder.core.files import applied
 from ladder.core.results import Attempt, Grading
-from ladder.core.secrets import Secrets
+from ladder.core.secrets import Secrets, is_masked
 from ladder.core.suite import Scenario
 from ladder.core.text import brief
 from ladder.core.transcript import (
@@ -83,7 +85,12 @@ class OpenAgent:
     play: Play
     secrets: Secrets
 
-    async def converse(
+    async def converse(self, task: Task, workspace: Overlay) -> Transcript:
+        """Put a question to the agent, as to a judge. No key goes in or comes out."""
+        task = evolve(task, messages=self.secrets.scrub(task.messages))
+        return self.secrets.scrub(await self.observe(task, workspace))
+
+    async def observe(
         self,
         task: Task,
         workspace: Overlay,
@@ -91,7 +98,7 @@ class OpenAgent:
         next_message: NextMessage | None = None,
         enough: Enough | None = None,
     ) -> Transcript:
-        """Drive the agent to its end. However that comes, the steps that were seen are kept."""
+        """Drive the agent to its end. However that comes, its steps are kept, and not masked."""
         recording = _Recording([Step("user", task.prompt)], within=within)
         clock = asyncio.timeout(self.tier.timeout)
         outer = TRIAL_CLOCK.set(clock)
@@ -128,12 +135,12 @@ class OpenAgent:
                 except StopAsyncIteration:
                     return Ending("crash", "the agent stopped with no ending")
                 message, called = None, isinstance(event, Step) and event.kind == "call"
-                ending = recording.take(self.secrets.scrub(event))
+                ending = recording.take(event)
                 if recording.size > limits.TRANSCRIPT_CHARS:
                     return Ending("too_large", f"over {limits.TRANSCRIPT_CHARS:,} characters")
                 if ending and ending.kind == "done" and next_message:
                     with clock_paused():
-                        message = await next_message(recording.steps)
+                        message = await next_message(self.secrets.scrub(recording.steps))
                 if message is not None:
                     recording.steps.append(Step("user", message))
                 elif ending:
@@ -149,6 +156,7 @@ class TrialRunner:
     wording: Wording
     hidden: tuple[Path, ...]
     asks: Mapping[str, Ask]
+    secrets: Secrets
     until_decided: bool = False
 
     async def play(
@@ -172,26 +180,43 @@ class TrialRunner:
             try:
                 await _set_up(scenario, workspace, player.tier.timeout)
             except Unknown as why:
-                return Attempt(Transcript(ending=Ending("setup", player.secrets.scrub(str(why)))))
+                return Attempt(Transcript(ending=Ending("setup", self.secrets.scrub(str(why)))))
             prepared = workspace.settle()
             stop = enough if self.until_decided else None
-            transcript = await player.converse(task, workspace, scenario.within, next_message, stop)
+            transcript = await player.observe(task, workspace, scenario.within, next_message, stop)
             try:
-                changes = player.secrets.scrub(workspace.changes())
+                changes = workspace.changes()
             except (LadderError, OSError) as error:
                 changes = {}
                 transcript = evolve(transcript, ending=Ending("too_large", str(error)))
-            seconds = time.monotonic() - began
-            return Attempt(transcript, changes, prepared, diff(workspace.base, changes), seconds)
+            real = Attempt(transcript, changes, prepared, "", time.monotonic() - began, True)
+            safe = self.secrets.scrub(real)
+            shown = self.secrets.scrub(diff(workspace.base, safe.changes))
+            if safe is real:
+                return evolve(real, diff=shown) if shown else real
+            return evolve(safe, diff=shown, verbatim=False, real=real)
 
     async def grade(self, scenario: Scenario, attempt: Attempt, model: str | None) -> Grading:
-        """From what is stored and nothing else, so that a regrade sees just the same."""
-        base = applied(scenario.start(), attempt.prepared)
-        with Overlay(base, attempt.changes, self.hidden) as workspace:
+        """From the attempt and nothing else, so that a regrade sees the same, but for any key."""
+        if attempt.real:
+            with self._workspace(scenario, attempt) as safe:
+
+                def hide(real: Evidence) -> Evidence:
+                    transcript = self.secrets.scrub(real.transcript)
+                    return evolve(real, transcript=transcript, workspace=safe)
+
+                scenario = masked.scenario_through(scenario, partial(masked.on_real_text, hide))
+                return await self.grade(scenario, attempt.real, model)
+        if not attempt.verbatim and is_masked(attempt):
+            scenario = masked.scenario_through(scenario)
+        with self._workspace(scenario, attempt) as workspace:
             evidence = Evidence(
                 attempt.transcript, workspace, asks=self.asks, skills=self.wording.skills
             )
-            return await grade(scenario, evidence, model)
+            return self.secrets.scrub(await grade(scenario, evidence, model))
+
+    def _workspace(self, scenario: Scenario, attempt: Attempt) -> Overlay:
+        return Overlay(applied(scenario.start(), attempt.prepared), attempt.changes, self.hidden)
 
 
 async def _set_up(scenario: Scenario, workspace: Overlay, timeout: float) -> None:

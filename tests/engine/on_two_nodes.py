@@ -82,6 +82,14 @@ def test_results_are_those_of_a_run_in_process(suite, server, monkeypatch):
     assert on_ray.scenarios["mail/negative"]["fail"] == 3
 
 
+def test_a_key_that_a_worker_masked_still_fails_its_check(suite, server):
+    server.script = lambda request: say(f"It is {cluster.KEY}.")
+    suite.configure(behaviour={"trigger": {"matches": "only-workers"}})
+    done = suite.run(*RAY, "--reps", 6)
+    assert done.scenarios["queue/negative"]["fail"] == 6
+    assert cluster.KEY not in done.text + str(suite.query("select * from transcripts"))
+
+
 def test_a_key_that_only_the_driver_has_is_missing(suite, server, monkeypatch):
     monkeypatch.setenv("DRIVER_API_KEY", "only-the-driver-has-this")
     suite.tier(api_key_env="DRIVER_API_KEY")

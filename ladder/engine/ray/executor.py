@@ -35,6 +35,8 @@ class OnCluster:
     def __init__(self, payload: Payload, workers: nodes.Nodes, log: AskLog) -> None:
         self._workers = workers
         self._ids = itertools.count()
+        self._masked: dict[int, tuple[Attempt, Any, int]] = {}
+        """By its id, each ungraded attempt that holds a mask, with its worker and its job."""
         secrets = Secrets(())
         self._asks = {
             name: TierAsk(OpenAgent(tier, partial(self._relay, name), secrets), (), log)
@@ -48,7 +50,9 @@ class OnCluster:
         return cast(Attempt, await self._run(PlayTrial(tier, scenario.id), already_decided))
 
     async def grade(self, scenario: Scenario, attempt: Attempt, model: str | None) -> Grading:
-        return cast(Grading, await self._run(GradeTrial(scenario.id, attempt, model)))
+        _, worker, played_in = self._masked.pop(id(attempt), (attempt, None, None))
+        job = GradeTrial(scenario.id, attempt, model, played_in)
+        return cast(Grading, await self._run(job, on=worker))
 
     async def _relay(
         self, tier: str, task: Task, workspace: Workspace
@@ -64,25 +68,29 @@ class OnCluster:
             yield step
         yield transcript.ending
 
-    async def _run(self, job: Job, already_decided: Callable[[], bool] = lambda: False) -> Result:
-        return await self._workers.run(partial(self._run_on, job, already_decided))
+    async def _run(
+        self, job: Job, already_decided: Callable[[], bool] = lambda: False, on: Any = None
+    ) -> Result:
+        return await self._workers.run(partial(self._run_on, job, already_decided), on)
 
     async def _run_on(self, job: Job, already_decided: Callable[[], bool], worker: Any) -> Result:
-        id = next(self._ids)
+        number = next(self._ids)
 
         async def watch() -> None:
             while True:
                 await asyncio.sleep(_POLL_SECONDS)
                 if already_decided():
-                    worker.give_up.remote(id)
+                    worker.give_up.remote(number)
 
         watching = asyncio.create_task(watch())
         try:
-            message: AskRequest | Result = await worker.begin.remote(id, job)
+            message: AskRequest | Result = await worker.begin.remote(number, job)
             while isinstance(message, AskRequest):
-                message = await worker.answer.remote(id, await self._answer(message))
+                message = await worker.answer.remote(number, await self._answer(message))
         finally:
             watching.cancel()
+        if isinstance(message, Attempt) and not message.verbatim:
+            self._masked[id(message)] = (message, worker, number)
         return message
 
     async def _answer(self, question: AskRequest) -> AskResult:

@@ -89,10 +89,11 @@ class Nodes:
             await asyncio.wait(restarts, return_when=asyncio.FIRST_COMPLETED)
         return min(ready, key=lambda node: (node.jobs + 1) / node.cpus)
 
-    async def run(self, job: Callable[[Any], Awaitable[T]]) -> T:
-        """Run a job on the least busy worker. If that worker dies, the job starts again."""
+    async def run(self, job: Callable[[Any], Awaitable[T]], on: Any = None) -> T:
+        """Run a job on this worker, or else the least busy. If that dies, it starts again."""
         for _ in range(_TRIES):
-            node = await self._least_busy()
+            wanted = (each for each in self._nodes if each.worker is on and not each.restart)
+            node = next(wanted, None) or await self._least_busy()
             worker = node.worker
             node.jobs += 1
             try:

@@ -17,6 +17,7 @@ from attrs import Factory, define, evolve, frozen
 
 from ladder.core.agent import Message, Task
 from ladder.core.results import Attempt, Grading
+from ladder.core.secrets import Secrets
 from ladder.core.transcript import Cause, Transcript, Unknown, Usage
 from ladder.engine.executor import InProcess, in_process, load_code
 from ladder.engine.ray.payload import Payload
@@ -36,6 +37,8 @@ class GradeTrial:
     scenario: str
     attempt: Attempt
     model: str | None
+    played_in: int | None = None
+    """The job that played it, if a key was masked. That job's worker still has the real text."""
 
 
 @frozen
@@ -70,6 +73,8 @@ Result: TypeAlias = Attempt | Grading | Transcript
 
 @define
 class _RunningJob:
+    id: int
+    secrets: Secrets
     already_decided: bool = False
     outbox: asyncio.Queue[AskRequest | asyncio.Task[Result]] = Factory(asyncio.Queue)
     inbox: asyncio.Queue[AskResult] = Factory(asyncio.Queue)
@@ -79,7 +84,7 @@ class _RunningJob:
         self, tier: str, messages: Sequence[Message], sound: Callable[[str], bool] | None = None
     ) -> str:
         async with self.asking:
-            self.outbox.put_nowait(AskRequest(tier, tuple(messages), sound))
+            self.outbox.put_nowait(AskRequest(tier, self.secrets.scrub(tuple(messages)), sound))
             answer = await self.inbox.get()
         if answer.cause:
             raise Unknown(answer.cause, answer.text)
@@ -100,6 +105,7 @@ class Worker:
     def __init__(self, payload: Payload) -> None:
         self._payload = payload
         self._jobs: dict[int, _RunningJob] = {}
+        self._real: dict[int | None, Attempt] = {}
         self._tasks: set[asyncio.Task[Result]] = set()
         self._serving: asyncio.Task[None] | None = None
 
@@ -129,7 +135,7 @@ class Worker:
             await asyncio.Event().wait()
 
     async def begin(self, id: int, job: Job) -> AskRequest | Result:
-        running = self._jobs[id] = _RunningJob()
+        running = self._jobs[id] = _RunningJob(id, self._executor.secrets)
         task = asyncio.create_task(self._work(job, running))
         self._tasks.add(task)
         task.add_done_callback(running.outbox.put_nowait)
@@ -167,5 +173,9 @@ class Worker:
                 return await executor.agents[job.tier].converse(job.task, workspace)
         scenario = self._payload.scenarios[job.scenario]
         if isinstance(job, PlayTrial):
-            return await executor.play(job.tier, scenario, lambda: running.already_decided)
-        return await executor.grade(scenario, job.attempt, job.model)
+            attempt = await executor.play(job.tier, scenario, lambda: running.already_decided)
+            if attempt.real:
+                self._real[running.id] = attempt.real
+            return evolve(attempt, real=None)
+        attempt = evolve(job.attempt, real=self._real.pop(job.played_in, None))
+        return await executor.grade(scenario, attempt, job.model)

@@ -10,11 +10,13 @@ from pathlib import Path
 
 from attrs import Factory, evolve, frozen
 
+from ladder.checks import masked
 from ladder.checks.grading import apply, log_evidence
 from ladder.core import rules
 from ladder.core.check import Evidence, evaluate
 from ladder.core.errors import LadderError, check_above_zero
 from ladder.core.results import EXIT_CODES, Status
+from ladder.core.secrets import is_masked
 from ladder.core.suite import Criterion, CriterionAction, Suite
 from ladder.core.text import nearest
 from ladder.core.transcript import Transcript, Usage
@@ -194,8 +196,12 @@ class _LogGrader:
                     self._record(*log, *verdicts)
 
     async def _verdicts(self, evidence: Evidence) -> tuple[Verdict | None, list[Verdict]]:
-        trigger = await evaluate(self.suite.trigger, evidence) if self.suite.trigger else None
-        return trigger, [await apply(each, evidence) for each in self.criteria]
+        check, criteria = self.suite.trigger, self.criteria
+        if is_masked(evidence.transcript):
+            check = check and masked.through(check)
+            criteria = [masked.criterion_through(each) for each in criteria]
+        trigger = await evaluate(check, evidence) if check else None
+        return trigger, [await apply(each, evidence) for each in criteria]
 
     def _record(
         self, log: str, transcript: Transcript, trigger: Verdict | None, verdicts: list[Verdict]

@@ -137,7 +137,7 @@ class _Findings:
     @cached_property
     def runner(self) -> TrialRunner:
         asks = dict.fromkeys(self.suite.tiers, _no_judge)
-        return TrialRunner(self.suite.wording, self.suite.hidden, asks)
+        return TrialRunner(self.suite.wording, self.suite.hidden, asks, self.secrets)
 
     @cached_property
     def delivered(self) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from attrs import evolve
 
 from ladder.checks.grading import apply, log_evidence
+from ladder.checks.masked import criterion_through
 from ladder.core import rules
 from ladder.core.errors import LadderError
 from ladder.core.results import explain
@@ -64,4 +65,5 @@ def apply_criterion(suite: Where, criterion: str, transcript: Transcript) -> Ver
 async def _apply(opened: OpenSuite, criterion: Criterion, transcript: Transcript) -> Verdict:
     judges = [tier for check in criterion.checks() for tier in check.tiers()]
     async with in_process(opened.suite, judges, StoredAsks(opened.store)) as executor:
-        return await apply(criterion, log_evidence(opened.suite, transcript, executor.asks))
+        evidence = log_evidence(opened.suite, transcript, executor.asks)
+        return await apply(criterion_through(criterion), evidence)
