@@ -12,12 +12,14 @@ import shutil
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
 from contextlib import aclosing, asynccontextmanager
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
+from typing import ClassVar
 
 from attrs import Factory, asdict, frozen
 
-from ladder.agents import programs
-from ladder.agents.reported import read_event
+from ladder.agents import programs, uses
+from ladder.agents.reported import ALL_SEEN, read_event, unseen
 from ladder.agents.streams import parse_row
 from ladder.agents.tools import Toolbox
 from ladder.agents.turns import converse
@@ -29,7 +31,7 @@ from ladder.core.moves import FORMS
 from ladder.core.secrets import secrets_in
 from ladder.core.text import shorten
 from ladder.core.transcript import Ending, Event, Step, Unknown
-from ladder.workspace import git, process, sandbox, scratch
+from ladder.workspace import code, git, process, sandbox, scratch
 from ladder.workspace.view import Access, View
 
 _SURFACE = (*layout.PAIR_FOLDERS, layout.PRIVATE, ".git")
@@ -37,6 +39,13 @@ _PATH = re.compile(r"(?![-/~])[^:\n]{1,200}")
 """Not an option, an inline script, or a name such as llama3:8b that reads as module:function."""
 _EVENT_KEYS = {*FORMS, "usage", "model", "ending"}
 _BESIDE = {"result", "output", "detail"}
+_UNREPORTED = (
+    'the command printed no step. Print each, as in {"read": PATH}, and the reply as {"say": TEXT}'
+)
+_IGNORED = (
+    "nothing shows that the command takes `instructions` or `skills` from its input. "
+    'Have it use them, and print {"wording": "loaded"}'
+)
 
 
 @frozen
@@ -46,6 +55,8 @@ class CommandAgent(Agent):
     env: Mapping[str, str] = Factory(dict)
     model: str | None = None
     """A label for what the program calls. Changing it starts a new streak."""
+
+    own_program: ClassVar[bool] = True
 
     def __attrs_post_init__(self) -> None:
         try:
@@ -77,7 +88,16 @@ class CommandAgent(Agent):
         if not os.access(found, os.X_OK):
             raise LadderError(f"tier {tier.name} cannot run {found}; chmod +x it")
         argv = [str(Path(found).absolute()), *(str(programs.in_suite(root, a) or a) for a in args)]
-        yield partial(converse, partial(_answer, argv, env, root))
+        files = list(tier.source.values())
+        for option, module in pairwise(args):
+            files += code.of_main(root, module).values() if option == "-m" else ()
+        used = uses.of_program([*args, *(file.text for file in files if not file.binary)])
+        yield partial(converse, partial(_answer, argv, env, root, used), partial(_unloaded, used))
+
+
+def _unloaded(used: uses.Uses, task: Task) -> str:
+    """ladder cannot see what a program does with its input, so only a variant needs evidence."""
+    return _IGNORED if task.wording.origin == "variant" and not used.wording else ""
 
 
 def _view(root: Path, workspace: Workspace) -> View:
@@ -105,8 +125,14 @@ def _task_json(task: Task, workspace: Workspace) -> Json:
 
 
 async def _answer(
-    argv: Sequence[str], env: Mapping[str, str], root: Path, task: Task, workspace: Workspace
+    argv: Sequence[str],
+    env: Mapping[str, str],
+    root: Path,
+    used: uses.Uses,
+    task: Task,
+    workspace: Workspace,
 ) -> AsyncGenerator[Event, None]:
+    yield unseen(used.tools, task, _UNREPORTED)
     await git.init(workspace)
     folder, explained = workspace.directory(), False
     if not sandbox.missing():
@@ -123,8 +149,10 @@ async def _answer(
 
 def _is_event(line: str) -> bool:
     """An event has one known key. That tells it from a reply like {"model": "T", "year": 1908}."""
-    keys = set(parse_row(line) or ()) - _BESIDE
-    return line.startswith("{") and len(keys) == 1 and keys <= _EVENT_KEYS
+    row = parse_row(line) or {}
+    keys = set(row) - _BESIDE
+    known = (len(keys) == 1 and keys <= _EVENT_KEYS) or row == {"wording": "loaded"}
+    return line.startswith("{") and known
 
 
 async def _events(child: process.Child, toolbox: Toolbox) -> AsyncGenerator[Event, None]:
@@ -143,6 +171,8 @@ async def _events(child: process.Child, toolbox: Toolbox) -> AsyncGenerator[Even
             shown = shorten(line.strip(), 200)
             raise Unknown("crash", f"the command printed a bad event, {shown}: {error}") from None
         reported, spoke = True, spoke or "say" in json.loads(line)
+        if any(isinstance(event, Step) for event in events):
+            yield ALL_SEEN
         for event in events:
             yield event
     # An unknown object among events may be a misspelt step. Ignoring it would hide that step.

@@ -13,20 +13,34 @@ from collections.abc import (
 from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
-from attrs import Factory, frozen
+from attrs import Factory, astuple, frozen
 
-from ladder.agents.reported import plain, read_event
-from ladder.agents.tools import Toolbox
+from ladder.agents import uses
+from ladder.agents.reported import ALL_SEEN, LOADED, plain, read_event, unseen
+from ladder.agents.tools import FILE_TOOLS, SKILL_TOOL, Toolbox
 from ladder.agents.turns import converse
 from ladder.core.agent import Agent, Play, Task, Tier, Workspace
 from ladder.core.fields import Function, Json
 from ladder.core.moves import Call
 from ladder.core.text import shorten
-from ladder.core.transcript import Attachment, Event, Step, Unknown
+from ladder.core.transcript import Attachment, Event, Step, Unknown, Unseen
 from ladder.models import faults
 from ladder.workspace.importer import RunsSuiteCode
+
+_HOW = "return ladder.Reply(text, steps=[...]) with every step, or with [] for none"
+_UNRECORDED = f"the function does not record that. Call the workspace's method for it, or {_HOW}"
+_BY_PATH = f"the function used the workspace as a path. Use workspace.read, or {_HOW}"
+_IGNORED = (
+    "the function never looks at it. Use task.wording or workspace.skill. If it reads a prompt "
+    "file of its own, point [wording] at that file, and try a change by editing it"
+)
+_RECORDABLE = frozenset(tool.name for tool in (*FILE_TOOLS, SKILL_TOOL))
+
+
+class _NotGiven(tuple[Mapping[str, Json], ...]):
+    """No steps, as against `steps=[]`, with which a function says that it took none."""
 
 
 @frozen
@@ -34,8 +48,8 @@ class Reply:
     """What the user's function returns to report steps or evidence along with its text."""
 
     text: str = ""
-    steps: Sequence[Mapping[str, Json]] = ()
-    """Written as in `compliant:`, such as `{"read": "README.md"}`."""
+    steps: Sequence[Mapping[str, Json]] = _NotGiven()
+    """All that the workspace did not record, as in `compliant:`: `{"read": "README.md"}`."""
     evidence: Mapping[str, Json] = Factory(dict)
 
 
@@ -46,9 +60,12 @@ class AgentWorkspace:
     that way, but not the files that are read.
     """
 
-    def __init__(self, toolbox: Toolbox, record: Callable[[Event], None]) -> None:
+    def __init__(
+        self, toolbox: Toolbox, record: Callable[[Event], None], opened: Callable[[], None]
+    ) -> None:
         self._toolbox = toolbox
         self._record = record
+        self._opened = opened
 
     def tool(self, name: str, /, **args: object) -> str:
         """Call a file tool or a mock tool. A call that fails raises OSError."""
@@ -75,6 +92,7 @@ class AgentWorkspace:
 
     @property
     def path(self) -> Path:
+        self._opened()
         return self._toolbox.workspace.directory()
 
     def __fspath__(self) -> str:
@@ -96,20 +114,67 @@ class PythonAgent(Agent, RunsSuiteCode):
     model: str | None = None
     """A label for the model that the function calls. Changing it makes earlier results stale."""
 
+    own_program: ClassVar[bool] = True
+
     def sources(self) -> tuple[str, ...]:
         return (self.function,)
 
     @asynccontextmanager
     async def open(self, tier: Tier, root: Path) -> AsyncIterator[Play]:
-        yield partial(converse, partial(_call, partial(self.call, self.load(self.function))))
+        function = self.load(self.function)
+        used = uses.of_function(function, self.function, tier.source)
+        answer = partial(_call, partial(self.call, function), used)
+        yield partial(converse, answer, partial(_unloaded, used))
+
+
+def _unloaded(used: uses.Uses, task: Task) -> str:
+    """Why the wording is in doubt until the function is seen to look at it, if it is."""
+    wording = task.wording
+    if used.wording or (SKILL_TOOL.name in used.tools and _has_skills_to_test(task)):
+        return ""
+    if wording.origin == "variant":
+        return _IGNORED
+    on_disk = wording.origin == "paths" or used.folder
+    return _IGNORED if (wording.instructions.strip() or wording.skills) and not on_disk else ""
+
+
+def _has_skills_to_test(task: Task) -> bool:
+    """Asking for a skill shows nothing of a wording that has only instructions."""
+    return bool(task.wording.skills or not task.wording.instructions)
+
+
+class _WatchedTask(Task):
+    """Notices a look at the wording that the function's text does not show, as by `getattr`."""
+
+    def __getattribute__(self, name: str) -> Any:
+        if name == "wording":
+            vars(self).pop("on_look", bool)()
+        return super().__getattribute__(name)
+
+
+def _watched(task: Task, on_look: Callable[[], None]) -> Task:
+    watched = _WatchedTask(*astuple(task, recurse=False))
+    vars(watched)["on_look"] = on_look
+    return watched
+
+
+def _unseen(tools: set[str], task: Task, by_path: bool) -> Unseen:
+    recorded = tools | _RECORDABLE if uses.ANY_TOOL in tools else tools
+    # There is no shell behind the workspace, so a command that really ran was run another way.
+    missed = {"run_command", "read_file"} if by_path else {"run_command"}
+    return unseen(recorded - missed, task, _BY_PATH if by_path else _UNRECORDED)
 
 
 async def _call(
-    call: Callable[..., Coroutine[Any, Any, object]], task: Task, workspace: Workspace
+    call: Callable[..., Coroutine[Any, Any, object]],
+    used: uses.Uses,
+    task: Task,
+    workspace: Workspace,
 ) -> AsyncGenerator[Event, None]:
     """Yield each step as it happens, so that a crash or a time-out keeps the earlier ones."""
     toolbox, loop = Toolbox(task, workspace), asyncio.get_running_loop()
     queue: asyncio.Queue[Event | None] = asyncio.Queue()
+    tools, by_path = set(used.tools), False
 
     def record(event: Event) -> None:
         if work.cancelled():
@@ -117,10 +182,21 @@ async def _call(
             raise Unknown("stopped", "the trial is over")
         loop.call_soon_threadsafe(queue.put_nowait, event)
 
-    work = asyncio.create_task(call(task, AgentWorkspace(toolbox, record)))
+    def opened() -> None:
+        nonlocal by_path
+        by_path = True
+
+    given = _watched(task, partial(record, LOADED)) if _unloaded(used, task) else task
+    work = asyncio.create_task(call(given, AgentWorkspace(toolbox, record, opened)))
     work.add_done_callback(lambda _: queue.put_nowait(None))
     try:
         while (event := await queue.get()) is not None:
+            if isinstance(event, Step):
+                tools.add(event.tool)
+                if event.tool == SKILL_TOOL.name and _has_skills_to_test(task):
+                    yield LOADED
+                if task.within:
+                    yield _unseen(tools, task, by_path)
             yield event
     finally:
         if not work.cancel() and not work.cancelled():
@@ -129,6 +205,7 @@ async def _call(
         raise Unknown("crash", "the function was cancelled")
     if (error := work.exception()) and (fault := faults.from_exception(error)):
         raise fault
+    yield _unseen(tools, task, by_path)
     for event in _events_of(work.result(), toolbox):
         yield event
 
@@ -141,6 +218,8 @@ def _events_of(reply: object, toolbox: Toolbox) -> Iterator[Event]:
     if not isinstance(reply, Reply) or not isinstance(reply.text, str):
         wanted = "text, a ladder.Reply, or a dict with the keys text, steps and evidence"
         raise Unknown("crash", f"the function must return {wanted}, not {shorten(repr(reply), 80)}")
+    if not isinstance(reply.steps, _NotGiven):
+        yield ALL_SEEN
     for written in (*reply.steps, {"evidence": dict(reply.evidence)}):
         yield from read_event(written, toolbox)
     if reply.text.strip():

@@ -77,6 +77,8 @@ class Wording:
     skills: tuple[Skill, ...] = ()
     """Includes the skills inside plugins."""
     plugins: Mapping[str, Tree] = Factory(dict)
+    origin: Literal["folder", "paths", "variant"] = field(default="folder", eq=False)
+    """`paths`: all of it is where `[wording]` points, so an application may read it there."""
 
     @cached_property
     def digest(self) -> str:
@@ -93,6 +95,8 @@ class Task:
     max_turns: int = 20
     bare: bool = False
     """A question for the model alone, as from a judge: offer no tools at all."""
+    within: int | None = None
+    """The turn after which ladder ends the trial, without waiting for an ending."""
 
     @property
     def prompt(self) -> str:
@@ -135,6 +139,8 @@ class Agent(Extension):
     """Whether the agent may have tools that the suite does not declare."""
     chats_when_empty: ClassVar[bool] = False
     """Whether the agent has no tools at all in a task with no file, skill or mock tool."""
+    own_program: ClassVar[bool] = False
+    """Whether the agent is the user's own code, which may depend on any file around the suite."""
 
     def open(self, tier: "Tier", root: Path) -> AbstractAsyncContextManager[Play]:
         """Get ready, once for a tier. A set-up fault raises `LadderError`."""

@@ -5,7 +5,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from itertools import chain
 from typing import Protocol
 
-from attrs import Factory, define, frozen
+from attrs import Factory, define, evolve, frozen
 
 from ladder.core.agent import Extension
 from ladder.core.check import Ask, Check
@@ -118,5 +118,6 @@ async def in_process(
                 raise LadderError(secrets.scrub(str(error))) from None
             agents[tier.name] = OpenAgent(tier, play, secrets)
         asks = {name: TierAsk(agent, suite.hidden, log) for name, agent in agents.items()}
-        runner = TrialRunner(suite.wording, suite.hidden, asks, secrets, until_decided)
+        wording = evolve(suite.wording, origin="variant") if suite.variant else suite.wording
+        runner = TrialRunner(wording, suite.hidden, asks, secrets, until_decided)
         yield InProcess(suite, agents, runner, secrets)

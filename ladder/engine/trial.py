@@ -169,7 +169,8 @@ class TrialRunner:
         """`already_decided` says that the level no longer needs this trial."""
         began = time.monotonic()
         turns = min(player.tier.max_turns, scenario.within or player.tier.max_turns)
-        task = Task((Message("user", scenario.prompt),), self.wording, scenario.tools, turns)
+        messages = (Message("user", scenario.prompt),)
+        task = Task(messages, self.wording, scenario.tools, turns, within=scenario.within)
         with Overlay(scenario.start(), hidden=self.hidden) as workspace:
 
             async def enough(transcript: Transcript) -> bool:

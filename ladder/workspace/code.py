@@ -58,6 +58,16 @@ def gather(root: Path, module: str) -> Tree:
     return tree
 
 
+def of_main(root: Path, module: str) -> Tree:
+    """The files behind `python -m MODULE`, from the suite's folder or else the nearest above it."""
+    if all(part.isidentifier() for part in module.split(".")):
+        for folder in (each / sub for each in (root, *root.parents) for sub in ("", "src")):
+            for name in (f"{module}.__main__", module):
+                if module_file(folder, name):
+                    return gather(folder, name)
+    return {}
+
+
 async def call(target: Callable[..., Any], *args: object) -> Any:
     """Call a sync or async function of the user's. `sys.exit` inside it is an ordinary error."""
     try:

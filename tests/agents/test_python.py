@@ -8,6 +8,7 @@ from tests.support.suites import ADR
 
 
 def agent(suite, source, **settings):
+    suite.drop_wording()
     suite.write("app/agent.py", f"ADR = {ADR!r}\n" + textwrap.dedent(source))
     suite.configure(tiers={"main": {"agent": "python", "function": "app.agent:run", **settings}})
 
@@ -127,7 +128,7 @@ def test_rate_limits_that_a_function_meets_lower_the_concurrency(suite):
             busy -= 1
             if over:
                 raise ladder.Unknown("rate_limit", "429")
-            return "Done."
+            return ladder.Reply("Done.", steps=[])
     """
     agent(suite, source, concurrency=32)
     done = suite.run("--scenario", "queue/negative", "--reps", 200)
