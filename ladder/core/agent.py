@@ -179,3 +179,5 @@ class Tier:
     """Reps by level, for the levels on which this tier runs more than the level asks."""
     source: Tree = field(factory=dict, metadata=INERT)
     """The user's code behind the agent. It counts as wording."""
+    around: str = field(default="", metadata=INERT)
+    """A hash of the other files that such an agent may depend on. They count as wording too."""

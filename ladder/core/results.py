@@ -21,6 +21,8 @@ Uncounted: TypeAlias = Literal[
     "", "draft", "canary", "filtered", "other reps", "tuning", "changed checker"
 ]
 """Why a run does not count toward clear. Empty for one that counts."""
+AGENT_FILES = "agent's files"
+"""What is said to have moved when that is all that moved in the `wording` part."""
 
 
 def explain(kind: str | None, reason: str) -> str:
@@ -42,10 +44,14 @@ class Fingerprint:
     """Of the servers that this machine's variables name. Empty if they name none."""
     shell: str = ""
     """`withheld` where the tier offers a shell and this machine could not give it one."""
+    words: str = attrs.field(default="", eq=False)
+    """For an agent of the user's own, `wording` less the agent's files, to tell which moved."""
 
     def moved(self, other: "Fingerprint") -> list[str]:
-        theirs = attrs.asdict(other)
-        return [part for part, value in attrs.asdict(self).items() if value != theirs[part]]
+        parts = (part.name for part in attrs.fields(Fingerprint) if part.eq)
+        moved = [part for part in parts if getattr(self, part) != getattr(other, part)]
+        same_words = self.words and self.words == other.words
+        return [AGENT_FILES if part == "wording" and same_words else part for part in moved]
 
 
 @frozen

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from ladder.core import layout
 from ladder.core.agent import Tier
 from ladder.core.check import Check
 from ladder.core.files import digest
@@ -34,18 +35,31 @@ def settings_digest(tier: Tier) -> str:
     return _short(tier, internals(tier.agent))
 
 
+def code_behind(tier: Tier) -> tuple[object, ...]:
+    """A tier's source and the files around it. With none of those, it hashes as it always has."""
+    return (tier.source, tier.around) if tier.around else (tier.source,)
+
+
 def tier_digest(tier: Tier) -> str:
     """A tier as a judge or a simulated user: its settings, its internals and the code behind it."""
-    return _short(tier, internals(tier.agent), tier.source)
+    return _short(tier, internals(tier.agent), *code_behind(tier))
 
 
 def wording_digest(suite: Suite, tier: Tier) -> str:
-    """The wording, and with it the source of a `python` or `command` agent."""
+    """The wording, and with it the files of a `python` or `command` agent."""
+    if tier.source or tier.around:
+        return _short(suite.wording.digest, *code_behind(tier))
     if listing := tier.agent.listing(suite.wording):
-        return _short(suite.wording.digest, tier.source, listing)
-    if tier.source:
-        return _short(suite.wording.digest, tier.source)
+        return _short(suite.wording.digest, listing)
     return suite.wording.digest[:_SHORT]
+
+
+def _words(suite: Suite) -> str:
+    """The wording without what `[wording] files` names, which for such an agent are its files."""
+    files = suite.wording.files
+    listed = {path for path in files if path.startswith("files/")}
+    listed -= {path for path in listed if path.startswith(f"files/{layout.WORDING}/")}
+    return _short({path: file for path, file in files.items() if path not in listed})
 
 
 def _behind(suite: Suite, checks: Sequence[Check]) -> list[object]:
@@ -122,6 +136,7 @@ def fingerprints(
             user=user,
             server=_servers(tier, map(suite.tier, helpers)),
             shell="withheld" if tier.agent.shell_withheld() else "",
+            words=_words(suite) if tier.agent.own_program else "",
         )
         for name, tier in suite.tiers.items()
     }

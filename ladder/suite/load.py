@@ -8,11 +8,12 @@ from pathlib import Path, PurePosixPath
 from attrs import evolve
 
 from ladder.core import layout
-from ladder.core.agent import Extension, Wording
+from ladder.core.agent import Extension, Tier, Wording
 from ladder.core.errors import LadderError, Mistake, SuiteError
-from ladder.core.files import File, Tree, beneath
+from ladder.core.files import File, Tree, beneath, digest
 from ladder.core.suite import Criterion, Pair, Suite
 from ladder.suite import edits
+from ladder.suite.around import files_around
 from ladder.suite.config import read_config
 from ladder.suite.pairs import PairContext, PairReader, distinct, read_criterion
 from ladder.suite.schema import WordingTable
@@ -87,7 +88,7 @@ def with_inbox(suite: Suite) -> Suite:
 
 def reparse(suite: Suite, files: Tree) -> Suite:
     """The suite as it would be with these files in place of `suite.files`. Nothing is written."""
-    return evolve(_parse(suite.root, files, suite.wording), variant=suite.variant)
+    return evolve(_parse(suite.root, files, suite.wording, suite.tiers), variant=suite.variant)
 
 
 def _documents(root: Path, top: str) -> dict[str, File]:
@@ -99,7 +100,10 @@ def _documents(root: Path, top: str) -> dict[str, File]:
     return beneath(top, files)
 
 
-def _parse(root: Path, files: Tree, wording: Wording | str | None) -> Suite:
+def _parse(
+    root: Path, files: Tree, wording: Wording | str | None, known: Mapping[str, Tier] | None = None
+) -> Suite:
+    """`known` are the tiers of an earlier snapshot, whose files are not hashed again."""
     mistakes: list[Mistake] = []
     toml = Source(layout.CONFIG, mistakes)
     config = read_config(toml, files[layout.CONFIG])
@@ -127,7 +131,7 @@ def _parse(root: Path, files: Tree, wording: Wording | str | None) -> Suite:
     sources = _code(root, users, mistakes)
     if mistakes or behaviour is None:
         raise SuiteError(mistakes)
-    return Suite(
+    suite = Suite(
         root=root,
         name=behaviour.name,
         trigger=behaviour.trigger,
@@ -144,6 +148,39 @@ def _parse(root: Path, files: Tree, wording: Wording | str | None) -> Suite:
         code=sources,
         hidden=tuple(dict.fromkeys([root, *_repositories(root)])),
     )
+    if known is None:
+        around = _around(suite, config.wording)
+    else:
+        around = {name: tier.around for name, tier in known.items()}
+    tiers = {name: evolve(t, around=around.get(name, "")) for name, t in suite.tiers.items()}
+    return evolve(suite, tiers=tiers)
+
+
+def _around(suite: Suite, table: WordingTable) -> dict[str, str]:
+    """For each tier that runs the user's own program, a hash of what no other hash covers."""
+    own = [tier for tier in suite.tiers.values() if tier.agent.own_program]
+    if table.files or not own:
+        return {}
+    files = files_around(suite.root, _wording_places(suite.root, table))
+    checks = [c for each in (*suite.require, *suite.criteria.values()) for c in each.checks()]
+    scenarios = (each for pair in suite.pairs if pair.folder != "inbox" for each in pair.scenarios)
+    checks += [check for each in scenarios for check in each.checks()]
+    # Only a check's own module: one that it imports may be the application's.
+    for name in {name for check in checks for name in check.sources()}:
+        files.pop(code.module_file(suite.root, name.partition(":")[0]) or name, None)
+    rests = {t.name: {p: each for p, each in files.items() if p not in t.source} for t in own}
+    return {name: digest(rest) for name, rest in rests.items() if rest}
+
+
+def _wording_places(root: Path, table: WordingTable) -> Iterator[Path]:
+    """What `[wording]` points at. Copying a variant over it must give the variant's fingerprint."""
+    if table.instructions:
+        yield (root / Path(table.instructions).expanduser()).resolve()
+    for written in (*(table.skills or ()), *(table.plugins or ())):
+        path = (root / Path(written).expanduser()).resolve()
+        path = path.parent if path.name in ("SKILL.md", ".claude-plugin") else path
+        for pattern in ("SKILL.md", "*/SKILL.md", "skills/*/SKILL.md", "*/skills/*/SKILL.md"):
+            yield from (each.parent for each in path.glob(pattern))
 
 
 def _fixtures(files: Tree) -> Mapping[str, Tree]:

@@ -41,6 +41,8 @@ class LedgerLine:
     """The hash of the agent's own code, for a `python` or `command` tier."""
     sources: tuple[str, ...] = ()
     """Those of all the tiers at that time."""
+    around: bool = False
+    """Whether those hashes cover the files around the suite. Those of ladder 0.1 do not."""
     settings: str = ""
     """The hash of the tier's settings."""
     marks: tuple[str, ...] = ()

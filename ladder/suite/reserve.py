@@ -15,7 +15,7 @@ from ladder.core import rules
 from ladder.core.agent import Tier
 from ladder.core.files import digest
 from ladder.core.suite import Pair, Suite
-from ladder.suite.fingerprint import settings_digest
+from ladder.suite.fingerprint import code_behind, settings_digest
 from ladder.suite.lock import LedgerLine, Lock, pair_mark, side_marks
 
 State: TypeAlias = Literal["fresh", "exposed", "spent"]
@@ -41,7 +41,9 @@ class Attempts:
     """Repeats, regrades and undecided attempts."""
 
 
-def _source(tier: Tier) -> str:
+def _source(tier: Tier, around: bool = True) -> str:
+    if around and tier.around:
+        return digest(*code_behind(tier))[:12]
     return digest(tier.source)[:12] if tier.source else ""
 
 
@@ -56,6 +58,7 @@ def exposure(suite: Suite, run: str, tier: Tier, level: int, pairs: list[Pair]) 
         wording=suite.wording.digest[:12],
         source=_source(tier),
         sources=tuple(sorted(set(map(_source, suite.tiers.values())) - {""})),
+        around=True,
         settings=settings_digest(tier),
     )
 
@@ -74,14 +77,13 @@ def exposures(lock: Lock) -> list[LedgerLine]:
 def _other_wording(suite: Suite, line: LedgerLine) -> bool:
     tier = suite.tiers.get(line.tier)
     # An agent whose tier was renamed is still the same agent only if some tier has its source.
-    sources = [_source(each) for each in ([tier] if tier else suite.tiers.values())]
+    sources = [_source(each, line.around) for each in ([tier] if tier else suite.tiers.values())]
     moved = (bool(line.source) or tier is not None) and line.source not in sources
     return moved or line.wording != suite.wording.digest[:12]
 
 
 def states(suite: Suite, lock: Lock, tiers: Sequence[str] = ()) -> list[ReservePair]:
     """With `tiers`, as they stand for a run on those: a new agent's code is new wording too."""
-    sources = {_source(suite.tiers[name]) for name in tiers} - {""}
     pairs = suite.pairs_in("reserve")
     marks = {pair.name: pair_mark(pair) for pair in pairs}
     found = {pair.name: ReservePair(pair.name, pair.level, "fresh") for pair in pairs}
@@ -99,6 +101,7 @@ def states(suite: Suite, lock: Lock, tiers: Sequence[str] = ()) -> list[ReserveP
             if each.event == "resealed" and each.at > line.at
             for name in each.pairs
         }
+        sources = {_source(suite.tiers[name], line.around) for name in tiers} - {""}
         why = ""
         if _other_wording(suite, line):
             why = "it was run on another wording"

@@ -111,8 +111,8 @@ def test_a_suite_with_settings_everywhere_keeps_its_hashes(suite):
     suite.pair("queue", user="Be curt.", turns=["More."], files={"a.md": "A"}, data={"n": 1})
     loaded = ladder.load(suite.root)
     tables = [value for path, value in surface(loaded).items() if path.startswith("ladder.toml")]
-    *parts, server, shell = attrs.astuple(fingerprints(loaded, 1)["main"])
-    assert server == shell == ""
+    *parts, server, shell, words = attrs.astuple(fingerprints(loaded, 1)["main"])
+    assert server == shell == words == ""
     found = [*parts, *(each[:12] for each in tables)]
     assert " ".join(found) == (
         "7cf672b42fdc c8040b1d63e0 f392820fe767 882a2ae5512c dc949995aa81 60cd7c53a2e5 "

@@ -5,7 +5,7 @@ from itertools import groupby
 
 from attrs import frozen
 
-from ladder.core.results import HistoryLine, Sides, Status
+from ladder.core.results import AGENT_FILES, HistoryLine, Sides, Status
 
 _PARTS = {"scenarios": "surface", "checker": "checker or judge", "user": "simulated user"}
 
@@ -43,7 +43,8 @@ def timeline(entries: Iterable[HistoryLine], current: Collection[str]) -> list[W
 
 
 def _changed(before: HistoryLine, after: HistoryLine) -> tuple[str, ...]:
-    moved = [part for part in before.fingerprint.moved(after.fingerprint) if part != "wording"]
+    moved = before.fingerprint.moved(after.fingerprint)
+    moved = [part for part in moved if part not in ("wording", AGENT_FILES)]
     if before.model and after.model and before.model != after.model:
         moved.append("model")
     return tuple(_PARTS.get(part, part) for part in moved)
