@@ -14,7 +14,6 @@ from attrs import Factory, evolve, field, frozen
 
 from ladder.actions.calls import CallContext
 from ladder.agents import mock_server, programs
-from ladder.agents.tools import clipped
 from ladder.core.agent import Agent, Play, Task, Tier, Workspace
 from ladder.core.errors import LadderError
 from ladder.core.fields import INERT, Text
@@ -29,7 +28,8 @@ _CONNECTION = re.compile(
 _LONGEST_TMPDIR = 38
 CONTINUE = "Write the assistant's next message, and nothing else."
 _SANDBOX_FAILED = re.compile(
-    r"(?:Exit code \d+\n)?((?:Sandbox is required but failed|bwrap: |sandbox-exec: ).*)"
+    r"(?:Exit code \d+\n|Chunk ID: (?:.+\n){1,5}?Output:\n)?"
+    r"((?:Sandbox is required but failed|bwrap: |sandbox-exec: ).*)"
 )
 
 
@@ -180,7 +180,7 @@ def _checked(step: Step, task: Task) -> Step | Ending:
     # The CLI reports a sandbox failure as the command's output, so it would seem to have run.
     if step.actions and (failure := _SANDBOX_FAILED.match(step.text)):
         return Ending("setup", f"the CLI's sandbox could not start a command: {failure[1]}")
-    return evolve(step, text=clipped(step.text))
+    return step if task.wording.instructions.strip() else evolve(step, uninstructed=False)
 
 
 def out_of_turns(task: Task) -> Ending:

@@ -20,8 +20,8 @@ from ladder.suite.surface import surface
 READ = {"read": "a.md"}
 AGENTS = {
     "anthropic": ({"model": "m"}, "d56d45a1b335"),
-    "claude-code": ({}, "c203338cde82"),
-    "codex": ({}, "df31ec1ebc9a"),
+    "claude-code": ({}, "050ba6e7ea8b"),
+    "codex": ({}, "0b2cb088ccd5"),
     "command": ({"command": "cat"}, "69e58b2dc366"),
     "local": ({}, "f94385e42376"),
     "openai": ({"model": "m"}, "75a657d2a619"),
@@ -115,7 +115,7 @@ def test_a_suite_with_settings_everywhere_keeps_its_hashes(suite):
     assert server == shell == words == ""
     found = [*parts, *(each[:12] for each in tables)]
     assert " ".join(found) == (
-        "7cf672b42fdc c8040b1d63e0 f392820fe767 882a2ae5512c dc949995aa81 60cd7c53a2e5 "
+        "7cf672b42fdc c8040b1d63e0 f392820fe767 882a2ae5512c c7c775f6bf33 230967bb4c94 "
         "5b4baab748ab e70ca26f055d 5f09e49f0dad"
     )
 

@@ -20,9 +20,10 @@ KEY = "dummy-key-for-tests"
 _MODULES = Path(__file__).parents[2] / ".tools/node_modules"
 
 
-def skill(name, description="Use it for releases.", front="", plugin=None):
-    text = f"---\nname: {name}\ndescription: {description}\n{front}---\nBody of {name}."
-    return Skill(name, description, f"Body of {name}.", playing.tree({"SKILL.md": text}), plugin)
+def skill(name, description="Use it for releases.", front="", plugin=None, body=""):
+    body = body or f"Body of {name}."
+    text = f"---\nname: {name}\ndescription: {description}\n{front}---\n{body}"
+    return Skill(name, description, body, playing.tree({"SKILL.md": text}), plugin)
 
 
 class Cli:

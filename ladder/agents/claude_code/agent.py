@@ -4,21 +4,21 @@ import json
 import os
 import re
 import shutil
-import uuid
-from collections.abc import AsyncGenerator, Iterator
+from collections.abc import AsyncGenerator, Iterator, Mapping
+from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 
 from attrs import Factory, define, evolve, frozen
 
 from ladder.agents import coding, programs
 from ladder.agents.claude_code import setup
-from ladder.agents.claude_code.stream import ClaudeCodeReader
+from ladder.agents.claude_code.stream import ClaudeCodeReader, Mirror
 from ladder.agents.coding import CliTrial, CodingAgent
 from ladder.agents.streams import MOCK_SERVER, PendingCalls, Row, parse_row
 from ladder.core.errors import LadderError
 from ladder.core.fields import Json
 from ladder.core.transcript import Ending, Event, Proof, Step
-from ladder.workspace import process, scratch
+from ladder.workspace import process
 from ladder.workspace.view import MAC
 
 _WRITERS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
@@ -33,12 +33,13 @@ _UNLISTED = re.compile(rb"^(paths:|user-invocable:\s*['\"]?false)", re.MULTILINE
 
 @frozen
 class ClaudeCode(CodingAgent):
+    revision = 2
     command = "claude"
     package = "@anthropic-ai/claude-code"
     home_variable = "CLAUDE_CONFIG_DIR"
     login = re.compile(
         r"(ANTHROPIC|AWS|AZURE|GOOGLE|VERTEX|CLOUD_ML|CLAUDE_CODE_(USE|SKIP|OAUTH|CLIENT))_\w+|"
-        r"CLAUDE_CONFIG_DIR"
+        r"CLAUDE_(SECURESTORAGE_)?CONFIG_DIR"
     )
 
     def inherited(self) -> dict[str, str]:
@@ -56,28 +57,30 @@ class ClaudeCode(CodingAgent):
     async def converse(self, trial: CliTrial) -> AsyncGenerator[Event, str | None]:
         delivery = await setup.deliver(trial)
         env = setup.switches(trial) | self.environment(trial)
-        private = sorted(set(self.environment(trial)) - set(self.shell_environment(trial)))
-        argv = setup.command_line(trial, delivery, self.home(), private)
-        name = str(uuid.uuid4())
-        argv += ["--session-id", name, *(["--model", self.model] if self.model else [])]
-        folder = trial.workspace.directory()
-        # Even with no session saved, Claude Code keeps long tool outputs in the user's home.
-        outputs = self.home() / "projects" / re.sub(r"[^A-Za-z0-9]", "-", str(folder))
+        env |= setup.make_home(trial, self.home(), env)
         try:
-            async with process.start(argv, folder, env) as child:
-                conversation = _Conversation(trial, delivery, child, outputs.resolve())
+            async with self._start(trial, delivery, env) as child:
+                conversation = _Conversation(trial, delivery, child)
                 conversation.begin()
                 while (line := await child.line()) is not None:
                     for event in conversation.read(parse_row(line) or {}):
                         if (message := (yield event)) is not None:
                             conversation.say(message)
+                for event in conversation.mirror.release(everything=True):
+                    yield event
                 ending = await programs.died("Claude Code", child)
         finally:
-            scratch.remove(outputs)
-            scratch.remove(self.home() / "session-env" / name)
             setup.remove_placeholders(trial.workspace)
         # An exit before the session began means a bad flag or sandbox, which fails every trial.
         yield ending if conversation.proof.version else evolve(ending, kind="setup")
+
+    def _start(
+        self, trial: CliTrial, delivery: setup.Delivery, env: Mapping[str, str], **settings: Json
+    ) -> AbstractAsyncContextManager[process.Child]:
+        private = sorted(set(self.environment(trial)) - set(self.shell_environment(trial)))
+        argv = setup.command_line(trial, delivery, self.home(), private, **settings)
+        argv += ["--model", self.model] if self.model else []
+        return process.start(argv, trial.workspace.directory(), env)
 
 
 @define
@@ -87,11 +90,11 @@ class _Conversation:
     trial: CliTrial
     delivery: setup.Delivery
     child: process.Child
-    outputs: Path
     proof: Proof = Proof()
     reader: ClaudeCodeReader = Factory(
         lambda self: ClaudeCodeReader(PendingCalls(self.trial.call_context())), takes_self=True
     )
+    mirror: Mirror = Factory(lambda self: Mirror(self.reader), takes_self=True)
     _memory: list[str] = Factory(list)
     _asked_for: str = ""
     _message: str = ""
@@ -109,6 +112,7 @@ class _Conversation:
 
     def say(self, message: str) -> None:
         self._message = message
+        self.reader.prompted()
         self._send(type="user", message={"role": "user", "content": message})
 
     def read(self, row: Row) -> Iterator[Event]:
@@ -123,7 +127,7 @@ class _Conversation:
                 yield from self._started(row)
             case "system", "model_fallback" | "model_refusal_fallback":
                 yield from self._resolved(self._asked_for)
-        for event in self.reader.read(row):
+        for event in self.mirror.read(row):
             if isinstance(event, Step) and event.model and event.parent is None:
                 # The API may spell the same model otherwise, and a gateway names its own.
                 asked, got = (_RELEASE.search(name) for name in (self._asked_for, event.model))
@@ -201,7 +205,9 @@ class _Conversation:
         path = Path(os.path.realpath(Path(call["cwd"], os.path.expanduser(named))))  # noqa: PTH111
         allowed = [self.trial.workspace.directory(), self.trial.temporary]
         if tool not in _WRITERS:
-            allowed += [self.outputs, *self.delivery.plugins.values()]
+            # Claude Code keeps long tool outputs there, for the model to read.
+            allowed += [setup.own_home(self.trial).resolve() / "projects"]
+            allowed += self.delivery.plugins.values()
         # The checks would not see work in the background, in the cloud or on a copy of the files.
         if tool in ("EnterWorktree", "Workflow") or (tool == "Agent" and args.get("isolation")):
             reason = "that is not available here; work in this folder"

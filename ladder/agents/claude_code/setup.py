@@ -1,6 +1,7 @@
 """How Claude Code is given a trial's wording, and kept from everything else of the user's."""
 
 import json
+import shutil
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -18,6 +19,10 @@ from ladder.workspace.view import View
 _INSTRUCTIONS = ("CLAUDE.md", ".claude/CLAUDE.md", ".claude/rules/instructions.md")
 """Claude Code loads all of these. The wording takes the first that the fixture does not use."""
 _LOGIN_SETTINGS = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh")
+_COPIED = ("remote-settings*.json", "policy-limits*.json")
+"""What an organisation manages. Without these, each trial would have to fetch them again."""
+_HISTORY = ("skillUsage", "pluginUsage", "projects")
+"""Keys of .claude.json that record earlier use. `skillUsage` decides which descriptions fit."""
 _REMOVED_TOOLS = (
     "ListAgents,SendMessage,RemoteTrigger,PushNotification,CronCreate,ScheduleWakeup,Monitor"
 )
@@ -54,10 +59,31 @@ def scaffold() -> Json:
     return [_INSTRUCTIONS, _REMOVED_TOOLS, _ALLOWED, _REFUSED, _BARE_PROMPT, _SWITCHES, CONTINUE]
 
 
-def user_settings(home: Path) -> Row:
+def _json_in(path: Path) -> Row:
     with suppress(OSError):
-        return parse_row((home / "settings.json").read_bytes()) or {}
+        return parse_row(path.read_bytes()) or {}
     return {}
+
+
+def user_settings(home: Path) -> Row:
+    return _json_in(home / "settings.json")
+
+
+def own_home(trial: CliTrial) -> Path:
+    return trial.folder / "claude"
+
+
+def make_home(trial: CliTrial, users_home: Path, env: Mapping[str, str]) -> dict[str, str]:
+    """Give the trial its own folder for Claude Code's state, and return the variables for it."""
+    moved = env.get("CLAUDE_CONFIG_DIR", "")
+    state = _json_in((users_home if moved else users_home.parent) / ".claude.json")
+    own_home(trial).mkdir(mode=0o700)
+    _saved(own_home(trial) / ".claude.json", {k: state[k] for k in state if k not in _HISTORY})
+    for path in (path for pattern in _COPIED for path in users_home.glob(pattern)):
+        shutil.copy(path, own_home(trial))
+    # The login stays where it is, in a file or the keychain: renewing a copy would end the user's.
+    login = env.get("CLAUDE_SECURESTORAGE_CONFIG_DIR", moved)
+    return {"CLAUDE_CONFIG_DIR": str(own_home(trial)), "CLAUDE_SECURESTORAGE_CONFIG_DIR": login}
 
 
 async def deliver(trial: CliTrial) -> Delivery:
@@ -104,9 +130,9 @@ def switches(trial: CliTrial) -> dict[str, str]:
 
 
 def command_line(
-    trial: CliTrial, delivery: Delivery, home: Path, private: Sequence[str]
+    trial: CliTrial, delivery: Delivery, home: Path, private: Sequence[str], **more: Json
 ) -> list[str]:
-    """`private` names the variables that the agent's shell must not get."""
+    """`private` names the variables that the agent's shell must not get. `more` are settings."""
     folder = trial.workspace.directory()
     settings = {key: value for key, value in user_settings(home).items() if key in _LOGIN_SETTINGS}
     settings |= {
@@ -119,11 +145,11 @@ def command_line(
         "permissions": _permissions(trial, delivery),
         "sandbox": _sandbox(trial, delivery, home, private),
     }
-    argv = [str(trial.program), "-p", "--verbose", "--no-session-persistence"]
+    argv = [str(trial.program), "-p", "--verbose", "--session-mirror"]
     argv += ["--input-format", "stream-json", "--output-format", "stream-json"]
     argv += ["--max-turns", str(trial.task.max_turns), "--permission-mode", "dontAsk"]
     argv += ["--setting-sources", "project", "--strict-mcp-config"]
-    argv += ["--settings", _saved(trial, "settings.json", settings)]
+    argv += ["--settings", _saved(trial.folder / "settings.json", settings | more)]
     if trial.task.bare:
         return [*argv, "--tools", "", "--disable-slash-commands", "--system-prompt", _BARE_PROMPT]
     # Otherwise the stream leaves out a subagent's own subagents, and a forked skill's fault.
@@ -133,12 +159,12 @@ def command_line(
     if trial.mock_url:
         # Without alwaysLoad the model would see the tools' names, but not their descriptions.
         server = {"type": "http", "url": trial.mock_url, "alwaysLoad": True}
-        argv += ["--mcp-config", _saved(trial, "mcp.json", {"mcpServers": {MOCK_SERVER: server}})]
+        servers = {"mcpServers": {MOCK_SERVER: server}}
+        argv += ["--mcp-config", _saved(trial.folder / "mcp.json", servers)]
     return argv
 
 
-def _saved(trial: CliTrial, name: str, content: Json) -> str:
-    path = trial.folder / name
+def _saved(path: Path, content: Json) -> str:
     path.write_text(json.dumps(content), encoding="utf-8")
     return str(path)
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
+from typing import Literal
 
 from attrs import Factory, define, evolve
 
@@ -31,6 +32,7 @@ _COMMAND = re.compile(r"<command-name>(.*?)</command-name>(?:.*<command-args>(.*
 _NOT_TYPED = ("<local-command-", "<task-notification>", "<bash-", "[Request interrupted by user")
 _SKILL_BODY = "Base directory for this skill:"
 _NOT_RUN = ("The user doesn't want to proceed with this tool", "<tool_use_error>InputValidation")
+_CUT = Ending("cut", "the reply reached the token limit")
 _ADDED = re.compile(r"<(system-reminder|ide_\w+)>.*?</\1>\s*", re.S)
 """What the CLI or an editor puts beside the user's words, such as the text that is selected."""
 
@@ -48,6 +50,14 @@ class ClaudeCodeReader:
     _invoked: bool = False
     """The user's latest message named a skill."""
     _resets: float | None = None
+    _last: Literal["prompt", "unfinished", "cut", "finished"] = "prompt"
+    """What the main agent last got or gave. The retry of a broken reply is in that reply's turn."""
+    _skills: dict[str | None, Step] = Factory(dict)
+    """The uses of a skill whose text is still to come, by call. None is the user's /NAME."""
+    _instructions: dict[str | None, set[str]] = Factory(dict)
+    """The project's instruction files that each agent was given."""
+    _forks: set[str | None] = Factory(set)
+    """The subagents that began with a copy of the conversation, instructions included."""
 
     def read(self, row: Row) -> Iterator[Event]:
         match row.get("type"), row.get("subtype"):
@@ -68,13 +78,48 @@ class ClaudeCodeReader:
                 self._invoked = False
                 yield self._ending(row)
 
+    def read_entry(self, entry: Row) -> Iterator[Step]:
+        """Take from an entry of the log what the stream leaves out."""
+        parent = _parent(entry)
+        match entry:
+            case {"type": "assistant", "message": {"stop_reason": str(why)}} if parent is None:
+                self._last = "cut" if why == "max_tokens" else "finished"
+            case {"type": "user", "isMeta": True, "message": {"content": content}}:
+                call, text = entry.get("sourceToolUseID"), text_of(content)
+                if text.startswith(_SKILL_BODY) and (use := self._skills.pop(call, None)):
+                    yield evolve(use, text=f"{use.text}\n{text}".lstrip())
+            case {"type": "fork-context-ref"}:
+                self._forks.add(parent)
+            case {"type": "attachment", "attachment": attachment}:
+                given = self._instructions.setdefault(parent, set())
+                if attachment["type"] == "instructions":
+                    given |= {f["path"] for f in attachment["files"] if f["type"] == "Project"}
+                elif file := _attached_file(attachment):
+                    call = self._unasked(entry["uuid"], "Read", {"file_path": file[0]}, parent)
+                    yield from self.calls.finish(call.id, "ok", file[1])
+
+    def prompted(self) -> None:
+        self._last = "prompt"
+
     def invoked(self, skill: str) -> Iterator[Step]:
         """A message that starts with /NAME loads the skill with no call from the model."""
-        self._invoked, turn = True, self.turn + 1
-        self.calls.begin(
-            Step("call", tool="Skill", args={"skill": skill}, id=f"/{turn}", turn=turn)
-        )
-        return self.calls.finish(f"/{turn}", "ok", "")
+        self._invoked = True
+        call = self._unasked(f"/{self.turn + 1}", "Skill", {"skill": skill}, None)
+        for use in self.calls.finish(call.id, "ok", ""):
+            self._skills[None] = use
+            yield use
+
+    def _step(self, parent: str | None) -> Step:
+        given = self._instructions.get(parent)
+        lacks = given is not None and not given >= self._instructions.get(None, set())
+        uninstructed = lacks and parent not in self._forks
+        return Step("say", parent=parent, turn=self.turn, uninstructed=uninstructed)
+
+    def _unasked(self, id: str, tool: str, args: Row, parent: str | None) -> Step:
+        """Begin a call for text that the model did not ask for. It takes no turn of its own."""
+        turn = self.turn + (self._last == "prompt")
+        call = evolve(self._step(parent), kind="call", tool=tool, args=args, id=id, turn=turn)
+        return self.calls.begin(call)
 
     def _assistant(self, row: Row) -> Iterator[Event]:
         message, parent = row["message"], _parent(row)
@@ -86,17 +131,20 @@ class ClaudeCodeReader:
         if message["id"] not in self._messages:
             self._messages.add(message["id"])
             self._faults.pop(parent, None)
-            self.turn += parent is None
+            if parent is None:
+                self.turn += self._last in ("prompt", "finished")
+                self._last = "unfinished"
             usage = read_usage(message.get("usage") or {}, model)
             self._counted += usage
             yield usage
-        step = Step("say", parent=parent, model=model, turn=self.turn)
+        step = evolve(self._step(parent), model=model)
         for block in message["content"]:
             if block["type"] == "text" and block["text"].strip():
                 yield evolve(step, text=block["text"])
             elif block["type"] == "tool_use":
                 args = block["input"] if isinstance(block["input"], dict) else {}
-                self.calls.folders[block["id"]] = row.get("cwd", ".")
+                # In a trial, a hook may have told of the folder already.
+                self.calls.folders.setdefault(block["id"], row.get("cwd", "."))
                 call = evolve(step, kind="call", tool=block["name"], args=args, id=block["id"])
                 yield self.calls.begin(call)
 
@@ -120,7 +168,12 @@ class ClaudeCodeReader:
             refused = note.get("non_execution_kind") or row.get("toolDenialKind")
             if result == "error" and (refused or text.startswith(_NOT_RUN)):
                 result = "denied"
-            yield from self.calls.finish(block["tool_use_id"], result, text)
+            for step in self.calls.finish(block["tool_use_id"], result, text):
+                if step.parent is None and self._last == "unfinished":
+                    self._last = "finished"
+                if step.tool == "Skill":
+                    self._skills[step.id] = step
+                yield step
 
     def _api_fault(self, row: Row) -> Ending:
         said = " ".join(text_of(row["message"]["content"]).split())
@@ -155,7 +208,10 @@ class ClaudeCodeReader:
     def _ending(self, result: Row) -> Ending:
         said = "; ".join(result.get("errors") or ()) or result.get("result") or result["subtype"]
         if result["subtype"] in _LIMITS:
-            return Ending("turn_limit", said)
+            # `within` takes a turn limit to mean that no step of those turns is missing.
+            if result.get("stop_reason") == "max_tokens":
+                return _CUT
+            return self._subagent_fault() or Ending("turn_limit", said)
         if result.get("terminal_reason") == "prompt_too_long":
             return Ending("context", said)
         # An API fault has the subtype `success` too.
@@ -170,13 +226,84 @@ class ClaudeCodeReader:
         if None in self._faults:
             return self._faults[None]
         if stop_reason in ("max_tokens", "model_context_window_exceeded"):
-            return Ending("cut", "the reply reached the token limit")
+            return _CUT
         if stop_reason == "refusal":
             return Ending("filtered", "the model's reply was stopped by a filter")
         return self._finished() if stop_reason in ("end_turn", "stop_sequence") else None
 
     def _finished(self) -> Ending:
-        return next(map(streams.of_subagent, self._faults.values()), Ending())
+        return self._subagent_fault() or Ending()
+
+    def _subagent_fault(self) -> Ending | None:
+        return next((streams.of_subagent(f) for call, f in self._faults.items() if call), None)
+
+
+def _attached_file(attachment: Row) -> tuple[str, str] | None:
+    """The path and text of a file that Claude Code put before the model."""
+    match attachment:
+        case {"type": "file", "filename": str(path), "content": {"file": {"content": str(text)}}}:
+            return path, text
+        case {"type": "file", "filename": str(path)}:
+            return path, ""
+        case {"type": "nested_memory", "path": str(path), "content": {"content": str(text)}}:
+            return path, text
+    return None
+
+
+@define
+class Mirror:
+    """Joins a live stream to the copy of its logs that `--session-mirror` sends a moment later.
+
+    A reply waits until the log has it too, so that what the model was given comes before it.
+    """
+
+    reader: ClaudeCodeReader
+    _held: list[Row] = Factory(list)
+    _logs: dict[str, list[Row]] = Factory(dict)
+    """By file, the entries that the reader has not had."""
+
+    def read(self, row: Row) -> Iterator[Event]:
+        kind = row.get("type")
+        if kind == "transcript_mirror":
+            self._logs.setdefault(row["filePath"], []).extend(row["entries"])
+        elif kind in ("assistant", "user"):
+            self._held.append(row)
+        elif kind == "result":
+            yield from self.release(everything=True)
+            # The last turn's results count though no reply follows, and so does what they bring.
+            if row["subtype"] in _LIMITS:
+                for entry in (e for log in self._logs.values() for e in log if not _parent(e)):
+                    yield from self.reader.read_entry(entry)
+            self._logs.clear()
+            yield from self.reader.read(row)
+        else:
+            yield from self.reader.read(row)
+        yield from self.release()
+
+    def release(self, everything: bool = False) -> Iterator[Event]:
+        while self._held:
+            earlier = self._take_entries_before(self._held[0])
+            if earlier is None and not everything:
+                return
+            row = self._held.pop(0)
+            for entry in earlier or ():
+                yield from self.reader.read_entry({**entry, "parent_tool_use_id": _parent(row)})
+            yield from self.reader.read(row)
+
+    def _take_entries_before(self, row: Row) -> list[Row] | None:
+        """None for a reply that is not in a log yet."""
+        if row["type"] != "assistant" or row["message"].get("model") == "<synthetic>":
+            return []
+        for log in self._logs.values():
+            for index, entry in enumerate(log):
+                same = (
+                    entry["type"] == "assistant" and entry["message"]["id"] == row["message"]["id"]
+                )
+                # A fork's log begins with a copy of the reply that started it.
+                if same and bool(_parent(entry)) == bool(_parent(row)):
+                    earlier, log[:index] = log[:index], []
+                    return earlier
+        return None
 
 
 def read_log(path: Path) -> Transcript:
@@ -217,23 +344,25 @@ def _logged(rows: list[Row], reader: ClaudeCodeReader) -> Iterator[Event]:
             continue
         seen |= {row["uuid"]} if "uuid" in row else set()
         yield from reader.read(row)
-        if _parent(row) or row.get("type") not in ("user", "assistant"):
-            continue
-        text = _ADDED.sub("", text_of(row["message"]["content"]))
-        if row["type"] == "assistant":
-            command = None
-            if ending := reader.ending_after(row["message"].get("stop_reason")):
-                yield ending
-        elif typed := text.startswith("<command-") and _COMMAND.search(text):
-            # Most commands, such as /model, never reach the model. A skill's text follows it.
-            command = Step("user", f"{typed[1]} {typed[2] or ''}".strip())
-        elif command and row.get("isMeta") and not text.startswith(_NOT_TYPED):
-            yield command
-            if text.startswith(_SKILL_BODY):
-                yield from reader.invoked(command.text.split()[0])
-            command = None
-        elif _typed(row, text):
-            yield Step("user", text)
+        if not _parent(row) and row.get("type") in ("user", "assistant"):
+            text = _ADDED.sub("", text_of(row["message"]["content"]))
+            if row["type"] == "assistant":
+                command = None
+                if ending := reader.ending_after(row["message"].get("stop_reason")):
+                    yield ending
+            elif typed := text.startswith("<command-") and _COMMAND.search(text):
+                # Most commands, such as /model, never reach the model. A skill's text follows it.
+                command = Step("user", f"{typed[1]} {typed[2] or ''}".strip())
+            elif command and row.get("isMeta") and not text.startswith(_NOT_TYPED):
+                reader.prompted()
+                yield command
+                if text.startswith(_SKILL_BODY):
+                    yield from reader.invoked(command.text.split()[0])
+                command = None
+            elif _typed(row, text):
+                reader.prompted()
+                yield Step("user", text)
+        yield from reader.read_entry(row)
 
 
 def _typed(row: Row, text: str) -> bool:

@@ -33,6 +33,7 @@ class Codex(CodingAgent):
     config: Mapping[str, Json] = Factory(dict)
     """More keys for its config.toml, such as `model_reasoning_effort`."""
 
+    revision = 2
     command = "codex"
     package = "@openai/codex"
     home_variable = "CODEX_HOME"
@@ -193,7 +194,7 @@ class _LogFollower:
             self._context += text_of(payload["content"])
         # Codex has no turn limit. This row follows the last result of a turn.
         elif payload.get("type") == "token_count" and self._called >= task.max_turns:
-            yield coding.out_of_turns(task)
+            yield self.reader.subagent_fault or coding.out_of_turns(task)
 
     def _prove(self) -> Iterator[Event]:
         self._proven = True

@@ -42,8 +42,11 @@ _OTHERS: dict[str, Cause] = {
     '"error"': "rejected",
 }
 _REMEDIES = {"login": "run `codex login`, or check the key", "setup": "check the tier's model"}
+_RESULTS: dict[str, Result] = {"failed": "error", "declined": "denied"}
 _IN_SCRIPT = "exec-"
 """How the id of a call that a script made begins."""
+_SCRIPTS = ("exec", "wait")
+"""The tools that start a script, and that wait for more of its output."""
 _SCRIPT_OVER = re.compile(r"Script (completed|failed)")
 _FAILED = re.compile(
     r'^(Process exited with code|Exit code:) -?[1-9]|"exit_code": ?-?[1-9]|\AScript failed|'
@@ -79,7 +82,9 @@ class CodexReader:
     """The model has been told something since it last spoke, so what it says next is a new turn."""
     _finished: set[str] = Factory(set)
     _known: set[str] = Factory(set)
-    _subagent_fault: Ending | None = None
+    _results: dict[str, Result] = Factory(dict)
+    """How each direct call ended. It waits for its output, which is what the model was given."""
+    subagent_fault: Ending | None = None
 
     def read(self, log: str, row: Row) -> Iterator[Event]:
         """`log` names the file that the row belongs to."""
@@ -117,6 +122,16 @@ class CodexReader:
         self._known.add(id)
         return self.calls.begin(evolve(step, kind="call", id=id, tool=tool, args=args))
 
+    def _begin_inner(self, thread: Thread, id: str, tool: str, args: Row) -> Step:
+        """Begin a call that the model did not make itself. It is in the turn of its script."""
+        scripts = (
+            Step("call", parent=call.parent, model=call.model, turn=call.turn)
+            for call in self.calls.waiting.values()
+            if call.tool in _SCRIPTS and call.parent == self._parent(thread)
+        )
+        step = next(scripts, None) or self._step(thread)
+        return self._begin(evolve(step, shown=not id.startswith(_IN_SCRIPT)), id, tool, args)
+
     def _response(self, thread: Thread, item: Row) -> Iterator[Step]:
         kind, text = item["type"], text_of(item.get("content"))
         if item.get("role") == "assistant" and text.strip():
@@ -127,7 +142,7 @@ class CodexReader:
                 "call", parent=self._parent(thread), turn=self.turn + (thread.subagent is None)
             )
             call = self._begin(step, f"${step.turn}{skill[1]}", "use_skill", {"name": skill[1]})
-            yield from self.calls.finish(call.id, "ok", "")
+            yield from self.calls.finish(call.id, "ok", text)
         elif kind.endswith("_call"):
             id = item.get("call_id") or item.get("id") or f"#{len(self._known)}"
             yield self._begin(self._step(thread), id, *_requested(item))
@@ -150,7 +165,8 @@ class CodexReader:
                 yield from self.calls.finish(call.id, "denied", text)
         head = text.partition("\nOutput:")[0]
         result: Result = "error" if _FAILED.search(head) else "ok"
-        yield from self.calls.finish(id, "denied" if _REJECTED.match(head) else result, text)
+        result = "denied" if _REJECTED.match(head) else result
+        yield from self.calls.finish(id, self._results.pop(id, result), text)
 
     def _event(self, thread: Thread, event: Row) -> Iterator[Event]:
         item = event.get("item", {}) if event["type"] == "item_completed" else {}
@@ -167,12 +183,12 @@ class CodexReader:
             self._finished.discard(thread.subagent)
         elif event["type"] in ("task_complete", "turn_aborted"):
             self._finished.add(thread.subagent)
-            self._subagent_fault = _fault(event.get("error")) or self._subagent_fault
+            if fault := _fault(event.get("error")):
+                self.subagent_fault = streams.of_subagent(fault)
 
     def _subagent_gap(self) -> Ending | None:
-        if self._subagent_fault:
-            return streams.of_subagent(self._subagent_fault)
-        return streams.SUBAGENT_UNSEEN if set(self._spawns) - self._finished else None
+        unseen = streams.SUBAGENT_UNSEEN if set(self._spawns) - self._finished else None
+        return self.subagent_fault or unseen
 
     def _item(self, thread: Thread, item: Row) -> Iterator[Step]:
         match item:
@@ -182,13 +198,14 @@ class CodexReader:
                 self._spawns[started] = item["id"]
         if done := _carried_out(item):
             tool, args, text = done
-            if item["id"] not in self._known:
-                self.calls.folders[item["id"]] = unquote(item.get("cwd", ".")).removeprefix(
-                    "file://"
-                )
-                yield self._begin(self._step(thread), item["id"], tool, args)
-            results: dict[str, Result] = {"failed": "error", "declined": "denied"}
-            yield from self.calls.finish(item["id"], results.get(item["status"], "ok"), text)
+            id, result = item["id"], _RESULTS.get(item["status"], "ok")
+            if id not in self._known:
+                self.calls.folders[id] = unquote(item.get("cwd", ".")).removeprefix("file://")
+                yield self._begin_inner(thread, id, tool, args)
+            elif not id.startswith(_IN_SCRIPT):
+                self._results[id] = result
+                return
+            yield from self.calls.finish(id, result, text)
 
     def _hook(self, thread: Thread, hook: Row) -> Iterator[Step]:
         id, tool, args = hook["tool_use_id"], hook["tool_name"], hook["tool_input"]
@@ -202,7 +219,7 @@ class CodexReader:
             elif tool == "apply_patch":
                 args = {"input": args["command"]}
             self.calls.folders[id] = hook["cwd"]
-            yield self._begin(self._step(thread), id, tool, args if isinstance(args, dict) else {})
+            yield self._begin_inner(thread, id, tool, args if isinstance(args, dict) else {})
 
 
 def _requested(item: Row) -> tuple[str, Row]:

@@ -49,10 +49,17 @@ def _verdicts(grading: Grading, label: str = "") -> Iterator[str]:
         yield terminal.wrap(f"{name}: {each.verdict.outcome}, {each.verdict.reason}", "  ", " " * 6)
 
 
+def _ending(transcript: Transcript) -> str:
+    if transcript.ending.kind == "within":
+        last = max((step.turn for step in transcript.steps), default=0)
+        return f"Ended by `within`, after turn {last}"
+    return f"Ended early: {transcript.gap}" if transcript.gap else "Ended whole"
+
+
 def facts_text(transcript: Transcript, seconds: float) -> str:
     usage, proof = transcript.usage, transcript.proof
     facts = (
-        f"Ended early: {transcript.gap}" if transcript.gap else "Ended whole",
+        _ending(transcript),
         ", ".join(transcript.models),
         proof.version,
         f"loaded {', '.join(proof.loaded)}" if proof.loaded else "",
