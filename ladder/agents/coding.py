@@ -14,9 +14,10 @@ from attrs import Factory, evolve, field, frozen
 
 from ladder.actions.calls import CallContext
 from ladder.agents import mock_server, programs
+from ladder.agents.listing import Forecast, with_lost
 from ladder.core.agent import Agent, Play, Task, Tier, Workspace
 from ladder.core.errors import LadderError
-from ladder.core.fields import INERT, Text
+from ladder.core.fields import INERT, Count, Text
 from ladder.core.secrets import is_secret, secrets_in
 from ladder.core.transcript import Ending, Event, Proof, Step
 from ladder.models import address
@@ -46,6 +47,7 @@ class CliTrial:
     temporary: Path
     """For the agent's commands."""
     mock_url: str | None
+    forecast: Forecast
 
     @property
     def prompt(self) -> str:
@@ -72,6 +74,8 @@ class CodingAgent(Agent):
     """By default, the CLI's own default."""
     executable: Text | None = field(default=None, metadata=INERT)
     env: Mapping[str, str] = Factory(dict)
+    skill_budget: Count | None = field(default=None, kw_only=True)
+    """How many characters the CLI's listing of skills may take. By default, the CLI's own."""
 
     concurrency: ClassVar[int] = 4
     command: ClassVar[str]
@@ -79,12 +83,16 @@ class CodingAgent(Agent):
     login: ClassVar[re.Pattern[str]]
     """The names of the user's variables that the CLI needs in order to reach its model."""
     home_variable: ClassVar[str]
+    highest_budget: ClassVar[int]
 
     def converse(self, trial: CliTrial) -> AsyncGenerator[Event, str | None]:
         raise NotImplementedError
 
     def check_set_up(self) -> None:
         """Raise `LadderError` for what would fail every trial."""
+
+    def unproven(self) -> Proof:
+        return Proof(unloaded=f"{self.command} ended before it showed what it had loaded")
 
     def home(self) -> Path:
         """Where the user's own settings and login for the CLI are."""
@@ -129,23 +137,25 @@ class CodingAgent(Agent):
         programs.check_variables(tier, self.env)
         self.check_set_up()
         async with mock_server.serving() as server:
-            yield partial(self._play, tier, Path(found).absolute(), server)
+            forecast = Forecast(self.skill_budget, self.highest_budget)
+            yield partial(self._play, tier, Path(found).absolute(), server, forecast)
 
     async def _play(
         self,
         tier: Tier,
         program: Path,
         server: mock_server.MockServer,
+        forecast: Forecast,
         task: Task,
         workspace: Workspace,
     ) -> AsyncGenerator[Event, str | None]:
         if task.bare:
             task = Task(task.messages, max_turns=task.max_turns, bare=True)
         if task.wording.instructions.strip() or task.wording.skills or task.wording.plugins:
-            yield Proof(unloaded=f"{self.command} ended before it showed what it had loaded")
+            yield self.unproven()
         await git.init(workspace)
         with _folders() as (folder, temporary), server.offer(task.tools) as url:
-            trial = CliTrial(task, workspace, tier, program, folder, temporary, url)
+            trial = CliTrial(task, workspace, tier, program, folder, temporary, url, forecast)
             async with aclosing(self.converse(trial)) as events:
                 message = None
                 while True:
@@ -192,6 +202,7 @@ def loading(loaded: Mapping[str, bool], proof: Proof, hint: str) -> tuple[Proof,
     absent = ", ".join(name for name, found in loaded.items() if not found)
     unloaded = f"{absent} ({hint})" if absent else ""
     proof = evolve(proof, loaded=tuple(n for n in loaded if loaded[n]), unloaded=unloaded)
+    proof = with_lost(proof, proof.lost)
     if not absent:
         return proof, None
     return proof, Ending("not_loaded", f"the wording did not load: {unloaded}")

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from attrs import evolve
 
+from ladder.checks.actions import SkillCheck
 from ladder.core import rules
 from ladder.core.check import Ask, Evidence, evaluate
 from ladder.core.results import Grading, Judgment
@@ -34,10 +35,14 @@ async def apply(criterion: Criterion, evidence: Evidence) -> Verdict:
     return await evaluate(criterion.check, evidence)
 
 
+def skills_tested(scenario: Scenario) -> list[str]:
+    return [check.name for check in scenario.checks() if isinstance(check, SkillCheck)]
+
+
 async def grade(scenario: Scenario, evidence: Evidence, model: str | None = None) -> Grading:
     """`model` is the one that the tier resolved to when the run began."""
     transcript = evidence.transcript.within(scenario.within)
-    if why := rules.invalid_trial(transcript, model):
+    if why := rules.invalid_trial(transcript, model, skills_tested(scenario)):
         verdict = Verdict.unknown(why)
         voided = (Judgment(c.name, verdict, c.action, c.version) for c in scenario.require)
         return Grading(verdict, judgments=tuple(voided))

@@ -21,14 +21,30 @@ from ladder.core.results import (
     Trial,
 )
 from ladder.core.suite import Side
-from ladder.core.transcript import LOST, Transcript, Unknown
+from ladder.core.transcript import LOST, Proof, Transcript, Unknown
 from ladder.core.verdict import Outcome, Verdict, every
 
 Id = TypeVar("Id")
 
 
-def invalid_trial(transcript: Transcript, model: str | None) -> Unknown | None:
-    """Why a trial is unknown whatever was seen: it did not test this wording on this model."""
+def lost_description(proof: Proof, skills: Iterable[str]) -> Unknown | None:
+    """Why one of these skills could not be tested. `NAME` and `PLUGIN:NAME` are the same skill."""
+    for skill in skills:
+        for name, why in proof.lost.items():
+            if name == skill or name.endswith(f":{skill}") or skill.endswith(f":{name}"):
+                return Unknown("not_loaded", f"the description of {name} was not sent whole: {why}")
+    return None
+
+
+def invalid_trial(
+    transcript: Transcript, model: str | None, skills: Iterable[str] = ()
+) -> Unknown | None:
+    """Why a trial is unknown whatever was seen: it did not test this wording on this model.
+
+    `skills` are those that its checks are about.
+    """
+    if lost := lost_description(transcript.proof, skills):
+        return lost
     if transcript.proof.unloaded:
         # A trial that ended before the agent could prove anything is not a loading fault.
         if transcript.gap and not any(step.kind != "user" for step in transcript.steps):

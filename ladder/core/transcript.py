@@ -120,6 +120,8 @@ class Proof:
     loaded: tuple[str, ...] = ()
     unloaded: str = ""
     """Which wording is not known to have loaded, if any."""
+    lost: Mapping[str, str] = Factory(dict)
+    """The skills whose description the model was not sent whole, each with the reason."""
 
 
 @frozen

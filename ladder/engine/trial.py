@@ -10,8 +10,8 @@ from pathlib import Path
 from attrs import define, evolve, frozen
 
 from ladder.checks import masked
-from ladder.checks.grading import grade
-from ladder.core import limits
+from ladder.checks.grading import grade, skills_tested
+from ladder.core import limits, rules
 from ladder.core.agent import Message, Play, Task, Tier, Wording
 from ladder.core.check import Ask, Evidence
 from ladder.core.errors import LadderError
@@ -24,6 +24,7 @@ from ladder.core.transcript import (
     Attachment,
     Ending,
     Event,
+    Proof,
     Step,
     Transcript,
     TranscriptBuilder,
@@ -44,6 +45,8 @@ class _Recording(TranscriptBuilder):
     """A live trial's events. It also numbers the turns and measures the size, for the limits."""
 
     within: int | None = None
+    skills: Sequence[str] = ()
+    """Those that the checks are about. The trial ends if the description of one is lost."""
     turn: int = 0
     size: int = 0
 
@@ -56,6 +59,8 @@ class _Recording(TranscriptBuilder):
         elif isinstance(event, Ending):
             return self._checked(event)
         self.add(event)
+        if isinstance(event, Proof) and (why := rules.lost_description(event, self.skills)):
+            return Ending(why.cause, str(why))
         return None
 
     def _take_step(self, step: Step) -> Ending | None:
@@ -97,9 +102,10 @@ class OpenAgent:
         within: int | None = None,
         next_message: NextMessage | None = None,
         enough: Enough | None = None,
+        skills: Sequence[str] = (),
     ) -> Transcript:
         """Drive the agent to its end. However that comes, its steps are kept, and not masked."""
-        recording = _Recording([Step("user", task.prompt)], within=within)
+        recording = _Recording([Step("user", task.prompt)], within=within, skills=skills)
         clock = asyncio.timeout(self.tier.timeout)
         outer = TRIAL_CLOCK.set(clock)
         try:
@@ -184,7 +190,9 @@ class TrialRunner:
                 return Attempt(Transcript(ending=Ending("setup", self.secrets.scrub(str(why)))))
             prepared = workspace.settle()
             stop = enough if self.until_decided else None
-            transcript = await player.observe(task, workspace, scenario.within, next_message, stop)
+            transcript = await player.observe(
+                task, workspace, scenario.within, next_message, stop, skills_tested(scenario)
+            )
             try:
                 changes = workspace.changes()
             except (LadderError, OSError) as error:

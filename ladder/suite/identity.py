@@ -28,8 +28,8 @@ _CLI: dict[str, Json] = {"model": None, "env": {}}
 _LOCAL = {"temperature": 0.5, "context": 8192, "max_tokens": None}
 _AGENTS: Mapping[str, Spelling] = {
     "anthropic": ("Anthropic", _API),
-    "claude-code": ("ClaudeCode", _CLI),
-    "codex": ("Codex", _CLI | {"config": {}}),
+    "claude-code": ("ClaudeCode", _CLI | {"skill_budget": None}),
+    "codex": ("Codex", _CLI | {"skill_budget": None, "config": {}}),
     "command": ("Command", _CLI),
     "local": ("Local", _LOCAL | {"model": "HuggingFaceTB/SmolLM2-360M-Instruct"}),
     "openai": ("OpenAI", _API),

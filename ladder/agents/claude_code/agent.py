@@ -4,8 +4,9 @@ import json
 import os
 import re
 import shutil
-from collections.abc import AsyncGenerator, Iterator, Mapping
+from collections.abc import AsyncGenerator, Iterator, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
+from functools import partial
 from pathlib import Path
 
 from attrs import Factory, define, evolve, frozen
@@ -14,7 +15,9 @@ from ladder.agents import coding, programs
 from ladder.agents.claude_code import setup
 from ladder.agents.claude_code.stream import ClaudeCodeReader, Mirror
 from ladder.agents.coding import CliTrial, CodingAgent
+from ladder.agents.listing import Entry, Listing, with_lost
 from ladder.agents.streams import MOCK_SERVER, PendingCalls, Row, parse_row
+from ladder.core.agent import Wording
 from ladder.core.errors import LadderError
 from ladder.core.fields import Json
 from ladder.core.transcript import Ending, Event, Proof, Step
@@ -29,6 +32,10 @@ _RELEASE = re.compile(r"claude(-[a-z]+|-\d{1,2}(?!\d))+")
 """The part of a model's id that is the same with any date, cloud or context length."""
 # Claude Code lists a skill with either of these only later, or only to the model.
 _UNLISTED = re.compile(rb"^(paths:|user-invocable:\s*['\"]?false)", re.MULTILINE)
+_MANUAL = re.compile(rb"^(paths|disable-model-invocation):", re.MULTILINE)
+"""The model's own listing may lack a skill with either of these."""
+_SKILL = re.compile(r"skills/([^/]+)/SKILL\.md")
+_DESCRIPTION_CAP = 1536
 
 
 @frozen
@@ -37,6 +44,7 @@ class ClaudeCode(CodingAgent):
     command = "claude"
     package = "@anthropic-ai/claude-code"
     home_variable = "CLAUDE_CONFIG_DIR"
+    highest_budget = 10_000_000
     login = re.compile(
         r"(ANTHROPIC|AWS|AZURE|GOOGLE|VERTEX|CLOUD_ML|CLAUDE_CODE_(USE|SKIP|OAUTH|CLIENT))_\w+|"
         r"CLAUDE_(SECURESTORAGE_)?CONFIG_DIR"
@@ -58,9 +66,12 @@ class ClaudeCode(CodingAgent):
         delivery = await setup.deliver(trial)
         env = setup.switches(trial) | self.environment(trial)
         env |= setup.make_home(trial, self.home(), env)
+        ask = partial(self._list_skills, trial, delivery, env)
+        if lost := await trial.forecast.lost(trial.task.wording, trial.workspace, ask):
+            yield with_lost(self.unproven(), lost)
         try:
-            async with self._start(trial, delivery, env) as child:
-                conversation = _Conversation(trial, delivery, child)
+            async with self._start(trial, delivery, env, self.skill_budget) as child:
+                conversation = _Conversation(trial, delivery, child, Proof(lost=lost))
                 conversation.begin()
                 while (line := await child.line()) is not None:
                     for event in conversation.read(parse_row(line) or {}):
@@ -74,13 +85,61 @@ class ClaudeCode(CodingAgent):
         # An exit before the session began means a bad flag or sandbox, which fails every trial.
         yield ending if conversation.proof.version else evolve(ending, kind="setup")
 
+    async def _list_skills(
+        self, trial: CliTrial, delivery: setup.Delivery, env: Mapping[str, str], budget: int | None
+    ) -> Listing:
+        """In a process of its own: the message that brings the listing stays in the session."""
+        trial = evolve(trial, mock_url=None)
+        async with self._start(trial, delivery, env, budget, disableAllHooks=True) as child:
+            row = {"type": "user", "message": {"role": "user", "content": "."}}
+            child.send(json.dumps(row | {"shouldQuery": False}) + "\n", last=True)
+            while (line := await child.line()) is not None:
+                if listing := _listing_in(parse_row(line) or {}, trial.task.wording):
+                    return listing
+        return Listing()
+
     def _start(
-        self, trial: CliTrial, delivery: setup.Delivery, env: Mapping[str, str], **settings: Json
+        self,
+        trial: CliTrial,
+        delivery: setup.Delivery,
+        env: Mapping[str, str],
+        budget: int | None,
+        **settings: Json,
     ) -> AbstractAsyncContextManager[process.Child]:
         private = sorted(set(self.environment(trial)) - set(self.shell_environment(trial)))
         argv = setup.command_line(trial, delivery, self.home(), private, **settings)
         argv += ["--model", self.model] if self.model else []
-        return process.start(argv, trial.workspace.directory(), env)
+        room = {"SLASH_COMMAND_TOOL_CHAR_BUDGET": str(budget)} if budget else {}
+        return process.start(argv, trial.workspace.directory(), {**env, **room})
+
+
+def _listing_in(row: Row, wording: Wording) -> Listing | None:
+    """The main agent's first listing of skills, if this row of the stream holds it."""
+    for entry in row["entries"] if row.get("type") == "transcript_mirror" else ():
+        found = entry.get("attachment", {})
+        if found.get("type") == "skill_listing" and found["isInitial"] and not entry["isSidechain"]:
+            entries = dict(_entries(found["content"], found["names"], wording))
+            return Listing(entries, len(found["content"]), _DESCRIPTION_CAP)
+    return None
+
+
+def _entries(text: str, names: Sequence[str], wording: Wording) -> Iterator[tuple[str, Entry]]:
+    # A line is `- NAME (OTHER NAME): DESCRIPTION`, and only the first part is always there.
+    start = rf"^- ({'|'.join(map(re.escape, names))})(?: \(.*?\))?(?:: |$)"
+    parts = re.split(start, text, flags=re.MULTILINE)
+    sent = dict(zip(parts[1::2], map(str.strip, parts[2::2]), strict=True))
+    for skill in wording.skills:
+        file, called = skill.files["SKILL.md"], [skill.name]
+        if skill.plugin:
+            # It is listed by the name in the plugin's manifest, and by its folder.
+            files = wording.plugins[skill.plugin]
+            manifest = files.get(".claude-plugin/plugin.json")
+            plugin = ((manifest and parse_row(manifest.data)) or {}).get("name", skill.plugin)
+            folders = [m[1] for p in files if (m := _SKILL.fullmatch(p)) and files[p] == file]
+            called = [f"{plugin}:{name}" for name in (*folders, skill.name)]
+        line = next((sent[name] for name in called if name in sent), None)
+        if line is not None or not _MANUAL.search(file.data):
+            yield from dict.fromkeys(called, Entry(skill.description, line or "")).items()
 
 
 @define
@@ -90,7 +149,7 @@ class _Conversation:
     trial: CliTrial
     delivery: setup.Delivery
     child: process.Child
-    proof: Proof = Proof()
+    proof: Proof
     reader: ClaudeCodeReader = Factory(
         lambda self: ClaudeCodeReader(PendingCalls(self.trial.call_context())), takes_self=True
     )
@@ -127,6 +186,11 @@ class _Conversation:
                 yield from self._started(row)
             case "system", "model_fallback" | "model_refusal_fallback":
                 yield from self._resolved(self._asked_for)
+        if listing := _listing_in(row, self.trial.task.wording):
+            # What this trial was sent decides. The forecast knows better why.
+            lost = {name: self.proof.lost.get(name, why) for name, why in listing.lost().items()}
+            self.proof = with_lost(self.proof, lost)
+            yield self.proof
         for event in self.mirror.read(row):
             if isinstance(event, Step) and event.model and event.parent is None:
                 # The API may spell the same model otherwise, and a gateway names its own.
@@ -165,7 +229,7 @@ class _Conversation:
                 hint = (
                     "the instructions import it; put its text in them, or the file in the fixture"
                 )
-            proof = Proof(version=init["claude_code_version"])
+            proof = evolve(self.proof, version=init["claude_code_version"])
             self.proof, ending = coding.loading(dict(self._loaded(init)) | lost, proof, hint)
             yield from filter(None, (self.proof, ending))
             servers = {each["name"]: each["status"] for each in init["mcp_servers"]}
@@ -191,7 +255,7 @@ class _Conversation:
         for name, folder in self.delivery.plugins.items():
             yield f"plugin {name}", str(folder) in names and not init.get("plugin_errors")
             for path, file in self.trial.task.wording.plugins[name].items():
-                if skill := re.fullmatch(r"skills/([^/]+)/SKILL\.md", path):
+                if skill := _SKILL.fullmatch(path):
                     skills[f"{names.get(str(folder), name)}:{skill[1]}"] = file
         for name, file in skills.items():
             if name in init["skills"] or not _UNLISTED.search(file.data):

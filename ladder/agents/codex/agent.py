@@ -1,6 +1,7 @@
 """The `codex` agent: one `codex exec` process for each message, followed through its logs."""
 
 import asyncio
+import json
 import math
 import os
 import re
@@ -8,6 +9,7 @@ import time
 from collections.abc import AsyncGenerator, Iterator, Mapping
 from contextlib import aclosing
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from attrs import Factory, define, evolve, frozen
@@ -16,7 +18,10 @@ from ladder.agents import coding, programs
 from ladder.agents.codex import setup
 from ladder.agents.codex.rollout import CodexReader
 from ladder.agents.coding import CliTrial, CodingAgent
+from ladder.agents.listing import Entry, Listing, with_lost
 from ladder.agents.streams import PendingCalls, Row, parse_row, text_of
+from ladder.core import limits
+from ladder.core.agent import Skill, Wording
 from ladder.core.errors import Invalid, LadderError
 from ladder.core.fields import Json
 from ladder.core.secrets import secrets_in
@@ -24,8 +29,12 @@ from ladder.core.transcript import Ending, Event, Proof, Step
 from ladder.workspace import process
 
 _POLL_SECONDS = 0.05
+_FAULT_SECONDS = 0.15
+"""Codex logs that a reply was cut only after its calls' results, by about a tenth of this."""
 _REROUTED = re.compile(r"model rerouted: \S+ -> (\S+)")
 _UNLISTED = re.compile(rb"allow_implicit_invocation:\s*false")
+_LISTED = re.compile(r"^- (.*) \(file: (r\d+|.*)/([^/]+)/SKILL\.md\)$", re.MULTILINE)
+_DESCRIPTION_CAP = 1024
 
 
 @frozen
@@ -37,11 +46,14 @@ class Codex(CodingAgent):
     command = "codex"
     package = "@openai/codex"
     home_variable = "CODEX_HOME"
+    highest_budget = 40_000
     login = re.compile(r"(OPENAI|AZURE_OPENAI|AWS)_\w+|CODEX_(API_KEY|ACCESS_TOKEN|CA_CERTIFICATE)")
 
     def __attrs_post_init__(self) -> None:
         if taken := setup.RESERVED & set(self.config):
             raise Invalid("is set by ladder; remove it", at=["config", min(taken)])
+        if (self.skill_budget or 0) > self.highest_budget:
+            raise Invalid(f"can be at most {self.highest_budget} for Codex", at=["skill_budget"])
 
     def _settings(self) -> dict[str, Json]:
         return {**setup.connection(self.home()), **self.config}
@@ -82,7 +94,10 @@ class Codex(CodingAgent):
         shell = self.shell_environment(trial)
         homes = setup.make_homes(trial, self.home(), settings, shell)
         env = self.environment(trial) | homes
-        follower = _LogFollower(trial)
+        ask = partial(_list_skills, trial, env)
+        if lost := await trial.forecast.lost(trial.task.wording, trial.workspace, ask):
+            yield with_lost(self.unproven(), lost)
+        follower = _LogFollower(trial, lost)
         message: str | None = trial.prompt
         while message is not None:
             async with aclosing(_answer(message, env, follower)) as events:
@@ -93,13 +108,58 @@ class Codex(CodingAgent):
             message = yield event
 
 
+def _command(trial: CliTrial, budget: int | None) -> list[str]:
+    # Codex counts four characters as a token.
+    room = ["-c", f"skills.max_context_tokens={math.ceil(budget / 4)}"] if budget else []
+    return [str(trial.program), *room]
+
+
+async def _list_skills(trial: CliTrial, env: Mapping[str, str], budget: int | None) -> Listing:
+    argv = [*_command(trial, budget), "debug", "prompt-input"]
+    async with process.start(argv, trial.workspace.directory(), env) as child:
+        child.send("", last=True)
+        printed = await child.text(limits.DOCUMENT_BYTES)
+        # The trial itself will meet the same fault, and report it.
+        if await child.status():
+            return Listing()
+    context = "\n".join(text_of(item.get("content")) for item in json.loads(printed))
+    return _listing(context, trial.task.wording)
+
+
+def _offered(wording: Wording) -> Iterator[Skill]:
+    for skill in wording.skills:
+        policy = skill.files.get("agents/openai.yaml")
+        if not (policy and _UNLISTED.search(policy.data)):
+            yield skill
+
+
+def _listing(context: str, wording: Wording) -> Listing:
+    """The skills in what Codex shows the model first. It lacks any that Codex could not load."""
+    lines = list(_LISTED.finditer(context))
+    roots = dict(re.findall(r"^- `(r\d+)` = `(.*)`$", context, re.MULTILINE))
+    sent = {
+        line[3]: line[1].partition(": ")[2]
+        for line in lines
+        if str(roots.get(line[2], line[2])).endswith("/.agents/skills")
+    }
+    # Codex leaves out a sound skill only when it has already dropped every description.
+    full = bool(lines) and all(line[1].endswith(":") for line in lines)
+    entries = {
+        skill.name: Entry(skill.description, sent.get(skill.name, ""))
+        for skill in _offered(wording)
+        if skill.name in sent or full
+    }
+    return Listing(entries, sum(len(line[0].encode()) + 1 for line in lines), _DESCRIPTION_CAP)
+
+
 async def _answer(
     message: str, env: Mapping[str, str], follower: "_LogFollower"
 ) -> AsyncGenerator[Event, None]:
     """The events that follow one message, and last an ending."""
     trial = follower.trial
     # The only hooks in the trial's home are ladder's, and nobody is there to approve them.
-    argv = [str(trial.program), "exec", "--json", "--dangerously-bypass-hook-trust"]
+    argv = _command(trial, trial.forecast.budget)
+    argv += ["exec", "--json", "--dangerously-bypass-hook-trust"]
     argv += ["resume", follower.thread, "-"] if follower.thread else ["-"]
     async with process.start(argv, trial.workspace.directory(), env) as child:
         child.send(message, last=True)
@@ -127,6 +187,8 @@ class _LogFollower:
     """Reads a session's logs as they grow, and checks in them that the wording loaded."""
 
     trial: CliTrial
+    foreseen: Mapping[str, str]
+    """The descriptions that were expected to be lost, and why."""
     thread: str = ""
     reader: CodexReader = Factory(
         lambda self: CodexReader(PendingCalls(self.trial.call_context())), takes_self=True
@@ -141,6 +203,7 @@ class _LogFollower:
     _proven: bool = False
     _called: int = 0
     """The last turn in which the main agent called a tool."""
+    _end_at: float = math.inf
 
     async def listen(self, child: process.Child) -> None:
         """Take the thread's id and any change of model from Codex's output. The logs lack them."""
@@ -157,10 +220,10 @@ class _LogFollower:
         self._ahead += [*self._logged(), *self._hooked()]
         self._ahead.sort(key=lambda each: each[0])
         while self._ahead and self._ahead[0][0] <= until:
-            _, log, row = self._ahead.pop(0)
+            when, log, row = self._ahead.pop(0)
             self._main = self._main or log
             if log == self._main:
-                yield from self._watch(row)
+                yield from self._watch(row, when)
             for event in self.reader.read(log, row):
                 if not isinstance(event, Step) or event.parent is not None:
                     yield event
@@ -169,6 +232,8 @@ class _LogFollower:
                     yield evolve(event, model=self._rerouted or event.model)
                 elif not self._proven:
                     yield from self._prove()
+        if until > self._end_at:
+            yield coding.out_of_turns(self.trial.task)
 
     def _logged(self) -> Iterator[tuple[float, str, Row]]:
         for path in sorted(setup.home(self.trial).glob("sessions/*/*/*/rollout-*.jsonl")):
@@ -186,27 +251,25 @@ class _LogFollower:
                 yield path.stat().st_mtime, log, {"type": "hook", "payload": hook}
                 path.unlink()
 
-    def _watch(self, row: Row) -> Iterator[Ending]:
+    def _watch(self, row: Row, when: float) -> Iterator[Ending]:
         payload, task = row["payload"], self.trial.task
         if row["type"] == "turn_context":
             self._model = self._model or payload["model"]
         elif payload.get("type") == "message" and not self._proven:
-            self._context += text_of(payload["content"])
+            self._context += text_of(payload["content"]) + "\n"
         # Codex has no turn limit. This row follows the last result of a turn.
         elif payload.get("type") == "token_count" and self._called >= task.max_turns:
-            yield self.reader.subagent_fault or coding.out_of_turns(task)
+            self._end_at = min(self._end_at, when + _FAULT_SECONDS)
+            yield from filter(None, [self.reader.subagent_fault])
 
     def _prove(self) -> Iterator[Event]:
         self._proven = True
         wording, loaded = self.trial.task.wording, {}
         if wording.instructions.strip():
             loaded["instructions"] = wording.instructions.strip() in self._context
-        for skill in wording.skills:
-            policy = skill.files.get("agents/openai.yaml")
-            if not (policy and _UNLISTED.search(policy.data)):
-                listed = rf"\(file: (r\d+|\S*/\.agents/skills)/{re.escape(skill.name)}/SKILL\.md"
-                loaded[f"skill {skill.name}"] = bool(re.search(listed, self._context))
+        listing = _listing(self._context, wording)
+        loaded |= {f"skill {s.name}": s.name in listing.entries for s in _offered(wording)}
+        lost = {name: self.foreseen.get(name, why) for name, why in listing.lost().items()}
         hint = "Codex skips a skill with bad front matter, and cuts instructions at 32 KiB"
-        yield from filter(
-            None, coding.loading(loaded, Proof(self._model, self.reader.version), hint)
-        )
+        proof = Proof(self._model, self.reader.version, lost=lost)
+        yield from filter(None, coding.loading(loaded, proof, hint))

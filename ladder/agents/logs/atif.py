@@ -56,7 +56,8 @@ def read(trajectory: Json) -> Transcript:
     if ending.kind not in ("done", "within", *get_args(Cause)):
         raise ValueError("its ending is of a kind that this release does not know")
     loaded, unloaded = tuple(ours.get("loaded", ())), ours.get("unloaded", "")
-    proof = Proof(agent.get("model_name"), agent.get("version"), loaded, unloaded)
+    lost = dict(ours.get("lost", {}))
+    proof = Proof(agent.get("model_name"), agent.get("version"), loaded, unloaded, lost)
     attachments = tuple(Attachment(**each) for each in ours.get("attachments", ()))
     return Transcript(steps, ending, proof, _usage(trajectory), attachments)
 
@@ -161,6 +162,7 @@ def write(transcript: Transcript, name: str, agent: str) -> dict[str, Json]:
                 "ending": asdict(transcript.ending),
                 "loaded": list(proof.loaded),
                 "unloaded": proof.unloaded,
+                **_present(lost=dict(proof.lost) or None),
                 "attachments": [asdict(each) for each in transcript.attachments],
             }
         },

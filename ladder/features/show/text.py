@@ -63,6 +63,7 @@ def facts_text(transcript: Transcript, seconds: float) -> str:
         ", ".join(transcript.models),
         proof.version,
         f"loaded {', '.join(proof.loaded)}" if proof.loaded else "",
+        f"description not sent whole: {', '.join(proof.lost)}" if proof.lost else "",
         f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out" if usage.calls else "",
         None if usage.cost is None else terminal.money(usage.cost),
         terminal.duration(seconds),

@@ -1,0 +1,116 @@
+"""Both real CLIs against a scripted model: a description that was not sent is never tested."""
+
+import re
+
+import pytest
+
+from ladder.agents import listing
+from ladder.core import rules
+from ladder.core.agent import Skill, Wording
+from ladder.core.files import beneath
+from tests.support import playing
+from tests.support.cli_model import Turn
+from tests.support.clis import on, skill
+from tests.support.suites import SuiteOnDisk
+
+pytestmark = pytest.mark.clis
+LONG = "Use it for a change of design. " * 30 + "The last words."
+
+
+@pytest.fixture
+def suite(cli):
+    """Its listing is over budget: `brief` is sent whole, and `wordy` is not."""
+    suite = SuiteOnDisk(cli.root, {"agent": cli.kind, "retries": 0, **cli.settings()})
+    suite.configure(levels={1: {"reps": 1}})
+    if cli.kind == "codex":
+        suite.tier(config=cli.settings()["config"] | {"model_context_window": 25_000})
+    else:
+        suite.tier(model="claude-sonnet-4-6")
+    described = {"brief": "Use it briefly.", "crowd": "Fills the list. " * 60, "wordy": LONG}
+    for name, description in described.items():
+        suite.write(
+            f"wording/skills/{name}/SKILL.md", skill(name, description).files["SKILL.md"].data
+        )
+    return suite
+
+
+def aim(suite, cli, name):
+    suite.configure(behaviour={"trigger": {"skill": name}})
+    cli.server.scripts["architecture of"] = [cli.use_skill(name), Turn("Done.")]
+
+
+def test_a_listing_over_budget_stops_the_run_unpaid_and_names_a_budget_that_holds_it(suite, cli):
+    aim(suite, cli, "wordy")
+    said = " ".join(suite.ladder("run", "--freeze").text.split())
+
+    assert cli.server.requests == []
+    assert re.search(r"wordy was not sent whole: .* over budget by [1-9][\d,]+ characters", said)
+
+    suite.tier(skill_budget=int(re.search(r"skill_budget = (\d+)", said)[1]))
+    assert suite.run().status == "pass"
+    assert LONG in cli.server.seen
+
+
+def test_another_skills_lost_description_is_recorded_and_stops_nothing(suite, cli):
+    aim(suite, cli, "brief")
+
+    assert suite.run().status == "pass"
+    assert LONG not in cli.server.seen
+    shown = " ".join(suite.ladder("show", "queue/positive").out.split())
+    assert re.search(r"not sent whole: [\w, ]*wordy", shown)
+    assert "skill wordy" not in shown
+
+
+def test_a_trials_own_log_is_checked_when_nothing_was_foreseen(suite, cli, monkeypatch):
+    monkeypatch.setattr(listing, "_ALWAYS_FITS", 10_000)
+    aim(suite, cli, "wordy")
+    assert "wordy was not sent whole" in " ".join(suite.ladder("run", "--freeze").text.split())
+
+
+def test_a_description_over_the_cap_is_lost_and_one_with_markup_or_lines_is_not(cli):
+    skills = (
+        skill("long", "word " * 320),
+        skill("marked", 'Use <b> & "é" for  C++.'),
+        skill("later", front=f"when_to_use: {'word ' * 320}\nmetadata:\n  short-description: Hm\n"),
+    )
+    text = "---\nname: lines\ndescription: |\n  One line.\n  - two: lines\n---\nBody."
+    lines = Skill("lines", "One line.\n- two: lines", "", playing.tree({"SKILL.md": text}))
+    proof = cli.play(wording=Wording(skills=(*skills, lines))).proof
+
+    cap, lost = ("1,024", {"long"}) if cli.kind == "codex" else ("1,536", {"long", "later"})
+    assert set(proof.lost) == lost
+    assert all(f"at {cap} characters; shorten it" in why for why in proof.lost.values())
+
+
+def test_a_plugins_skill_is_checked_by_either_name(cli):
+    inner = skill("release", "word " * 320, plugin="kit")
+    plugin = playing.tree({".claude-plugin/plugin.json": '{"name": "shop"}'})
+    plugin |= beneath("skills/release", inner.files)
+    transcript = cli.play(wording=Wording(skills=(inner,), plugins={"kit": plugin}))
+
+    for name in ("release", "shop:release"):
+        assert "shorten it" in str(rules.invalid_trial(transcript, None, [name]))
+    assert rules.invalid_trial(transcript, None, ["lease"]) is None
+
+
+@on("codex")
+def test_a_skill_that_codex_has_no_room_to_name_is_lost_and_not_broken(cli, monkeypatch):
+    settings = cli.settings() | {"skill_budget": 200}
+    monkeypatch.setattr(cli, "settings", lambda: settings)
+    transcript = cli.play(wording=Wording(skills=(skill("release"),)))
+
+    assert "release/SKILL.md" not in cli.server.seen
+    assert transcript.ending.kind == "done"
+    assert "over budget by" in transcript.proof.lost["release"]
+
+
+@on("claude")
+def test_a_trial_that_within_ended_says_so_and_one_of_cut_replies_is_unknown(suite, cli):
+    aim(suite, cli, "brief")
+    suite.configure(behaviour={"within": 3})
+    cli.server.scripts["architecture of"] = [cli.use_skill("brief")]
+    cli.server.scripts["spelling of"] = [Turn("I will", stop="max_tokens")]
+
+    assert suite.run().status == "inconclusive"
+    assert "Ended by `within`, after turn 3" in suite.ladder("show", "queue/positive").out
+    assert "UNKNOWN" in suite.ladder("show", "queue/negative").out
