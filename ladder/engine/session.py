@@ -5,9 +5,11 @@ from collections.abc import Mapping, Sequence
 
 from attrs import Factory, define, evolve
 
+from ladder.checks.grading import skills_tested
+from ladder.core import rules
 from ladder.core.results import Cell, Planned, Run, Trial
 from ladder.core.suite import Scenario
-from ladder.core.transcript import FATAL, Transcript, Unknown, Usage
+from ladder.core.transcript import FATAL, Proof, Transcript, Unknown, Usage
 from ladder.engine.blocking import together
 from ladder.engine.events import Finished, Listener, Skipped
 from ladder.engine.executor import Executor, StoredAsks
@@ -167,8 +169,19 @@ class Session:
             self.opened.store.skip(slot.id for slot in slots)
             self.listener(Skipped(len(slots)))
 
+    def _spares_others(self, trial: Trial, proof: Proof) -> bool:
+        """Whether what it lost is the description of a skill that some scenarios do not test."""
+        lost = {
+            id
+            for id, scenario in self.scenarios.items()
+            if rules.lost_description(proof, skills_tested(scenario))
+        }
+        return trial.scenario in lost and len(lost) < len(self.scenarios)
+
     def _look_for_fault(self, trial: Trial, transcript: Transcript) -> None:
         gap = transcript.gap
+        if trial.cause == "not_loaded" and self._spares_others(trial, transcript.proof):
+            return
         if gap and gap.cause in FATAL:
             self.faults.setdefault(trial.tier, gap)
         elif trial.cause == "not_loaded":

@@ -61,6 +61,23 @@ def test_another_skills_lost_description_is_recorded_and_stops_nothing(suite, cl
     assert "skill wordy" not in shown
 
 
+def test_the_pairs_of_a_skill_that_was_sent_whole_still_run(suite, cli):
+    aim(suite, cli, "brief")
+    prompts = {"positive": {"prompt": "Be wordy."}, "negative": {"prompt": "Be not wordy."}}
+    suite.pair("a-lost", trigger={"skill": "wordy"}, **prompts)
+    done = suite.ladder("run", "--freeze")
+
+    outcomes = suite.query("select scenario, outcome, cause from trials order by scenario")
+    assert [tuple(each.values()) for each in outcomes] == [
+        ("a-lost/negative", "unknown", "not_loaded"),
+        ("a-lost/positive", "unknown", "not_loaded"),
+        ("queue/negative", "pass", None),
+        ("queue/positive", "pass", None),
+    ]
+    assert (done.code, "over budget by" in " ".join(done.text.split())) == (3, True)
+    assert "wordy." not in cli.server.seen
+
+
 def test_a_trials_own_log_is_checked_when_nothing_was_foreseen(suite, cli, monkeypatch):
     monkeypatch.setattr(listing, "_ALWAYS_FITS", 10_000)
     aim(suite, cli, "wordy")
