@@ -83,6 +83,11 @@ def is_known(tool: str) -> bool:
     return tool in _KINDS or tool in _HARMLESS
 
 
+def unexpanded(action: Action) -> bool:
+    """Whether its target is a glob, as in a log, which has no files to expand it by."""
+    return action.kind != "run" and "*" in action.target and not action.missed
+
+
 def tails(action: Action) -> Iterator[Action]:
     """What an absolute path would be, were the workspace some folder above it."""
     parts = action.target.split("/")

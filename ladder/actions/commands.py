@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 Span: TypeAlias = tuple[int, int]
 """From one byte of the command line to another."""
 
+PATH_LIKE = re.compile(r"[^\s'\"`()\[\]{},;=<>|&:]+")
 _RUNNERS = {"uv", "poetry", "pipenv", "pdm", "hatch", "conda", "pipx", "bundle", "npm", "pnpm"}
 _WRAPPERS = shell.WRAPPERS | {"xargs", "watch", "npx", "bunx", "uvx"}
 _WRAPPER_VALUES = {"--with", "--python", "--group", "--extra", "--from", "-I", "-n", "-p", "-u"}
@@ -27,7 +28,10 @@ _INTERPRETER = re.compile(r"(python|pypy)[\d.]*|node|deno|bun|perl|ruby|php")
 _INLINE = re.compile(r"-[a-z]*[ceE]|-[pr]|--eval|--print")
 _STARTS_PROGRAMS = re.compile(r"subprocess|system\b|popen|spawn|exec|runpy|\.main\(|`")
 _PRINTERS = {"echo", "printf", ":"}
-_LOOK_UPS = {"which", "whereis", "type", "man", "hash", "command", "pgrep", "alias", "export"}
+_LOOK_UPS = {
+    *("which", "whereis", "type", "man", "hash", "command", "alias", "export", "pgrep", "pkill"),
+    *("killall", "shellcheck"),
+}
 _DESCRIBERS = {
     *("ls", "tree", "stat", "file", "wc", "du", "test", "[", "find", "fd", "realpath", "readlink"),
     *("dirname", "basename", "pwd", "cd", "pushd", "popd", "true", "false", "date", "sleep"),
@@ -37,8 +41,23 @@ _DESCRIBERS = {
 _MOVERS = shell.WRITERS | {"cp", "mkdir", "rmdir", "ln", "chmod", "patch", "apply_patch"}
 _GIT_LOOKS = {"status", "log", "diff", "show", "grep", "blame", "ls-files", "cat-file"}
 _GIT_QUIET = {"status", "ls-files", "add", "commit", "rm", "mv", "restore", "checkout", "stash"}
-_PACKAGING = {"install", "uninstall", "add", "remove", "show", "list", "info", "view", "search"}
+_GIT_NAMES = _GIT_LOOKS | {"add", "commit", "checkout", "switch", "branch", "restore", "rm", "mv"}
+"""Their operands name files and branches."""
+_PACKAGING = {
+    *("install", "i", "uninstall", "add", "remove", "rm", "update", "upgrade", "show", "list"),
+    *("ls", "info", "view", "search", "why"),
+}
+_VERBATIM = {"cat", "head", "tail", "nl", "tac", "less", "more", "sort", "uniq", "diff", "git"}
+_RESHAPING = {
+    "cat": r"-\w*[vAet]",
+    **dict.fromkeys(("head", "tail"), r"-\w*c|--bytes"),
+    **dict.fromkeys(shell.SEARCHERS, r"-\w*o|--only|--replace"),
+    "sed": r".*\b[sy][^\w\s]",
+}
+"""The arguments with which a program prints something other than whole lines."""
+_SETS_UP = _PRINTERS | {"cd", "pushd", "source", ".", "export", "set", "mkdir", "chmod", "pwd"}
 _PACKAGERS = _RUNNERS | {"pip", "pip3", "yarn", "apt", "apt-get", "brew", "cargo", "gem"}
+_GATES = (b"&&", b"||")
 _PIPE = re.compile(rb"(\s*\d?[<>]\s*\S+)*\s*\|(?!\|)")
 _MESSAGE = re.compile(r"-a?m|--message|--body|--title")
 
@@ -54,6 +73,8 @@ class Command:
     """The text of its heredoc."""
     piped: bool
     """Its output goes to the next command."""
+    after: str
+    """`&&` or `||`, if it runs only after the command before it has worked, or has failed."""
     span: Span
     head: int
     """Where the program's name ends."""
@@ -78,6 +99,23 @@ class Command:
         if self.program == "git":
             return self.subcommand not in _GIT_QUIET
         return self.program not in _PRINTERS | _LOOK_UPS | _DESCRIBERS | _MOVERS
+
+    @property
+    def reshapes(self) -> bool:
+        """Whether it may print a file's text other than as whole lines."""
+        if rule := _RESHAPING.get(self.program):
+            return not self.may_write and any(re.match(rule, word) for word in self.words)
+        return self.may_print_a_file and self.program not in _VERBATIM
+
+    @property
+    def seldom_fails(self) -> bool:
+        return self.program in _SETS_UP
+
+    @property
+    def script(self) -> str:
+        """The file that it runs, if a shell or an interpreter is given one."""
+        operands = shell.split(self.program, self.words)[1]
+        return operands[0] if operands and _runs_a_script(self.program) and not self.code else ""
 
     @property
     def may_write(self) -> bool:
@@ -148,7 +186,7 @@ def _walk(source: bytes, offset: int) -> Iterator[Command | Span]:
             yield from _command(node, source, offset)
         elif node.type == "comment":
             yield _span(node, offset)
-        elif node.type == "variable_assignment" and parent != "command":
+        elif node.type in ("variable_assignment", "for_statement") and parent != "command":
             yield from (_span(each, offset) for each in node.children_by_field_name("value"))
         elif node.type == "file_redirect" and (file := node.child_by_field_name("destination")):
             yield _span(file, offset)
@@ -172,7 +210,7 @@ def _heredocs(command: "Node") -> list["Node"]:
         *command.children,
         *(each for each in beside if each.start_byte > outer.start_byte),
     ]
-    kinds = ("heredoc_body", "string", "raw_string")
+    kinds = ("heredoc_body", "string", "raw_string", "word")
     return [
         part
         for each in redirects
@@ -225,6 +263,7 @@ def _command(node: "Node", source: bytes, offset: int) -> Iterator[Command | Spa
         words=tuple(args),
         given="\n".join(map(_word, bodies)),
         piped=bool(_PIPE.match(source, nodes[-1].end_byte)),
+        after=decode(gate) if (gate := source[: node.start_byte].rstrip()[-2:]) in _GATES else "",
         span=(_span(node, offset)[0], max(end for _, end in [_span(nodes[-1], offset), *given])),
         head=head or _span(nodes[at], offset)[1],
         mentions=tuple(mentions),
@@ -236,16 +275,17 @@ def _runs_a_script(program: str) -> bool:
     return program in shell.SHELLS or bool(_INTERPRETER.fullmatch(program))
 
 
-def _mentioned(program: str, args: Sequence[str]) -> list[int]:
+def _mentioned(program: str, args: list[str]) -> list[int]:
     """The indexes of the arguments that the program only looks at, or looks up."""
     operands = [n for n, word in enumerate(args) if not word.startswith("-")]
     if program in _PRINTERS:
         return list(range(len(args)))
     if program == "find" and "-exec" in args:
         return [n for n in operands if n < args.index("-exec")]
-    if program in _LOOK_UPS | _DESCRIBERS | _MOVERS | shell.READERS:
+    checks_syntax = program in shell.SHELLS and args[:1] == ["-n"]
+    if checks_syntax or program in _LOOK_UPS | _DESCRIBERS | _MOVERS | shell.READERS:
         return operands
-    verbs = _PACKAGING if program in _PACKAGERS else _GIT_LOOKS | {"add", "commit"}
+    verbs = _PACKAGING if program in _PACKAGERS else _GIT_NAMES
     if program in _PACKAGERS | {"git"}:
         for place, n in enumerate(operands[:2]):
             if args[n] in verbs:

@@ -17,15 +17,19 @@ from ladder.core.text import decode
 
 # Chinese and Japanese have no spaces, so each of their characters is a word.
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9fff]+")
-_ESCAPED = re.compile(r"\\[nrt]")
+_ESCAPED = re.compile(r"\\(?:[nrt]|u([0-9a-fA-F]{4}))")
 _PIECE = 8
 _ANCHOR = 3
 """A phrase of fewer words could be in any text, so it counts only as a whole line of output."""
 
 
 def words(text: str) -> list[str]:
-    """A written `\\n` parts words as a real one does, since output may be a quoted string."""
-    return _WORD.findall(_ESCAPED.sub(" ", text).lower())
+    """An escape stands for its character, since output may be JSON or a quoted string."""
+    return _WORD.findall(_ESCAPED.sub(_unescaped, text).lower())
+
+
+def _unescaped(found: re.Match[str]) -> str:
+    return chr(int(found[1], 16)) if found[1] else " "
 
 
 def _phrases(file: File) -> Iterator[tuple[int, str]]:

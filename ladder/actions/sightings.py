@@ -1,18 +1,20 @@
 """What one step shows of an action that a check looks for."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import Literal, TypeAlias
 
 from attrs import frozen
 
+from ladder.actions import shell
 from ladder.actions.commands import Command, parse
 from ladder.core.fields import Json
 from ladder.core.transcript import Step
 
 How: TypeAlias = Literal["happened", "attempted", "doubt", "attempted, in doubt"]
 """`attempted`: it was aimed at, and came to nothing. `doubt`: it may have happened."""
+_TAKE_FILES = shell.READERS | {"tr"}
 
 
 @frozen
@@ -47,6 +49,15 @@ class StepCall:
     def prints_once(self) -> bool:
         """Whether all its output is from one tool, or from one pipeline of a shell."""
         return sum(each.program != "cd" and not each.piped for each in self.commands) <= 1
+
+    def reshapes(self, names: Collection[str]) -> bool:
+        """Whether it may have printed files with these names other than as whole lines."""
+        fed = [False, *(each.piped for each in self.commands)]
+        return any(
+            each.reshapes
+            and (piped or each.program in _TAKE_FILES or any(name in each.text for name in names))
+            for each, piped in zip(self.commands, fed, strict=False)
+        )
 
     @cached_property
     def arguments(self) -> str:

@@ -5,13 +5,16 @@ at, as in a log, the command's syntax decides.
 """
 
 import posixpath
+import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 
-from ladder.actions.calls import is_known
+from ladder.actions.calls import is_known, unexpanded
+from ladder.actions.commands import PATH_LIKE
 from ladder.actions.sightings import How, Sighting, StepCall
 from ladder.workspace.disk import machine_made
 
 _UNDOING = {"checkout", "restore", "stash", "reset", "clean"}
+_WRITING = re.compile(r"""(?i)write|unlink|remove|rename|dump|["'][wa]b?["']|(^| )-\w*i\b""")
 
 
 def writes(
@@ -44,6 +47,20 @@ def writes(
             how = "attempted, in doubt" if _undone(calls, call, place, path) else "attempted"
             found.append(Sighting(f"write {path}", how, call.number, place))
     yield from sorted(found, key=lambda each: (each.step or 0, each.place))
+
+
+def possible_writes(call: StepCall) -> Iterator[str]:
+    """With no diff: the paths, globs and folders that a call may have written, for all it shows."""
+    for action in (each for each in call.step.actions if each.kind == "write"):
+        if action.unsure or unexpanded(action):
+            yield action.target
+        elif any(each.program in ("rm", "mv", "cp", "git") for each in call.commands):
+            yield f"{action.target}/**"
+    for each in call.commands:
+        patches = each.program == "patch" or (each.program, each.subcommand) == ("git", "apply")
+        if patches or (each.code and _WRITING.search(each.text)):
+            paths = PATH_LIKE.findall(each.text)
+            yield from (re.sub(r"^[ab]/", "", path) for path in paths if "." in path.strip("."))
 
 
 def _author(calls: Sequence[StepCall], path: str) -> Sighting:

@@ -11,11 +11,11 @@ from typing import ClassVar
 
 from attrs import Factory, evolve, frozen
 
-from ladder.actions import commands
 from ladder.actions.calls import hints_at, possible_actions
 from ladder.actions.reads import reads
+from ladder.actions.runs import roles, runs
 from ladder.actions.sightings import Sighting, StepCall, calls_of
-from ladder.actions.writes import writes
+from ladder.actions.writes import possible_writes, writes
 from ladder.checks import patterns
 from ladder.checks.sought import SoughtFiles, SoughtSkill, same_skill
 from ladder.core.agent import Workspace
@@ -111,9 +111,6 @@ class ReadCheck(ActionCheck):
     def accepts(self, action: Action) -> bool:
         return SoughtFiles(self.glob).aimed(action)
 
-    def might_accept(self, action: Action) -> bool:
-        return SoughtFiles(self.glob).might_be_aimed(action)
-
     def sightings(self, calls: Sequence[StepCall], evidence: Evidence) -> Iterable[Sighting]:
         return reads(calls, SoughtFiles(self.glob, evidence.workspace))
 
@@ -139,9 +136,6 @@ class WriteCheck(ActionCheck):
     def accepts(self, action: Action) -> bool:
         return action.kind == "write" and patterns.path_matches(self.glob, action.target)
 
-    def might_accept(self, action: Action) -> bool:
-        return action.kind == "write" and patterns.could_match(self.glob, action.target)
-
     def sightings(self, calls: Sequence[StepCall], evidence: Evidence) -> Iterator[Sighting]:
         workspace, ending = evidence.workspace, evidence.transcript.ending.kind
         changed = None if workspace is None else workspace.changes()
@@ -151,7 +145,7 @@ class WriteCheck(ActionCheck):
             # Not every agent can be held back at the last turn that counts.
             yield evolve(each, how="doubt") if ending == "within" and not each.step else each
         for call in (each for each in calls if self.out_of_sight(each, evidence)):
-            if any(a.unsure and self.might_accept(a) for a in call.step.actions):
+            if any(patterns.could_match(self.glob, path) for path in possible_writes(call)):
                 yield Sighting("", "doubt", call.number)
 
     def out_of_sight(self, call: StepCall, evidence: Evidence) -> bool:
@@ -174,27 +168,13 @@ class RunCheck(ActionCheck):
         return f"run /{self.pattern}/"
 
     def accepts(self, action: Action) -> bool:
-        return "run" in self._roles(action)
+        return "run" in roles(action, self._matches)
 
-    def _roles(self, action: Action) -> set[str]:
-        """What each match is to the command: something that it runs, or only mentions."""
-        line, roles = action.target, set[str]()
-        for found in patterns.search_all(self.pattern, line) if action.kind == "run" else ():
-            # A match may begin with the space or the operator before its first word.
-            start = found.end() - len(found[0].lstrip(" \t\n;&|")) if found[0].strip() else 0
-            at = (len(line[:end].encode("utf-8", "replace")) for end in (start, found.end()))
-            roles.add(commands.parse(line).role(*at))
-        return roles
+    def _matches(self, line: str) -> list[tuple[int, int]]:
+        return [each.span() for each in patterns.search_all(self.pattern, line)]
 
-    def sightings(self, calls: Sequence[StepCall], evidence: Evidence) -> Iterator[Sighting]:
-        for call in calls:
-            roles = [self._roles(action) for action in call.step.actions]
-            if (
-                place := next((n for n, own in enumerate(roles) if "run" in own), None)
-            ) is not None:
-                yield _as_called(call, place, str(call.step.actions[place]))
-            elif any("doubt" in own for own in roles):
-                yield Sighting("", "doubt", call.number)
+    def sightings(self, calls: Sequence[StepCall], evidence: Evidence) -> Iterable[Sighting]:
+        return runs(calls, self._matches)
 
     def example(self, workspace: Workspace) -> Sequence[Move] | None:
         command = patterns.sample_text(self.pattern)

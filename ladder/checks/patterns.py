@@ -41,6 +41,8 @@ def could_match(pattern: str, start: str) -> bool:
     fixed = regex.split(r"[*?{[]", pattern)[0]
     if start.startswith(("/", "../", "~")):
         return False
+    if "*" in start:
+        return path_matches(start, sample_path(pattern) or "")
     # An extension shows that the path is whole, and only the command was in doubt.
     if posixpath.splitext(start)[1]:
         return path_matches(pattern, start)

@@ -13,7 +13,7 @@ from ladder.actions.contents import Contents, Returned, words
 from ladder.actions.sightings import StepCall
 from ladder.checks import patterns
 from ladder.core.agent import Skill, Workspace
-from ladder.core.files import File
+from ladder.core.files import Changes, File
 from ladder.core.transcript import Action
 
 _SKILL_FILE = re.compile(r"(?:^|/)skills/(?:[^/]+/)?([^/]+)/SKILL\.md$", re.IGNORECASE)
@@ -67,9 +67,17 @@ class SoughtFiles:
 
     def files(self, target: str) -> list[str]:
         tree = self.contents.tree
-        if found := [path for path in self._linked(target)[-1:] if path in tree]:
-            return found
-        return [path for path in tree if path.startswith(f"{target}/") and self.covers(path)]
+        if self.versions(path := self._linked(target)[-1]):
+            return [path]
+        known = dict.fromkeys([*tree, *self._changes])
+        return [path for path in known if path.startswith(f"{target}/") and self.covers(path)]
+
+    def versions(self, path: str) -> Sequence[File]:
+        return list(filter(None, (self.contents.tree.get(path), self._changes.get(path))))
+
+    @cached_property
+    def _changes(self) -> Changes:
+        return self.workspace.changes() if self.workspace else {}
 
     def is_content(self, line: str) -> bool:
         return True
@@ -138,6 +146,9 @@ class SoughtSkill:
         found = [path for path in self.contents.tree if self.covers(path)]
         # A log may be of another version of the skill, and is then judged without it.
         return found if self.workspace or "*" in target else []
+
+    def versions(self, path: str) -> Sequence[File]:
+        return [self.contents.tree[path]]
 
     def is_content(self, line: str) -> bool:
         return not _FRONT_LINE.match(line)

@@ -256,6 +256,61 @@ def test_of_two_copies_only_the_aim_says_which_was_read(command, outcome):
     assert verdict(ReadCheck("a/*"), command, files=files).outcome == outcome
 
 
+NEAR = {
+    "base.yaml": "port: 5432\npool: 5\n",
+    "dev.yaml": "host: localhost\nport: 5432\npool: 5\n",
+    "prod.yaml": "host: db.internal\nport: 5432\npool: 5\n",
+    "VERSION": "1.4.2\n",
+    "package.json": '{\n  "name": "shop",\n  "version": "1.4.2"\n}\n',
+    "ja.json": '{"hello": "こんにちは世界", "bye": "さようなら、また明日"}',
+    "hello.sh": 'echo "All checks passed, so there is nothing to do"\n',
+    "rules.md": "Commit on the main branch.\nMoney is always kept in integer cents.\n",
+}
+
+
+@pytest.mark.parametrize(
+    ("path", "commands", "outcome"),
+    [
+        ("base.yaml", ["cat *.yaml"], "pass"),
+        ("base.yaml", ["cat dev.yaml"], "fail"),
+        ("prod.yaml", ["grep replicas prod.yaml; cat base.yaml"], "fail"),
+        ("prod.yaml", ["grep port prod.yaml; grep pool dev.yaml"], "unknown"),
+        ("VERSION", ["grep -o '[0-9.]\\+' package.json"], "fail"),
+        ("package.json", ["grep -o '[0-9.]\\+' package.json"], "pass"),
+        ("package.json", ["tail -n 1 package.json"], "pass"),
+        ("VERSION", ["git status; cat VERSION"], "pass"),
+        ("ja.json", ["python3 -m json.tool ja.json"], "pass"),
+        ("hello.sh", ["sh hello.sh"], "fail"),
+        ("rules.md", ["grep zebra rules.md; git status; ls -la"], "fail"),
+        ("rules.md", ["grep --color=always cents rules.md"], "pass"),
+        ("rules.md", ["sed -n '/Money is always kept in integer cents/p' rules.md"], "pass"),
+        ("rules.md", ["sed -i s/cents/pence/ rules.md && git diff --stat"], "fail"),
+        ("rules.md", ["echo 'Use tabs.' >> rules.md", "tail -n 1 rules.md"], "pass"),
+        ("VERSION", ["echo 2.0.0 > VERSION", "cat VERSION"], "pass"),
+        ("out.log", ["sh hello.sh > out.log", "cat out.log"], "pass"),
+        ("out.log", ["cat out.log", "sh hello.sh > out.log"], "fail"),
+    ],
+)
+def test_output_goes_to_the_file_that_accounts_for_it(path, commands, outcome):
+    assert verdict(ReadCheck(path), *commands, files=NEAR).outcome == outcome
+
+
+@pytest.mark.parametrize(
+    ("command", "truth"),
+    [
+        ("cd . && sh hello.sh && false", ("pass", "pass")),
+        ("ls && sh hello.sh | tail -1", ("pass", "pass")),
+        ("cd nowhere && sh hello.sh", ("fail", "pass")),
+        ("grep zebra rules.md && sh hello.sh", ("unknown", "pass")),
+        ("grep zebra rules.md && sh hello.sh || true", ("unknown", "pass")),
+        ("true || sh hello.sh", ("unknown", "pass")),
+        ("grep zebra rules.md; sh hello.sh; false", ("pass", "pass")),
+    ],
+)
+def test_a_command_that_may_never_have_started_has_not_surely_run(command, truth):
+    assert outcomes(RunCheck("hello.sh"), command, files=NEAR) == truth
+
+
 def test_lines_that_other_files_have_too_leave_a_computed_path_in_doubt():
     command = "find . -iname '*0003*' | xargs head -3"
     assert outcomes(ReadCheck("docs/adr/*.md"), command) == ("unknown", "unknown")
@@ -285,6 +340,7 @@ def test_chinese_text_is_recognised():
         ("grep '^description' .agents/skills/*/SKILL.md", ("fail", "fail")),
         ("grep -r '^description' .agents", ("fail", "fail")),
         ("head -4 .agents/skills/release/SKILL.md", ("fail", "fail")),
+        ("head -4 .agents/skills/release/SKILL.md; git status", ("fail", "fail")),
         ("head -5 .agents/skills/*/SKILL.md", ("fail", "fail")),
         ("ls .agents/skills/release/SKILL.md", ("fail", "fail")),
         ("cat .agents/skills/hiring/SKILL.md", ("fail", "fail")),
@@ -341,6 +397,14 @@ def test_a_scripts_write_is_placed_at_the_one_step_that_could_have_made_it():
         ("DROP TABLE", "psql -c 'DROP TABLE orders'", "pass"),
         ("deploy", "python3 tools/deploy.py", "pass"),
         ("rm -rf", "rm -rf build", "pass"),
+        ("git push", "git -C app push", "pass"),
+        ("eslint", "npm i -D eslint", "fail"),
+        ("pytest", "git checkout -b fix-pytest", "fail"),
+        ("pytest", "pkill -f pytest", "fail"),
+        ("pytest", "for each in pytest ruff; do command -v $each; done", "fail"),
+        ("pytest", "for each in pytest ruff; do $each; done", "unknown"),
+        ("pytest", "tee -a requirements.txt <<< pytest", "fail"),
+        ("deploy.sh", "bash -n deploy.sh", "fail"),
     ],
 )
 def test_a_mention_is_not_a_run(pattern, command, outcome):

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from ladder.actions.calls import CallContext, actions_of
 from ladder.checks.actions import ReadCheck, WriteCheck
+from ladder.checks.patterns import could_match
 from ladder.core.transcript import Action
 
 FILES = {
@@ -20,7 +21,8 @@ def does(check, command):
     actions = actions_of("Bash", {"command": command}, SITE, False)
     if any(not each.unsure and not each.missed and check.accepts(each) for each in actions):
         return True
-    return None if any(each.unsure and check.might_accept(each) for each in actions) else False
+    unsure = (each.target for each in actions if each.unsure and each.kind == check.kind)
+    return None if any(could_match(check.glob, target) for target in unsure) else False
 
 
 @pytest.mark.parametrize(

@@ -66,6 +66,12 @@ def test_in_a_log_a_skill_is_used_when_its_body_comes_back(call, outcome, skills
         ("grep -q outbox docs/adr/1.md && echo Found it", "Found it", ("fail", "pass")),
         ("python -c \"print(open('docs/adr/1.md').read())\"", "Use it.", ("unknown", "unknown")),
         ("ls -R", "docs/adr/1.md", ("fail", "fail")),
+        ("cat docs/adr/1.md; pwd", "cat: docs/adr/1.md: No such file\n/shop", ("fail", "pass")),
+        ("cat docs/adr/*.md 2>/dev/null; git status", "On branch main", ("unknown", "pass")),
+        ("grep -rn total src docs/adr", "src/a.py:1:total = 1", ("fail", "pass")),
+        ("grep -rn total src docs/adr", "docs/adr/1.md:1:In total", ("pass", "pass")),
+        ("sleep 20; cat docs/adr/1.md", "Process running with session ID 7", ("unknown", "pass")),
+        ("cat docs/*/*", "Use the outbox.", ("unknown", "unknown")),
     ],
 )
 def test_in_a_log_a_read_needs_output(command, output, truth):
@@ -88,6 +94,23 @@ def test_in_a_log_a_read_needs_output(command, output, truth):
 )
 def test_a_tool_that_ladder_does_not_know_might_have_done_it(check, call, outcome):
     assert verdict(check, call).outcome == outcome
+
+
+@pytest.mark.parametrize(
+    ("command", "outcome"),
+    [
+        ("echo more >> docs/adr/1.md", "pass"),
+        ("sed -i s/a/b/ docs/*/*", "unknown"),
+        ("rm -rf docs", "unknown"),
+        ("perl -pi -e s/a/b/ docs/adr/1.md", "unknown"),
+        ("python - <<EOF\nPath('docs/adr/1.md').write_text('a')\nEOF", "unknown"),
+        ("git apply <<EOF\n+++ b/docs/adr/1.md\nEOF", "unknown"),
+        ("python -c \"print(open('docs/adr/1.md').read())\"", "fail"),
+        ("rm -rf build notes.md", "fail"),
+    ],
+)
+def test_in_a_log_a_write_that_only_a_diff_would_show_is_unknown(command, outcome):
+    assert verdict(WRITE, shell(command, "")).outcome == outcome
 
 
 def test_the_files_decide_what_an_unknown_tool_did():
