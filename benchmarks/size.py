@@ -21,7 +21,6 @@ _SUMMARISER = """\
 import random
 SUMMARIES = {summaries!r}
 def run(task, workspace):
-    assert task.wording.instructions
     return SUMMARIES[task.prompt] + "See " + "".join(random.choices("bcdfgh", k=12)) + "."
 """
 

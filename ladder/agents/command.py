@@ -97,7 +97,7 @@ class CommandAgent(Agent):
 
 def _unloaded(used: uses.Uses, task: Task) -> str:
     """ladder cannot see what a program does with its input, so only a variant needs evidence."""
-    return _IGNORED if task.wording.origin == "variant" and not used.wording else ""
+    return _IGNORED if task.wording.variant and not used.wording else ""
 
 
 def _view(root: Path, workspace: Workspace) -> View:

@@ -34,7 +34,7 @@ _UNRECORDED = f"the function does not record that. Call the workspace's method f
 _BY_PATH = f"the function used the workspace as a path. Use workspace.read, or {_HOW}"
 _IGNORED = (
     "the function never looks at it. Use task.wording or workspace.skill. If it reads a prompt "
-    "file of its own, point [wording] at that file, and try a change by editing it"
+    "file of its own, try a change by editing that file"
 )
 _RECORDABLE = frozenset(tool.name for tool in (*FILE_TOOLS, SKILL_TOOL))
 
@@ -128,14 +128,9 @@ class PythonAgent(Agent, RunsSuiteCode):
 
 
 def _unloaded(used: uses.Uses, task: Task) -> str:
-    """Why the wording is in doubt until the function is seen to look at it, if it is."""
-    wording = task.wording
-    if used.wording or (SKILL_TOOL.name in used.tools and _has_skills_to_test(task)):
-        return ""
-    if wording.origin == "variant":
-        return _IGNORED
-    on_disk = wording.origin == "paths" or used.folder
-    return _IGNORED if (wording.instructions.strip() or wording.skills) and not on_disk else ""
+    """Why a variant is in doubt until the function is seen to look at it, if it is."""
+    looks = used.wording or (SKILL_TOOL.name in used.tools and _has_skills_to_test(task))
+    return _IGNORED if task.wording.variant and not looks else ""
 
 
 def _has_skills_to_test(task: Task) -> bool:

@@ -38,8 +38,6 @@ class Uses:
     """The tools whose calls it records or reports. `ANY_TOOL` is one with a computed name."""
     wording: bool = False
     """It takes the wording from its task."""
-    folder: bool = False
-    """It names the suite's wording/ folder, so it may read the shipped wording from disk."""
 
 
 def of_program(texts: Iterable[str]) -> Uses:
@@ -66,12 +64,8 @@ def of_function(function: Callable[..., object], name: str, source: Tree) -> Use
                     tools.add(ANY_TOOL)
                 case method, _ if method in _METHODS:
                     tools.add(_METHODS[method])
-    texts = (node.value for node in nodes if isinstance(node, ast.Constant))
-    return Uses(
-        frozenset(tools),
-        any(isinstance(node, ast.Attribute) and node.attr == "wording" for node in nodes),
-        any(isinstance(text, str) and "wording" in text.split("/") for text in texts),
-    )
+    looks = any(isinstance(node, ast.Attribute) and node.attr == "wording" for node in nodes)
+    return Uses(frozenset(tools), looks)
 
 
 def _imported(function: object) -> Iterator[tuple[str, bytes]]:

@@ -77,8 +77,8 @@ class Wording:
     skills: tuple[Skill, ...] = ()
     """Includes the skills inside plugins."""
     plugins: Mapping[str, Tree] = Factory(dict)
-    origin: Literal["folder", "paths", "variant"] = field(default="folder", eq=False)
-    """`paths`: all of it is where `[wording]` points, so an application may read it there."""
+    variant: bool = field(default=False, eq=False)
+    """It is tried in place of the wording that ships, so an agent must be seen to use it."""
 
     @cached_property
     def digest(self) -> str:

@@ -118,6 +118,6 @@ async def in_process(
                 raise LadderError(secrets.scrub(str(error))) from None
             agents[tier.name] = OpenAgent(tier, play, secrets)
         asks = {name: TierAsk(agent, suite.hidden, log) for name, agent in agents.items()}
-        wording = evolve(suite.wording, origin="variant") if suite.variant else suite.wording
+        wording = evolve(suite.wording, variant=suite.variant is not None)
         runner = TrialRunner(wording, suite.hidden, asks, secrets, until_decided)
         yield InProcess(suite, agents, runner, secrets)

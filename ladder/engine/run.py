@@ -184,10 +184,6 @@ async def _play_cells(session: Session, plan: Plan, cells: Sequence[Cell]) -> li
 def _why_it_stopped(session: Session) -> Iterator[str]:
     again = f"`ladder {'reserve ' * session.run.reserve}run --resume` goes on from here"
     for tier, fault in session.faults.items():
-        # An agent of the user's own that ignores the wording is a finding, and no broken set-up.
-        if fault.cause == "not_loaded" and session.opened.suite.tiers[tier].agent.own_program:
-            yield f"Tier {tier} stopped: {fault}."
-            continue
         if fault.cause != "quota":
             kept = any(each.evidence for each in session.schedulers)
             raise RunStopped(f"tier {tier}: {fault}", f"Once it is mended, {again}." * kept)

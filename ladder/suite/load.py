@@ -59,21 +59,12 @@ def _variant(wording: Path | str | None) -> str | None:
     return str(Path(wording).resolve())
 
 
-def _wording(
-    root: Path, table: WordingTable, variant: str | None, mistakes: list[Mistake]
-) -> Wording:
-    wording = read_wording(root, table, variant, mistakes)
-    skills = all(table.plugins if each.plugin else table.skills for each in wording.skills)
-    in_place = skills and (table.instructions or not wording.instructions)
-    return evolve(wording, origin="paths" if in_place else "folder")
-
-
 def with_wording(suite: Suite, wording: Path | str | None) -> Suite:
     """The same snapshot with a variant's wording, with "none", or with the one that ships."""
     mistakes: list[Mistake] = []
     config = read_config(Source(layout.CONFIG, mistakes), suite.files[layout.CONFIG])
     variant = _variant(wording)
-    read = _wording(suite.root, config.wording, variant, mistakes)
+    read = read_wording(suite.root, config.wording, variant, mistakes)
     if mistakes:
         raise SuiteError(mistakes)
     return evolve(suite, wording=read, variant=variant)
@@ -121,7 +112,7 @@ def _parse(
     context.validate(toml, behaviour.trigger if behaviour else None, "behaviour", "trigger")
     pairs = tuple(_pairs(files, context, always, mistakes))
     if not isinstance(wording, Wording):
-        wording = _wording(root, config.wording, wording, mistakes)
+        wording = read_wording(root, config.wording, wording, mistakes)
     tiers = {name: tier for name, tier in config.tiers.items() if tier}
     named = {name: each for name, each in criteria.items() if each}
     users: list[tuple[str, Extension]] = [(layout.CONFIG, tier.agent) for tier in tiers.values()]

@@ -6,7 +6,7 @@ import textwrap
 
 import pytest
 
-import ladder
+from tests.support.server import say
 from tests.support.suites import ADR
 
 READ = {"read": "docs/adr/*.md"}
@@ -29,6 +29,8 @@ def command(suite, script):
 def negative(suite, *flags):
     """The negative is run by itself, so that no other trial can speak for it."""
     done = suite.run("--scenario", "queue/negative", "--reps", 1, *flags)
+    if done.code == 2 and "the wording did not load" in done.err:
+        return "not_loaded"
     found = done.scenarios["queue/negative"]
     return found["cause"] or found["status"]
 
@@ -63,21 +65,18 @@ def negative(suite, *flags):
 def test_a_function_passes_a_negative_only_if_the_action_would_have_been_seen(
     suite, trigger, body, above, expected
 ):
-    suite.drop_wording()
     suite.configure(behaviour={"trigger": trigger}, tools={"lookup": {}})
     function(suite, body, above)
     assert negative(suite) == expected
 
 
 def test_a_positive_that_could_not_be_seen_is_unknown_and_says_how_to_report_it(suite):
-    suite.drop_wording()
     function(suite, "(desk / ADR).read_text()")
     positive = suite.run().scenarios["queue/positive"]
     assert (positive["unknown"], "ladder.Reply(text, steps=" in positive["reason"]) == (3, True)
 
 
 def test_a_trial_that_within_ends_keeps_what_could_not_be_seen(suite):
-    suite.drop_wording()
     suite.configure(behaviour={"within": 1})
     function(suite, "(desk / ADR).read_text()\ndesk.read('main.py')\ndesk.read('main.py')")
     assert negative(suite) == "missing_evidence"
@@ -101,13 +100,14 @@ def variant(suite):
     return suite.write("../v2/instructions.md", "Read more.\n").parent
 
 
-def test_a_function_that_ignores_the_wording_gets_no_verdict_and_is_stopped(suite, variant):
+def test_a_function_that_ignores_the_wording_gets_a_verdict_only_on_what_ships(suite, variant):
     function(suite, READS, "def other(task, desk): return task.wording.instructions")
-    for flags in ((), ("--wording", variant), ("--wording", "none")):
-        done = suite.run(*flags)
-        assert (done.code, "never looks at it" in done.json["notices"][0]) == (3, True)
+    for other in (variant, "none"):
+        done = suite.run("--wording", other)
+        assert (done.code, "never looks at it" in done.err) == (2, True)
     assert suite.query("select distinct cause from gradings") == [{"cause": "not_loaded"}]
-    assert len(suite.query("select * from attempts")) == 3
+    assert len(suite.query("select * from attempts")) == 2
+    assert suite.run().status == "pass"
 
 
 @pytest.mark.parametrize(
@@ -142,17 +142,19 @@ def test_an_application_with_its_own_prompt_file_runs_only_on_what_ships(suite, 
     assert negative(suite, "--wording", "none") == "not_loaded"
 
 
-def test_tune_refuses_a_function_that_ignores_the_wording(suite, server):
-    function(suite, READS)
+def test_tune_stops_at_the_first_candidate_that_a_function_ignores(suite, server):
+    function(suite, "return ladder.Reply('Done.', [])")
+    server.script = lambda _: say('<edit name="instructions"><new>Read more.</new></edit>')
     suite.tier("writer", **server.tier())
     suite.ladder("freeze")
-    with pytest.raises(ladder.LadderError, match="never looks at it"):
-        ladder.tune(suite.root, level=1, tier="main", proposer="writer")
+    done = suite.ladder("tune", "--tier", "main", "--proposer", "writer", "--json")
+    assert (done.code, "never looks at it" in done.json["stopped"]) == (2, True)
+    assert (len(server.requests), done.json["diff"]) == (1, "")
 
 
-def test_a_reported_model_does_not_vouch_for_the_wording(suite):
+def test_a_reported_model_does_not_vouch_for_the_wording(suite, variant):
     function(suite, "return ladder.Reply('Done.', [{'model': 'mine'}])")
-    assert negative(suite) == "not_loaded"
+    assert negative(suite, "--wording", variant) == "not_loaded"
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,6 @@ from tests.support.suites import ADR
 
 
 def agent(suite, source, **settings):
-    suite.drop_wording()
     suite.write("app/agent.py", f"ADR = {ADR!r}\n" + textwrap.dedent(source))
     suite.configure(tiers={"main": {"agent": "python", "function": "app.agent:run", **settings}})
 

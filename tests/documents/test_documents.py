@@ -195,7 +195,6 @@ def test_markdown_fits_a_comment_however_much_failed(suite, server):
     suite.configure(levels={level: {"reps": 1} for level in levels})
     suite.configure(tiers={"main": {"agent": "python", "function": "agent:run"}})
     suite.write("agent.py", "def run(task, desk):\n    return {'text': 'Done.', 'steps': []}\n")
-    suite.drop_wording()
     for level in levels:
         for number in range(22):
             suite.pair(f"{'long' * 55}-{level}-{number}", level, negative={"prompt": "Fine."})

@@ -190,7 +190,6 @@ def test_text_stays_text_and_no_other_script_may_run(suite, server, view):
 
 def test_a_large_run_is_paged_and_says_which_transcripts_it_left_out(suite, view, monkeypatch):
     monkeypatch.setattr("ladder.documents.html.browse.MOST_TRANSCRIPTS", 10)
-    suite.drop_wording()
     suite.configure(tiers={"main": {"agent": "python", "function": "agent:run"}})
     suite.write(
         "agent.py",

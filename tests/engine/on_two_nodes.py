@@ -154,7 +154,6 @@ def run(task, workspace):
     return {"text": f"env={dict(ray.get_runtime_context().runtime_env)}", "steps": []}
 """
     suite.write("app.py", source)
-    suite.drop_wording()
     suite.configure(tiers={"main": {"agent": "python", "function": "app:run"}})
     suite.write("../pyproject.toml", "")
     suite.write("run", f"{sys.executable} -m ladder run --freeze --executor ray\nexit $?")
@@ -166,7 +165,6 @@ def run(task, workspace):
 def test_a_killed_worker_or_node_loses_and_doubles_nothing(suite):
     """The last test, since it leaves the cluster with one node."""
     suite.write("mortal.py", MORTAL)
-    suite.drop_wording()
     suite.configure(tiers={"main": {"agent": "python", "function": "mortal:run"}})
     for name in ("store", "web"):
         suite.pair(name)

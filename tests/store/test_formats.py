@@ -30,6 +30,10 @@ def test_a_level_that_an_older_checker_cleared_is_stale_and_keeps_its_trials(sto
     assert stored.ladder("regrade", "--all", "--json").json["flips"] == []
 
 
+def test_a_suite_in_the_first_format_still_runs(stored):
+    assert stored.ladder("run").code == 0
+
+
 def test_a_suite_in_the_first_format_opens_whole(stored, monkeypatch):
     monkeypatch.setattr(ActionCheck, "revision", 1)  # As when it was stored.
     assert stored.ladder("freeze", "--check").code == 0

@@ -186,7 +186,6 @@ def test_a_renamed_pair_is_still_known(suite):
 
 
 def test_editing_a_python_agent_spends_the_reserve(suite):
-    suite.drop_wording()
     suite.write("bot.py", "def run(task, desk):\n    return 'One.'\n")
     suite.configure(tiers={"main": {"agent": "python", "function": "bot:run"}})
     spend(suite)

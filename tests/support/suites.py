@@ -101,10 +101,6 @@ class SuiteOnDisk:
     def read(self, path):
         return (self.root / path).read_text(encoding="utf-8")
 
-    def drop_wording(self):
-        """For an agent that takes none, and whose trials would otherwise be `not_loaded`."""
-        (self.root / "wording/instructions.md").unlink(missing_ok=True)
-
     def configure(self, **tables):
         """Merge keys into ladder.toml's tables. None removes a key."""
         for name, keys in tables.items():

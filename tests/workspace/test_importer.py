@@ -40,7 +40,6 @@ def meeting(monkeypatch):
 
 
 def says(suite, word, banned):
-    suite.drop_wording()
     suite.write("app.py", MEETS)
     suite.write("words.py", f"WORD = {word!r}")
     suite.write("checks.py", CHECKS.format(banned=banned))
@@ -212,7 +211,6 @@ def test_a_library_is_not_given_a_second_copy_of_a_module(suite, monkeypatch, ca
 
 
 def test_an_agent_and_a_check_share_their_modules(suite):
-    suite.drop_wording()
     suite.write("state.py", "said = []")
     suite.write("app.py", "import state\ndef run(t, w):\n    state.said.append(1)\n    return 'Hi'")
     suite.write("checks.py", "from state import *\nok = lambda evidence: (True, str(len(said)))")
@@ -273,7 +271,6 @@ def test_the_command_keeps_plain_names_for_frameworks_and_child_processes(suite)
     prices = "import logging\nlog = logging.getLogger(__name__)\ndef double(n):\n    return 2 * n\n"
     suite.write("shop/prices.py", prices)
     suite.write("app.py", BY_NAME)
-    suite.drop_wording()
     suite.configure(
         behaviour={"trigger": None, "require": [{"equals": "42"}]},
         levels={1: {"reps": 1}},

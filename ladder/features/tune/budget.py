@@ -12,7 +12,6 @@ from ladder.core.transcript import LOST
 from ladder.engine import estimate
 from ladder.engine.events import Listener, Progress, Started
 from ladder.engine.plan import Request, make_plan
-from ladder.engine.run import RunStopped
 from ladder.features.drafting.model import DraftingModel
 from ladder.features.run.run import execute, prepare
 from ladder.features.tune.scores import Score
@@ -133,8 +132,4 @@ class BudgetedRuns:
             self.listener(event)
 
         id, _ = execute(prepare(self.opened.as_suite(suite), request), listen)
-        played = self.opened.store.trials(id)
-        unloaded = next((each for each in played if each.cause == "not_loaded"), None)
-        if unloaded and suite.tiers[self.tier].agent.own_program:
-            raise RunStopped(f"tier {self.tier}: {unloaded.reason}")
-        return played
+        return self.opened.store.trials(id)
