@@ -146,6 +146,10 @@ class _WatchedTask(Task):
             vars(self).pop("on_look", bool)()
         return super().__getattribute__(name)
 
+    def __repr__(self) -> str:
+        """Leaves the wording out, or a function that only logs its task would seem to use it."""
+        return f"Task(messages={self.messages!r}, ...)"
+
 
 def _watched(task: Task, on_look: Callable[[], None]) -> Task:
     watched = _WatchedTask(*astuple(task, recurse=False))

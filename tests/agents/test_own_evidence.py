@@ -111,11 +111,16 @@ def test_a_function_that_ignores_the_wording_gets_a_verdict_only_on_what_ships(s
 
 
 @pytest.mark.parametrize(
-    "look", [f"{IF} task.wording.instructions", "getattr(task, 'wording')", "repr(task)"]
+    "look", [f"{IF} task.wording.instructions", "getattr(task, 'wording')", "attrs.asdict(task)"]
 )
 def test_any_look_at_the_wording_will_do(suite, variant, look):
-    function(suite, f"{look}\n{READS}")
+    function(suite, f"{look}\n{READS}", "import attrs")
     assert suite.run().status == suite.run("--wording", variant).status == "pass"
+
+
+def test_logging_the_task_is_no_look_at_the_wording(suite, variant):
+    function(suite, f"print('got', task)\n{READS}")
+    assert negative(suite, "--wording", variant) == "not_loaded"
 
 
 def test_a_look_on_some_prompts_from_outside_the_suite_will_do(suite, variant, monkeypatch):
