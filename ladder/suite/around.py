@@ -1,8 +1,9 @@
 """The files around a suite, on which a `python` or `command` agent may depend.
 
-They are all that git tracks in the suite's repository, as they are in the working tree. For a suite
-that git does not track, its own folder counts too. Suites' own files and ladder's reports never
-count. Each file is known by the hash that git gives it, so few have to be read.
+They are all that git tracks in the suite's repository, as they are in the working tree, and new
+code that is not yet added. For a suite that git does not track, its own folder counts too. Suites'
+own files and ladder's reports never count. Each file is known by the hash that git gives it, so few
+have to be read.
 """
 
 import hashlib
@@ -19,8 +20,9 @@ from ladder.workspace import disk
 
 _SUITE_PARTS = (*layout.ALL, ".gitignore", ".gitattributes", ".ignore")
 _NOT_SOURCE = re.compile(r"\..*|node_modules|.*\.(log|pyc|egg-info|(db|sqlite3?)(-\w+)?)")
+_CODE = re.compile(r".*\.(py|[cm]?[jt]sx?|sh|rb|go|rs|java|kt|cs|php|swift|c|cc|cpp|h)")
 _REPORT_SUFFIXES = (".html", ".md", ".xml", ".json", ".jsonl", ".ndjson", ".csv")
-_REPORT_PLACE = re.compile(r"report|result|ladder|junit|atif|-trial-\d", re.IGNORECASE)
+_REPORT_PLACE = re.compile(r"report|result|ladder|junit|atif|-trial-\d|\.(html|md)$", re.IGNORECASE)
 _REPORT = re.compile(
     rb"""(\xef\xbb\xbf)?(
         \Z  # The shell empties the file of `ladder status --json > FILE` before ladder starts.
@@ -45,6 +47,8 @@ def files_around(root: Path, hashed: Iterable[Path]) -> dict[str, str]:
     home = _prefix(root, base)
     if home + layout.CONFIG not in files:
         files |= _hashes(base, [home + name for name in _walk(root)], in_git=bool(top))
+    if top:
+        files |= _hashes(top, _new_code(top), in_git=True)
     configs = (name for name in files if f"/{name}".endswith(f"/{layout.CONFIG}"))
     suites = {home, *(name.removesuffix(layout.CONFIG) for name in configs)}
     own = [f"{suite}{part}/" for suite in suites for part in _SUITE_PARTS]
@@ -113,6 +117,17 @@ def _tracked(top: Path) -> dict[str, str]:
     for name in changed:
         files.pop(name, None)
     return files | _hashes(top, changed, in_git=True)
+
+
+def _new_code(top: Path) -> Iterator[str]:
+    """Code that git neither tracks nor ignores. Any other such file may be a program's output.
+
+    A new suite's ladder.toml comes too, so that the code in its fixtures is known as its own.
+    """
+    skipped = ("--exclude=.*", "--exclude=node_modules", "--exclude=site-packages")
+    for name in _git(top, "ls-files", "-z", "--others", "--exclude-standard", *skipped).split("\0"):
+        if _CODE.fullmatch(name) or name.rpartition("/")[2] == layout.CONFIG:
+            yield name
 
 
 def _hashes(base: Path, names: Iterable[str], in_git: bool) -> dict[str, str]:

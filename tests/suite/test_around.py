@@ -103,6 +103,25 @@ def test_committing_an_edit_changes_nothing_more(tracked):
     assert wording(tracked.root) == before
 
 
+def test_new_code_counts_before_it_is_added_but_other_new_files_do_not(tracked):
+    others = ("out.txt", "env/lib/site-packages/a.py", "other/ladder.toml", "other/fixtures/a/b.py")
+    for path in others:
+        tracked.write(f"../{path}", "New.\n")
+    assert status(tracked) == CLEAR
+    policy = tracked.write("../src/policy.py", "LIMIT = 1\n")
+    assert status(tracked) == STALE
+    before = wording(tracked.root)
+    git(tracked.root, "add", policy)
+    assert wording(tracked.root) == before
+
+
+def test_a_page_or_a_document_is_known_as_a_report_in_any_folder(tracked):
+    for flag, name in (("--html", "index.html"), ("--markdown", "evals.md")):
+        assert tracked.ladder("report", flag, tracked.write(f"../docs/{name}", "")).code == 0
+    commit(tracked.root.parent)
+    assert status(tracked) == CLEAR
+
+
 def test_a_file_that_git_was_told_to_overlook_still_counts(tracked):
     git(tracked.root, "update-index", "--assume-unchanged", "prompt.md")
     tracked.write("prompt.md", "Two.\n")
