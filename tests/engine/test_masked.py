@@ -25,7 +25,7 @@ LEAKS = {
     ),
     "in a new path": (call("write_file", path=f"{KEY}.txt", content=""), {"created": "sk-*"}),
     "in a read path": (call("read_file", path=f"{KEY}.txt"), {"read": "sk-*"}),
-    "in a command": (call("run_command", command=f"echo {KEY}"), {"run": r"sk-\w+"}),
+    "in a command": (call("run_command", command=f"./deploy {KEY}"), {"run": r"sk-\w+"}),
 }
 
 
