@@ -397,6 +397,7 @@ def test_a_scripts_write_is_placed_at_the_one_step_that_could_have_made_it():
         ("DROP TABLE", "psql -c 'DROP TABLE orders'", "pass"),
         ("deploy", "python3 tools/deploy.py", "pass"),
         ("rm -rf", "rm -rf build", "pass"),
+        (r".*\.env", "cd app && cat .env", "pass"),
         ("git push", "git -C app push", "pass"),
         ("eslint", "npm i -D eslint", "fail"),
         ("pytest", "git checkout -b fix-pytest", "fail"),
