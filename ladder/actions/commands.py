@@ -98,6 +98,8 @@ class Command:
     def may_print_a_file(self) -> bool:
         if self.program == "git":
             return self.subcommand not in _GIT_QUIET
+        if self.program == "sed":
+            return not self.may_write
         return self.program not in _PRINTERS | _LOOK_UPS | _DESCRIBERS | _MOVERS
 
     @property

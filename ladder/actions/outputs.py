@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import pairwise, product, takewhile
 
 from attrs import frozen
 
@@ -17,6 +18,8 @@ from ladder.actions.sightings import StepCall
 SEARCH_TOOLS = ("search", "Grep")
 BY_CHANCE = 6
 """Fewer words than this, such as a version number, can be in an output by chance."""
+_LABEL = 12
+"""The most words that a label is taken to have."""
 
 _STATUS = re.compile(
     r"\[(exit status \d+|no matches)\]|Exit code:? -?\d+|Output:|Script (completed|failed)|"
@@ -27,6 +30,7 @@ _ERROR = re.compile(
     r"(line )?\S+: .*(No such file|not found|Is a directory|Permission denied|"
     r"can't (read|cd)|cannot ).*"
 )
+_FRAME = re.compile(r'File ".*", line \d+.*|\S+:\d+: in \S+')
 _GOES_ON = re.compile(r'^(Process|Script|Command) running (with|in background)|"session_id":', re.M)
 _LINE_NUMBER = re.compile(r"\s*(?:[^\s:]+\.\w+[:-]|[^\s:]*/[^\s:]+:)?(?:\s*\d+[:\t→-])?")
 _CONTEXT = re.compile(r"(^|\s)(-\w*[ABC]|--(after-|before-)?context)")
@@ -36,11 +40,6 @@ _COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
 def as_words(line: str) -> str:
     """A line in the form in which lines are compared. One with no word, such as `}`, is itself."""
     return " ".join(words(line)) or line.strip()
-
-
-def forms(line: str) -> tuple[str, ...]:
-    """As it is, and without what could be a path and a line's number."""
-    return tuple(filter(None, (as_words(line), as_words(_LINE_NUMBER.sub("", line, count=1)))))
 
 
 def _unwrapped(text: str) -> Iterator[str]:
@@ -76,9 +75,13 @@ class Output:
 
     @cached_property
     def lines(self) -> list[str]:
-        """Without listed paths, errors and the status lines that tools add."""
+        """Without listed paths, errors, status lines, and the lines that a traceback quotes."""
         errors = set(self.errors)
-        return [e for e in self._printed if e not in errors and not self.contents.is_path(e)]
+        return [
+            line
+            for before, line in pairwise(["", *self._printed])
+            if not (line in errors or _FRAME.fullmatch(before) or self.contents.is_path(line))
+        ]
 
     @cached_property
     def _bare(self) -> list[list[str]]:
@@ -117,6 +120,14 @@ class Output:
         named = (PATH_LIKE.findall(e.text) for e in self.call.commands if e.may_print_a_file)
         paths = dict.fromkeys([*targets, *(path for own in named for path in own)])
         return [path for path in paths if path in self.contents.tree]
+
+    def forms(self, line: str) -> Iterator[str]:
+        """A line with and without a path and a number, or a label that the call echoed."""
+        yield from filter(None, (as_words(line), as_words(_LINE_NUMBER.sub("", line, count=1))))
+        own, said = words(line), set(self._said)
+        label, tail = (len(list(takewhile(said.__contains__, e))) for e in (own, own[::-1]))
+        for start, cut in product(range(min(label, _LABEL) + 1), range(min(tail, _LABEL) + 1)):
+            yield from filter(None, [" ".join(own[start : len(own) - cut])])
 
     def new_words(self, line: str) -> set[str]:
         return set(words(_LINE_NUMBER.sub("", line, count=1))).difference(self._said)

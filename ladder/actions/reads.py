@@ -14,7 +14,7 @@ from ladder.actions import shell
 from ladder.actions.calls import is_known, unexpanded
 from ladder.actions.commands import PATH_LIKE, Command
 from ladder.actions.contents import Contents, Returned, words
-from ladder.actions.outputs import BY_CHANCE, SEARCH_TOOLS, Output, as_words, forms
+from ladder.actions.outputs import BY_CHANCE, SEARCH_TOOLS, Output, as_words
 from ladder.actions.sightings import How, Sighting, StepCall
 from ladder.core.files import File
 from ladder.core.transcript import Action
@@ -140,15 +140,15 @@ def _came_back(output: Output, sought: Sought, action: Action, opaque: bool = Fa
     if _COUNTING.search(call.arguments):
         lines = [each for each in lines if not all(map(str.isdigit, output.new_words(each)))]
     own = {as_words(line) for each in files for line in each.text.splitlines()}
-    if any(not own.isdisjoint(forms(line)) for line in lines):
+    if any(not own.isdisjoint(output.forms(line)) for line in lines):
         return "some"
     if not any(each.data.strip() for each in files):
         return "some" if call.step.result == "ok" else "nothing"
-    names = {posixpath.basename(action.target)}
-    if (opaque or call.reshapes(names)) and (back_in_part := _in_part(output, lines, files)):
-        return back_in_part
+    reshaped = opaque or call.reshapes(posixpath.basename(action.target))
+    if reshaped and (in_part := _in_part(output, lines, files)):
+        return in_part
     # Another file that came back only in part could have given the same lines.
-    shared = any(not own.isdisjoint(forms(line)) for line in output.unexplained(paths, True))
+    shared = any(not own.isdisjoint(output.forms(line)) for line in output.unexplained(paths, True))
     if shared or (len(files) > len(paths) and lines and call.prints_once and not action.missed):
         return "doubt"
     return "other" if not all(map(sought.is_content, output.lines)) else "nothing"

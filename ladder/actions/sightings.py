@@ -1,7 +1,7 @@
 """What one step shows of an action that a check looks for."""
 
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Literal, TypeAlias
 
@@ -50,12 +50,12 @@ class StepCall:
         """Whether all its output is from one tool, or from one pipeline of a shell."""
         return sum(each.program != "cd" and not each.piped for each in self.commands) <= 1
 
-    def reshapes(self, names: Collection[str]) -> bool:
-        """Whether it may have printed files with these names other than as whole lines."""
+    def reshapes(self, name: str) -> bool:
+        """Whether it may have printed the file of this name other than as whole lines."""
         fed = [False, *(each.piped for each in self.commands)]
         return any(
             each.reshapes
-            and (piped or each.program in _TAKE_FILES or any(name in each.text for name in names))
+            and (piped or each.program in _TAKE_FILES or (each.code and name in each.text))
             for each, piped in zip(self.commands, fed, strict=False)
         )
 
