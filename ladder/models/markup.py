@@ -28,16 +28,20 @@ _CALL_TAG = re.compile(
     r"|\[TOOL_(?:CALLS|REQUEST)\]|<\|(?:python_tag|python_start|START_ACTION|action_start)\|>)"
     # What follows the tag must start a call: JSON, another tag, or a name and its arguments.
     r"(?=\s*(?:[{\[]|<[^/]|```|[\w.:-]+\s*(?:[{\[(]|<[^/])))"
-    r"|<function=[\w.-]+>|<invoke name=\"|functools(?=\[\{)"
+    r"|(?:<function=|<invoke name=\")(?P<tool>[\w.-]+)|functools(?=\[\{)"
     r"|(?:<\|channel\|>\w+|commentary|assistant) to=functions\."
 )
-_QUOTED = r'```(?s:.*?)```|`[^`\n]+`|"[^"\n]*"'
+_QUOTED = r'```(?s:.*?)```|`[^`\n]+`|(?<!\\)"(?:[^"\\\n]|\\.)*"'
 _FENCE = re.compile(r"```\w*\n((?:(?!```).)*)```", re.DOTALL)
 _MID_SENTENCE = re.compile(r"[\w,] ['(]?\Z")
-_JSON_START = re.compile(r"^[ \t]*(?:\[\s*)?\{", re.MULTILINE)
+_JSON_START = re.compile(r"(?:^|(?<=[.!] ))[ \t]*(?:\[\s*)?\{", re.MULTILINE)
 _JSON_NAME = re.compile(r'"(?:name|tool|tool_name|function)"\s*:\s*"([^"]+)"')
 _JSON_ARGUMENTS = re.compile(r'"(?:arguments|parameters|args)"\s*:(?!\s*\{\s*"type":\s*"object")')
-_PYTHON_CALL = re.compile(r"(?:^\[|\A|^```tool_(?:code|call)\n(?:print\()?)([\w.-]+)\(", re.M)
+_PYTHON_CALL = re.compile(
+    r"(?:^\[|\A|^```tool_(?:code|call)\n(?:print\()?)([\w.-]+)"
+    r"\((?:\s*(?:\w+ ?=|[\"'{])|\)[])`\s]*\Z)",
+    re.MULTILINE,
+)
 
 
 def _unquoted(tag: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
@@ -54,21 +58,23 @@ def without_thinking(text: str) -> str:
     """`<think>Lisbon?</think>Porto` gives `Porto`. A thought that is never closed runs to the end.
 
     Some chat templates write the opening tag themselves, so a closing tag alone ends a thought too.
+    Cutting a reply can hide what a check looks for, so a tag counts only where a model puts one.
     """
-    kept, opened = "", False
-    while True:
-        for found in _unquoted(_THOUGHT_TAG, text):
-            before, tag, after = text[: found.start()], found[0], text[found.end() :]
-            if _mid_sentence(found) and not after.startswith("\n"):
-                opened = opened or tag in _THOUGHTS
-            elif tag in _THOUGHTS:
-                kept, text = kept + before, after.partition(_THOUGHTS[tag])[2].lstrip()
-                break
-            elif not opened:
-                text = after.lstrip()
-                break
+    kept = ""
+    while found := next(_unquoted(_THOUGHT_TAG, text), None):
+        before, tag, after = text[: found.start()], found[0], text[found.end() :]
+        if tag in _THOUGHTS and (not before.strip() or before.endswith((".", "!", "?"))):
+            kept, text = kept + before.lstrip(), after.partition(_THOUGHTS[tag])[2].lstrip()
+        elif tag not in _THOUGHTS and _ends_a_thought(before, after):
+            text = after.lstrip()
         else:
-            return kept.lstrip() + text
+            break
+    return kept + text
+
+
+def _ends_a_thought(before: str, after: str) -> bool:
+    glued = re.fullmatch(r"[!-~。]", before[-1:]) and after[:1].isalnum()
+    return bool(glued) or not before.rpartition("\n")[2].strip() or after.startswith("\n\n")
 
 
 def unparsed_call(text: str, tools: Collection[str]) -> str:
@@ -78,10 +84,12 @@ def unparsed_call(text: str, tools: Collection[str]) -> str:
         text = whole[1].strip()
     last = text.removesuffix("```").rstrip()[-1:]
     for found in _unquoted(_CALL_TAG, text):
+        if found["tool"] and found["tool"] not in tools:
+            continue
         if not _mid_sentence(found) or last in (">", "}", "]"):
             return text[found.start() :]
-    # With no tag, a call is known by ending the reply and naming a tool that was offered.
-    if last in ("}", "]") and (start := _JSON_START.search(text)):
+    # With no tag, a call is known by starting or ending the reply, and naming an offered tool.
+    if (start := _JSON_START.search(text)) and (last in ("}", "]") or start.start() == 0):
         call = text[start.start() :]
         if _JSON_ARGUMENTS.search(call) and any(n in tools for n in _JSON_NAME.findall(call)):
             return call
