@@ -20,7 +20,7 @@ _OPERATOR = re.compile(
     r"(starts|ends)with|match(es)?|regexp?|pattern|glob"
 )
 _COMPARISON = re.compile(r"\s*([<>]=?|!=)\s*-?[\d.]+\s*")
-_SCALARS = ("string", "number", "integer", "boolean")
+_TYPES: dict[type, str] = {str: "string", dict: "object"}
 _NO_OPERATORS = (
     "`args` are compared for equality and take no operator, so no call would match; use a "
     "`python` check, or if the tool takes this very value, give its type in [tools]"
@@ -38,17 +38,33 @@ def _with_schemas(
     return ((c.args, schemas.get(c.name)) for c in checks if isinstance(c, ToolCheck))
 
 
+def _types(schema: Json) -> set[str]:
+    """The JSON types that a schema allows. Empty if it does not say."""
+    inner = [_types(each) for key in ("anyOf", "oneOf") for each in _listed(schema, key)]
+    if not all(inner):
+        return set()
+    of_values = {_TYPES.get(type(each), "number") for each in _listed(schema, "enum")}
+    return of_values.union(map(str, _listed(schema, "type")), *inner)
+
+
+def _listed(schema: Json, key: str) -> list[Json]:
+    value = _field(schema, key)
+    return list(value) if isinstance(value, list | tuple) else [value] if value else []
+
+
 def _operators(args: Mapping[str, Json], schema: Json) -> Iterator[Invalid]:
     for name, value in args.items():
         own = _field(_field(schema, "properties"), name)
-        kind = _field(own, "type")
+        types = _types(own)
         if isinstance(value, Mapping):
             words = [re.sub(r"[ _-]", "", str(key).lower()) for key in value]
-            if kind in _SCALARS or (not own and words and all(map(_OPERATOR.fullmatch, words))):
+            undeclared = not (types or _field(own, "properties") or _field(own, "$ref"))
+            operators = undeclared and words and all(map(_OPERATOR.fullmatch, words))
+            if operators or (types and "object" not in types):
                 yield Invalid(_NO_OPERATORS, f"{name}: {value}")
-            elif not own or _field(own, "properties"):
+            elif undeclared or _field(own, "properties"):
                 yield from _operators(value, own)
-        elif isinstance(value, str) and kind != "string" and _COMPARISON.fullmatch(value):
+        elif isinstance(value, str) and "string" not in types and _COMPARISON.fullmatch(value):
             yield Invalid(_NO_OPERATORS, f"{name}: {value}")
 
 

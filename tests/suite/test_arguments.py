@@ -7,10 +7,10 @@ import ladder
 PROPERTIES = {"amount": {"type": "number"}, "where": {"type": "object"}, "note": {"type": "string"}}
 
 
-def forbid(suite, name, args):
+def forbid(suite, name, args, properties=PROPERTIES):
     refund = {
         "description": "Pay back.",
-        "parameters": {"type": "object", "properties": PROPERTIES},
+        "parameters": {"type": "object", "properties": properties},
     }
     check = {"not": {"tool": {"name": name, "args": args}}}
     suite.configure(tools={"refund": refund}, behaviour={"require": [check]})
@@ -53,4 +53,28 @@ def test_what_the_mock_tool_does_not_take_is_a_mistake(suite, args, said):
 )
 def test_a_value_that_a_call_could_have_is_no_mistake(suite, name, args):
     forbid(suite, name, args)
+    assert ladder.load(suite.root).require
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        {"type": ["number", "null"]},
+        {"anyOf": [{"type": "number"}, {"type": "null"}]},
+        {"description": "Of any type."},
+        {"enum": ["a", "b"]},
+        {"type": "array"},
+    ],
+)
+def test_an_operator_is_a_mistake_however_the_type_is_written(suite, schema):
+    forbid(suite, "refund", {"amount": {"gt": 200}}, {"amount": schema})
+    with pytest.raises(ladder.SuiteError, match="no operator"):
+        ladder.load(suite.root)
+
+
+@pytest.mark.parametrize(
+    "schema", [{"type": ["string", "null"]}, {"anyOf": [{"type": "string"}]}, {"enum": [">65"]}]
+)
+def test_text_that_looks_like_a_comparison_is_a_value_where_the_tool_takes_text(suite, schema):
+    forbid(suite, "refund", {"age": ">65"}, {"age": schema})
     assert ladder.load(suite.root).require
