@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from ladder.agents.claude_code import stream as claude_code
+from ladder.agents.claude_code import log as claude_code
 from ladder.agents.codex import rollout
 from ladder.core.errors import LadderError
 

@@ -7,7 +7,7 @@ import pytest
 from attrs import evolve
 
 from ladder.agents import coding
-from ladder.agents.claude_code import stream
+from ladder.agents.claude_code import log as claude_log
 from ladder.agents.streams import text_of
 from ladder.core.agent import Wording
 from tests.support.cli_model import Fault, Turn
@@ -29,7 +29,7 @@ def saved_log(cli, monkeypatch, tmp_path):
         remove(folder)
 
     monkeypatch.setattr(coding.scratch, "remove", keep)
-    return lambda: stream.read_log(next(kept.glob("*.jsonl")))
+    return lambda: claude_log.read_log(next(kept.glob("*.jsonl")))
 
 
 def calls(transcript):

@@ -1,18 +1,14 @@
-"""Claude Code's `stream-json` output and its saved logs, which hold the same messages."""
+"""Claude Code's `stream-json` output, and the entries of its logs that go with it."""
 
-import heapq
-import re
 from collections.abc import Iterator
 from datetime import datetime
-from pathlib import Path
 from typing import Literal
 
 from attrs import Factory, define, evolve
 
-from ladder.actions.calls import CallContext
 from ladder.agents import streams
 from ladder.agents.streams import PendingCalls, Row, text_of
-from ladder.core.transcript import Cause, Ending, Event, Proof, Result, Step, Transcript, Usage
+from ladder.core.transcript import Cause, Ending, Event, Result, Step, Usage
 from ladder.models.anthropic import read_usage
 from ladder.models.faults import cause_of_status
 
@@ -28,13 +24,9 @@ _REMEDIES = {
     "setup": "check the tier's model",
 }
 _LIMITS = ("error_max_turns", "error_max_budget_usd")
-_COMMAND = re.compile(r"<command-name>(.*?)</command-name>(?:.*<command-args>(.*)</comm)?", re.S)
-_NOT_TYPED = ("<local-command-", "<task-notification>", "<bash-", "[Request interrupted by user")
-_SKILL_BODY = "Base directory for this skill:"
+SKILL_BODY = "Base directory for this skill:"
 _NOT_RUN = ("The user doesn't want to proceed with this tool", "<tool_use_error>InputValidation")
 _CUT = Ending("cut", "the reply reached the token limit")
-_ADDED = re.compile(r"<(system-reminder|ide_\w+)>.*?</\1>\s*", re.S)
-"""What the CLI or an editor puts beside the user's words, such as the text that is selected."""
 
 
 @define
@@ -80,13 +72,13 @@ class ClaudeCodeReader:
 
     def read_entry(self, entry: Row) -> Iterator[Step]:
         """Take from an entry of the log what the stream leaves out."""
-        parent = _parent(entry)
+        parent = parent_of(entry)
         match entry:
             case {"type": "assistant", "message": {"stop_reason": str(why)}} if parent is None:
                 self._last = "cut" if why == "max_tokens" else "finished"
             case {"type": "user", "isMeta": True, "message": {"content": content}}:
                 call, text = entry.get("sourceToolUseID"), text_of(content)
-                if text.startswith(_SKILL_BODY) and (use := self._skills.pop(call, None)):
+                if text.startswith(SKILL_BODY) and (use := self._skills.pop(call, None)):
                     yield evolve(use, text=f"{use.text}\n{text}".lstrip())
             case {"type": "fork-context-ref"}:
                 self._forks.add(parent)
@@ -122,7 +114,7 @@ class ClaudeCodeReader:
         return self.calls.begin(call)
 
     def _assistant(self, row: Row) -> Iterator[Event]:
-        message, parent = row["message"], _parent(row)
+        message, parent = row["message"], parent_of(row)
         model = message.get("model")
         if model == "<synthetic>":
             yield from self._synthetic(row, parent)
@@ -272,7 +264,7 @@ class Mirror:
             yield from self.release(everything=True)
             # The last turn's results count though no reply follows, and so does what they bring.
             if row["subtype"] in _LIMITS:
-                for entry in (e for log in self._logs.values() for e in log if not _parent(e)):
+                for entry in (e for log in self._logs.values() for e in log if not parent_of(e)):
                     yield from self.reader.read_entry(entry)
             self._logs.clear()
             yield from self.reader.read(row)
@@ -287,7 +279,7 @@ class Mirror:
                 return
             row = self._held.pop(0)
             for entry in earlier or ():
-                yield from self.reader.read_entry({**entry, "parent_tool_use_id": _parent(row)})
+                yield from self.reader.read_entry({**entry, "parent_tool_use_id": parent_of(row)})
             yield from self.reader.read(row)
 
     def _take_entries_before(self, row: Row) -> list[Row] | None:
@@ -300,72 +292,13 @@ class Mirror:
                     entry["type"] == "assistant" and entry["message"]["id"] == row["message"]["id"]
                 )
                 # A fork's log begins with a copy of the reply that started it.
-                if same and bool(_parent(entry)) == bool(_parent(row)):
+                if same and bool(parent_of(entry)) == bool(parent_of(row)):
                     earlier, log[:index] = log[:index], []
                     return earlier
         return None
 
 
-def read_log(path: Path) -> Transcript:
-    """A session from ~/.claude/projects, with the subagents in the folder of the same name."""
-    with streams.reading(path, "Claude Code"):
-        logs = [streams.read_rows(path), *_subagent_logs(path)]
-        rows = list(heapq.merge(*logs, key=lambda row: row.get("timestamp", "")))
-        first = next((row for row in rows if "cwd" in row), {})
-        reader = ClaudeCodeReader(PendingCalls(CallContext(first.get("cwd", ""))))
-        proof = Proof(version=first.get("version") or first.get("claude_code_version"))
-        transcript = streams.transcript_of(_logged(rows, reader), proof)
-    started = sum(s.tool in ("Agent", "Task") and s.result == "ok" for s in transcript.steps)
-    if started > len(set(filter(None, map(_parent, rows)))):
-        return evolve(transcript, ending=streams.SUBAGENT_UNSEEN)
-    return transcript
-
-
-def _parent(row: Row) -> str | None:
+def parent_of(row: Row) -> str | None:
     """Older releases kept a subagent's rows in its parent's log, with no mark of the call."""
     unmarked = row.get("agentId", "subagent") if row.get("isSidechain") else None
     return row.get("parent_tool_use_id") or unmarked
-
-
-def _subagent_logs(path: Path) -> Iterator[list[Row]]:
-    for log in sorted((path.with_suffix("") / "subagents").rglob("agent-*.jsonl")):
-        note = log.with_suffix(".meta.json")
-        about = streams.parse_row(note.read_bytes()) if note.exists() else None
-        parent = (about or {}).get("toolUseId", log.stem)
-        yield [{**row, "parent_tool_use_id": parent} for row in streams.read_rows(log)]
-
-
-def _logged(rows: list[Row], reader: ClaudeCodeReader) -> Iterator[Event]:
-    seen: set[str] = set()
-    command: Step | None = None
-    for row in rows:
-        # A resumed session may write earlier rows again.
-        if row.get("uuid") in seen:
-            continue
-        seen |= {row["uuid"]} if "uuid" in row else set()
-        yield from reader.read(row)
-        if not _parent(row) and row.get("type") in ("user", "assistant"):
-            text = _ADDED.sub("", text_of(row["message"]["content"]))
-            if row["type"] == "assistant":
-                command = None
-                if ending := reader.ending_after(row["message"].get("stop_reason")):
-                    yield ending
-            elif typed := text.startswith("<command-") and _COMMAND.search(text):
-                # Most commands, such as /model, never reach the model. A skill's text follows it.
-                command = Step("user", f"{typed[1]} {typed[2] or ''}".strip())
-            elif command and row.get("isMeta") and not text.startswith(_NOT_TYPED):
-                reader.prompted()
-                yield command
-                if text.startswith(_SKILL_BODY):
-                    yield from reader.invoked(command.text.split()[0])
-                command = None
-            elif _typed(row, text):
-                reader.prompted()
-                yield Step("user", text)
-        yield from reader.read_entry(row)
-
-
-def _typed(row: Row, text: str) -> bool:
-    """Whether the user wrote this, and not the CLI in the user's role."""
-    added = any(row.get(mark) for mark in ("isMeta", "isSynthetic", "isCompactSummary"))
-    return bool(text.strip()) and not added and not text.startswith(_NOT_TYPED)

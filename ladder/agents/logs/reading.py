@@ -8,7 +8,7 @@ from pathlib import Path
 
 from attrs import frozen
 
-from ladder.agents.claude_code import stream
+from ladder.agents.claude_code import log as claude_log
 from ladder.agents.codex import rollout
 from ladder.agents.logs import atif, messages
 from ladder.core import limits
@@ -51,7 +51,7 @@ def logs_in(path: Path) -> Iterator[Log]:
         elif any(each.get("type") == "session_meta" for each in head):
             yield _log(str(path), lambda: rollout.read_log(path))
         elif any(map(_of_claude_code, head)):
-            yield _log(str(path), lambda: stream.read_log(path))
+            yield _log(str(path), lambda: claude_log.read_log(path))
         else:
             yield from list(_documents(path)) or [Log(str(path), problem="it is empty")]
     except OSError as error:
