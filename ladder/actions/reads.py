@@ -132,9 +132,13 @@ def _came_back(output: Output, sought: Sought, action: Action, opaque: bool = Fa
             if back.words < 3 and _QUIET.search(call.arguments):
                 return "doubt"
             return "some" if sought.enough(call, back) else "other"
+    if not any(each.data.strip() for path in paths for each in sought.versions(path)):
+        # There was nothing in it to come back.
+        return (
+            "some" if call.step.result == "ok" and not _QUIET.search(call.arguments) else "nothing"
+        )
     if not output.lines:
-        empty = not any(each.data.strip() for path in paths for each in sought.versions(path))
-        return "some" if empty and call.step.result == "ok" else "nothing"
+        return "nothing"
     files = [each for path in paths for each in sought.versions(path)]
     lines = [each for each in output.unexplained(paths) if sought.is_content(each)]
     if _COUNTING.search(call.arguments):
@@ -142,8 +146,6 @@ def _came_back(output: Output, sought: Sought, action: Action, opaque: bool = Fa
     own = {as_words(line) for each in files for line in each.text.splitlines()}
     if any(not own.isdisjoint(output.forms(line)) for line in lines):
         return "some"
-    if not any(each.data.strip() for each in files):
-        return "some" if call.step.result == "ok" else "nothing"
     reshaped = opaque or call.reshapes(posixpath.basename(action.target))
     if reshaped and (in_part := _in_part(output, lines, files)):
         return in_part
