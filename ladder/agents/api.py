@@ -82,6 +82,9 @@ class _Api(Agent):
         named = "" if self.base_url else address.public(self._url())
         return "" if named == self.provider else named
 
+    def server_named(self) -> bool:
+        return not self.base_url and bool(address.public(self._url()))
+
     def scaffold(self) -> Json:
         # The providers' own servers keep thinking and tool calls out of the text.
         return [tools.scaffold(), markup.REVISION] if self.base_url else tools.scaffold()
@@ -131,7 +134,7 @@ class _Api(Agent):
 class OpenAI(_Api):
     sdk = "openai"
     client = "AsyncOpenAI"
-    provider = "https://api.openai.com/v1"
+    provider = address.OPENAI
     chat = OpenAIChat
 
 
@@ -139,5 +142,5 @@ class OpenAI(_Api):
 class Anthropic(_Api):
     sdk = "anthropic"
     client = "AsyncAnthropic"
-    provider = "https://api.anthropic.com"
+    provider = address.ANTHROPIC
     chat = AnthropicChat

@@ -107,9 +107,15 @@ class CodingAgent(Agent):
     def secrets(self) -> tuple[str, ...]:
         return secrets_in(self.inherited() | programs.expanded(self.env))
 
-    def server(self) -> str:
+    def _addresses(self) -> set[str]:
         names = (n for n in self.inherited() if n.endswith("_BASE_URL") and n not in self.env)
-        return " ".join(sorted({address.public(os.environ[name]) for name in names} - {""}))
+        return {address.public(os.environ[name]) for name in names} - {""}
+
+    def server(self) -> str:
+        return " ".join(sorted(self._addresses() - {address.OPENAI, address.ANTHROPIC}))
+
+    def server_named(self) -> bool:
+        return bool(self._addresses())
 
     def no_shell(self) -> str:
         return sandbox.missing()

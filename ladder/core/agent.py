@@ -163,8 +163,12 @@ class Agent(Extension):
         return False
 
     def server(self) -> str:
-        """The address to which this machine's variables send it, if any, with no credential."""
+        """Where this machine's variables send it, with no credential. Empty for its provider."""
         return ""
+
+    def server_named(self) -> bool:
+        """Whether a variable here gives it an address, even its provider's own."""
+        return bool(self.server())
 
 
 @frozen

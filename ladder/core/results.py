@@ -41,7 +41,7 @@ class Fingerprint:
     tier: str
     user: str
     server: str = ""
-    """Of the servers that this machine's variables name. Empty if they name none."""
+    """Of the servers that this machine's variables name. Empty for the providers' own."""
     shell: str = ""
     """`withheld` where the tier offers a shell and this machine could not give it one."""
     words: str = attrs.field(default="", eq=False)

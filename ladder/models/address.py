@@ -3,6 +3,8 @@
 import re
 from urllib.parse import unquote
 
+OPENAI = "https://api.openai.com/v1"
+ANTHROPIC = "https://api.anthropic.com"
 _LOGIN = re.compile(r"^(\w+://)?(.*)@")
 
 

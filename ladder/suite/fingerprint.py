@@ -107,8 +107,15 @@ def _checker(by_scenario: dict[str, str]) -> str:
     return _short(sorted(sides) if alike else by_scenario)
 
 
+def helper_tiers(suite: Suite, scenarios: Sequence[Scenario]) -> list[Tier]:
+    """The tiers that judge these scenarios or play their user."""
+    names = {name for each in scenarios for check in each.checks() for name in check.tiers()}
+    if suite.user and any(each.user for each in scenarios):
+        names.add(suite.user.tier)
+    return [suite.tier(name) for name in sorted(names)]
+
+
 def _servers(tier: Tier, helpers: Iterable[Tier]) -> str:
-    """`helpers` are the tiers that judge it or play its user."""
     own, others = tier.agent.server(), sorted({each.agent.server() for each in helpers} - {""})
     return _short(own, others) if own or others else ""
 
@@ -121,11 +128,10 @@ def fingerprints(
     tasks = _short(task_digests(scenarios))
     checker = _checker(scenario_checkers(suite, scenarios))
     pinned = sorted(each.id for each in scenarios if each.pinned)
-    helpers = {name for each in scenarios for check in each.checks() for name in check.tiers()}
+    helpers = helper_tiers(suite, scenarios)
     user = ""
     if suite.user and any(each.user for each in scenarios):
         user = _short(tier_digest(suite.tiers[suite.user.tier]), suite.user.max_turns, USER_PROMPT)
-        helpers.add(suite.user.tier)
     return {
         name: Fingerprint(
             wording=wording_digest(suite, tier),
@@ -134,7 +140,7 @@ def fingerprints(
             checker=checker,
             tier=settings_digest(tier),
             user=user,
-            server=_servers(tier, map(suite.tier, helpers)),
+            server=_servers(tier, helpers),
             shell="withheld" if tier.agent.shell_withheld() else "",
             words=_words(suite) if tier.agent.own_program else "",
         )

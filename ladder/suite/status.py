@@ -9,7 +9,7 @@ from ladder.core import rules
 from ladder.core.results import Fingerprint, HistoryLine
 from ladder.core.suite import Suite
 from ladder.suite.calibrations import blockers
-from ladder.suite.fingerprint import fingerprints
+from ladder.suite.fingerprint import fingerprints, helper_tiers
 
 
 @frozen
@@ -40,7 +40,7 @@ def _same_files(one: Fingerprint, other: Fingerprint) -> bool:
     return one == evolve(other, server=one.server, shell=one.shell)
 
 
-def _as_last_run(today: Fingerprint, entries: Sequence[HistoryLine]) -> Fingerprint:
+def _as_last_run(today: Fingerprint, entries: Sequence[HistoryLine], named: bool) -> Fingerprint:
     """Take the shell, and the server unless a variable here names one, from the latest run.
 
     A machine that only reads the history, as in CI, has neither, and is not stale for that.
@@ -50,19 +50,20 @@ def _as_last_run(today: Fingerprint, entries: Sequence[HistoryLine]) -> Fingerpr
         ran = entry.fingerprint
         return (
             _same_files(ran, today),
-            today.server in ("", ran.server),
+            not named or today.server == ran.server,
             entry.status != "inconclusive",
         )
 
     if not entries:
         return today
     last = max(reversed(entries), key=fit).fingerprint
-    return evolve(today, server=today.server or last.server, shell=last.shell)
+    return evolve(today, server=today.server if named else last.server, shell=last.shell)
 
 
 def level_statuses(suite: Suite, history: Sequence[HistoryLine]) -> LevelStatuses:
     statuses = {}
     for number, level in suite.levels.items():
+        helpers = helper_tiers(suite, suite.scenarios(number))
         prints, blocked = fingerprints(suite, number), tuple(blockers(suite, number))
         for tier in suite.tiers:
             entries = [
@@ -72,7 +73,9 @@ def level_statuses(suite: Suite, history: Sequence[HistoryLine]) -> LevelStatuse
                 and suite.may_be(tier, each.tier)
                 and (each.tier == tier or _same_files(each.fingerprint, prints[tier]))
             ]
-            streak = rules.streak(entries, _as_last_run(prints[tier], entries), level.clear_after)
+            named = any(each.agent.server_named() for each in (suite.tiers[tier], *helpers))
+            today = _as_last_run(prints[tier], entries, named)
+            streak = rules.streak(entries, today, level.clear_after)
             if blocked and streak.status == "clear":
                 streak = evolve(streak, status="pass")
             statuses[tier, number] = LevelStatus(streak, blocked)

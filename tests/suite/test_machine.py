@@ -7,6 +7,7 @@ import pytest
 
 import ladder
 from ladder.engine.ray.payload import pack
+from ladder.models import address
 from ladder.suite.fingerprint import fingerprints
 from ladder.workspace import sandbox
 from tests.support.judged import judged, script, verdict
@@ -131,3 +132,37 @@ def test_a_worker_that_names_another_server_is_refused(suite, server, other, poi
     point(other)
     with pytest.raises(ladder.LadderError, match="another server or shell"):
         payload.unpack(tmp_path)
+
+
+def name_the_providers(monkeypatch):
+    """With no key, so that nothing can be sent there."""
+    for sdk, url in (("OPENAI", address.OPENAI), ("ANTHROPIC", address.ANTHROPIC)):
+        monkeypatch.delenv(f"{sdk}_API_KEY", raising=False)
+        monkeypatch.setenv(f"{sdk}_BASE_URL", f"{url}/")
+
+
+def test_the_providers_address_counts_no_other_servers_runs(suite, server, point, monkeypatch):
+    point(server)
+    suite.run()
+    assert suite.run().status == "clear"
+    name_the_providers(monkeypatch)
+    assert (gate(suite).status, gate(suite).json["levels"][0]["moved"]) == ("stale", ["server"])
+
+
+def test_the_providers_address_counts_no_other_judges_runs(suite, server, monkeypatch):
+    judged(suite, server)
+    suite.configure(tiers={"judge": {"agent": "openai", "model": "judging"}})
+    monkeypatch.setenv("OPENAI_API_KEY", "dummy-key")
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    assert suite.run().status == "pass"
+    name_the_providers(monkeypatch)
+    assert gate(suite).status == "stale"
+
+
+@pytest.mark.parametrize("agent", ["openai", "anthropic", "claude-code", "codex"])
+def test_the_providers_address_is_hashed_as_no_variable_is(suite, monkeypatch, agent):
+    suite.configure(tiers={"main": {"agent": agent, "model": "scripted"}})
+    name_the_providers(monkeypatch)
+    loaded = ladder.load(suite.root)
+    assert fingerprints(loaded, 1)["main"].server == ""
+    assert loaded.tiers["main"].agent.server_named()
