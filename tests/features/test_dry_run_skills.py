@@ -4,7 +4,9 @@ import pytest
 
 import ladder
 from ladder.agents import tools
+from ladder.features.dry_run.skills import _BUILT_IN
 from ladder.suite.fingerprint import fingerprints
+from tests.support.cli_model import Turn
 from tests.support.clis import on
 from tests.support.suites import SuiteOnDisk
 
@@ -44,11 +46,15 @@ def test_a_skill_out_of_the_models_reach_is_refused(suite, server, positive, beh
 
 @pytest.mark.clis
 @pytest.mark.parametrize("name", ["other", "deploy"])
-def test_no_request_reaches_a_clis_model_for_such_a_skill(cli, name):
+def test_no_request_reaches_a_clis_model_unless_it_lists_the_skill(cli, name):
     suite = SuiteOnDisk(cli.root, {"agent": cli.kind, **cli.settings()})
     write_skill(suite, name, MANUAL)
-    suite.configure(behaviour={"trigger": USES})
-    assert (suite.run().code, cli.server.requests) == (4, [])
+    suite.configure(behaviour={"trigger": USES}, levels={1: {"reps": 1}})
+    if (cli.kind, name) == ("codex", "deploy"):
+        cli.server.scripts["architecture of"] = [cli.use_skill(name), Turn("Done.")]
+        assert suite.run().status == "pass"
+    else:
+        assert (suite.run().code, cli.server.requests) == (4, [])
 
 
 @pytest.mark.clis
@@ -119,3 +125,46 @@ def test_the_listing_is_in_the_fingerprint_only_where_it_says_more(
     assert {
         tier for tier, plain in fingerprints(loaded, 1).items() if plain != today[tier]
     } == moved
+
+
+COMMAND = "---\ndescription: Ships it.\n---\nThe steps."
+RENAMED = "---\nname: ship\ndescription: Ships it.\n---\nThe steps."
+HIDDEN = f"---\nname: deploy\ndescription: Ships it.\n{MANUAL}---\nThe steps."
+
+
+@pytest.mark.parametrize("agent", ["claude-code", "codex", "openai"])
+@pytest.mark.parametrize("compliant", [False, True])
+@pytest.mark.parametrize(
+    ("name", "path", "text", "listed_by"),
+    [
+        ("simplify", "wording/instructions.md", "Use simplify.", "claude-code"),
+        ("simplfy", "wording/instructions.md", "Use simplfy.", ""),
+        ("skill-creator", "wording/instructions.md", "Use skill-creator.", "codex"),
+        ("deploy", "wording/skills/deploy/SKILL.md", HIDDEN, "codex"),
+        ("kit:deploy", "wording/plugins/kit/commands/deploy.md", COMMAND, "claude-code"),
+        ("deploy", "wording/plugins/kit/commands/ops/deploy.md", COMMAND, "claude-code"),
+        ("deploy", "wording/plugins/kit/commands/deploy.md", HIDDEN, ""),
+        ("deploy", "wording/plugins/kit/docs/deploy.md", COMMAND, ""),
+        ("deploy", "wording/plugins/kit/skills/deploy/SKILL.md", RENAMED, "claude-code"),
+        ("deploy", ".claude/commands/deploy.md", COMMAND, "claude-code"),
+    ],
+)
+def test_a_skill_is_accepted_only_on_the_cli_that_lists_it(
+    suite, agent, compliant, name, path, text, listed_by
+):
+    uses = {"skill": name}
+    suite.configure(behaviour={"trigger": uses}, tiers={"main": {"agent": agent, "model": "any"}})
+    pair = {"positive": {"compliant": [uses]}} if compliant else {}
+    if path.startswith("wording/"):
+        suite.write(path, text)
+    else:
+        pair["files"] = {path: text}
+    suite.pair("queue", **pair)
+    said = contradictions(suite)
+    assert (said == "") == (agent == listed_by), said
+
+
+@pytest.mark.clis
+def test_each_built_in_skill_is_one_that_the_cli_lists(cli):
+    cli.play()
+    assert [name for name in _BUILT_IN[cli.kind] if f"- {name}" not in cli.server.seen] == []

@@ -1,18 +1,36 @@
 """Whether an agent could use a skill at all. If not, a positive fails whatever the model does."""
 
 import re
+from collections.abc import Iterator
+from pathlib import PurePosixPath
 
 from ladder.core.agent import Skill, Tier, Wording, invokes
+from ladder.core.files import File, Tree
 from ladder.core.suite import Scenario
+from ladder.files import front_matter
 from ladder.suite.registry import registered_name
 
 _CODEX_POLICY = re.compile(rb"allow_implicit_invocation:\s*false")
+_MANUAL = re.compile(r"""(?mi)^disable-model-invocation:\s*["']?(true|yes|on|1)\b""")
+_NAME = re.compile(r"""(?m)^name:\s*["']?([\w.-]+)""")
+_BUILT_IN = {
+    "claude-code": (
+        *("claude-api", "code-review", "dataviz", "fewer-permission-prompts", "init"),
+        *("keybindings-help", "loop", "plugin-authoring", "run", "security-review", "simplify"),
+        *("update-config", "workflow-authoring"),
+    ),
+    "codex": ("imagegen", "openai-docs", "skill-creator", "skill-installer"),
+}
+"""The skills that each CLI lists with no wording at all."""
 
 
 def out_of_reach(name: str, scenario: Scenario, wording: Wording, tier: Tier) -> str:
     """Why this tier could not use the skill in this scenario, with the remedy. Empty if it can."""
     short = name.rpartition(":")[2]
-    if any(f"/{path}".endswith(f"/skills/{short}/SKILL.md") for path in scenario.start()):
+    kind = registered_name(tier.agent)
+    if short in _in_fixture(scenario.start()):
+        return ""
+    if kind == "claude-code" and short in _also_for_claude_code(scenario.start(), wording):
         return ""
     named = invokes(scenario.request, short)
     delivered = [skill for skill in wording.skills if skill.name == short]
@@ -22,7 +40,9 @@ def out_of_reach(name: str, scenario: Scenario, wording: Wording, tier: Tier) ->
             return ""
         remedy = f"remove that, or invoke it in the prompt (/{short}; for Codex, ${short})"
         return f"the skill {name} has `{hidden[0]}`, so no model is shown it; {remedy}"
-    # A CLI has skills of its own, and `setup:` may install one.
+    if name in _BUILT_IN.get(kind, ()):
+        return ""
+    # A CLI has more skills than it lists, and `setup:` may install one.
     if tier.agent.own_tools and (named or any(short in command for command in scenario.setup)):
         return ""
     if tier.agent.sources() and (not wording.skills or _in_own_files(short, wording, tier)):
@@ -30,11 +50,43 @@ def out_of_reach(name: str, scenario: Scenario, wording: Wording, tier: Tier) ->
     return f"the wording has no such skill as {name}; correct the name, or add it under [wording]"
 
 
+def _front(file: File) -> str:
+    return front_matter.split(file.text)[0] or ""
+
+
+def _skill_names(path: str, file: File) -> list[str]:
+    """A SKILL.md goes by its folder, and by the name in its front matter."""
+    return [PurePosixPath(path).parent.name, *_NAME.findall(_front(file))]
+
+
+def _in_fixture(fixture: Tree) -> Iterator[str]:
+    for path in fixture:
+        if re.search(r"(^|/)skills/.+/SKILL\.md$", path):
+            yield from _skill_names(path, fixture[path])
+
+
+def _also_for_claude_code(fixture: Tree, wording: Wording) -> Iterator[str]:
+    """Claude Code lists commands as skills, and takes a plugin whole, with its own folders."""
+    files = [(path, fixture[path]) for path in fixture if "/.claude/commands/" in f"/{path}"]
+    for plugin in wording.plugins.values():
+        # A manifest may put commands in any folder.
+        moved = '"commands"' in plugin.get(".claude-plugin/plugin.json", File(b"")).text
+        files += [
+            (path, file)
+            for path, file in plugin.items()
+            if moved or path.startswith("commands/") or path.endswith("/SKILL.md")
+        ]
+    for path, file in files:
+        if path.endswith(".md") and not _MANUAL.search(_front(file)):
+            stem = PurePosixPath(path).stem
+            yield from _skill_names(path, file) if stem == "SKILL" else [stem]
+
+
 def _hidden_by(skill: Skill, tier: Tier) -> str:
-    if skill.manual:
-        return "disable-model-invocation"
+    if registered_name(tier.agent) != "codex":
+        return "disable-model-invocation" if skill.manual else ""
     policy = skill.files.get("agents/openai.yaml")
-    if policy and registered_name(tier.agent) == "codex" and _CODEX_POLICY.search(policy.data):
+    if policy and _CODEX_POLICY.search(policy.data):
         return "allow_implicit_invocation: false"
     return ""
 
