@@ -46,11 +46,12 @@ class Listing:
             return False
         return _letters(entry.description) in _letters(entry.sent)
 
-    def lost(self, roomy: "Listing | None" = None) -> dict[str, str]:
-        """Why each description was not sent whole. `roomy` is the list at the highest budget."""
-        return {name: self._why(name, roomy) for name in self.entries if not self.whole(name)}
+    def lost(self, roomy: "Listing | None" = None, highest: int = 0) -> dict[str, str]:
+        """Why each description was not sent whole. `roomy` is the list at the `highest` budget."""
+        cut = (name for name in self.entries if not self.whole(name))
+        return {name: self._why(name, roomy, highest) for name in cut}
 
-    def _why(self, name: str, roomy: "Listing | None") -> str:
+    def _why(self, name: str, roomy: "Listing | None", highest: int) -> str:
         entry = self.entries[name]
         if len(entry.description) > self.cap or self._capped(entry):
             return f"the CLI cuts a description at {self.cap:,} characters; shorten it"
@@ -59,9 +60,12 @@ class Listing:
                 "the listing of skills lacks some of it; if it is over budget, set `skill_budget`"
             )
         if not roomy.whole(name):
-            return "no budget holds it; check its front matter, or deliver fewer skills"
+            return (
+                "no budget holds it; shorten the descriptions, deliver fewer skills, "
+                "or check its front matter"
+            )
         # A little more than is needed, since Codex rounds each line up to whole tokens.
-        enough = (int(roomy.size * 1.05) // 1000 + 1) * 1000
+        enough = min((int(roomy.size * 1.05) // 1000 + 1) * 1000, highest)
         return (
             f"the listing of skills is over budget by {roomy.size - self.size:,} characters; "
             f"shorten the descriptions, or set the tier's `skill_budget = {enough}` "
@@ -106,5 +110,5 @@ class Forecast:
         async with self._asking:
             if key not in self._known:
                 sent = await ask(self.budget)
-                self._known[key] = sent.lost() and sent.lost(await ask(self.highest))
+                self._known[key] = sent.lost() and sent.lost(await ask(self.highest), self.highest)
         return self._known[key]

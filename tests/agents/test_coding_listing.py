@@ -131,3 +131,12 @@ def test_a_trial_that_within_ended_says_so_and_one_of_cut_replies_is_unknown(sui
     assert suite.run().status == "inconclusive"
     assert "Ended by `within`, after turn 3" in suite.ladder("show", "queue/positive").out
     assert "UNKNOWN" in suite.ladder("show", "queue/negative").out
+
+
+@on("codex")
+@pytest.mark.parametrize(("more", "said"), [(35, "skill_budget = 40000`"), (60, "no budget holds")])
+def test_no_budget_above_the_highest_is_advised(suite, cli, more, said):
+    for name in (f"s{number}" for number in range(more)):
+        suite.write(f"wording/skills/{name}/SKILL.md", skill(name, LONG).files["SKILL.md"].data)
+    aim(suite, cli, "wordy")
+    assert said in " ".join(suite.ladder("run", "--freeze").text.split())
