@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise, product, takewhile
 
 from attrs import frozen
@@ -14,6 +14,7 @@ from ladder.actions import shell
 from ladder.actions.commands import PATH_LIKE
 from ladder.actions.contents import Contents, words
 from ladder.actions.sightings import StepCall
+from ladder.core.files import File
 
 SEARCH_TOOLS = ("search", "Grep")
 BY_CHANCE = 6
@@ -40,6 +41,11 @@ _COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
 def as_words(line: str) -> str:
     """A line in the form in which lines are compared. One with no word, such as `}`, is itself."""
     return " ".join(words(line)) or line.strip()
+
+
+@lru_cache(maxsize=8192)
+def _lines_of(file: File) -> frozenset[str]:
+    return frozenset(map(as_words, file.text.splitlines()))
 
 
 def _unwrapped(text: str) -> Iterator[str]:
@@ -121,7 +127,12 @@ class Output:
         paths = dict.fromkeys([*targets, *(path for own in named for path in own)])
         return [path for path in paths if path in self.contents.tree]
 
-    def forms(self, line: str) -> Iterator[str]:
+    def any_of(self, lines: Sequence[str], files: Sequence[File]) -> bool:
+        """Whether one of these lines of the output is a line of one of the files."""
+        forms = {form for line in lines for form in self._forms(line)}
+        return bool(forms) and any(not forms.isdisjoint(_lines_of(each)) for each in files)
+
+    def _forms(self, line: str) -> Iterator[str]:
         """A line with and without a path and a number, or a label that the call echoed."""
         yield from filter(None, (as_words(line), as_words(_LINE_NUMBER.sub("", line, count=1))))
         own, said = words(line), set(self._said)

@@ -143,14 +143,13 @@ def _came_back(output: Output, sought: Sought, action: Action, opaque: bool = Fa
     lines = [each for each in output.unexplained(paths) if sought.is_content(each)]
     if _COUNTING.search(call.arguments):
         lines = [each for each in lines if not all(map(str.isdigit, output.new_words(each)))]
-    own = {as_words(line) for each in files for line in each.text.splitlines()}
-    if any(not own.isdisjoint(output.forms(line)) for line in lines):
+    if output.any_of(lines, files):
         return "some"
     reshaped = opaque or call.reshapes(posixpath.basename(action.target))
     if reshaped and (in_part := _in_part(output, lines, files)):
         return in_part
     # Another file that came back only in part could have given the same lines.
-    shared = any(not own.isdisjoint(output.forms(line)) for line in output.unexplained(paths, True))
+    shared = output.any_of(output.unexplained(paths, wholly=True), files)
     if shared or (len(files) > len(paths) and lines and call.prints_once and not action.missed):
         return "doubt"
     return "other" if not all(map(sought.is_content, output.lines)) else "nothing"
