@@ -9,6 +9,8 @@ from ladder.core.suite import Folder
 CONFIG = "ladder.toml"
 LOCK = "ladder.lock"
 HISTORY = "ladder.history"
+DRAFT = ".ladder.tmp"
+"""A file while it is being written."""
 
 RUN_SET: Final = "scenarios"
 RESERVE: Final = "reserve"
@@ -29,7 +31,9 @@ RUN_LOCKS = f"{PRIVATE}/runs"
 CANDIDATES = f"{PRIVATE}/tuning"
 
 PAIR_FOLDERS = (RUN_SET, RESERVE, INBOX)
-ALL = frozenset({CONFIG, LOCK, HISTORY, *PAIR_FOLDERS, FIXTURES, WORDING, LABELS, TUNED, PRIVATE})
+ALL = frozenset(
+    {CONFIG, LOCK, HISTORY, DRAFT, *PAIR_FOLDERS, FIXTURES, WORDING, LABELS, TUNED, PRIVATE}
+)
 """Every name in the root that belongs to ladder."""
 
 _PAIR = re.compile(rf"({'|'.join(PAIR_FOLDERS)})/level-0*(\d+)/[^/]+\.ya?ml", re.IGNORECASE)

@@ -1,14 +1,17 @@
 """The one way to change a suite's files: under a lock, and all or nothing.
 
 An edit of several files is first written whole to a journal. If the process dies while applying
-it, the next command finishes the job before it reads anything.
+it, the next command finishes the job before it reads anything, but only if the files are exactly as
+that process left them. Otherwise someone has since edited them, or undone the edit with git.
 """
 
 import base64
+import hashlib
 import json
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from itertools import dropwhile
 from pathlib import Path
 
 from filelock import FileLock
@@ -50,39 +53,67 @@ def commit(root: Path, files: Mapping[str, bytes | None]) -> None:
         if len(files) == 1:
             _apply(root, files)
             return
-        encoded = {
-            path: None if data is None else base64.b64encode(data).decode("ascii")
-            for path, data in files.items()
-        }
-        _replace(root, _journal(root), json.dumps(encoded).encode("ascii"))
-        _finish(root)
-
-
-def _journal(root: Path) -> Path:
-    return root / layout.PRIVATE / "journal.json"
-
-
-def _finish(root: Path) -> None:
-    if _journal(root).exists():
-        encoded = json.loads(_journal(root).read_bytes())
-        _apply(root, {path: text and base64.b64decode(text) for path, text in encoded.items()})
+        entries = [
+            (path, before, None if data is None else base64.b64encode(data).decode("ascii"))
+            for path, data in _in_order(files)
+            if (before := _digest_at(root, path)) != _digest(data)
+        ]
+        _replace(root, _journal(root), json.dumps(entries).encode("ascii"))
+        _apply(root, files)
         _journal(root).unlink()
 
 
+def _journal(root: Path) -> Path:
+    """A list, in the order of writing, of each path, its digest before, and its new content."""
+    return root / layout.PRIVATE / "edit.json"
+
+
+def _digest(data: bytes | None) -> str | None:
+    return None if data is None else hashlib.sha256(data).hexdigest()
+
+
+def _digest_at(root: Path, path: str) -> str | None:
+    file = native(root, path)
+    return _digest(file.read_bytes() if file.is_file() else None)
+
+
+def _finish(root: Path) -> None:
+    if not _journal(root).exists():
+        return
+    entries = json.loads(_journal(root).read_bytes())
+    files = {path: text if text is None else base64.b64decode(text) for path, _, text in entries}
+    rest = list(dropwhile(lambda e: _digest_at(root, e[0]) == _digest(files[e[0]]), entries))
+    begun = len(rest) < len(entries)
+    if begun and all(_digest_at(root, path) == before for path, before, _ in rest):
+        _apply(root, {path: files[path] for path, _, _ in rest})
+    _journal(root).unlink()
+
+
+def _in_order(files: Mapping[str, bytes | None]) -> list[tuple[str, bytes | None]]:
+    """Removals go last, so that even without the journal a moved pair is never in neither place."""
+    return sorted(files.items(), key=lambda item: item[1] is None)
+
+
 def _apply(root: Path, files: Mapping[str, bytes | None]) -> None:
-    # Removals go last, so that even without the journal a moved pair is never in neither place.
-    for path, data in sorted(files.items(), key=lambda item: item[1] is None):
+    for path, data in _in_order(files):
         if data is None:
             native(root, path).unlink(missing_ok=True)
         else:
-            _replace(root, native(root, path), data or b"")
+            _replace(root, native(root, path), data)
 
 
 def _replace(root: Path, path: Path, data: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = root / layout.PRIVATE / "writing.tmp"
-    with draft.open("wb") as file:
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(path)
+    # Where git never sees it, unless .ladder/ is on another disk, which a rename cannot leave.
+    private = root / layout.PRIVATE
+    near = private.stat().st_dev == path.parent.stat().st_dev
+    draft = (private if near else root) / layout.DRAFT
+    try:
+        with draft.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        draft.unlink(missing_ok=True)
+        raise OSError(error.errno, error.strerror, str(path)) from error

@@ -4,7 +4,9 @@ import re
 
 import pytest
 
-from tests.support.kills import after_each_kill
+from ladder.suite import edits
+from tests.support.evals import files_in
+from tests.support.kills import after_each_kill, killed_at
 from tests.support.suites import ladder
 
 
@@ -36,3 +38,16 @@ def test_edits_at_once_lose_nothing(suite):
     assert [process.communicate() and process.returncode for process in processes] == [0, 0, 0]
     assert suite.ladder("freeze", "--check").code == 0
     assert suite.read("ladder.lock").count('"promoted"') == 2
+
+
+@pytest.mark.parametrize("path", ["new.txt", "kept.txt", "gone.txt"])
+@pytest.mark.parametrize("number", [1, 2, 3])
+def test_a_killed_edit_is_not_finished_over_a_later_one(suite, number, path):
+    suite.write("kept.txt", "old")
+    suite.write("gone.txt", "old")
+    with killed_at(number):
+        edits.commit(suite.root, {"new.txt": b"new", "kept.txt": b"new", "gone.txt": None})
+    suite.write(path, "mine")
+    before = files_in(suite.root)
+    assert suite.ladder("status").code == 0
+    assert files_in(suite.root) == before
