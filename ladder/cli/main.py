@@ -81,7 +81,10 @@ class _Commands(click.Group):
         except (KeyboardInterrupt, click.Abort):
             ctx.exit(130)
         except BrokenPipeError:
-            raise
+            # Click's own status would be 1, and Python would fail again as it flushes at exit.
+            for stream in (sys.stdout, sys.stderr):
+                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+            ctx.exit(2)
         except OSError as error:
             _fail(
                 ctx, ": ".join(map(str, filter(None, (error.filename, error.strerror or error)))), 2

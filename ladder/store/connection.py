@@ -1,5 +1,6 @@
 """Open the database: migrated, safe beside another command, and refused if it is newer."""
 
+import os
 import sqlite3
 from pathlib import Path
 
@@ -14,6 +15,7 @@ _APPLIED = """create table if not exists _sqlite_migrations (
 _REMEDIES = {
     sqlite3.SQLITE_NOTADB: "move it aside; ladder.history keeps the ladder",
     sqlite3.SQLITE_CORRUPT: "move it aside; ladder.history keeps the ladder",
+    sqlite3.SQLITE_READONLY: "this command writes, so run it where .ladder/ is writable",
     sqlite3.SQLITE_BUSY: "close the program that is writing to it",
     sqlite3.SQLITE_LOCKED: "close the program that is writing to it",
 }
@@ -21,7 +23,9 @@ _REMEDIES = {
 
 def connect(path: Path | str) -> sqlite3.Connection:
     # In a notebook a run's event loop has a thread of its own, while the caller's thread waits.
-    db = sqlite3.connect(path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+    db = sqlite3.connect(
+        _address(path), _BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True
+    )
     db.row_factory = sqlite3.Row
     try:
         _migrate(db, path)
@@ -32,6 +36,14 @@ def connect(path: Path | str) -> sqlite3.Connection:
         db.close()
         raise
     return db
+
+
+def _address(path: Path | str) -> str:
+    """SQLite makes two files beside a database even to read it, unless it is said not to change."""
+    if isinstance(path, str):
+        return path
+    fixed = not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists()
+    return path.absolute().as_uri() + "?immutable=1" * fixed
 
 
 def _migrate(db: sqlite3.Connection, path: Path | str) -> None:

@@ -86,7 +86,7 @@ class Store:
     def connected(self) -> sqlite3.Connection:
         """The database, which is made now if there is none."""
         if self._file is None:
-            with edits.editing(self._root):
+            with (edits.reading if self._path.exists() else edits.editing)(self._root):
                 self._file = connect(self._path)
         return self._file
 
