@@ -18,6 +18,7 @@ _CHECKS = (
     "same_user",
     # Nor does a rate until its trials were graded, fairly, on scenarios that were not learnt.
     "runs",
+    "columns",
     "grading",
     "cheap_features",
     "judge_model",

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from ladder.features.graded.elsewhere import read_graded
+from ladder.features.graded.elsewhere import read_results
 from ladder.features.importing.cases import Hints
 from ladder.features.importing.eval_files import read_cases
 from tests.support.evals import saved
@@ -161,7 +161,7 @@ def test_the_label_n_is_no_in_every_table_and_is_refused_at_the_prompt(ran, tmp_
     path = tmp_path / "y-n.csv"
     path.write_text("id,prompt,label,verdict,score\n1,a,n,fail,n\n2,b,y,pass,y\n", encoding="utf-8")
     assert ladder("calibrate", "--table", path, "--json").json["agreement"] == 1
-    assert list(read_graded(path)["outcome"]) == ["fail", "pass"]
+    assert list(read_results(path).rows["outcome"]) == ["fail", "pass"]
     assert [case.side for case in read_cases(path, Hints(label_column="label")).cases] == [
         "negative",
         "positive",
@@ -171,7 +171,7 @@ def test_the_label_n_is_no_in_every_table_and_is_refused_at_the_prompt(ran, tmp_
         "eval": {"task": "t", "model": "m"},
         "samples": [{"id": 1, "epoch": 1, "scores": {"match": {"value": "N"}}}],
     }
-    assert list(read_graded(saved(tmp_path / "inspect.json", log))["outcome"]) == ["fail"]
+    assert list(read_results(saved(tmp_path / "inspect.json", log)).rows["outcome"]) == ["fail"]
 
 
 def test_a_dispute_holds_the_level_until_it_is_adjudicated(ran):

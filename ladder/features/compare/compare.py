@@ -46,7 +46,7 @@ def compare(
     """
     arms = str(base), str(candidate)
     if any(map(_is_file, arms)):
-        return compare_arms(*(Arm(path, file_rows(path, level, tier, options)) for path in arms))
+        return compare_arms(*(Arm(path, *file_rows(path, level, tier, options)) for path in arms))
     refuse_without_file(options)
     with open_suite(suite) as opened:
         return _of_stored(opened, arms, as_levels(level), as_names(tier))

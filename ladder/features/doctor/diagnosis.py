@@ -94,7 +94,10 @@ def diagnose(
 
 
 def diagnose_rows(
-    subject: str, rows: pd.DataFrame, training: Mapping[str, str] | None = None
+    subject: str,
+    rows: pd.DataFrame,
+    training: Mapping[str, str] | None = None,
+    notes: Iterable[Finding] = (),
 ) -> Diagnosis:
     """For rows with no suite behind them."""
     given = rows[rows["prompt"] != ""]
@@ -103,7 +106,7 @@ def diagnose_rows(
         pairs = own.groupby("side")["pair"].nunique()
         known.append(evolve(health.size(int(pairs.min()), len(pairs)), tier=tier, level=level))
     levels = [each for each in rows["level"][rows["bar"].notna()].unique() if isinstance(each, int)]
-    return diagnose(subject, rows, SuiteFacts(levels), known)
+    return diagnose(subject, rows, SuiteFacts(levels), [*notes, *known])
 
 
 def _cells(rows: pd.DataFrame) -> Iterator[tuple[str | None, LevelName, pd.DataFrame]]:

@@ -38,7 +38,8 @@ def doctor(
             return diagnose_suite(opened, level, as_names(tier), run, training)
     if run is not None:
         raise LadderError("--run names a stored run; give it or a file, not both")
-    return diagnose_rows(str(file), file_rows(file, level, tier, options), training)
+    rows, notes = file_rows(file, level, tier, options)
+    return diagnose_rows(str(file), rows, training, notes)
 
 
 def diagnose_suite(

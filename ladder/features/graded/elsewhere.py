@@ -3,6 +3,7 @@
 import ast
 import json
 import math
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -14,11 +15,12 @@ from attrs import Factory, evolve, frozen
 from ladder.core.errors import Invalid, LadderError
 from ladder.core.fields import Json
 from ladder.core.suite import SIDES
-from ladder.core.text import nearest, shorten
-from ladder.features.graded.inspect import read_log
+from ladder.core.text import listed, nearest, shorten
+from ladder.features.graded.formats import read_known
+from ladder.features.graded.pooling import refuse_pooling
 from ladder.features.graded.scores import Scale, strings, text_of_role
 from ladder.files.documents import read_text
-from ladder.files.outcomes import truth
+from ladder.files.outcomes import read_label, read_score_word, truth
 from ladder.files.table import Table, normalised, read_table
 from ladder.stats import rows as frame
 from ladder.stats.rows import COLUMNS, MARKERS, SKIPPED
@@ -33,6 +35,9 @@ _NAMES: Mapping[str, Sequence[str]] = {
         "id",
     ],
     "reward": ["reward score", "passed pass success correct is_correct", "outcome result grade"],
+    "error": ["error", "error_message", "error_msg", "exception", "is_error"],
+    "status": ["status", "run_status"],
+    "model": ["model", "model_id", "model_name"],
     "run": ["run", "run_id"],
     "pair": ["pair", "pair_id"],
     "rep": ["rep", "trial", "epoch", "rollout_index"],
@@ -43,6 +48,12 @@ _NAMES: Mapping[str, Sequence[str]] = {
 """The names to look for in a file for each column, best first. Names in one string rank equally."""
 _FOOTERS = {"total", "totals", "grand total", "mean", "average", "overall", "```"}
 _GRADED = {"", "ok", "success", "succeeded", "completed", "complete", "done", "graded", "scored"}
+_NO_ERROR = {"", "none", "null", "nan", "na", "ok"}
+_BROKEN = re.compile(
+    r"(?<!no)error|exception|timeout|timedout|crash|cancel|abort|interrupt|killed|ratelimit"
+    r"|skipped|pending|running|incomplete"
+)
+"""In a `status`, a trial that did not end. `failed` is not here: it is often the grade itself."""
 
 
 @frozen
@@ -52,6 +63,13 @@ class Layout:
     columns: Mapping[str, str] = Factory(dict)
     """The file's name for each of the frame's columns."""
     scale: Scale = Scale()
+
+
+@frozen
+class Results:
+    rows: pd.DataFrame
+    unused: tuple[str, ...]
+    """The file's columns that were not read, and any status that has no known meaning."""
 
 
 @frozen
@@ -91,15 +109,28 @@ class _GradedTable:
         return self.table.mistake(self.table.rows[index], f"{column}: {problem}")
 
 
-def read_graded(path: Path, layout: Layout | None = None) -> pd.DataFrame:
+def read_results(path: Path, layout: Layout | None = None) -> Results:
     """One row for each trial in a CSV, TSV, JSON, JSONL or YAML table, or in an Inspect log."""
     layout = layout or Layout()
     for name in layout.columns.keys() - _NAMES.keys():
         raise LadderError(f"--column cannot set '{name}'; {nearest(name, _NAMES)}")
-    source = _without_footer(_GradedTable(read_log(path) or read_table(path), layout))
+    table, usual = read_known(path)
+    # The user's own use of a column outranks the format's.
+    usual = {role: name for role, name in usual.items() if name not in layout.columns.values()}
+    if layout.scale != Scale():
+        usual.pop("reward", None)
+    layout = evolve(layout, columns={**usual, **layout.columns})
+    source = _without_footer(_GradedTable(table, layout))
     reward = _reward_column(source)
     columns = _set_up(source) | _identity(source) | _grades(source, reward) | _text(source)
-    return frame.graded_frame(columns | _markers(source, reward))
+    rows = frame.graded_frame(columns | _markers(source, reward))
+    used = {reward, *(source.find(name) for name in _NAMES if name != "reward")}
+    used |= {MARKERS + name for name in frame.criteria(rows)}
+    if not _errors(source):
+        used.discard(source.find("error"))
+    unused = tuple(column for column in table.columns if column not in used)
+    refuse_pooling(source.table, rows, unused)
+    return Results(rows, (*unused, *_strange_statuses(source)))
 
 
 def _without_footer(source: _GradedTable) -> _GradedTable:
@@ -113,12 +144,31 @@ def _without_footer(source: _GradedTable) -> _GradedTable:
 def _reward_column(source: _GradedTable) -> str:
     scorers = [column for column in source.table.columns if column.startswith(MARKERS)]
     if not scorers or source.find("reward"):
-        return source.need("reward")
+        return _deciding(source, source.need("reward"))
     if len(scorers) > 1:
         names = ", ".join(column.removeprefix(MARKERS) for column in scorers)
         remedy = "name the one that decides a trial with --column reward=NAME"
         raise LadderError(f"{source.table.path} has several scores ({names}); {remedy}")
     return scorers[0]
+
+
+def _deciding(source: _GradedTable, column: str) -> str:
+    """A pass or fail beside a `score` decides, since the score may be partial credit for a fail."""
+    layout, rows = source.layout, source.table.rows
+    if normalised(column) != "score" or "reward" in layout.columns or layout.scale != Scale():
+        return column
+    for verdict in source.table.named(*_NAMES["reward"][1].split(), "outcome", "result"):
+        said = [(read_label(row.text(verdict)), row) for row in rows if row.text(verdict)]
+        if not said or not all(outcome for outcome, _ in said):
+            continue
+        for outcome, row in said:
+            # Here `success` may mean only that the call returned.
+            if outcome == "pass" and truth(row.text(column)) is False:
+                problem = f"{verdict!r} says that it passed, but {column!r} is 0"
+                remedy = "name the one that decides a trial with --column reward=NAME"
+                raise source.table.mistake(row, f"{problem}; {remedy}")
+        return verdict
+    return column
 
 
 def _without_point_zero(text: str) -> str:
@@ -187,16 +237,51 @@ def _judge_failed(status: str) -> bool:
     return normalised(status) not in _GRADED and not truth(status)
 
 
+def _errors(source: _GradedTable) -> list[str]:
+    """Nothing for a column of fractions, which measures an error and does not report one."""
+    errors = source.texts("error")
+    return [] if any(_amount(error) % 1 > 0 for error in errors) else errors
+
+
+def _strange_statuses(source: _GradedTable) -> list[str]:
+    strange = [
+        repr(shorten(status, 30))
+        for status in dict.fromkeys(source.texts("status"))
+        if normalised(status) not in _GRADED
+        and not _BROKEN.search(normalised(status))
+        and read_score_word(status) not in ("pass", "fail")
+    ]
+    return [f"{source.find('status')} (where it is {listed(strange, 5)})"] if strange else []
+
+
+def _faults(source: _GradedTable) -> list[str]:
+    """For each row, why its score says nothing about the agent, or else an empty string."""
+    errors = _errors(source) or [""] * len(source.table.rows)
+    faults = []
+    for judge, status, error in zip(
+        source.texts("judge_status"), source.texts("status"), errors, strict=True
+    ):
+        if _judge_failed(judge):
+            faults.append(f"judge_status {shorten(judge, 30)}")
+        elif _BROKEN.search(normalised(status)):
+            faults.append(f"status {shorten(status, 30)}")
+        else:
+            faults.append(
+                "" if normalised(error) in _NO_ERROR or truth(error) is False else "error"
+            )
+    return faults
+
+
 def _grades(source: _GradedTable, column: str) -> dict[str, Sequence[Json]]:
     outcomes, rewards, causes = [], [], []
-    stated = zip(*map(source.texts, ("outcome", "judge_status", "cause")), strict=True)
-    for index, (outcome, status, cause) in enumerate(stated):
+    stated = zip(source.texts("outcome"), _faults(source), source.texts("cause"), strict=True)
+    for index, (outcome, fault, cause) in enumerate(stated):
         score: float | str
         if outcome in ("unknown", "not_applicable", SKIPPED):
             score = outcome
-        elif _judge_failed(status):
-            # A row whose judge failed often has a reward of 0. The agent did not fail.
-            score, cause = "unknown", f"judge_status {shorten(status, 30)}"
+        elif fault:
+            # A row whose run or judge broke often has a reward of 0. The agent did not fail.
+            score, cause = "unknown", fault
         else:
             try:
                 score = source.layout.scale.read(source.table.rows[index].cells.get(column))
@@ -238,7 +323,7 @@ def _markers(source: _GradedTable, reward: str) -> dict[str, Sequence[Json]]:
         for name, value in record.items() if isinstance(record, dict) else ():
             if value is not None:
                 cells.setdefault(f"{MARKERS}{name}", {})[at] = value
-    failed = [at for at, status in enumerate(source.texts("judge_status")) if _judge_failed(status)]
+    failed = [at for at, fault in enumerate(_faults(source)) if fault]
     columns: dict[str, Sequence[Json]] = {}
     for column, values in cells.items():
         # Skip a marker that is a count or a description, since it is not a pass or a fail.

@@ -8,7 +8,8 @@ import pandas as pd
 
 from ladder.core.errors import LadderError, check_choice
 from ladder.features.arguments import Levels, Names, as_levels, as_names
-from ladder.features.graded.elsewhere import Layout, read_graded
+from ladder.features.findings import Finding
+from ladder.features.graded.elsewhere import Layout, read_results
 from ladder.features.graded.scores import Scale
 
 
@@ -24,14 +25,19 @@ def refuse_without_file(options: FileOptions) -> None:
         raise LadderError("--column, --max-score and --pass-at describe a file, and none was given")
 
 
-def file_rows(path: Path | str, level: Levels, tier: Names, options: FileOptions) -> pd.DataFrame:
+def file_rows(
+    path: Path | str, level: Levels, tier: Names, options: FileOptions
+) -> tuple[pd.DataFrame, tuple[Finding, ...]]:
+    """The file's rows, and a finding that lists its unread columns if it has any."""
     for name in options:
         check_choice("an option", name, list(FileOptions.__annotations__))
     top = options.get("max_score")
     scale = Scale(1 if top is None else top, options.get("pass_at"))
-    rows = read_graded(Path(path), Layout(options.get("column", {}), scale))
+    results = read_results(Path(path), Layout(options.get("column", {}), scale))
+    rows = results.rows
     for column, wanted in (("level", as_levels(level)), ("tier", as_names(tier))):
         if absent := [each for each in wanted if not rows[column].eq(each).any()]:
             raise LadderError(f"{path} has no row of {column} {absent[0]}; leave --{column} out")
         rows = rows[rows[column].isin(wanted)] if wanted else rows
-    return rows
+    seen = f"These columns of {path} were not read: {', '.join(results.unused)}."
+    return rows, (Finding("columns", "ok", seen),) if results.unused else ()
