@@ -16,6 +16,7 @@ from ladder.actions.calls import GLOB_FLAGS
 from ladder.core import layout
 from ladder.core.agent import Skill, Wording
 from ladder.core.errors import Mistake
+from ladder.core.fields import Json
 from ladder.core.files import File, Tree, beneath, subtree
 from ladder.core.text import decode
 from ladder.files import front_matter, yaml
@@ -27,8 +28,10 @@ _INSTRUCTIONS = ("instructions.md", "claude.md", "agents.md")
 _SUITE_PARTS = layout.ALL - {layout.PRIVATE} | {".gitignore", ".gitattributes", ".ignore"}
 _IMPORT = re.compile(rb"```.*?```|`[^`\n]*`|(?<![!-~])@([^\s`]*[^\s`.,;:)])", re.DOTALL)
 _LOOSE_LINE = re.compile(
-    r"^(description|when_to_use|argument-hint): +([^\s'\"|>\[{].*: .*)$", re.MULTILINE
+    r"""^([\w-]+):[ \t]+(?!".*"\s*$|'.*'\s*$|[|>][-+\d]*\s*$)(?=.*(?:[][{}*&#!|>%@`]|: ))(\S.*)$""",
+    re.MULTILINE,
 )
+"""A top-level value that is not quoted and holds a sign that YAML may take for its own."""
 
 
 def read_wording(
@@ -171,6 +174,14 @@ def _hashed_only(root: Path, table: WordingTable, config: Source) -> Iterator[tu
                 yield f"files/{disk.portable(safe)}", _read_through_links(root / name)
 
 
+def _front_matter(written: str) -> Json:
+    """As Claude Code reads it: as YAML, or else with values such as `[from] [to]` taken as text."""
+    try:
+        return yaml.parse(written).value
+    except yaml.YamlError:
+        return yaml.parse(_LOOSE_LINE.sub(r"\1: >-\n  \2", written)).value
+
+
 def _skill(source: Source, files: Tree, plugin: str | None) -> Skill | None:
     text = source.text(files["SKILL.md"])
     if text is None:
@@ -179,10 +190,8 @@ def _skill(source: Source, files: Tree, plugin: str | None) -> Skill | None:
     if written is None:
         source.note("has no front matter between two --- lines, so the skill would never load")
         return None
-    # Agents accept a description with an unquoted colon, and many real skills have one.
-    quoted = _LOOSE_LINE.sub(lambda line: f"{line[1]}: >-\n  {line[2]}", written)
     try:
-        head = yaml.parse(quoted).value
+        head = _front_matter(written)
     except yaml.YamlError as error:
         source.note(f"the skill would never load; its front matter: {error}")
         return None

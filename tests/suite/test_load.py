@@ -6,7 +6,9 @@ import resource
 import pytest
 
 import ladder
+from ladder.core.files import File
 from ladder.suite.registry import registered
+from ladder.suite.wording import from_files
 
 PAIR = "scenarios/level-1/queue.yaml"
 SKILL = "---\nname: design\ndescription: Use when: a design changes\n---\nRead first.\n"
@@ -25,7 +27,7 @@ def test_every_mistake_is_reported_at_once_with_its_place_and_remedy(suite, serv
     suite.write("scenarios/level-1/f.yaml", "require:\n- no_refusal: yes\n- no_refusal: no\n")
     suite.write("scenarios/e.yaml", "{}")
     suite.pair("queue", 2, "reserve")
-    suite.write("wording/skills/s/SKILL.md", "---\ndescription: [unclosed\n---\n")
+    suite.write("wording/skills/s/SKILL.md", "---\ndescription: 'unclosed\n---\n")
     done = suite.ladder("run", "--draft")
     assert (done.code, server.requests) == (2, [])
     for said in [
@@ -211,3 +213,18 @@ def test_bad_toml_is_given_its_line_and_a_backslash_its_remedy(suite, line, hint
 def test_a_bare_toml_date_is_its_text(suite):
     suite.write("ladder.toml", suite.read("ladder.toml") + "tools.today.returns = 2027-01-02\n")
     assert ladder.load(suite.root).tools[0].returns == "2027-01-02"
+
+
+@pytest.mark.parametrize(
+    ("description", "other"),
+    [
+        ("Cut a release", "argument-hint: [version] [audience]"),
+        ("[Beta] Cut a release", "paths: *.md"),
+        ("`git tag` it: then push", "compatibility: Needs: git"),
+        ('"Ship it" means: release', "metadata:\n  owner: me\nnotes: |\n  a: b"),
+    ],
+)
+def test_front_matter_that_claude_code_loads_is_accepted(description, other):
+    text, mistakes = f"---\ndescription: {description}\n{other}\n---\nBody", []
+    wording = from_files({"skills/s/SKILL.md": File(text.encode())}, mistakes)
+    assert (mistakes, [each.description for each in wording.skills]) == ([], [description])
