@@ -144,6 +144,24 @@ def test_a_subagent_that_failed_or_whose_own_subagent_is_unseen_leaves_a_gap(log
     assert read(log).ending.kind == ending
 
 
+@pytest.mark.parametrize("named", [True, False])
+def test_an_older_logs_subagent_is_found_beside_it_among_others(tmp_path, named):
+    source = LOGS / "claude-code"
+    [subagent] = source.rglob("agent-*.jsonl")
+    log = Path(shutil.copy(source / "session.jsonl", tmp_path))
+    first = json.loads(subagent.read_text("utf-8").splitlines()[0])
+    for name, other in {
+        "0": {"sessionId": "other"},
+        "1": {"message": {"content": "Warmup"}},
+    }.items():
+        (tmp_path / f"agent-{name}.jsonl").write_text(json.dumps(first | other), encoding="utf-8")
+    assert claude_code.read_log(log).ending.kind == "cut"
+
+    shutil.copy(subagent, tmp_path / (subagent.name if named else "agent-unnamed.jsonl"))
+
+    assert claude_code.read_log(log) == claude_code.read_log(source / "session.jsonl")
+
+
 def test_a_log_without_its_subagents_is_not_whole(log):
     for other in set(log.parent.rglob("*.jsonl")) - {log}:
         other.unlink()
