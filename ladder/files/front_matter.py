@@ -19,4 +19,6 @@ def with_description(text: str, description: str) -> str:
     """The file's text with a new `description:`, and every other line as it was."""
     # A JSON string is YAML on one line, so no part of the description can become another key.
     line = f"description: {json.dumps(description, ensure_ascii=False)}"
-    return _DESCRIPTION.sub(lambda _: line, text, count=1)
+    # Where the key is written twice the last one counts, so each is replaced.
+    written = len(_DESCRIPTION.findall(split(text)[0] or ""))
+    return _DESCRIPTION.sub(lambda _: line, text, count=written or 1)

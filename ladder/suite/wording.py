@@ -7,6 +7,7 @@ import os
 import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
+from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path, PurePosixPath
 
@@ -32,6 +33,8 @@ _LOOSE_LINE = re.compile(
     re.MULTILINE,
 )
 """A top-level value that is not quoted and holds a sign that YAML may take for its own."""
+_OVERRIDDEN = re.compile(r"^([\w-]+):.*\n(?:[ \t-].*\n|\n)*+(?=(?s:.*)^\1:)", re.MULTILINE)
+"""A top-level entry whose key comes again later."""
 
 
 def read_wording(
@@ -176,10 +179,13 @@ def _hashed_only(root: Path, table: WordingTable, config: Source) -> Iterator[tu
 
 def _front_matter(written: str) -> Json:
     """As Claude Code reads it: as YAML, or else with values such as `[from] [to]` taken as text."""
-    try:
+    with suppress(yaml.YamlError):
         return yaml.parse(written).value
-    except yaml.YamlError:
-        return yaml.parse(_LOOSE_LINE.sub(r"\1: >-\n  \2", written)).value
+    written = _OVERRIDDEN.sub(lambda entry: "\n" * entry[0].count("\n"), written)
+    with suppress(yaml.YamlError):
+        return yaml.parse(written).value
+    written = re.sub(r"(?m)^\t+", lambda tabs: "  " * len(tabs[0]), written)
+    return yaml.parse(_LOOSE_LINE.sub(r"\1: >-\n  \2", written)).value
 
 
 def _skill(source: Source, files: Tree, plugin: str | None) -> Skill | None:

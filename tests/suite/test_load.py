@@ -7,6 +7,7 @@ import pytest
 
 import ladder
 from ladder.core.files import File
+from ladder.files.front_matter import with_description
 from ladder.suite.registry import registered
 from ladder.suite.wording import from_files
 
@@ -219,6 +220,8 @@ def test_a_bare_toml_date_is_its_text(suite):
     ("description", "other"),
     [
         ("Cut a release", "argument-hint: [version] [audience]"),
+        ("Cut a release", "metadata:\n\towner: me"),
+        ("Cut a release", "tags:\n- a\ntags: b"),
         ("[Beta] Cut a release", "paths: *.md"),
         ("`git tag` it: then push", "compatibility: Needs: git"),
         ('"Ship it" means: release', "metadata:\n  owner: me\nnotes: |\n  a: b"),
@@ -228,3 +231,10 @@ def test_front_matter_that_claude_code_loads_is_accepted(description, other):
     text, mistakes = f"---\ndescription: {description}\n{other}\n---\nBody", []
     wording = from_files({"skills/s/SKILL.md": File(text.encode())}, mistakes)
     assert (mistakes, [each.description for each in wording.skills]) == ([], [description])
+
+
+def test_the_last_of_two_descriptions_counts_and_is_the_one_replaced():
+    text = "---\ndescription: One\ndescription: Two\n---\ndescription: Body"
+    for written, description in ((text, "Two"), (with_description(text, "New"), "New")):
+        [skill] = from_files({"skills/s/SKILL.md": File(written.encode())}, []).skills
+        assert (skill.description, skill.body) == (description, "description: Body")
