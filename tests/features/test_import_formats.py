@@ -190,3 +190,27 @@ def test_an_expected_answer_that_looks_like_a_label_is_not_one(tmp_path):
 def test_a_blank_expected_skill_is_not_taken_for_a_negative(tmp_path):
     reading = read(tmp_path, "t.csv", "prompt,expected_skill\nFill it,pdf\nSign it,\n")
     assert (len(reading.cases), [each.place for each in reading.skipped]) == (1, ["t.csv, line 3"])
+
+
+@pytest.mark.parametrize(
+    "label",
+    [
+        {"expected_skill": None},
+        {"expected_skill": "none"},
+        {"expected_skill": None, "skill": "pdf"},
+        {"expected_skill": "docx", "skill": "pdf"},
+        {"skill_should_trigger": False},
+        {"shouldUseSkill": "no"},
+        {"negative": True},
+    ],
+)
+def test_a_rows_own_label_outranks_its_wrapper(tmp_path, label):
+    evals = {"skill_name": "pdf", "evals": [{"prompt": "Fill it"}, {"prompt": "Sing", **label}]}
+    cases = [(case.side, case.skills) for case in read(tmp_path, "evals.json", evals).cases]
+    assert cases == [("positive", ("pdf",)), ("negative", ("pdf",))]
+
+
+def test_a_wrapper_does_not_overrule_a_column_that_may_be_a_label(tmp_path):
+    evals = {"skill_name": "pdf", "evals": [{"prompt": "Sing", "activation_wanted": False}]}
+    with pytest.raises(LadderError, match=r"activation_wanted.*--label-column"):
+        read(tmp_path, "evals.json", evals)

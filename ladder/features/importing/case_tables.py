@@ -1,6 +1,7 @@
 """Cases from tables: trigger sets, skill-creator's evals.json, and plain CSV, JSONL or YAML.
 
-A row's side comes from its label, else from the name of its list, else from `--side`.
+A row's side comes from its label, else from the name of its list, else from `--side`, else from
+the skill that it expects. Only a row of evals.json that says nothing is taken for a positive.
 """
 
 import re
@@ -40,11 +41,13 @@ _NO_SKILL = frozenset({"", "none", "null", "na"})
 
 _VERB = r"(trigger|fire|activate|invoke)[sd]?(ed)?"
 _LIST = r"(prompts|queries|cases|examples|tests)?"
+_ACT = rf"({_VERB}|use|load)(the)?(skill)?"
+_SIDE_WORD = re.compile(r"trigger|activat|invo[kc]|fire|negative|positive")
 _SIDE_NAMES: dict[Side, re.Pattern[str]] = {
-    "positive": re.compile(rf"(pos|positives?|(should|must)?{_VERB}){_LIST}"),
+    "positive": re.compile(rf"(pos|positives?|{_VERB}|(skill)?(should|must){_ACT}){_LIST}"),
     "negative": re.compile(
         rf"(neg|(hard)?negatives?|near(neighbou?rs?|miss(es)?)"
-        rf"|(should|must|do)?(not|nt|no|non){_VERB}){_LIST}"
+        rf"|(should|must|do)?(not|nt|no|non){_VERB}|(skill)?(should|must)(not|nt){_ACT}){_LIST}"
     ),
 }
 
@@ -77,6 +80,8 @@ class _ColumnRoles:
     skill: str | None
     routed: bool
     """True if the `skill` column names the right skill to use, which may not be the one tested."""
+    expected: str | None
+    """The column of expected skills, if it may make a negative of a row that has no label."""
     split: str | None
     pair: str | None
     cue: str | None
@@ -85,7 +90,8 @@ class _ColumnRoles:
 
     def unused(self, table: Table) -> list[str]:
         used = {*self.prompts, self.label, self.skill, self.split, self.pair, self.cue, self.files}
-        return [column for column in table.columns if column not in (*used, *self.data)]
+        used |= {self.expected, *self.data}
+        return [column for column in table.columns if column not in used]
 
 
 def _column_roles(table: Table, hints: Hints) -> _ColumnRoles:
@@ -109,6 +115,7 @@ def _column_roles(table: Table, hints: Hints) -> _ColumnRoles:
         label,
         skill or expected,
         routed=expected is not None,
+        expected=_first(table, *_EXPECTED_SKILLS) if _only_wrapped(table, hints) else None,
         split=_first(table, "holdout", "held out", "split", *sets),
         pair=_first(table, "pair", "pair id"),
         cue=_first(table, *_CUES),
@@ -129,16 +136,30 @@ def _prompt_column(table: Table, hints: Hints) -> str:
 
 def _label_column(table: Table, hints: Hints, needed: bool, otherwise: str | None) -> str | None:
     flag = "--label-column"
-    loose = table.named(*_LOOSE_LABELS, "should not trigger") if hints.triggered else []
+    wrapped = _only_wrapped(table, hints)
+    loose = table.named(*_LOOSE_LABELS) if hints.triggered or wrapped else []
+    # Beside a usual label, a column such as `triggered` is what some run observed.
+    usual = table.named(*_LABELS) or any(_holds_labels(table, column) for column in loose)
+    if hints.triggered or wrapped:
+        sided = [column for column in table.columns if _named_side(column) and not usual]
+        loose += [*table.named("should not trigger"), *(c for c in sided if _states(c, wrapped))]
     holding = [column for column in loose if _holds_labels(table, column)]
     found = table.find(*_LABELS, *holding, flag=flag, chosen=hints.label_column)
-    if found or not needed:
+    doubtful = wrapped and any(
+        _SIDE_WORD.search(normalised(each)) and _holds_labels(table, each) for each in table.columns
+    )
+    if found or not (needed or doubtful):
         return found
     # Take sides from the expected skill only if no other column looks like a label.
     others = set(table.columns) - {otherwise, *table.named("id", *_PROMPTS)}
     if otherwise and not any(_holds_labels(table, each) for each in others):
         return otherwise
     return table.column("should_trigger", "label", flag=f"{flag}, or give every row's --side")
+
+
+def _states(column: str, wrapped: bool) -> bool:
+    """Whether a column that is named for a side says what should happen."""
+    return bool(re.search("should|must|neg" if wrapped else "should|must", normalised(column)))
 
 
 def _holds_labels(table: Table, column: str) -> bool:
@@ -154,9 +175,12 @@ def _list_side(table: Table) -> Side | None:
 def _unlabelled_side(table: Table, hints: Hints) -> Side | None:
     if side := _list_side(table) or hints.side:
         return side
-    # In skill-creator's evals.json, each case is a task for the skill.
-    tasks = table.keys == ("evals",) and "skill_name" in table.about
-    return "positive" if tasks or not hints.triggered else None
+    return "positive" if _only_wrapped(table, hints) or not hints.triggered else None
+
+
+def _only_wrapped(table: Table, hints: Hints) -> bool:
+    """Whether rows are positives only because they are the tasks of skill-creator's evals.json."""
+    return table.keys == ("evals",) and "skill_name" in table.about and not hints.side
 
 
 def read(path: Path, hints: Hints) -> FoundCases:
@@ -253,6 +277,10 @@ def _side(table: Table, roles: _ColumnRoles, row: TableRow, otherwise: Side | No
         if row.cells.get(roles.label, "") is not None:
             raise Invalid(f"its {roles.label} is blank; write a skill's name, or none")
         return "negative"
+    if not label and roles.expected and roles.expected in row.cells:
+        wanted, tested = (normalised(row.text(each)) for each in (roles.expected, roles.skill))
+        if wanted in _NO_SKILL or tested not in ("", wanted):
+            return "negative"
     side = _labelled_side(label, roles.label or "") if label else otherwise
     if side is None:
         shown = f" {label!r}" if re.fullmatch(r"\S{1,12}", label) else ""
