@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from ladder.core.errors import LadderError
 from ladder.features.importing.cases import Hints
 from ladder.features.importing.eval_files import read_cases
-from tests.support.evals import saved, trigger_set
+from tests.support.evals import saved, skill_in, trigger_set
 
 FORMS = {
     "a.json": trigger_set(["Fill it"], ["no"]),
@@ -214,3 +214,19 @@ def test_a_wrapper_does_not_overrule_a_column_that_may_be_a_label(tmp_path):
     evals = {"skill_name": "pdf", "evals": [{"prompt": "Sing", "activation_wanted": False}]}
     with pytest.raises(LadderError, match=r"activation_wanted.*--label-column"):
         read(tmp_path, "evals.json", evals)
+
+
+@pytest.mark.parametrize("given", ["", "b", "b/evals", "b/evals/triggers.json"])
+def test_cases_that_name_no_skill_belong_to_the_skill_that_holds_them(tmp_path, given):
+    saved(skill_in(tmp_path / "b", "beta") / "evals/triggers.json", trigger_set("x", "y"))
+    for watched, skills in [(("alpha",), ("beta",)), (("beta",), ()), ((), ())]:
+        reading = read_cases(tmp_path / given, Hints(watched=watched))
+        assert [case.skills for case in reading.cases] == [skills] * 2
+
+
+@pytest.mark.parametrize("word", ["neither", "No skill", "nothing", "N/A", "false", "-"])
+def test_a_word_for_no_skill_is_not_a_skills_name(tmp_path, word):
+    reading = read(tmp_path, "t.csv", f"prompt,expected_skill\na,pdf\nb,{word}\nc,either\n")
+    cases = [(case.side, case.skills) for case in reading.cases]
+    assert cases == [("positive", ("pdf",)), ("negative", ("pdf",))]
+    assert [each.place for each in reading.skipped] == ["t.csv, line 4"]

@@ -37,7 +37,10 @@ _EXPECTED_SKILLS = ("expected skill", "expect skill")
 _CUES = ("cue", "why", "reason", "rationale", "note", "notes", "comment")
 _EXPECTATIONS = ("expectations", "assertions", "expected output")
 _TUNED_ON = frozenset({"", "train", "training", "dev", "val", "validation", "runset", "scenarios"})
-_NO_SKILL = frozenset({"", "none", "null", "na"})
+_NO_SKILL = frozenset(
+    {"", "none", "null", "nil", "na", "no", "false", "neither", "nothing", "noskill", "noskills"}
+)
+_SOME_SKILL = frozenset({"any", "either", "both", "ambiguous", "unknown"})
 
 _VERB = r"(trigger|fire|activate|invoke)[sd]?(ed)?"
 _LIST = r"(prompts|queries|cases|examples|tests)?"
@@ -212,12 +215,15 @@ def _read_table(table: Table, hints: Hints) -> FoundCases:
     roles = _column_roles(table, hints)
     reading = FoundCases()
     named = dict.fromkeys(row.text(roles.skill) for row in table.rows if _is_positive(row, roles))
-    skills = tuple(name for name in named if normalised(name) not in _NO_SKILL)
     # A sheet may spell the skill `pdf-forms` as "PDF Forms".
     shipped = {normalised(name): name for name in hints.skills}
+    vague = _SOME_SKILL - set(shipped)
+    skills = tuple(name for name in named if normalised(name) not in _NO_SKILL | vague)
     for row, column, place in _prompt_cells(table, roles):
         try:
             case = _case(table, roles, row, column, place)
+            if case.side == "positive" and normalised(row.text(roles.skill)) in vague:
+                raise Invalid(f"its {roles.skill} does not say which skill; write a name, or none")
             own = _skills(table, roles, row, case.side, skills)
             case = evolve(case, skills=tuple(shipped.get(normalised(name), name) for name in own))
             if hints.judge:

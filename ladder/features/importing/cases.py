@@ -71,6 +71,8 @@ class Hints:
     fixture: str | None = None
     skills: tuple[str, ...] = ()
     """The names of the wording's skills."""
+    watched: tuple[str, ...] = ()
+    """The skills that the suite's trigger names."""
     triggered: bool = True
     """Whether the suite has a trigger. Without one, a case needs no label."""
 

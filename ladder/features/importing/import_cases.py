@@ -94,7 +94,8 @@ def hints_for(suite: Suite, hints: Hints) -> Hints:
         if suite.within:
             raise LadderError("a judge needs the whole answer; remove `within` from ladder.toml")
     skills = tuple(skill.name for skill in suite.wording.skills)
-    return evolve(hints, skills=skills, triggered=suite.trigger is not None)
+    watched = skills_of(suite.trigger)
+    return evolve(hints, skills=skills, watched=watched, triggered=suite.trigger is not None)
 
 
 def add_cases(
