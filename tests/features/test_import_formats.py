@@ -187,9 +187,11 @@ def test_an_expected_answer_that_looks_like_a_label_is_not_one(tmp_path):
     assert [case.side for case in reading.cases] == ["positive"] * 3
 
 
-def test_a_blank_expected_skill_is_not_taken_for_a_negative(tmp_path):
-    reading = read(tmp_path, "t.csv", "prompt,expected_skill\nFill it,pdf\nSign it,\n")
-    assert (len(reading.cases), [each.place for each in reading.skipped]) == (1, ["t.csv, line 3"])
+def test_an_empty_expected_skill_is_a_negative_and_an_absent_one_is_no_label(tmp_path):
+    reading = read(tmp_path, "t.csv", "prompt,expected_skill\nFill it,pdf\nSing,\n")
+    assert [case.side for case in reading.cases] == ["positive", "negative"]
+    rows = [{"prompt": "Fill it", "expected_skill": "pdf"}, {"prompt": "Sing"}]
+    assert [each.place for each in read(tmp_path, "t.json", rows).skipped] == ["t.json, item 2"]
 
 
 @pytest.mark.parametrize(
@@ -230,3 +232,24 @@ def test_a_word_for_no_skill_is_not_a_skills_name(tmp_path, word):
     cases = [(case.side, case.skills) for case in reading.cases]
     assert cases == [("positive", ("pdf",)), ("negative", ("pdf",))]
     assert [each.place for each in reading.skipped] == ["t.csv, line 4"]
+
+
+def test_skills_that_a_row_forbids_or_accepts_are_used(suite, tmp_path):
+    rows = "prompt,expected_skill,should_not_trigger,acceptable_alternative\n"
+    rows += 'Fill it,pdf,"docx, pptx",ocr\nSum it,xlsx,,\nSing,,docx,xlsx\n'
+    reading = read(tmp_path, "t.csv", rows)
+    docx, pptx = ({"not": {"skill": name}} for name in ("docx", "pptx"))
+    assert [(case.side, case.skills, case.require) for case in reading.cases] == [
+        ("positive", ("pdf", "ocr"), (docx, pptx)),
+        ("positive", ("xlsx",), ()),
+        ("negative", ("pdf",), (docx,)),
+    ]
+    assert not reading.notes
+    assert len(suite.ladder("import", tmp_path / "t.csv", "-l", 1, "--json").json["added"]) == 3
+
+
+def test_an_alternative_joins_the_suites_own_skill(tmp_path):
+    rows = trigger_set("x", acceptable_alternatives=["ocr"])
+    rows += trigger_set([], "y", acceptable_alternatives=["pdf"])
+    reading = read(tmp_path, "t.json", rows, watched=("pdf",))
+    assert ([case.skills for case in reading.cases], len(reading.skipped)) == ([("pdf", "ocr")], 1)

@@ -34,6 +34,13 @@ _LOOSE_LABELS = ("label", "trigger", "triggers", "expected", "expect", "expected
 """These are label columns only if they hold labels, since `expected` may be the expected output."""
 _SKILLS = ("skill", "skill name", "target skill")
 _EXPECTED_SKILLS = ("expected skill", "expect skill")
+_FORBIDDEN = ("forbidden skill", "forbidden skills", "not skill", "not skills")
+_ALTERNATIVES = (
+    "acceptable alternative",
+    "acceptable alternatives",
+    "acceptable skills",
+    "also acceptable",
+)
 _CUES = ("cue", "why", "reason", "rationale", "note", "notes", "comment")
 _EXPECTATIONS = ("expectations", "assertions", "expected output")
 _TUNED_ON = frozenset({"", "train", "training", "dev", "val", "validation", "runset", "scenarios"})
@@ -85,6 +92,10 @@ class _ColumnRoles:
     """True if the `skill` column names the right skill to use, which may not be the one tested."""
     expected: str | None
     """The column of expected skills, if it may make a negative of a row that has no label."""
+    forbidden: tuple[str, ...]
+    """Columns of skills that the row must not use, whatever its side."""
+    alternatives: tuple[str, ...]
+    """Columns of skills that the row may use."""
     split: str | None
     pair: str | None
     cue: str | None
@@ -93,7 +104,7 @@ class _ColumnRoles:
 
     def unused(self, table: Table) -> list[str]:
         used = {*self.prompts, self.label, self.skill, self.split, self.pair, self.cue, self.files}
-        used |= {self.expected, *self.data}
+        used |= {self.expected, *self.forbidden, *self.alternatives, *self.data}
         return [column for column in table.columns if column not in used]
 
 
@@ -113,12 +124,22 @@ def _column_roles(table: Table, hints: Hints) -> _ColumnRoles:
     sets = [
         c for c in table.named("set") if any(normalised(r.text(c)) in HELD_OUT for r in table.rows)
     ]
+    forbidden = [
+        column
+        for column, side in sides.items()
+        if side == "negative"
+        and column not in (label, *prompts)
+        and _states(column, wrapped=False)
+        and not _holds_labels(table, column)
+    ]
     roles = _ColumnRoles(
         prompts,
         label,
         skill or expected,
         routed=expected is not None,
         expected=_first(table, *_EXPECTED_SKILLS) if _only_wrapped(table, hints) else None,
+        forbidden=(*forbidden, *table.named(*_FORBIDDEN)) if hints.triggered else (),
+        alternatives=tuple(table.named(*_ALTERNATIVES)) if hints.triggered else (),
         split=_first(table, "holdout", "held out", "split", *sets),
         pair=_first(table, "pair", "pair id"),
         cue=_first(table, *_CUES),
@@ -226,8 +247,13 @@ def _read_table(table: Table, hints: Hints) -> FoundCases:
                 raise Invalid(f"its {roles.skill} does not say which skill; write a name, or none")
             own = _skills(table, roles, row, case.side, skills)
             case = evolve(case, skills=tuple(shipped.get(normalised(name), name) for name in own))
+            case = _allowing(case, _listed_skills(row, roles.alternatives, shipped), hints)
+            barred = _listed_skills(row, roles.forbidden, shipped)
+            if case.side == "positive" and set(barred) & set(case.skills or hints.watched):
+                raise Invalid("it both expects and forbids one skill")
+            case = evolve(case, require=tuple({"not": {"skill": name}} for name in barred))
             if hints.judge:
-                case = evolve(case, require=judged(_rubrics(case), hints.judge))
+                case = evolve(case, require=(*case.require, *judged(_rubrics(case), hints.judge)))
             reading.cases.append(case)
         except Invalid as error:
             reading.skipped.append(SkippedCase(place, str(error)))
@@ -279,9 +305,8 @@ def _case(table: Table, roles: _ColumnRoles, row: TableRow, column: str, place: 
 def _side(table: Table, roles: _ColumnRoles, row: TableRow, otherwise: Side | None) -> Side:
     label = row.text(roles.label)
     if roles.label and roles.label == roles.skill and not label:
-        # A blank may be a row that nobody has labelled yet.
-        if row.cells.get(roles.label, "") is not None:
-            raise Invalid(f"its {roles.label} is blank; write a skill's name, or none")
+        if roles.label not in row.cells:
+            raise Invalid(f"it has no {roles.label}; write a skill's name, or none")
         return "negative"
     if not label and roles.expected and roles.expected in row.cells:
         wanted, tested = (normalised(row.text(each)) for each in (roles.expected, roles.skill))
@@ -323,6 +348,34 @@ def _skills(
             f"use instead; if the first, give --skill-column {roles.skill}"
         )
     return (own,)
+
+
+def _listed_skills(row: TableRow, columns: tuple[str, ...], shipped: dict[str, str]) -> list[str]:
+    """The skills in these cells, each of which holds a list, or names with commas between."""
+    found = []
+    for column in columns:
+        for part in re.split(r"[,;|]", ",".join(_texts(row.cells.get(column)))):
+            name = shipped.get(normalised(part), part.strip())
+            if normalised(name) in _NO_SKILL:
+                continue
+            if truth(name) or not re.fullmatch(r"\w[\w.:-]*", name):
+                raise Invalid(f"its {column} is not a skill's name, or a list of them")
+            found.append(name)
+    return found
+
+
+def _allowing(case: EvalCase, alternatives: list[str], hints: Hints) -> EvalCase:
+    """An alternative satisfies a positive, and does not fail a negative."""
+    if not alternatives:
+        return case
+    tested = case.skills or hints.watched
+    if not tested:
+        raise Invalid("it names an alternative, but no skill that it is an alternative to")
+    if case.side == "positive":
+        return evolve(case, skills=tuple(dict.fromkeys((*tested, *alternatives))))
+    if rest := tuple(name for name in tested if name not in alternatives):
+        return evolve(case, skills=rest)
+    raise Invalid("it is a negative that accepts the skill under test, so it could not fail")
 
 
 def _texts(value: Json) -> list[str]:

@@ -175,7 +175,9 @@ def _eval_cases(home: Path, name: str, hints: Hints) -> FoundCases:
         reading.extend(evolve(found, cases=[]))
         for case in found.cases:
             if _names(case, name) or (folder == home and not case.skills):
-                reading.cases.append(evolve(case, skills=(name,)))
+                # A positive that accepts another skill must not fail for using it.
+                either = case.side == "positive" and len(case.skills) > 1
+                reading.cases.append(case if either else evolve(case, skills=(name,)))
             else:
                 about = (
                     f"it is about {', '.join(case.skills)}" if case.skills else "it names no skill"
