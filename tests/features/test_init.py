@@ -86,6 +86,24 @@ def test_a_skill_that_fires_late_on_a_negative_fails_it(tmp_path, server):
     assert run_on(server, tmp_path).scenarios["starter/negative"]["failure"] == "over-trigger"
 
 
+def test_tasks_replace_only_the_positive_stand_in(tmp_path, server):
+    ladder("init", "--skill", skill_in(tmp_path / "pdf"))
+    tasks = {"skill_name": "pdf", "evals": [{"prompt": "Fill the pdf in"}]}
+    ladder("import", saved(tmp_path / "evals.json", tasks), "--level", 1)
+    server.script = uses_pdf
+    run = run_on(server, tmp_path)
+    assert (run.status, len(run.scenarios)) == ("pass", 2)
+    assert "starter/negative" in run.scenarios
+    ladder("import", saved(tmp_path / "set.json", TRIGGERS), "--level", 1)
+    assert not (tmp_path / "scenarios/level-1/starter.yaml").exists()
+
+
+def test_a_one_sided_trigger_set_is_told_what_to_add(tmp_path):
+    ladder("init", "--skill", skill_in(tmp_path / "pdf"))
+    done = ladder("import", saved(tmp_path / "set.json", trigger_set(["Fill it"])), "--level", 1)
+    assert "cannot run until it has negatives" in done.out
+
+
 def test_a_stand_in_that_was_edited_is_kept(tmp_path):
     ladder("init", "--skill", skill_in(tmp_path / "pdf"))
     starter = tmp_path / "scenarios/level-1/starter.yaml"

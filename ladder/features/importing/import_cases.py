@@ -118,6 +118,12 @@ def add_cases(
     removed = [starter.PATH] if new and level == 1 and starter.untouched(suite) else []
     after = evolve(suite, pairs=(*(p for p in suite.pairs if p.path not in removed), *new))
     run_set = after.pairs_in("scenarios", level)
+    missing = missing_side(run_set)
+    # A stand-in beside a one-sided trigger set would let that set pass as if it were whole.
+    if removed and missing and not any(case.labelled for case in reading.cases):
+        files[starter.PATH] = starter.starter(skills_of(suite.trigger)[0], [missing])
+        notes.append(f"no case is a {missing}, so {starter.PATH} stands in for that side")
+        removed, missing = [], None
     if split is not None or declared:
         splitting.check_split(level, run_set, after.pairs_in("reserve", level))
     if new:
@@ -134,7 +140,7 @@ def add_cases(
         for case in each.cases
     )
     said = tuple(dict.fromkeys(notes)) if new else ()
-    return Imported(level, added, tuple(sifted.known), tuple(skipped), said, missing_side(run_set))
+    return Imported(level, added, tuple(sifted.known), tuple(skipped), said, missing)
 
 
 def _with_files(suite: Suite, files: dict[str, bytes]) -> Suite:
