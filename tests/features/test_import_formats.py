@@ -253,3 +253,15 @@ def test_an_alternative_joins_the_suites_own_skill(tmp_path):
     rows += trigger_set([], "y", acceptable_alternatives=["pdf"])
     reading = read(tmp_path, "t.json", rows, watched=("pdf",))
     assert ([case.skills for case in reading.cases], len(reading.skipped)) == ([("pdf", "ocr")], 1)
+
+
+@pytest.mark.parametrize("more", ["", ",__expected2"])
+def test_promptfoos_expected_answers_are_not_labels(tmp_path, more):
+    rows = f"question,__expected{more}\nIs 7 prime?,yes\nIs 8 prime?,no\n"
+    with pytest.raises(LadderError, match=r"'__expected' holds promptfoo's checks.*--side"):
+        read(tmp_path, "t.csv", rows)
+    told = read(tmp_path, "t.csv", rows, side="positive")
+    assert [case.side for case in told.cases] == ["positive"] * 2
+    assert "not used: __expected" in told.notes[0]
+    untriggered = read(tmp_path, "t.csv", rows, triggered=False)
+    assert [list(case.data) for case in untriggered.cases] == [["__expected"]] * 2

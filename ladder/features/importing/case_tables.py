@@ -25,13 +25,14 @@ from ladder.features.importing.cases import (
 )
 from ladder.files import yaml
 from ladder.files.outcomes import truth
-from ladder.files.table import Table, TableRow, normalised, read_tables
+from ladder.files.table import ColumnError, Table, TableRow, normalised, read_tables
 
 _PROMPTS = ("prompt", "query", "text", "input", "question", "request", "message", "utterance")
 _OTHER_PROMPTS = ("user prompt", "user query", "user input", "user message", "value")
 _LABELS = ("should trigger", "should fire", "should activate", "should invoke", "side")
 _LOOSE_LABELS = ("label", "trigger", "triggers", "expected", "expect", "expected trigger", "type")
 """These are label columns only if they hold labels, since `expected` may be the expected output."""
+_REPLY_CHECKS = re.compile(r"__expected\d*", re.IGNORECASE)
 _SKILLS = ("skill", "skill name", "target skill")
 _EXPECTED_SKILLS = ("expected skill", "expect skill")
 _FORBIDDEN = ("forbidden skill", "forbidden skills", "not skill", "not skills")
@@ -178,6 +179,10 @@ def _label_column(table: Table, hints: Hints, needed: bool, otherwise: str | Non
     others = set(table.columns) - {otherwise, *table.named("id", *_PROMPTS)}
     if otherwise and not any(_holds_labels(table, each) for each in others):
         return otherwise
+    if answers := next(filter(_REPLY_CHECKS.fullmatch, table.columns), None):
+        problem = f"{answers!r} holds promptfoo's checks on the reply, which are not trigger labels"
+        remedy = f"name the label with {flag}, or give every row's --side"
+        raise ColumnError(table.path, f"{problem}; {remedy}")
     return table.column("should_trigger", "label", flag=f"{flag}, or give every row's --side")
 
 
@@ -188,6 +193,8 @@ def _states(column: str, wrapped: bool) -> bool:
 
 def _holds_labels(table: Table, column: str) -> bool:
     """Whether at least half of the filled cells are labels. An answer may be `0` or `no` too."""
+    if _REPLY_CHECKS.fullmatch(column):
+        return False
     cells = [row.text(column) for row in table.rows if row.text(column)]
     return 2 * sum(bool(_labelled_side(cell, column)) for cell in cells) >= len(cells) > 0
 
