@@ -47,7 +47,22 @@ COMMANDS = {
 NAMES = [name for rows in COMMANDS.values() for name, _, _ in rows]
 
 
+def _refuse_repeats(command: click.Command, ctx: click.Context, args: list[str]) -> None:
+    """Click would keep the last value of a repeated option, and drop the others unseen."""
+    # A lenient parse leaves every other mistake for Click to report as usual.
+    lenient = click.Context(command, resilient_parsing=True, **command.context_settings)
+    _, _, given = command.make_parser(lenient).parse_args(list(args))
+    for each in given:
+        single = isinstance(each, click.Option) and not (each.multiple or each.is_flag)
+        if single and given.count(each) > 1 and not ctx.resilient_parsing:
+            ctx.fail(f"{each.opts[0]} takes one value, but was given more than once.")
+
+
 class _Commands(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        _refuse_repeats(self, ctx, args)
+        return super().parse_args(ctx, args)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return NAMES
 
@@ -63,7 +78,10 @@ class _Commands(click.Group):
             from ladder.core.text import nearest
 
             ctx.fail(f"No such command '{args[0]}'; {nearest(args[0], NAMES)}")
-        return super().resolve_command(ctx, args)
+        name, command, rest = super().resolve_command(ctx, args)
+        if command:
+            _refuse_repeats(command, ctx, rest)
+        return name, command, rest
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for heading, rows in COMMANDS.items():

@@ -62,3 +62,16 @@ def test_completion_knows_levels_tiers_and_scenarios(suite, words, expected):
         ["--suite", str(suite.root), *words], ""
     )
     assert [each.value for each in found] == expected
+
+
+@pytest.mark.parametrize(
+    ("args", "flag"),
+    [
+        ("--suite a --suite b status", "--suite"),
+        ("init --skill a --skill=b", "--skill"),
+        ("import a.csv -l 1 --level 2", "--level"),
+    ],
+)
+def test_an_option_that_takes_one_value_is_refused_twice(args, flag):
+    done = ladder(*args.split())
+    assert f"{flag} takes one value" in done.err

@@ -65,9 +65,9 @@ def suite(suite, server):
     return suite
 
 
-def tune(suite, *args):
+def tune(suite, *args, proposer="author"):
     assert suite.ladder("freeze").code == 0
-    return suite.ladder("tune", "--level", 2, "--proposer", "author", *args)
+    return suite.ladder("tune", "--level", 2, "--proposer", proposer, *args)
 
 
 WINNER = cues("schema", "architecture", "protocol")
@@ -311,7 +311,7 @@ def test_an_edit_may_replace_one_passage():
 
 def test_it_refuses_before_any_spend(suite, server):
     assert suite.ladder("tune", "--proposer", "author").code == 4
-    assert "did you mean 'author'" in tune(suite, "--proposer", "autor").err
+    assert "did you mean 'author'" in tune(suite, proposer="autor").err
     (suite.root / "wording/instructions.md").unlink()
     suite.write("bot.py", "def run(task, desk):\n    return 'Done.'\n")
     suite.tier("bot", agent="python", function="bot:run")
