@@ -265,3 +265,22 @@ def test_promptfoos_expected_answers_are_not_labels(tmp_path, more):
     assert "not used: __expected" in told.notes[0]
     untriggered = read(tmp_path, "t.csv", rows, triggered=False)
     assert [list(case.data) for case in untriggered.cases] == [["__expected"]] * 2
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "format_"),
+    [
+        ("a.json", {"runs": [{"eval_id": 1}], "run_summary": {}}, "skill-creator's benchmark"),
+        ("a.yaml", "prompts: ['Say {{x}}']\nproviders: [echo]\n", "promptfoo"),
+        ("a.yaml", "- vars: {x: Hi}\n  assert: [{type: contains}]\n", "promptfoo"),
+        ("a.yaml", "stimuli:\n- prompt: Go\n  graders: [{type: skill-invocation}]\n", "Vally"),
+        ("a.yaml", "id: a\ntags: [b]\ninputs: {prompt: Go}\n", "waza"),
+        ("a.yaml", "id: a\ninputs: {prompt: Go}\n", "waza"),
+        ("a.yaml", "skill: pdf\nconfig: {}\ntasks: [tasks/*.yaml]\n", "waza"),
+    ],
+)
+def test_a_format_that_is_not_read_is_refused_by_name(tmp_path, name, content, format_):
+    with pytest.raises(LadderError, match=f"it is .*{format_}"):
+        read(tmp_path, name, content, side="positive")
+    reading = read_cases(tmp_path, Hints())
+    assert (reading.cases, format_ in reading.skipped[0].reason) == ([], True)

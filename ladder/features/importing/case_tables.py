@@ -13,6 +13,7 @@ from attrs import evolve, frozen
 from ladder.core.errors import Invalid
 from ladder.core.fields import Json
 from ladder.core.suite import SIDES, Side
+from ladder.features.importing import unread_formats
 from ladder.features.importing.cases import (
     HELD_OUT,
     EvalCase,
@@ -215,6 +216,8 @@ def _only_wrapped(table: Table, hints: Hints) -> bool:
 
 
 def read(path: Path, hints: Hints) -> FoundCases:
+    if hints.prompt_column is None and hints.label_column is None:
+        unread_formats.refuse(path)
     tables = read_tables(path)
     wanted = [*_PROMPTS, *_OTHER_PROMPTS[:-1], hints.prompt_column or "prompt", "positive"]
     of_cases = [t for t in tables if _list_side(t) or t.named(*wanted) or _declares_holdout(t)]
