@@ -104,6 +104,22 @@ def test_a_one_sided_trigger_set_is_told_what_to_add(tmp_path):
     assert "cannot run until it has negatives" in done.out
 
 
+@pytest.mark.parametrize(
+    ("used", "status"), [(["pdf"], "pass"), (["ocr"], "pass"), (["pdf", "docx"], "fail")]
+)
+def test_a_run_honours_imported_alternatives_and_forbidden_skills(tmp_path, server, used, status):
+    rows = "prompt,expected_skill,should_not_trigger,acceptable_alternative\nFill,pdf,docx,ocr\n"
+    saved(skill_in(tmp_path / "skills/pdf") / "evals/cases.csv", rows + "Sing,,,\n")
+    for name in ("ocr", "docx"):
+        skill_in(tmp_path / "skills" / name, name)
+    ladder("init", "--skill", "skills/pdf")
+    config = tmp_path / "ladder.toml"
+    saved(config, config.read_text("utf-8").replace('"skills/pdf"', '"skills"'))
+    server.script = in_turn(*(call("use_skill", name=name) for name in used), say("Done."))
+    [positive] = [v for k, v in run_on(server, tmp_path).scenarios.items() if "positive" in k]
+    assert positive["status"] == status, positive
+
+
 def test_a_stand_in_that_was_edited_is_kept(tmp_path):
     ladder("init", "--skill", skill_in(tmp_path / "pdf"))
     starter = tmp_path / "scenarios/level-1/starter.yaml"
