@@ -202,5 +202,6 @@ def test_a_kill_at_any_write_leaves_the_old_suite_or_the_new(suite, tmp_path):
         if code >= 0:
             break
     assert (code, writes) == (0, 4)
-    assert states[0] == files_in(suite.root) != states[-1]
-    assert all(state == states[-1] for state in states[1:])
+    # Until a file has changed, the journal cannot be told from one whose edit was undone.
+    assert states[0] == states[1] == files_in(suite.root) != states[-1]
+    assert all(state == states[-1] for state in states[2:])

@@ -51,3 +51,11 @@ def test_a_killed_edit_is_not_finished_over_a_later_one(suite, number, path):
     before = files_in(suite.root)
     assert suite.ladder("status").code == 0
     assert files_in(suite.root) == before
+
+
+def test_a_killed_edit_that_was_undone_stays_undone(suite):
+    before = files_in(suite.root)
+    with killed_at(2):
+        edits.commit(suite.root, {"a.txt": b"new", "b.txt": b"new"})
+    (suite.root / "a.txt").unlink()
+    assert (suite.ladder("status").code, files_in(suite.root)) == (0, before)
