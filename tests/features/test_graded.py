@@ -193,6 +193,8 @@ def rates(*arguments):
     [
         ({"error": "429 Too Many Requests"}, {"error": None}),
         ({"error": {"type": "Timeout"}}, {"error": {}}),
+        ({"error": "Timeout"}, {"error": "AssertionError: 1 != 2"}),
+        ({"error": "Timeout"}, {"error": "No error"}),
         ({"is_error": True}, {"is_error": False}),
         ({"status": "error"}, {"status": "failed"}),
         ({"Status": "TIMED_OUT"}, {"Status": "ok"}),
@@ -212,8 +214,13 @@ def test_a_verdict_outranks_partial_credit_and_unread_columns_are_listed(tmp_pat
         assert "were not read: score, cost." in " ".join(done.out.split())
 
 
-def test_a_success_that_scored_nothing_is_not_taken_for_a_pass(tmp_path):
-    done = ladder("doctor", written(tmp_path, "r.csv", "id,score,success\na,0,true\n"))
+def test_a_result_beside_a_score_may_be_an_answer_and_does_not_decide(tmp_path):
+    assert rates(written(tmp_path, "r.csv", "id,score,result\na,1,no\nb,0.5,yes\n")) == [0.75]
+
+
+@pytest.mark.parametrize("rows", ["a,0,true\nb,0,false\n", "a,0.9,true\nb,0.6,true\n"])
+def test_a_success_that_may_only_have_run_is_not_taken_for_a_pass(tmp_path, rows):
+    done = ladder("doctor", written(tmp_path, "r.csv", f"id,score,success\n{rows}"))
     assert done.code == 2 and "--column reward=NAME" in done.err
 
 

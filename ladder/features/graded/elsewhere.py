@@ -48,7 +48,7 @@ _NAMES: Mapping[str, Sequence[str]] = {
 """The names to look for in a file for each column, best first. Names in one string rank equally."""
 _FOOTERS = {"total", "totals", "grand total", "mean", "average", "overall", "```"}
 _GRADED = {"", "ok", "success", "succeeded", "completed", "complete", "done", "graded", "scored"}
-_NO_ERROR = {"", "none", "null", "nan", "na", "ok"}
+_NO_ERROR = {"", "none", "null", "nan", "na", "ok", "noerror"}
 _BROKEN = re.compile(
     r"(?<!no)error|exception|timeout|timedout|crash|cancel|abort|interrupt|killed|ratelimit"
     r"|skipped|pending|running|incomplete"
@@ -157,14 +157,16 @@ def _deciding(source: _GradedTable, column: str) -> str:
     layout, rows = source.layout, source.table.rows
     if normalised(column) != "score" or "reward" in layout.columns or layout.scale != Scale():
         return column
-    for verdict in source.table.named(*_NAMES["reward"][1].split(), "outcome", "result"):
+    for verdict in source.table.named(*_NAMES["reward"][1].split()):
         said = [(read_label(row.text(verdict)), row) for row in rows if row.text(verdict)]
-        if not said or not all(outcome for outcome, _ in said):
+        if not any(outcome for outcome, _ in said):
             continue
+        always = all(outcome == "pass" for outcome, _ in said)
         for outcome, row in said:
             # Here `success` may mean only that the call returned.
-            if outcome == "pass" and truth(row.text(column)) is False:
-                problem = f"{verdict!r} says that it passed, but {column!r} is 0"
+            full = truth(score := row.text(column))
+            if outcome == "pass" and score and (full is False or (always and not full)):
+                problem = f"{verdict!r} says that it passed, but {column!r} is {shorten(score, 30)}"
                 remedy = "name the one that decides a trial with --column reward=NAME"
                 raise source.table.mistake(row, f"{problem}; {remedy}")
         return verdict
@@ -266,9 +268,9 @@ def _faults(source: _GradedTable) -> list[str]:
         elif _BROKEN.search(normalised(status)):
             faults.append(f"status {shorten(status, 30)}")
         else:
-            faults.append(
-                "" if normalised(error) in _NO_ERROR or truth(error) is False else "error"
-            )
+            none = normalised(error) in _NO_ERROR or truth(error) is False
+            # A test runner reports a failed assertion as an error, and that is a real fail.
+            faults.append("" if none or "assert" in error.lower() else "error")
     return faults
 
 
