@@ -17,12 +17,13 @@ from ladder.actions.runs import roles, runs
 from ladder.actions.sightings import Sighting, StepCall, calls_of
 from ladder.actions.writes import possible_writes, writes
 from ladder.checks import patterns
-from ladder.checks.sought import SoughtFiles, SoughtSkill, same_skill
+from ladder.checks.sought import SoughtFiles, SoughtSkill
 from ladder.core.agent import Workspace
 from ladder.core.check import Check, Evidence
 from ladder.core.errors import Invalid
 from ladder.core.fields import Glob, Json, Pattern, Text
 from ladder.core.moves import Call, Move
+from ladder.core.rules import same_skill
 from ladder.core.text import brief
 from ladder.core.transcript import Action, Step, Unknown
 from ladder.core.verdict import Verdict

@@ -14,6 +14,7 @@ from ladder.actions.sightings import StepCall
 from ladder.checks import patterns
 from ladder.core.agent import Skill, Workspace
 from ladder.core.files import Changes, File
+from ladder.core.rules import same_skill
 from ladder.core.transcript import Action
 
 _SKILL_FILE = re.compile(r"(?:^|/)skills/(?:[^/]+/)?([^/]+)/SKILL\.md$", re.IGNORECASE)
@@ -90,12 +91,6 @@ class SoughtFiles:
         with suppress(OSError, ValueError):
             return [path, self.workspace.resolve(path)] if self.workspace else [path]
         return [path]
-
-
-def same_skill(name: str, other: str) -> bool:
-    """`NAME` also matches `PLUGIN:NAME`, since only some agents report the plugin."""
-    short, long = sorted((name, other), key=len)
-    return short == long or long.endswith(":" + short)
 
 
 @lru_cache(maxsize=1024)

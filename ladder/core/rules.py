@@ -27,11 +27,17 @@ from ladder.core.verdict import Outcome, Verdict, every
 Id = TypeVar("Id")
 
 
+def same_skill(name: str, other: str) -> bool:
+    """`NAME` also matches `PLUGIN:NAME`, since only some agents report the plugin."""
+    short, long = sorted((name, other), key=len)
+    return short == long or long.endswith(":" + short)
+
+
 def lost_description(proof: Proof, skills: Iterable[str]) -> Unknown | None:
-    """Why one of these skills could not be tested. `NAME` and `PLUGIN:NAME` are the same skill."""
+    """Why one of these skills could not be tested."""
     for skill in skills:
         for name, why in proof.lost.items():
-            if name == skill or name.endswith(f":{skill}") or skill.endswith(f":{name}"):
+            if same_skill(name, skill):
                 return Unknown("not_loaded", f"the description of {name} was not sent whole: {why}")
     return None
 
