@@ -5,47 +5,27 @@ import json
 import math
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
-from attrs import Factory, evolve, frozen
+from attrs import evolve, frozen
 
 from ladder.core.errors import Invalid, LadderError
 from ladder.core.fields import Json
 from ladder.core.suite import SIDES
 from ladder.core.text import listed, nearest, shorten
 from ladder.features.graded.formats import read_known
+from ladder.features.graded.graded_table import NAMES, GradedTable, Layout
 from ladder.features.graded.pooling import refuse_pooling
 from ladder.features.graded.scores import Scale, strings, text_of_role
 from ladder.files.documents import read_text
 from ladder.files.outcomes import read_label, read_score_word, truth
-from ladder.files.table import Table, normalised, read_table
+from ladder.files.table import normalised, read_table
 from ladder.stats import rows as frame
-from ladder.stats.rows import COLUMNS, MARKERS, SKIPPED
+from ladder.stats.rows import MARKERS, SKIPPED
 
-_NAMES: Mapping[str, Sequence[str]] = {
-    **{name: [name] for name in (*COLUMNS, "markers", "judge_status")},
-    "scenario_id": [
-        "scenario_id",
-        "task_id item_id",
-        "sample_id case_id test_id question_id problem_id instance_id example_id",
-        "scenario task item case",
-        "id",
-    ],
-    "reward": ["reward score", "passed pass success correct is_correct", "outcome result grade"],
-    "error": ["error", "error_message", "error_msg", "exception", "is_error"],
-    "status": ["status", "run_status"],
-    "model": ["model", "model_id", "model_name"],
-    "run": ["run", "run_id"],
-    "pair": ["pair", "pair_id"],
-    "rep": ["rep", "trial", "epoch", "rollout_index"],
-    "prompt": ["prompt", "input", "question", "query"],
-    "reply": ["reply", "final_text", "response", "completion", "output"],
-    "messages": ["messages", "traj", "trajectory"],
-}
-"""The names to look for in a file for each column, best first. Names in one string rank equally."""
 _FOOTERS = {"total", "totals", "grand total", "mean", "average", "overall", "```"}
 _GRADED = {"", "ok", "success", "succeeded", "completed", "complete", "done", "graded", "scored"}
 _NO_ERROR = {"", "none", "null", "nan", "na", "ok", "noerror"}
@@ -57,74 +37,28 @@ _BROKEN = re.compile(
 
 
 @frozen
-class Layout:
-    """The user's `--column`, `--max-score` and `--pass-at` options for a file."""
-
-    columns: Mapping[str, str] = Factory(dict)
-    """The file's name for each of the frame's columns."""
-    scale: Scale = Scale()
-
-
-@frozen
 class Results:
     rows: pd.DataFrame
     unused: tuple[str, ...]
     """The file's columns that were not read, and any status that has no known meaning."""
 
 
-@frozen
-class _GradedTable:
-    table: Table
-    layout: Layout
-
-    def find(self, name: str) -> str | None:
-        flag = f"--column {name}=NAME"
-        if chosen := self.layout.columns.get(name):
-            chosen = MARKERS + chosen if MARKERS + chosen in self.table.columns else chosen
-            return self.table.column(flag=flag, chosen=chosen)
-        for names in map(str.split, _NAMES[name]):
-            # Two columns that hold the same values are not ambiguous.
-            found = self.table.named(*names)
-            if any(self._raw(each) != self._raw(found[0]) for each in found[1:]):
-                return self.table.column(*names, flag=flag)
-            if found:
-                return found[0]
-        return None
-
-    def need(self, name: str) -> str:
-        usual = " ".join(_NAMES[name][:2]).split()[:3]
-        return self.find(name) or self.table.column(*usual, flag=f"--column {name}=NAME")
-
-    def _raw(self, column: str | None) -> list[Json]:
-        return [row.cells.get(column or "") for row in self.table.rows]
-
-    def values(self, name: str) -> list[Json]:
-        return self._raw(self.find(name))
-
-    def texts(self, name: str) -> list[str]:
-        column = self.find(name)
-        return [row.text(column) for row in self.table.rows]
-
-    def mistake(self, index: int, column: str, problem: object) -> LadderError:
-        return self.table.mistake(self.table.rows[index], f"{column}: {problem}")
-
-
 def read_results(path: Path, layout: Layout | None = None) -> Results:
     """One row for each trial in a CSV, TSV, JSON, JSONL or YAML table, or in an Inspect log."""
     layout = layout or Layout()
-    for name in layout.columns.keys() - _NAMES.keys():
-        raise LadderError(f"--column cannot set '{name}'; {nearest(name, _NAMES)}")
+    for name in layout.columns.keys() - NAMES.keys():
+        raise LadderError(f"--column cannot set '{name}'; {nearest(name, NAMES)}")
     table, usual = read_known(path)
     # The user's own use of a column outranks the format's.
     usual = {role: name for role, name in usual.items() if name not in layout.columns.values()}
     if layout.scale != Scale():
         usual.pop("reward", None)
     layout = evolve(layout, columns={**usual, **layout.columns})
-    source = _without_footer(_GradedTable(table, layout))
+    source = _without_footer(GradedTable(table, layout))
     reward = _reward_column(source)
     columns = _set_up(source) | _identity(source) | _grades(source, reward) | _text(source)
     rows = frame.graded_frame(columns | _markers(source, reward))
-    used = {reward, *(source.find(name) for name in _NAMES if name != "reward")}
+    used = {reward, *(source.find(name) for name in NAMES if name != "reward")}
     used |= {MARKERS + name for name in frame.criteria(rows)}
     if not _errors(source):
         used.discard(source.find("error"))
@@ -133,7 +67,7 @@ def read_results(path: Path, layout: Layout | None = None) -> Results:
     return Results(rows, (*unused, *_strange_statuses(source)))
 
 
-def _without_footer(source: _GradedTable) -> _GradedTable:
+def _without_footer(source: GradedTable) -> GradedTable:
     """Drop the last row if it is a spreadsheet's totals or the end of a pasted code block."""
     *others, last = source.texts("scenario_id")
     if others and last.casefold().rstrip(":") in _FOOTERS and last not in others:
@@ -141,7 +75,7 @@ def _without_footer(source: _GradedTable) -> _GradedTable:
     return source
 
 
-def _reward_column(source: _GradedTable) -> str:
+def _reward_column(source: GradedTable) -> str:
     scorers = [column for column in source.table.columns if column.startswith(MARKERS)]
     if not scorers or source.find("reward"):
         return _deciding(source, source.need("reward"))
@@ -152,12 +86,12 @@ def _reward_column(source: _GradedTable) -> str:
     return scorers[0]
 
 
-def _deciding(source: _GradedTable, column: str) -> str:
+def _deciding(source: GradedTable, column: str) -> str:
     """A pass or fail beside a `score` decides, since the score may be partial credit for a fail."""
     layout, rows = source.layout, source.table.rows
     if normalised(column) != "score" or "reward" in layout.columns or layout.scale != Scale():
         return column
-    for verdict in source.table.named(*_NAMES["reward"][1].split()):
+    for verdict in source.table.named(*NAMES["reward"][1].split()):
         said = [(read_label(row.text(verdict)), row) for row in rows if row.text(verdict)]
         if not any(outcome for outcome, _ in said):
             continue
@@ -183,7 +117,7 @@ def _int_or_text(text: str) -> int | str:
     return int(digits) if digits.isdecimal() and len(text) < 16 else text
 
 
-def _identity(source: _GradedTable) -> dict[str, Sequence[Json]]:
+def _identity(source: GradedTable) -> dict[str, Sequence[Json]]:
     column = source.need("scenario_id")
     ids = source.texts("scenario_id")
     if "" in ids:
@@ -214,7 +148,7 @@ def _identity(source: _GradedTable) -> dict[str, Sequence[Json]]:
     }
 
 
-def _set_up(source: _GradedTable) -> dict[str, Sequence[Json]]:
+def _set_up(source: GradedTable) -> dict[str, Sequence[Json]]:
     columns: dict[str, Sequence[Json]] = {}
     for name in ("tier", "failure", "uncounted", *frame.SET_UP):
         columns[name] = source.texts(name)
@@ -239,13 +173,13 @@ def _judge_failed(status: str) -> bool:
     return normalised(status) not in _GRADED and not truth(status)
 
 
-def _errors(source: _GradedTable) -> list[str]:
+def _errors(source: GradedTable) -> list[str]:
     """Nothing for a column of fractions, which measures an error and does not report one."""
     errors = source.texts("error")
     return [] if any(_amount(error) % 1 > 0 for error in errors) else errors
 
 
-def _strange_statuses(source: _GradedTable) -> list[str]:
+def _strange_statuses(source: GradedTable) -> list[str]:
     strange = [
         repr(shorten(status, 30))
         for status in dict.fromkeys(source.texts("status"))
@@ -256,7 +190,7 @@ def _strange_statuses(source: _GradedTable) -> list[str]:
     return [f"{source.find('status')} (where it is {listed(strange, 5)})"] if strange else []
 
 
-def _faults(source: _GradedTable) -> list[str]:
+def _faults(source: GradedTable) -> list[str]:
     """For each row, why its score says nothing about the agent, or else an empty string."""
     errors = _errors(source) or [""] * len(source.table.rows)
     faults = []
@@ -274,7 +208,7 @@ def _faults(source: _GradedTable) -> list[str]:
     return faults
 
 
-def _grades(source: _GradedTable, column: str) -> dict[str, Sequence[Json]]:
+def _grades(source: GradedTable, column: str) -> dict[str, Sequence[Json]]:
     outcomes, rewards, causes = [], [], []
     stated = zip(source.texts("outcome"), _faults(source), source.texts("cause"), strict=True)
     for index, (outcome, fault, cause) in enumerate(stated):
@@ -295,7 +229,7 @@ def _grades(source: _GradedTable, column: str) -> dict[str, Sequence[Json]]:
     return {"outcome": outcomes, "reward": rewards, "cause": causes}
 
 
-def _text(source: _GradedTable) -> dict[str, Sequence[Json]]:
+def _text(source: GradedTable) -> dict[str, Sequence[Json]]:
     columns: dict[str, Sequence[Json]] = {}
     if source.find("prompt"):
         columns["prompt"] = [
@@ -310,7 +244,7 @@ def _text(source: _GradedTable) -> dict[str, Sequence[Json]]:
     return columns
 
 
-def _markers(source: _GradedTable, reward: str) -> dict[str, Sequence[Json]]:
+def _markers(source: GradedTable, reward: str) -> dict[str, Sequence[Json]]:
     """A column for each criterion, from `markers.NAME` columns or a column of records."""
     rows = source.table.rows
     cells: dict[str, dict[int, Json]] = {}
@@ -338,7 +272,7 @@ def _markers(source: _GradedTable, reward: str) -> dict[str, Sequence[Json]]:
     return columns
 
 
-def _record(source: _GradedTable, index: int, text: str) -> Json:
+def _record(source: GradedTable, index: int, text: str) -> Json:
     """A record in a CSV cell: JSON, or the Python form that a data frame saves."""
     with suppress(ValueError, RecursionError):
         return json.loads(text)

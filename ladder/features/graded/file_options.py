@@ -9,7 +9,8 @@ import pandas as pd
 from ladder.core.errors import LadderError, check_choice
 from ladder.features.arguments import Levels, Names, as_levels, as_names
 from ladder.features.findings import Finding
-from ladder.features.graded.elsewhere import Layout, read_results
+from ladder.features.graded.elsewhere import read_results
+from ladder.features.graded.graded_table import Layout
 from ladder.features.graded.scores import Scale
 
 
