@@ -15,7 +15,8 @@ def command(run: int | None, every: bool, as_json: bool) -> None:
     """Apply today's checker to a stored run, by default the latest. No agent is called.
 
     Under the run's own checker this fills in unknowns, and counts. Under a changed one it keeps
-    the old verdicts, shows what flipped, and never counts.
+    the old verdicts, shows what flipped, and never counts toward clear. A reserve run stands as
+    today's checker grades it.
 
     \b
     Example: ladder regrade --all

@@ -52,7 +52,7 @@ def run(
             progress=progress,
             **flags,
         )
-    options.say("Commit ladder.lock now: it is the only record of this exposure.")
+    options.say("Commit ladder.lock now: it is how other clones learn of this exposure.")
     options.emit(report, render, as_json, report.exit_code)
 
 

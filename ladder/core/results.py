@@ -21,6 +21,8 @@ Uncounted: TypeAlias = Literal[
     "", "draft", "canary", "filtered", "other reps", "tuning", "changed checker"
 ]
 """Why a run does not count toward clear. Empty for one that counts."""
+ResultKind: TypeAlias = Literal["", "first", "repeat", "regrade"]
+"""What a reserve result is, if it is not the one that decides."""
 AGENT_FILES = "agent's files"
 """What is said to have moved when that is all that moved in the `wording` part."""
 
@@ -223,8 +225,7 @@ class LevelResult:
     """Empty if the run stopped with scenarios undecided, since the counts are then no rate."""
     failed: tuple[str, ...]
     at: str
-    kind: Literal["", "repeat", "regrade"] = ""
-    """Set on a reserve result that came after the one that decides."""
+    kind: ResultKind = ""
 
 
 @frozen

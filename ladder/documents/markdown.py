@@ -87,6 +87,7 @@ def _reserve(results: Sequence[ReserveReport]) -> str:
         "### Reserve",
         _table([["level", "tier", "reserve", "run-set"], *rows]),
         f"Failed only on the reserve: {named}" if only else "",
+        *(_words(each.note) for each in results if each.note),
     )
 
 

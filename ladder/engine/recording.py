@@ -15,6 +15,8 @@ def ledger_line(run: Run, scheduler: LevelScheduler) -> LedgerLine:
         run=run.uid,
         tier=scheduler.cell.tier,
         level=scheduler.cell.level,
+        model=scheduler.cell.model or "",
+        checker=scheduler.cell.fingerprint.checker,
         status=scheduler.status,
         sides=scheduler.tally.sides,
         failed=scheduler.tally.scenarios("fail"),

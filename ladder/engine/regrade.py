@@ -16,7 +16,7 @@ from ladder.engine.executor import InProcess, StoredAsks, in_process, judge_tier
 from ladder.engine.recording import ledger_line, record
 from ladder.engine.scheduler import LevelScheduler
 from ladder.store.store import Store
-from ladder.suite.fingerprint import scenario_checkers, task_digests
+from ladder.suite.fingerprint import checker_digest, scenario_checkers, task_digests
 from ladder.suite.load import reparse
 from ladder.suite.lock import write_ledger
 from ladder.suite.wording import from_files
@@ -82,7 +82,7 @@ async def regrade(
             )
             for cell in run.cells:
                 results.append(await grader.regrade(run, cell))
-                _record(suite, results[-1])
+                _record(suite, results[-1], scenarios[run.id])
     return results, notices
 
 
@@ -91,15 +91,18 @@ def _with_wording(executor: InProcess, wording: Wording) -> InProcess:
     return evolve(executor, runner=evolve(executor.runner, wording=wording))
 
 
-def _record(suite: Suite, result: Regraded) -> None:
-    """Filling in unknowns completes a run. A changed checker never counts."""
-    if result.after == [_unskipped(trial) for trial in result.before]:
+def _record(suite: Suite, result: Regraded, scenarios: Mapping[str, Scenario]) -> None:
+    """Filling in unknowns completes a run. A changed checker counts only on the reserve."""
+    run, changed = result.run, result.after != [_unskipped(trial) for trial in result.before]
+    if not (changed or run.reserve):
         return
     scheduler = LevelScheduler(result.cell, result.after)
-    if result.same_checker and scheduler.evidence:
-        record(suite.root, result.run, scheduler)
-    elif result.run.reserve:
-        write_ledger(suite.root, [evolve(ledger_line(result.run, scheduler), event="regraded")])
+    if scheduler.evidence and result.same_checker:
+        record(suite.root, run, scheduler)
+    elif scheduler.evidence and run.reserve:
+        checker = checker_digest(suite, [scenarios[id] for id in scheduler.tally.statuses])
+        line = evolve(ledger_line(run, scheduler), event="regraded", checker=checker)
+        write_ledger(suite.root, [line])
 
 
 def _has_unknown(trial: Trial) -> bool:

@@ -7,13 +7,14 @@ from typing import TypeAlias
 
 from attrs import frozen
 
-from ladder.core.results import HistoryLine
+from ladder.core.results import HistoryLine, pair_of
 from ladder.core.suite import Suite
+from ladder.store.queries import reserve_looks
 from ladder.store.store import Store
 from ladder.suite import edits, reserve
 from ladder.suite.history import read_history
 from ladder.suite.load import find_root, load, with_inbox
-from ladder.suite.lock import Lock, read_lock
+from ladder.suite.lock import LedgerLine, Lock, read_lock
 from ladder.suite.status import LevelStatuses, level_statuses
 
 Where: TypeAlias = Suite | Path | str | None
@@ -28,7 +29,18 @@ class OpenSuite:
     store: Store
 
     def lock(self) -> Lock:
-        return read_lock(self.suite.root)
+        """A stored reserve run that the ledger has lost is an exposure of no known wording."""
+        lock = read_lock(self.suite.root)
+        known = {line.key for line in lock.ledger if line.event == "exposed"}
+        lost: dict[tuple[str, str, int, str], dict[str, None]] = {}
+        for run, tier, level, at, scenario in reserve_looks(self.store):
+            if (run, tier, level) not in known:
+                lost.setdefault((run, tier, level, at), {})[pair_of(scenario)] = None
+        for (run, tier, level, at), pairs in lost.items():
+            lock.ledger.append(
+                LedgerLine("exposed", at, tuple(pairs), run=run, tier=tier, level=level)
+            )
+        return lock
 
     def history(self) -> list[HistoryLine]:
         return read_history(self.suite.root)

@@ -56,3 +56,10 @@ def failed_criteria(store: Store) -> set[tuple[int, str]]:
         for name, outcome in codec.criteria(criteria)
         if outcome == "fail"
     }
+
+
+def reserve_looks(store: Store) -> list[tuple[str, str, int, str, str]]:
+    """The run's uid, tier, level, time and scenario of whatever was played of the reserve."""
+    query = """select distinct uid, tier, level, started, scenario from runs
+        cross join slots on slots.run = runs.id join attempts on slot = slots.id where reserve"""
+    return list(map(tuple, store.select(query)))

@@ -1,8 +1,9 @@
 """The one way to change a suite's files: under a lock, and all or nothing.
 
 An edit of several files is first written whole to a journal. If the process dies while applying
-it, the next command finishes the job before it reads anything, but only if the files are exactly as
-that process left them. Otherwise someone has since edited them, or undone the edit with git.
+it, the next command that writes finishes the job, and until then readers see it as finished. Both
+hold only if the files are exactly as that process left them. Otherwise someone has since edited
+them, or undone the edit with git.
 """
 
 import base64
@@ -10,14 +11,18 @@ import hashlib
 import json
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from itertools import dropwhile
 from pathlib import Path
+from typing import TypeAlias
 
-from filelock import FileLock
+from filelock import BaseFileLock, FileLock
 
 from ladder.core import layout
 from ladder.workspace.disk import native
+
+Edit: TypeAlias = Mapping[str, bytes | None]
+"""Files' new contents, by their paths from the root. None removes one."""
 
 
 def private_folder(root: Path) -> Path:
@@ -32,23 +37,23 @@ def private_folder(root: Path) -> Path:
 @contextmanager
 def editing(root: Path) -> Iterator[None]:
     """Hold this from reading what an edit depends on until `commit`. It may be nested."""
-    with FileLock(private_folder(root) / "edit.lock", is_singleton=True):
+    with _locked(root):
         _finish(root)
         yield
 
 
 @contextmanager
-def reading(root: Path) -> Iterator[None]:
-    """See no half-made edit. It writes nothing in a suite that was never edited here."""
-    if os.access(root / layout.PRIVATE, os.W_OK):
-        with editing(root):
-            yield
-    else:
-        yield
+def reading(root: Path) -> Iterator[Edit]:
+    """No edit is made meanwhile. Gives what a killed one had yet to write, and writes nothing."""
+    with _locked(root) if os.access(root / layout.PRIVATE, os.W_OK) else nullcontext():
+        yield _unwritten(root)
 
 
-def commit(root: Path, files: Mapping[str, bytes | None]) -> None:
-    """Write these files, by their paths from the root. None removes one."""
+def _locked(root: Path) -> BaseFileLock:
+    return FileLock(private_folder(root) / "edit.lock", is_singleton=True)
+
+
+def commit(root: Path, files: Edit) -> None:
     with editing(root):
         if len(files) == 1:
             _apply(root, files)
@@ -59,7 +64,11 @@ def commit(root: Path, files: Mapping[str, bytes | None]) -> None:
             if (before := _digest_at(root, path)) != _digest(data)
         ]
         _replace(root, _journal(root), json.dumps(entries).encode("ascii"))
-        _apply(root, files)
+        try:
+            _apply(root, files)
+        except KeyboardInterrupt:
+            _finish(root)  # Or git could be given half of it.
+            raise
         _journal(root).unlink()
 
 
@@ -77,24 +86,30 @@ def _digest_at(root: Path, path: str) -> str | None:
     return _digest(file.read_bytes() if file.is_file() else None)
 
 
-def _finish(root: Path) -> None:
+def _unwritten(root: Path) -> Edit:
     if not _journal(root).exists():
-        return
+        return {}
     entries = json.loads(_journal(root).read_bytes())
     files = {path: text if text is None else base64.b64decode(text) for path, _, text in entries}
     rest = list(dropwhile(lambda e: _digest_at(root, e[0]) == _digest(files[e[0]]), entries))
     begun = len(rest) < len(entries)
     if begun and all(_digest_at(root, path) == before for path, before, _ in rest):
-        _apply(root, {path: files[path] for path, _, _ in rest})
-    _journal(root).unlink()
+        return {path: files[path] for path, _, _ in rest}
+    return {}
 
 
-def _in_order(files: Mapping[str, bytes | None]) -> list[tuple[str, bytes | None]]:
+def _finish(root: Path) -> None:
+    if _journal(root).exists():
+        _apply(root, _unwritten(root))
+        _journal(root).unlink()
+
+
+def _in_order(files: Edit) -> list[tuple[str, bytes | None]]:
     """Removals go last, so that even without the journal a moved pair is never in neither place."""
     return sorted(files.items(), key=lambda item: item[1] is None)
 
 
-def _apply(root: Path, files: Mapping[str, bytes | None]) -> None:
+def _apply(root: Path, files: Edit) -> None:
     for path, data in _in_order(files):
         if data is None:
             native(root, path).unlink(missing_ok=True)

@@ -100,8 +100,9 @@ def task_digests(scenarios: Sequence[Scenario]) -> dict[str, str]:
     }
 
 
-def _checker(by_scenario: dict[str, str]) -> str:
+def checker_digest(suite: Suite, scenarios: Sequence[Scenario]) -> str:
     """Adding a pair that is graded like all the others does not move the checker."""
+    by_scenario = scenario_checkers(suite, scenarios)
     sides = {(side_of(id), each) for id, each in by_scenario.items()}
     alike = len(sides) == len({side for side, _ in sides})
     return _short(sorted(sides) if alike else by_scenario)
@@ -126,7 +127,7 @@ def fingerprints(
     """By tier, for a level's run-set or for the given scenarios."""
     scenarios = suite.scenarios(level) if scenarios is None else scenarios
     tasks = _short(task_digests(scenarios))
-    checker = _checker(scenario_checkers(suite, scenarios))
+    checker = checker_digest(suite, scenarios)
     pinned = sorted(each.id for each in scenarios if each.pinned)
     helpers = helper_tiers(suite, scenarios)
     user = ""

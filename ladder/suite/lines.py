@@ -22,10 +22,14 @@ def now() -> str:
     return datetime.now(UTC).isoformat(timespec="microseconds")
 
 
-def read(path: Path, build: Callable[[dict[str, Json]], T]) -> list[T]:
-    """The records in a file, which may be absent. A line that cannot be read is never skipped."""
+def read(path: Path, build: Callable[[dict[str, Json]], T], data: bytes | None = None) -> list[T]:
+    """The records in a file, which may be absent. A line that cannot be read is never skipped.
+
+    `data` is read in place of what is on disk.
+    """
     records = []
-    for number, line in enumerate(path.read_bytes().splitlines() if path.exists() else (), 1):
+    data = data or (path.read_bytes() if path.exists() else b"")
+    for number, line in enumerate(data.splitlines(), 1):
         if not line.strip():
             continue
         try:

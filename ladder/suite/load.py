@@ -10,7 +10,7 @@ from attrs import evolve
 from ladder.core import layout
 from ladder.core.agent import Extension, Tier, Wording
 from ladder.core.errors import LadderError, Mistake, SuiteError
-from ladder.core.files import File, Tree, beneath, digest
+from ladder.core.files import File, Tree, applied, beneath, digest
 from ladder.core.suite import Criterion, Pair, Suite
 from ladder.suite import edits
 from ladder.suite.around import files_around
@@ -41,14 +41,15 @@ def load(
 ) -> Suite:
     """Read a suite. `wording` is a variant's folder, or "none". Raises `SuiteError`."""
     root = find_root(folder)
-    with edits.reading(root):
+    with edits.reading(root) as unwritten:
         files = {layout.CONFIG: disk.read_file((root / layout.CONFIG).resolve())}
         for name in layout.PAIR_FOLDERS if inbox else (layout.RUN_SET, layout.RESERVE):
-            files |= _documents(root, name)
+            files |= _documents(root, name, unwritten)
         for fixture in sorted((root / layout.FIXTURES).glob("*/")):
             if not disk.litter(fixture.name):
                 place = layout.fixture_folder(disk.portable(fixture.name))
                 files |= beneath(place, disk.read_tree(fixture))
+        files = _finished(files, layout.FIXTURES, unwritten)
     variant = _variant(wording)
     return evolve(_parse(root, files, variant), variant=variant)
 
@@ -72,8 +73,8 @@ def with_wording(suite: Suite, wording: Path | str | None) -> Suite:
 
 def with_inbox(suite: Suite) -> Suite:
     """The same snapshot with the drafts that inbox/ holds now."""
-    with edits.reading(suite.root):
-        drafts = _documents(suite.root, layout.INBOX)
+    with edits.reading(suite.root) as unwritten:
+        drafts = _documents(suite.root, layout.INBOX, unwritten)
     return reparse(suite, {**suite.files, **drafts}) if drafts else suite
 
 
@@ -82,13 +83,25 @@ def reparse(suite: Suite, files: Tree) -> Suite:
     return evolve(_parse(suite.root, files, suite.wording, suite.tiers), variant=suite.variant)
 
 
-def _documents(root: Path, top: str) -> dict[str, File]:
+def _documents(root: Path, top: str, unwritten: edits.Edit) -> dict[str, File]:
     folder, files = root / top, {}
     for name in disk.walk(folder, disk.litter) if folder.is_dir() else ():
         if not name.lower().endswith(".md") and "/." not in f"/{name}":
             path = (folder / name).resolve() if (folder / name).is_symlink() else folder / name
             files[disk.portable(name)] = disk.read_file(path)
-    return beneath(top, files)
+    return _finished(
+        beneath(top, files), top, {p: d for p, d in unwritten.items() if "/." not in p}
+    )
+
+
+def _finished(files: dict[str, File], top: str, unwritten: edits.Edit) -> dict[str, File]:
+    """These files, with what a killed edit had yet to do in this folder."""
+    changes = {
+        path: None if data is None else File(data)
+        for path, data in unwritten.items()
+        if path.startswith(f"{top}/")
+    }
+    return dict(applied(files, changes))
 
 
 def _parse(

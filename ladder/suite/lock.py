@@ -14,8 +14,6 @@ from ladder.core.results import LevelResult, Sides, Status
 from ladder.core.suite import Pair
 from ladder.suite import edits, lines
 
-_CONFLICT = "conflict"
-
 
 @frozen
 class LedgerLine:
@@ -45,6 +43,16 @@ class LedgerLine:
     """Whether those hashes cover the files around the suite. Those of ladder 0.1 do not."""
     settings: str = ""
     """The hash of the tier's settings."""
+    tiers: tuple[str, ...] = ()
+    """A hash of each tier's name and settings at that time."""
+    agent: str = ""
+    """The tier's kind of agent."""
+    model: str = ""
+    """In an exposure, the model that the tier names. In a result, the one that answered."""
+    baseline: bool = False
+    """It ran with no wording, as a baseline for the one in `wording`."""
+    checker: str = ""
+    """The hash of what graded a result."""
     marks: tuple[str, ...] = ()
     """Know an exposed pair again under another name."""
     status: Status | None = None
@@ -75,10 +83,9 @@ class Lock:
     def add(self, fields: dict[str, Json]) -> None:
         match fields:
             case {"file": str(path), "hash": str(value)}:
-                # A merge that kept two hashes of a file means that it must be frozen again.
-                self.files[path] = value if self.files.get(path, value) == value else _CONFLICT
+                _keep_both(self.files, path, value)
             case {"sealed": str(path), "hash": str(value)}:
-                self.sealed[path] = value if self.sealed.get(path, value) == value else _CONFLICT
+                _keep_both(self.sealed, path, value)
             case {"criterion": str(name), "version": int(version), "rule": str(value)}:
                 self.rules[name, version] = value
             case {"seen": str(mark)}:
@@ -105,22 +112,69 @@ class Lock:
         self.seen.update([name_mark(pair), *side_marks(pair)])
 
 
+def _keep_both(hashes: dict[str, str], path: str, value: str) -> None:
+    """Where a merge kept two hashes of a file, it matches neither until it is frozen again."""
+    hashes[path] = " ".join(sorted({*hashes.get(path, "").split(), *value.split()}))
+
+
 def read_lock(root: Path) -> Lock:
-    """Empty if the suite was never frozen."""
+    """The lock, and what was seen here that git has since taken out of it."""
     lock = Lock()
-    lines.read(root / layout.LOCK, lock.add)
-    if (drafted := root / layout.DRAFTED).exists():
-        lock.seen.update(drafted.read_text(encoding="ascii").split())
-    unique = {digest(lines.converter.unstructure(line)): line for line in lock.ledger}
-    lock.ledger = sorted(unique.values(), key=lambda line: line.at)
+    with edits.reading(root) as unwritten:
+        lines.read(root / layout.LOCK, lock.add, unwritten.get(layout.LOCK))
+    lines.read(root / layout.WITNESS, lock.add)
+    lock.seen |= _played(root)
+    lock.ledger = _once_each(lock.ledger)
+    # A merge with a branch that sealed new pairs brings back the seals of promoted ones.
+    promoted = {name for line in lock.ledger if line.event == "promoted" for name in line.pairs}
+    lock.sealed = {p: seal for p, seal in lock.sealed.items() if Path(p).stem not in promoted}
     return lock
 
 
-def remember_drafts(root: Path, pairs: Iterable[Pair]) -> None:
-    """A draft run leaves the lock alone, so what it played waits here for the next freeze."""
+def _place(line: LedgerLine) -> object:
+    """A run has one result of its own, and one from each checker that has regraded it."""
+    if line.event == "result":
+        return line.key
+    return (line.key, line.checker) if line.checker else digest(lines.converter.unstructure(line))
+
+
+def _once_each(ledger: Iterable[LedgerLine]) -> list[LedgerLine]:
+    """In order of time. Of a run's early and late results, the one that had got furthest."""
+
+    def progress(line: LedgerLine) -> tuple[bool, int]:
+        decided = len(line.failed) + sum(passed for passed, _ in line.sides.values())
+        return line.status != "inconclusive", decided
+
+    unique = {_place(line): line for line in sorted(ledger, key=progress)}
+    return sorted(unique.values(), key=lambda line: line.at)
+
+
+def write_ledger(root: Path, new: Iterable[LedgerLine]) -> None:
+    """Add a reserve run's lines. A result that is the same as before keeps its time."""
     with edits.editing(root):
-        marks = read_lock(root).seen | {mark for pair in pairs for mark in side_marks(pair)}
-        edits.commit(root, {layout.DRAFTED: "\n".join(sorted(marks)).encode("ascii")})
+        lock, witness = read_lock(root), Lock()
+        lines.read(root / layout.WITNESS, witness.add)
+        for line in new:
+            same = (e for e in lock.ledger if (_place(e), e.status) == (_place(line), line.status))
+            if old := next(same, None):
+                line = evolve(line, at=old.at)
+            for each in (witness, lock):
+                each.ledger = _once_each([*each.ledger, line])
+        edits.commit(root, {layout.WITNESS: witness.dump()})
+        edits.commit(root, {layout.LOCK: lock.dump()})
+
+
+def _played(root: Path) -> set[str]:
+    path = root / layout.PLAYED
+    return set(path.read_text(encoding="ascii").split()) if path.exists() else set()
+
+
+def remember_played(root: Path, pairs: Iterable[Pair]) -> None:
+    """These can never be held out, even if they are drafts, or git undoes their promotion."""
+    marks = {mark for pair in pairs for mark in side_marks(pair)}
+    with edits.editing(root):
+        if not marks <= (known := _played(root)):
+            edits.commit(root, {layout.PLAYED: "\n".join(sorted(known | marks)).encode("ascii")})
 
 
 def name_mark(pair: Pair) -> str:
@@ -140,16 +194,3 @@ def side_marks(pair: Pair) -> list[str]:
 
 def pair_mark(pair: Pair) -> str:
     return digest(side_marks(pair))[:16]
-
-
-def write_ledger(root: Path, new: Iterable[LedgerLine]) -> None:
-    """Append lines. A run's result replaces its own earlier one, and keeps its time if equal."""
-    with edits.editing(root):
-        lock = read_lock(root)
-        for line in new:
-            own = (e for e in lock.ledger if e.event == "result" and e.key == line.key)
-            if line.event == "result" and (old := next(own, None)):
-                lock.ledger.remove(old)
-                line = evolve(line, at=old.at) if old.status == line.status else line
-            lock.ledger.append(line)
-        edits.commit(root, {layout.LOCK: lock.dump()})

@@ -1,22 +1,23 @@
-"""What the ledger says of each reserve pair, and of each tier's attempts on the reserve.
+"""What the ledger says of each reserve pair.
 
 A pair is fresh until a reserve run exposes it. It is then exposed for as long as the wording is
 the one that it was run on and all the pairs exposed with it are still in the reserve. Otherwise
-it is spent, as is a pair that was copied to the run-set.
+it is spent, as is a pair that was copied to the run-set. A run with no wording at all is a
+baseline for the wording that ships, and exposes the pairs to that one.
 """
 
-import itertools
 from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
 from attrs import evolve, frozen
 
-from ladder.core import rules
 from ladder.core.agent import Tier
 from ladder.core.files import digest
 from ladder.core.suite import Pair, Suite
 from ladder.suite.fingerprint import code_behind, settings_digest
+from ladder.suite.load import with_wording
 from ladder.suite.lock import LedgerLine, Lock, pair_mark, side_marks
+from ladder.suite.registry import registered_name
 
 State: TypeAlias = Literal["fresh", "exposed", "spent"]
 
@@ -29,22 +30,22 @@ class ReservePair:
     why: str = ""
 
 
-@frozen
-class Attempts:
-    """One tier's reserve runs of one level on the current wording and settings."""
-
-    tier: str
-    level: int
-    first: LedgerLine
-    """The first that was decided, or else the latest: the tier's reserve status."""
-    later: tuple[LedgerLine, ...]
-    """Repeats, regrades and undecided attempts."""
-
-
 def _source(tier: Tier, around: bool = True) -> str:
     if around and tier.around:
         return digest(*code_behind(tier))[:12]
     return digest(tier.source)[:12] if tier.source else ""
+
+
+def model_named(tier: Tier) -> str:
+    return str(getattr(tier.agent, "model", None) or "")
+
+
+def tier_mark(tier: Tier) -> str:
+    return digest(tier.name, settings_digest(tier))[:12]
+
+
+def _wording(suite: Suite) -> str:
+    return (with_wording(suite, None) if suite.variant == "none" else suite).wording.digest[:12]
 
 
 def exposure(suite: Suite, run: str, tier: Tier, level: int, pairs: list[Pair]) -> LedgerLine:
@@ -55,11 +56,15 @@ def exposure(suite: Suite, run: str, tier: Tier, level: int, pairs: list[Pair]) 
         run=run,
         tier=tier.name,
         level=level,
-        wording=suite.wording.digest[:12],
+        wording=_wording(suite),
+        baseline=suite.variant == "none",
         source=_source(tier),
         sources=tuple(sorted(set(map(_source, suite.tiers.values())) - {""})),
         around=True,
         settings=settings_digest(tier),
+        tiers=tuple(map(tier_mark, suite.tiers.values())),
+        agent=registered_name(tier.agent),
+        model=model_named(tier),
     )
 
 
@@ -74,12 +79,17 @@ def exposures(lock: Lock) -> list[LedgerLine]:
     return list(in_force.values())
 
 
-def _other_wording(suite: Suite, line: LedgerLine) -> bool:
+def _other_code(suite: Suite, line: LedgerLine) -> bool:
     tier = suite.tiers.get(line.tier)
     # An agent whose tier was renamed is still the same agent only if some tier has its source.
     sources = [_source(each, line.around) for each in ([tier] if tier else suite.tiers.values())]
-    moved = (bool(line.source) or tier is not None) and line.source not in sources
-    return moved or line.wording != suite.wording.digest[:12]
+    return (bool(line.source) or tier is not None) and line.source not in sources
+
+
+def on_this_wording(suite: Suite, lock: Lock) -> list[LedgerLine]:
+    """The exposures that were made with today's wording, and today's code behind the agent."""
+    wording = _wording(suite)
+    return [e for e in exposures(lock) if e.wording == wording and not _other_code(suite, e)]
 
 
 def states(suite: Suite, lock: Lock, tiers: Sequence[str] = ()) -> list[ReservePair]:
@@ -94,6 +104,7 @@ def states(suite: Suite, lock: Lock, tiers: Sequence[str] = ()) -> list[ReserveP
         found[pair.name] = ReservePair(
             pair.name, pair.level, "spent", "a copy has been in the run-set"
         )
+    current = {line.key for line in on_this_wording(suite, lock)}
     for line in exposures(lock):
         resealed = {
             name
@@ -103,7 +114,9 @@ def states(suite: Suite, lock: Lock, tiers: Sequence[str] = ()) -> list[ReserveP
         }
         sources = {_source(suite.tiers[name], line.around) for name in tiers} - {""}
         why = ""
-        if _other_wording(suite, line):
+        if not line.wording:
+            why = "it was run here, and the lock has lost the record"
+        elif line.key not in current:
             why = "it was run on another wording"
         elif not sources <= set(line.sources):
             why = "it was run before this agent's code was written"
@@ -115,37 +128,3 @@ def states(suite: Suite, lock: Lock, tiers: Sequence[str] = ()) -> list[ReserveP
             if (name in line.pairs or mark in line.marks) and found[name].state != "spent":
                 found[name] = evolve(found[name], state="spent" if why else "exposed", why=why)
     return list(found.values())
-
-
-def attempts(suite: Suite, lock: Lock) -> list[Attempts]:
-    exposed = {line.key: line for line in exposures(lock) if not _other_wording(suite, line)}
-    present = {pair.name for pair in suite.pairs_in("reserve")}
-    found = []
-    for level, tier in itertools.product(suite.levels, suite.tiers.values()):
-        pairs = {
-            at: set(line.pairs)
-            for at, line in exposed.items()
-            if line.level == level
-            and line.settings == settings_digest(tier)
-            and suite.may_be(tier.name, line.tier)
-        }
-        lines = [e for e in lock.ledger if e.event in ("result", "regraded") and e.key in pairs]
-        if results := [(line, pairs[line.key]) for line in lines if line.event == "result"]:
-            first = _deciding(results, present)
-            later = tuple(line for line in lines if line is not first)
-            found.append(Attempts(tier.name, level, first, later))
-    return found
-
-
-def _deciding(results: list[tuple[LedgerLine, set[str]]], present: set[str]) -> LedgerLine:
-    """An attempt with a pair that no earlier one decided is no repeat. The worst of those holds."""
-    firsts: list[tuple[LedgerLine, set[str]]] = []
-    decided: set[str] = set()
-    for line, pairs in results:
-        if not pairs <= decided and (line.status != "inconclusive" or line is results[-1][0]):
-            firsts.append((line, pairs))
-            decided |= pairs
-    # Once a refill has run, what was promoted before it no longer speaks for the reserve.
-    in_force = [line for line, pairs in firsts if pairs <= present or line is firsts[-1][0]]
-    status = rules.worst(line.status or "inconclusive" for line in in_force)
-    return next(line for line in reversed(in_force) if line.status == status)

@@ -58,7 +58,13 @@ def drift_text(differences: Sequence[Drift]) -> str:
 
 
 def broken_seals(suite: Suite, lock: Lock) -> list[Drift]:
-    return [each for each in _differences(lock.sealed, seals(suite)) if each.change != "added"]
+    """A pair that a merge left with two seals may match either."""
+    today = seals(suite)
+    return [
+        each
+        for each in _differences(lock.sealed, today)
+        if each.change != "added" and today.get(each.path) not in lock.sealed[each.path].split()
+    ]
 
 
 def check_seals(suite: Suite, lock: Lock) -> None:

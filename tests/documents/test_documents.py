@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 import pytest
 from markdown_it import MarkdownIt
 
+from tests.support.kills import killed_at
 from tests.support.reported import SECRET, cut_short, hold_out, hostile, over_triggers_on
 from tests.support.suites import always, good
 
@@ -144,17 +145,17 @@ def test_no_format_holds_the_text_of_a_fresh_pair(suite):
     assert "held" in suite.ladder("report", "--html", "-").out
 
 
-def test_a_reserve_run_is_reported_only_while_the_ledger_says_it_was_exposed(suite):
+def test_a_reserve_run_is_reported_only_once_it_was_exposed(suite):
     hold_out(suite)
     suite.run()
-    lock = suite.read("ladder.lock")
-    assert suite.ladder("reserve", "run", "--yes").code == 0
+    with killed_at(0):
+        suite.ladder("reserve", "run", "--yes")
+    done = suite.ladder("report", "--run", 2, "--html", "-")
+    assert done.code == 4 and SECRET not in done.text
+    assert suite.ladder("reserve", "run", "--yes", "--resume").code == 0
     assert "### Reserve" in suite.ladder("report").out
     assert junit(suite, "--run", 2)["main.reserve.level-1 level 1"] == "pass"
     assert SECRET in suite.ladder("report", "--run", 2, "--html", "-").out
-    suite.write("ladder.lock", lock)
-    done = suite.ladder("report", "--run", 2, "--html", "-")
-    assert done.code == 4 and SECRET not in done.text
 
 
 def test_a_run_outlives_its_tier_and_its_pairs(suite, server):

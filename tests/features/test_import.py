@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from ladder.features.drafting.pair_files import Draft, DraftSide, PairFiles
+from ladder.suite import edits
 from ladder.suite.load import load
 from tests.support.evals import files_in, saved, scenarios_from, trigger_set
 
@@ -197,7 +198,9 @@ def test_a_kill_at_any_write_leaves_the_old_suite_or_the_new(suite, tmp_path):
         root = shutil.copytree(suite.root, tmp_path / str(writes))
         args = [str(writes), "--suite", root, "import", source, "--level", "1"]
         code = subprocess.run([sys.executable, "-c", KILLED, *args], capture_output=True).returncode
-        load(root)
+        seen = load(root).files
+        with edits.editing(root):
+            assert load(root).files == seen
         states.append(files_in(root))
         if code >= 0:
             break

@@ -46,15 +46,15 @@ def test_an_old_trial_is_graded_on_the_files_that_it_really_had(suite, server):
     assert [(each["pass"], each["denominator"]) for each in level["criteria"]] == [(6, 6), (6, 6)]
 
 
-def test_a_regrade_of_the_reserve_is_listed_beneath_its_status(suite, server):
+def test_a_regrade_of_the_reserve_decides_with_the_first_grading_beneath_it(suite, server):
     suite.pair("held", folder="reserve", positive={"prompt": "An unnoticed cue."})
     suite.ladder("freeze")
     assert suite.ladder("reserve", "run", "--yes").code == 1
     suite.configure(behaviour={"trigger": {"matches": "unnoticed", "of": "prompt"}})
     assert suite.ladder("regrade").code == 0
     [result] = suite.ladder("reserve", "status", "--json").json["results"]
-    assert result["reserve"]["status"] == "fail"
-    assert [(each["kind"], each["status"]) for each in result["later"]] == [("regrade", "pass")]
+    assert result["reserve"]["status"] == "pass"
+    assert [(each["kind"], each["status"]) for each in result["later"]] == [("first", "fail")]
 
 
 def test_only_blocking_criteria_decide_and_each_is_reported_by_itself(suite):

@@ -1,6 +1,7 @@
 """A killed edit leaves the old suite or the new one."""
 
 import re
+from pathlib import Path
 
 import pytest
 
@@ -11,13 +12,14 @@ from tests.support.suites import ladder
 
 
 def contents(root):
-    ladder("--suite", root, "status")
+    with edits.editing(root):
+        pass
     files = (path for path in root.rglob("*") if path.is_file() and ".ladder" not in path.parts)
     return {p.relative_to(root): re.sub(rb'"at": "[^"]*"', b"", p.read_bytes()) for p in files}
 
 
 @pytest.mark.parametrize(
-    ("command", "writes"), [(["freeze"], 1), (["promote", "a", "b"], 7), (["accept", "--all"], 7)]
+    ("command", "writes"), [(["freeze"], 1), (["promote", "a", "b"], 8), (["accept", "--all"], 8)]
 )
 def test_a_kill_at_any_write_leaves_the_old_suite_or_the_new(suite, command, writes):
     for name, folder in zip("abcd", ["reserve", "reserve", "inbox", "inbox"], strict=True):
@@ -28,6 +30,33 @@ def test_a_kill_at_any_write_leaves_the_old_suite_or_the_new(suite, command, wri
     *killed, new = map(contents, after_each_kill(suite.root, *command))
     assert (len(killed), new != old) == (writes, True)
     assert all(each in (old, new) for each in killed)
+
+
+def test_a_reader_sees_a_killed_edit_whole_or_not_at_all_and_writes_nothing(suite):
+    for name in "ab":
+        suite.pair(name, folder="reserve")
+    suite.ladder("freeze")
+    held = []
+    for root in after_each_kill(suite.root, "promote", "a", "b"):
+        before = files_in(root)
+        assert ladder("--suite", root, "freeze", "--check").code == 0
+        held.append(ladder("--suite", root, "reserve", "status", "--json").json["fresh"])
+        assert files_in(root) == before
+    assert held == [2, 2, 0, 0, 0, 0, 0, 0, 0]
+
+
+def test_ctrl_c_leaves_no_half_of_an_edit(suite, monkeypatch):
+    replace, interrupts = Path.replace, [KeyboardInterrupt]
+
+    def interrupted(path, target):
+        if target.name == "b.txt" and interrupts:
+            raise interrupts.pop()
+        return replace(path, target)
+
+    monkeypatch.setattr(Path, "replace", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        edits.commit(suite.root, {"a.txt": b"new", "b.txt": b"new"})
+    assert (suite.read("a.txt"), suite.read("b.txt")) == ("new", "new")
 
 
 def test_edits_at_once_lose_nothing(suite):
@@ -49,8 +78,8 @@ def test_a_killed_edit_is_not_finished_over_a_later_one(suite, number, path):
         edits.commit(suite.root, {"new.txt": b"new", "kept.txt": b"new", "gone.txt": None})
     suite.write(path, "mine")
     before = files_in(suite.root)
-    assert suite.ladder("status").code == 0
-    assert files_in(suite.root) == before
+    with edits.editing(suite.root):
+        assert files_in(suite.root) == before
 
 
 def test_a_killed_edit_that_was_undone_stays_undone(suite):
@@ -58,4 +87,5 @@ def test_a_killed_edit_that_was_undone_stays_undone(suite):
     with killed_at(2):
         edits.commit(suite.root, {"a.txt": b"new", "b.txt": b"new"})
     (suite.root / "a.txt").unlink()
-    assert (suite.ladder("status").code, files_in(suite.root)) == (0, before)
+    with edits.editing(suite.root):
+        assert files_in(suite.root) == before

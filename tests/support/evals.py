@@ -31,7 +31,11 @@ def scenarios_from(root, source, folder="scenarios"):
 
 def files_in(root):
     """Every file but the private ones, with its bytes."""
-    paths = (each for each in root.rglob("*") if each.is_file() and ".ladder" not in each.parts)
+    paths = (
+        each
+        for each in root.rglob("*")
+        if each.is_file() and not {".ladder", ".git"} & {*each.parts}
+    )
     return {each.relative_to(root).as_posix(): each.read_bytes() for each in paths}
 
 

@@ -27,10 +27,13 @@ def killed_at(number):
 
         return write
 
-    with pytest.MonkeyPatch.context() as patch, contextlib.suppress(Killed):
+    with pytest.MonkeyPatch.context() as patch:
         for name in ("replace", "unlink"):
             patch.setattr(Path, name, mortal(getattr(Path, name)))
-        yield
+        try:
+            yield
+        except* Killed:
+            pass
 
 
 def after_each_kill(root, *command):

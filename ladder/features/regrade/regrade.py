@@ -16,9 +16,9 @@ from ladder.engine import regrade as engine
 from ladder.engine.blocking import wait_for
 from ladder.engine.executor import StoredAsks, in_process
 from ladder.features.status.levels import level_report
-from ladder.features.status.records import Flip
+from ladder.features.status.records import Flip, ReserveReport
 from ladder.features.status.report import Report
-from ladder.features.status.status import with_freeze_check, with_streak
+from ladder.features.status.status import reserve_of, with_freeze_check, with_streak
 from ladder.store.opened import OpenSuite, Where, open_suite
 
 
@@ -31,9 +31,13 @@ def regrade(suite: Where = None, run: int | None = None, every: bool = False) ->
         if not results:
             raise LadderError("\n".join(notices))
         statuses, levels = opened.statuses(), []
+        held: dict[tuple[str, int], ReserveReport] = {}
         for each in results:
             was = rules.level_tally(rules.tallies(each.before), each.cell.bar).status
             level = evolve(level_report(suite, each.run.id, each.cell, each.after), was=was)
+            key = (each.cell.tier, each.cell.level)
+            if found := reserve_of(each.run, opened, statuses).get(key):
+                held[key], level = found, evolve(level, status=found.reserve.status)
             levels.append(with_streak(level, each.run, statuses) if each.same_checker else level)
         flips = tuple(flip for each in results for flip in _flips(each))
         report = Report(
@@ -41,6 +45,7 @@ def regrade(suite: Where = None, run: int | None = None, every: bool = False) ->
             results[-1].cell.fingerprint.wording,
             results[-1].run.id,
             tuple(levels),
+            reserve=tuple(held.values()),
             flips=flips,
             uncounted="" if all(each.same_checker for each in results) else "changed checker",
             notices=tuple(notices),

@@ -146,14 +146,11 @@ def _of_run(opened: OpenSuite, run: Run, levels: Sequence[int], tiers: Sequence[
 
 
 def _refuse_fresh(opened: OpenSuite, run: Run, ids: set[str]) -> None:
-    """The store outlives a ladder.lock that was restored from git."""
+    """A run that was killed as it began is stored, and has exposed nothing."""
     pairs = {pair_of(id) for id in ids}
     for held in opened.reserve():
         if held.state == "fresh" and held.pair in pairs:
-            raise Refused(
-                f"run {run.id} holds {held.pair}, which ladder.lock says is fresh; "
-                "restore the ladder.lock that records this run"
-            )
+            raise Refused(f"run {run.id} never played {held.pair}, which is still fresh")
 
 
 def _moved(suite: Suite, run: Run, ids: set[str]) -> Iterator[tuple[Key, Sequence[str]]]:

@@ -9,7 +9,6 @@ from attrs import frozen
 
 from ladder.core import layout
 from ladder.core.errors import LadderError, Refused
-from ladder.core.results import pair_of
 from ladder.core.suite import Folder, Pair, Suite, missing_side
 from ladder.core.text import nearest
 from ladder.features.arguments import (
@@ -19,6 +18,7 @@ from ladder.features.arguments import (
 from ladder.features.drafting.completing import completed_by
 from ladder.store.opened import Where, open_suite
 from ladder.suite import edits, reserve
+from ladder.suite.attempts import failed_pairs
 from ladder.suite.load import load
 from ladder.suite.lock import LedgerLine, Lock, pair_mark
 from ladder.suite.surface import barred, check_seals
@@ -67,6 +67,10 @@ def _move(suite: Suite, lock: Lock, moves: Sequence[Moved]) -> Moves:
         lock.remember(pair)
         if lock.files:
             lock.files[path] = file.digest
+    left = {PurePosixPath(pair.path).parent for pair in suite.pairs if pair.path not in files}
+    emptied = {PurePosixPath(pairs[move.pair].path).parent for move in moves} - left
+    # Git takes an emptied folder for a renamed one, and moves other branches' pairs after it.
+    files |= {f"{folder}/.gitkeep": b"" for folder in sorted(emptied)}
     edits.commit(suite.root, files | {layout.LOCK: lock.dump()})
     after = load(suite.root)
     held = Counter((each.level, each.state) for each in reserve.states(after, lock))
@@ -102,8 +106,7 @@ def promote(
         used = [each.pair for each in reserve.states(suite, lock) if each.state != "fresh"]
         chosen = _named(as_names(pairs), held, "the reserve") or used
         if failed:
-            results = (line for line in lock.ledger if line.event == "result")
-            failures = {pair_of(id) for line in results for id in line.failed}
+            failures = failed_pairs(suite, lock)
             chosen = [name for name in chosen if name in failures and name in used]
         if not chosen:
             what = "has failed" if failed else "was exposed"

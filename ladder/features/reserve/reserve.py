@@ -2,15 +2,19 @@
 
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Unpack
 
 from attrs import frozen
 
 from ladder.core import layout
-from ladder.core.errors import LadderError
+from ladder.core.errors import LadderError, SuiteError
+from ladder.engine.blocking import wait_for
 from ladder.engine.events import Listener
+from ladder.engine.executor import judge_tiers
 from ladder.engine.plan import Request, make_plan
+from ladder.engine.regrade import regrade
 from ladder.features.arguments import (
     Levels,
     Names,
@@ -24,6 +28,7 @@ from ladder.features.status.report import Report
 from ladder.features.status.status import reserve_reports
 from ladder.store.opened import OpenSuite, Where, open_suite
 from ladder.suite import edits
+from ladder.suite.attempts import reserve_results
 from ladder.suite.lock import LedgerLine
 from ladder.suite.reserve import ReservePair
 from ladder.suite.surface import broken_seals, check_frozen
@@ -55,7 +60,19 @@ def run_reserve(
             check_frozen(opened.suite, opened.lock())
             if not confirm(len({each.pair for each in make_plan(opened, request).every_scenario})):
                 raise LadderError("not confirmed, so nothing was exposed")
+        _regrade_earlier(opened)
         return run_and_report(opened, request, progress)
+
+
+def _regrade_earlier(opened: OpenSuite) -> None:
+    """So that a mended check speaks for the first attempt too. A judge would cost, so not then."""
+    suite, results = opened.suite, reserve_results(opened.suite, opened.lock())
+    due = {e.exposure.run for r in results for e in r.attempts if e.result.checker != e.checker}
+    runs = [run for run in opened.store.runs() if run.uid in due]
+    if runs and not judge_tiers([s for pair in suite.pairs_in("reserve") for s in pair.scenarios]):
+        check_frozen(suite, opened.lock())
+        with suppress(SuiteError):
+            wait_for(regrade(suite, opened.store, runs))
 
 
 def reserve_status(suite: Where = None) -> ReserveStatus:

@@ -17,7 +17,7 @@ _MOST_NAMED = 4
 def _ledger_text(line: LedgerLine) -> str:
     parts = (
         f"level {line.level} on {line.tier}" if line.tier else "",
-        f"wording {line.wording[:6]}" if line.wording else "",
+        f"{'baseline for ' * line.baseline}wording {line.wording[:6]}" if line.wording else "",
         f"{line.status} {sides_text(line.sides)}" if line.status else "",
         listed(line.pairs, _MOST_NAMED),
         line.note,
@@ -60,7 +60,9 @@ def render_moves(moves: Moves) -> str:
         (clean(each.pair), f"-> {each.folder}/level-{each.level}", each.why) for each in moves.moved
     ]
     supply = "\n".join(terminal.wrap(_to_write(each), "", "  ") for each in moves.levels)
-    after = "Commit the moves with ladder.lock. Once new pairs are written: ladder freeze"
+    after = (
+        "Commit the moves, any .gitkeep and ladder.lock. Once new pairs are written: ladder freeze"
+    )
     return terminal.blocks(terminal.table(rows), supply, after)
 
 

@@ -20,7 +20,7 @@ from ladder.features.status.report import Report
 from ladder.features.status.status import ladder_report, run_report
 from ladder.store.opened import OpenSuite, Where, open_suite
 from ladder.suite.load import load, with_wording
-from ladder.suite.lock import remember_drafts
+from ladder.suite.lock import remember_played
 from ladder.suite.surface import check_frozen, check_levels, check_seals
 
 
@@ -133,9 +133,9 @@ def execute(job: Job, listener: Listener) -> tuple[int, list[str]]:
     """Apply the guards and play. Gives the run's id, and why it stopped short if it did."""
     suite, plan = job.opened.suite, job.plan
     _guard(job.opened, plan)
-    if plan.draft:
+    if not job.request.reserve:
         played = {each.pair for each in plan.every_scenario}
-        remember_drafts(suite.root, (pair for pair in suite.pairs if pair.name in played))
+        remember_played(suite.root, (pair for pair in suite.pairs if pair.name in played))
     return wait_for(play(job.opened, job.request, plan, job.resumed, listener))
 
 

@@ -11,6 +11,7 @@ from ladder.features.status.records import LevelReport
 from ladder.features.status.report import Report
 from ladder.store.opened import OpenSuite
 from ladder.suite import reserve
+from ladder.suite.attempts import reserve_results
 
 
 def run_flags(tier: str, level: int | None, wording: str | None) -> str:
@@ -71,7 +72,9 @@ def _after_the_ladder(opened: OpenSuite, tier: str) -> str:
         return "ladder compare none current"
     lock = opened.lock()
     held = reserve.states(suite, lock)
-    results = {e.level: e.first.status for e in reserve.attempts(suite, lock) if e.tier == tier}
+    results = {
+        e.level: e.deciding.result.status for e in reserve_results(suite, lock) if e.tier == tier
+    }
     for each in held:
         if each.state == "spent" or (each.state, results.get(each.level)) == ("exposed", "fail"):
             return "ladder promote"

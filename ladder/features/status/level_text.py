@@ -126,6 +126,7 @@ def render_beside(results: Sequence[ReserveReport]) -> str:
     if not rows:
         return ""
     named = terminal.wrap("Failed only on the reserve: " + ", ".join(dict.fromkeys(only)), "", "  ")
+    notes = "\n".join(terminal.wrap(each.note, "", "  ") for each in results if each.note)
     return terminal.blocks(
-        terminal.table(rows, ("level", "tier", "reserve", "run-set")), named if only else ""
+        terminal.table(rows, ("level", "tier", "reserve", "run-set")), named if only else "", notes
     )

@@ -67,11 +67,13 @@ class ReserveReport:
     tier: str
     level: int
     reserve: LevelResult
-    """The first decided attempt."""
+    """The worst attempt, as today's checker grades it."""
     run_set: LevelResult | None
     only_on_reserve: tuple[str, ...]
     """What failed on a side whose run-set had no failure."""
     later: tuple[LevelResult, ...]
+    """The other attempts and gradings."""
+    note: str = ""
 
 
 @frozen

@@ -6,7 +6,7 @@ from attrs import evolve
 
 from ladder.core import rules
 from ladder.core.errors import Refused
-from ladder.core.results import Cell, Run, side_of
+from ladder.core.results import Cell, ResultKind, Run, side_of
 from ladder.core.suite import Suite
 from ladder.features.arguments import Levels, Names, as_levels, as_names
 from ladder.features.status.advice import at_the_top, next_command
@@ -14,8 +14,9 @@ from ladder.features.status.levels import stored_level
 from ladder.features.status.records import LevelReport, ReserveReport, ScenarioReport
 from ladder.features.status.report import Report
 from ladder.store.opened import OpenSuite, Where, open_suite
-from ladder.suite import reserve
+from ladder.suite.attempts import ReserveResult, reserve_results
 from ladder.suite.fingerprint import settings_digest, wording_digest
+from ladder.suite.lock import LedgerLine
 from ladder.suite.status import LevelStatus, LevelStatuses
 from ladder.suite.surface import check_levels
 
@@ -71,14 +72,14 @@ def ladder_report(opened: OpenSuite, levels: Sequence[int], tiers: Sequence[str]
 def run_report(opened: OpenSuite, run: Run, notices: Sequence[str] = ()) -> Report:
     suite, statuses = opened.suite, opened.statuses()
     ran = {(cell.tier, cell.level) for cell in run.cells}
-    held = {(each.tier, each.level): each for each in reserve_reports(opened, statuses)}
+    held = reserve_of(run, opened, statuses)
     reports = []
     for cell in run.cells:
         key = (cell.tier, cell.level)
         level = stored_level(opened, run.id, cell)
         if key in statuses:
             level = evolve(level, holds=statuses[key].blockers)
-        if run.reserve and key in held and _is_current(suite, cell):
+        if key in held:
             level = evolve(level, status=held[key].reserve.status)
         reports.append(with_streak(level, run, statuses))
     report = Report(
@@ -86,7 +87,7 @@ def run_report(opened: OpenSuite, run: Run, notices: Sequence[str] = ()) -> Repo
         run.cells[0].fingerprint.wording,
         run.id,
         tuple(reports),
-        reserve=tuple(each for key, each in held.items() if run.reserve and key in ran),
+        reserve=tuple(held.values()),
         uncounted=run.uncounted,
         spend=opened.store.spend(run.id),
         notices=tuple(notices),
@@ -101,21 +102,54 @@ def run_report(opened: OpenSuite, run: Run, notices: Sequence[str] = ()) -> Repo
 
 def reserve_reports(opened: OpenSuite, statuses: LevelStatuses) -> Iterator[ReserveReport]:
     """Each tier's reserve result for each level, beside that of its run-set."""
-    for each in reserve.attempts(opened.suite, opened.lock()):
-        entry = statuses[each.tier, each.level].current
+    for each in reserve_results(opened.suite, opened.lock()):
+        entry, deciding = statuses[each.tier, each.level].current, each.deciding.result
         sides = entry.sides if entry else {}
         sound = {side for side, (passed, total) in sides.items() if passed == total}
+        others = (
+            evolve(line.result, kind=_kind(line, first=attempt is each.attempts[0]))
+            for attempt in each.attempts
+            for line in attempt.lines
+            if line is not deciding
+        )
         yield ReserveReport(
             each.tier,
             each.level,
-            each.first.result,
+            deciding.result,
             entry.result if entry else None,
-            tuple(id for id in each.first.failed if side_of(id) in sound),
-            tuple(
-                evolve(line.result, kind="regrade" if line.event == "regraded" else "repeat")
-                for line in each.later
-            ),
+            tuple(id for id in deciding.failed if side_of(id) in sound),
+            tuple(others),
+            _caveat(each),
         )
+
+
+def reserve_of(
+    run: Run, opened: OpenSuite, statuses: LevelStatuses
+) -> dict[tuple[str, int], ReserveReport]:
+    """By tier and level, the reserve results that this run is an attempt at."""
+    cells = {(c.tier, c.level): c for c in run.cells}
+    return {
+        (each.tier, each.level): each
+        for each in (reserve_reports(opened, statuses) if run.reserve else ())
+        if (cell := cells.get((each.tier, each.level))) and _is_current(opened.suite, cell)
+    }
+
+
+def _kind(line: LedgerLine, first: bool) -> ResultKind:
+    return "regrade" if line.event == "regraded" else "first" if first else "repeat"
+
+
+def _caveat(result: ReserveResult) -> str:
+    """Why the result is not simply that of the tier's latest attempt."""
+    deciding, where = result.deciding, f"Level {result.level} on {result.tier}"
+    if deciding.outdated:
+        return f"{where} was graded by another checker. `ladder regrade --all` applies today's."
+    if deciding.result.status == "fail" and result.attempts[-1].result.status == "pass":
+        return (
+            f"{where} stays failed: this agent and model failed these pairs before, "
+            f"as {deciding.exposure.tier}, and a later attempt cannot raise a result."
+        )
+    return ""
 
 
 def with_streak(report: LevelReport, run: Run, statuses: LevelStatuses) -> LevelReport:
