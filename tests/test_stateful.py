@@ -90,9 +90,14 @@ class Team(RuleBasedStateMachine):
             if regrade:
                 ladder.regrade(self.suite.root, every=True)
 
-    @rule(undo=st.sampled_from([("stash", "--include-untracked"), ("checkout", "ladder.lock")]))
-    def undo_with_git(self, undo):
-        self.git(*undo)
+    @rule()
+    def stash(self):
+        self.git("stash", "--include-untracked")
+
+    @rule()
+    def restore_the_lock(self):
+        with edits.editing(self.suite.root):
+            self.git("checkout", "ladder.lock")
 
     @rule(branch=st.sampled_from(["main", "other"]), merge=st.booleans())
     def commit_and_switch(self, branch, merge):

@@ -214,7 +214,9 @@ def _pairs(
         # Case is folded, since two such files cannot both be checked out on macOS.
         other = taken.setdefault(PurePosixPath(path).stem.casefold(), path)
         if other != path:
-            source.note(f"has the same name as {other}; rename one")
+            # `git checkout` after a promotion brings one back, and leaves the other.
+            remedy = "delete one, as they are the same" if files[other] == file else "rename one"
+            source.note(f"has the same name as {other}; {remedy}")
         if pair := PairReader(source, context, always).read(file, folder, level):
             yield pair
 
