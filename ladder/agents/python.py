@@ -1,6 +1,8 @@
 """The `python` agent: the user's function, sync or async, run in this process with no sandbox."""
 
 import asyncio
+import inspect
+import time
 from collections.abc import (
     AsyncGenerator,
     AsyncIterator,
@@ -10,7 +12,7 @@ from collections.abc import (
     Mapping,
     Sequence,
 )
-from contextlib import asynccontextmanager
+from contextlib import aclosing, asynccontextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
@@ -27,6 +29,7 @@ from ladder.core.moves import Call
 from ladder.core.text import shorten
 from ladder.core.transcript import Attachment, Event, Step, Unknown, Unseen
 from ladder.models import faults
+from ladder.models.endpoint import clock_paused
 from ladder.workspace.importer import RunsSuiteCode
 
 _HOW = "return ladder.Reply(text, steps=[...]) with every step, or with [] for none"
@@ -37,6 +40,9 @@ _IGNORED = (
     "file of its own, try a change by editing that file"
 )
 _RECORDABLE = frozenset(tool.name for tool in (*FILE_TOOLS, SKILL_TOOL))
+_GRACE_SECONDS = 60
+_THREADS: dict[tuple[Path, str], set[object]] = {}
+"""By suite and tier, the calls of a sync function that have not returned. They outlive a run."""
 
 
 class _NotGiven(tuple[Mapping[str, Json], ...]):
@@ -123,8 +129,53 @@ class PythonAgent(Agent, RunsSuiteCode):
     async def open(self, tier: Tier, root: Path) -> AsyncIterator[Play]:
         function = self.load(self.function)
         used = uses.of_function(function, self.function, tier.source)
-        answer = partial(_call, partial(self.call, function), used)
+        places = _Places(tier, _THREADS.setdefault((root, tier.name), set()))
+
+        async def answer(task: Task, workspace: Workspace) -> AsyncGenerator[Event, None]:
+            call = partial(self.call, await places.holding_one(function))
+            async with aclosing(_call(call, used, task, workspace)) as events:
+                async for event in events:
+                    yield event
+
         yield partial(converse, answer, partial(_unloaded, used))
+
+
+@frozen
+class _Places:
+    """A thread cannot be stopped, so a call that outlasts its trial keeps its place."""
+
+    tier: Tier
+    taken: set[object]
+
+    async def holding_one(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        """Wait for a place. The function that comes back gives it up, and must be called once."""
+        if inspect.iscoroutinefunction(function):
+            return function
+        if len(self.taken) >= self.tier.concurrency:
+            with clock_paused():
+                await self._wait()
+        self.taken.add(place := object())
+
+        def call(*args: object) -> Any:
+            try:
+                return function(*args)
+            finally:
+                self.taken.discard(place)
+
+        return call
+
+    async def _wait(self) -> None:
+        holders, since = set(self.taken), time.monotonic()
+        while len(self.taken) >= self.tier.concurrency:
+            if holders != self.taken:
+                holders, since = set(self.taken), time.monotonic()
+            elif time.monotonic() - since > self.tier.timeout + _GRACE_SECONDS:
+                raise Unknown(
+                    "setup",
+                    "calls of the function that timed out have not returned, and fill the tier's "
+                    "concurrency; give what it waits for a time-out, or make it async",
+                )
+            await asyncio.sleep(0.02)
 
 
 def _unloaded(used: uses.Uses, task: Task) -> str:
