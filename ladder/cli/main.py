@@ -6,8 +6,9 @@ import io
 import os
 import signal
 import sys
+from contextlib import suppress
 from importlib import import_module
-from typing import Any
+from typing import Any, TextIO
 
 import click
 
@@ -53,9 +54,14 @@ def _refuse_repeats(command: click.Command, ctx: click.Context, args: list[str])
     lenient = click.Context(command, resilient_parsing=True, **command.context_settings)
     _, _, given = command.make_parser(lenient).parse_args(list(args))
     for each in given:
-        single = isinstance(each, click.Option) and not (each.multiple or each.is_flag)
-        if single and given.count(each) > 1 and not ctx.resilient_parsing:
-            ctx.fail(f"{each.opts[0]} takes one value, but was given more than once.")
+        if not isinstance(each, click.Option) or each.multiple or each.is_flag:
+            continue
+        if given.count(each) > 1 and not ctx.resilient_parsing:
+            parser = command.make_parser(lenient)
+            parser.add_option(each, each.opts, each.name, action="append", nargs=each.nargs)
+            values, _, _ = parser.parse_args(list(args))
+            if len(set(values[each.name or ""])) > 1:
+                ctx.fail(f"{each.opts[0]} takes one value, but was given more than once.")
 
 
 class _Commands(click.Group):
@@ -91,6 +97,7 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         from ladder.core.errors import LadderError
+        from ladder.workspace.space import full_disk
 
         try:
             return super().invoke(ctx)
@@ -99,11 +106,13 @@ class _Commands(click.Group):
         except (KeyboardInterrupt, click.Abort):
             ctx.exit(130)
         except BrokenPipeError:
-            # Click's own status would be 1, and Python would fail again as it flushes at exit.
-            for stream in (sys.stdout, sys.stderr):
-                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+            # Click's own status would be 1.
+            _discard(sys.stdout, sys.stderr)
             ctx.exit(2)
         except OSError as error:
+            if full := full_disk(error, ctx.params["suite"] or "."):
+                _discard(sys.stdout)
+                _fail(ctx, f"{full}, then try again; a run goes on with --resume", 2)
             _fail(
                 ctx, ": ".join(map(str, filter(None, (error.filename, error.strerror or error)))), 2
             )
@@ -113,6 +122,13 @@ class _Commands(click.Group):
             # Python's own exit status would be 1, which here means that a level failed.
             sys.excepthook(*sys.exc_info())
             _fail(ctx, "this is a fault in ladder itself; please report it", 2)
+
+
+def _discard(*streams: TextIO) -> None:
+    """Python would fail again as it flushes them at exit, and change the exit status."""
+    for stream in streams:
+        with suppress(io.UnsupportedOperation):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def _fail(ctx: click.Context, message: str, exit_code: int) -> None:
