@@ -60,7 +60,7 @@ def read_event(written: Json, toolbox: Toolbox) -> Iterator[Event]:
 
 def _usage(counts: Mapping[str, Json]) -> Usage:
     cost = counts.get("cost")
-    tokens = {key: int(counts.get(key, 0)) for key in _COUNTS}
+    tokens: dict[str, Json] = {key: int(counts.get(key, 0)) for key in _COUNTS}
     return Usage(**tokens, cost=None if cost is None else float(cost))
 
 

@@ -16,7 +16,7 @@ from ladder.core.check import Ask, Check, Evidence
 from ladder.core.fields import Json, Text
 from ladder.core.files import digest
 from ladder.core.text import brief
-from ladder.core.transcript import Unknown
+from ladder.core.transcript import LOST, Cause, Unknown
 from ladder.core.verdict import OUTCOMES, Outcome, Verdict
 
 _PROMPT = """\
@@ -82,7 +82,8 @@ class Judge(Check):
             return await self.decide(shown, evidence.asks[self.tier])
         except Unknown as why:
             # With a cause such as `transport`, a resume would rerun the agent for a judge's fault.
-            raise Unknown("judge", f"the judge on tier {self.tier} failed: {why}") from None
+            cause: Cause = "unjudged" if why.cause in LOST else "judge"
+            raise Unknown(cause, f"the judge on tier {self.tier} failed: {why}") from None
 
     async def decide(self, shown: Mapping[str, str], ask: Ask) -> Verdict:
         """Raises `Unknown`, with the request's own cause, when there is no sound judgment."""

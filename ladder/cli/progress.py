@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
 from ladder.cli import options
+from ladder.core.transcript import Usage
 from ladder.engine.events import Finished, Listener, Progress, Started
 from ladder.features import terminal
 
@@ -22,7 +23,7 @@ class _ProgressLine:
         self.run: int | None = None
         self.total = 0
         self.counts: Counter[str] = Counter()
-        self._cost: float | None = None
+        self._cost = ""
         self._stack = stack
         self._bar: rich.progress.Progress | None = None
         self._logged = time.monotonic()
@@ -35,7 +36,7 @@ class _ProgressLine:
             self.total += event.trials
         elif isinstance(event, Finished):
             self.counts[event.trial.outcome or "unknown"] += 1
-            self._cost = event.cost
+            self._cost = terminal.cost(Usage(cost=event.cost, partial=event.partial))
         else:
             self.counts["skipped"] += event.trials
         done = self.counts.total()
@@ -48,7 +49,7 @@ class _ProgressLine:
     def __str__(self) -> str:
         names = dict.fromkeys(["pass", "fail", *self.counts])
         parts = [f"{self.counts[name]:,} {name.replace('_', ' ')}" for name in names]
-        return ", ".join(parts + ([] if self._cost is None else [terminal.money(self._cost)]))
+        return ", ".join(filter(None, (*parts, self._cost)))
 
 
 def _bar() -> "rich.progress.Progress":

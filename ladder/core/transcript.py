@@ -27,6 +27,7 @@ Cause: TypeAlias = Literal[
     "quota",
     "login",
     "setup",
+    "budget",
     # The trial says nothing about the wording or the tier.
     "not_loaded",
     "wrong_model",
@@ -35,12 +36,17 @@ Cause: TypeAlias = Literal[
     "missing_evidence",
     "check_error",
     "judge",
+    "unjudged",
     "skipped",
 ]
 """Why something is unknown. docs/statuses.md explains each."""
 
-LOST: frozenset[str] = frozenset({"transport", "rate_limit", "quota", "login", "setup"})
-"""Causes that are not the agent's doing, so a resumed run tries the rep again."""
+LOST: frozenset[str] = frozenset(
+    {"transport", "rate_limit", "quota", "login", "setup", "budget", "unjudged"}
+)
+"""Causes that are not the agent's doing, so a resumed run tries the rep, or its judge, again."""
+UNSERVED: frozenset[str] = LOST | {"rejected", "context", "filtered", "not_loaded"}
+"""Endings that can come before any model has answered, and so at no cost."""
 FATAL: frozenset[str] = frozenset({"quota", "login", "setup", "not_loaded"})
 """Causes that every further trial would meet too, so the run stops."""
 
@@ -137,6 +143,14 @@ class Usage:
     """US dollars, or None where no price is known."""
     throttled: int = 0
     """Requests that were answered with 429."""
+    partial: bool = False
+    """Some of what was spent has no known cost, so `cost` is only the least that it came to."""
+
+    @property
+    def unknown(self) -> bool:
+        """Whether something was spent that `cost` leaves out."""
+        used = self.calls or self.input_tokens or self.output_tokens
+        return self.partial or (self.cost is None and bool(used))
 
     def __add__(self, other: "Usage") -> "Usage":
         priced = self.cost is not None or other.cost is not None
@@ -147,6 +161,7 @@ class Usage:
             self.output_tokens + other.output_tokens,
             (self.cost or 0) + (other.cost or 0) if priced else None,
             self.throttled + other.throttled,
+            (self.unknown or other.unknown) if priced else (self.partial or other.partial),
         )
 
 
@@ -191,6 +206,12 @@ class Transcript:
         if kind == "done" or kind == "within":
             return None
         return Unknown(kind, detail or kind.replace("_", " "))
+
+    @property
+    def spent(self) -> Usage:
+        """The usage. An agent that worked and reported no cost did not work for nothing."""
+        silent = self.usage.cost is None and self.ending.kind not in UNSERVED
+        return evolve(self.usage, partial=True) if silent else self.usage
 
     @property
     def open(self) -> bool:
@@ -263,13 +284,21 @@ class TranscriptBuilder:
         if isinstance(event, Step):
             self.add_step(event)
         elif isinstance(event, Usage):
-            self.usage += event
+            self._add_usage(event)
         elif isinstance(event, Proof):
             self.proof = event
         elif isinstance(event, Unseen):
             self.unseen.append(event)
         else:
             self.attachments.append(event)
+
+    def _add_usage(self, usage: Usage) -> None:
+        """A cost that comes with no request, as in a CLI's own total, prices those before it."""
+        if usage.cost is None or usage.calls:
+            self.usage += usage
+        # Claude Code's total is 0 where the server counted no tokens.
+        elif usage != Usage(cost=0) or not self.usage.unknown:
+            self.usage = evolve(self.usage + usage, partial=usage.partial)
 
     def add_step(self, step: Step) -> None:
         if step.id in self.calls:

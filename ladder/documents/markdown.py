@@ -128,11 +128,10 @@ def _all_details(levels: Sequence[LevelReport]) -> str:
 
 def render(scope: Scope) -> str:
     report = scope.report
-    cost = report.spend.usage.cost if report.spend else None
     facts = [
         scope.title,
         f"wording `{report.wording[:6]}`",
-        "" if cost is None else terminal.money(cost),
+        terminal.cost(report.spend.usage) if report.spend else "",
     ]
     document = terminal.blocks(
         f"## {_words(report.behaviour)}",

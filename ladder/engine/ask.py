@@ -12,6 +12,7 @@ from ladder.core.suite import Scenario
 from ladder.core.transcript import FATAL, LOST, Step, Unknown, Usage
 from ladder.engine.trial import NextMessage, OpenAgent
 from ladder.models.markup import without_thinking
+from ladder.models.meter import Note
 from ladder.suite.fingerprint import USER_PROMPT, tier_digest
 from ladder.suite.identity import identity
 from ladder.workspace.overlay import Overlay
@@ -20,10 +21,12 @@ _DONE = re.compile(r"\W*DONE\W*")
 
 
 class AskLog(Protocol):
-    """Where asks are paid for and sound replies are kept."""
+    """Where a command's spending is counted, and its asks' sound replies and faults are kept."""
 
     def cached(self, key: str) -> str | None: ...
     def add(self, tier: str, usage: Usage, key: str | None, reply: str | None) -> None: ...
+    def stopped(self, tier: str, fault: Unknown) -> None: ...
+    async def account(self, note: Note) -> str: ...
 
 
 class TierAsk:
@@ -70,10 +73,13 @@ class TierAsk:
         if not gap and not reply.strip():
             gap = Unknown("empty", "the reply was only a thought")
         keep = key and not gap and sound(reply)
-        self._log.add(name, transcript.usage, *((key, reply) if keep else (None, None)))
+        if (spent := transcript.spent).cost is not None or spent.unknown:
+            self._log.add(name, spent, *((key, reply) if keep else (None, None)))
         if gap:
             fault = Unknown(gap.cause, f"tier {name}: {gap}")
-            self._fatal = fault if gap.cause in FATAL else None
+            if gap.cause in FATAL:
+                self._fatal = fault
+                self._log.stopped(name, gap)
             raise fault
         return reply
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from attrs import frozen
 
 from ladder.core import rules
-from ladder.core.results import Cell, Run, Spend
+from ladder.core.results import Cell, Run, Spend, Trial
 from ladder.core.suite import Scenario
 from ladder.engine.plan import Plan
 from ladder.store.opened import OpenSuite
@@ -70,7 +70,8 @@ def estimates(
         total = sum(spends, Spend())
         share = trials / total.attempts if total.attempts else None
         places = min(trials or 1, concurrency or suite.tiers[cell.tier].concurrency)
-        cost = total.usage.cost * share if share and total.usage.cost is not None else None
+        known = None if total.usage.partial else total.usage.cost
+        cost = known * share if share and known is not None else None
         seconds = total.seconds * share / places if share else None
         found.append(
             Estimate(
@@ -86,4 +87,13 @@ def _alike(old: Cell, new: Cell) -> bool:
 
 def unfinished(store: Store, run: Run, cell: Cell | None = None) -> bool:
     trials = store.trials(run.id, cell)
-    return any(rules.unplayed(t) or (t.outcome is None and not t.skipped) for t in trials)
+    return any(rules.unplayed(trial) or ungraded(trial) for trial in trials)
+
+
+def ungraded(trial: Trial) -> bool:
+    """Whether it was played, and a kill or a judge that could not be asked left it undecided."""
+    return (
+        bool(trial.attempt)
+        and not trial.skipped
+        and (trial.outcome is None or trial.cause == "unjudged")
+    )

@@ -21,6 +21,8 @@ class Finished:
     trial: Trial
     cost: float | None
     """Of all that this command has run so far."""
+    partial: bool = False
+    """Some of that has no known cost, which `cost` leaves out."""
 
 
 @frozen

@@ -13,9 +13,11 @@ from ladder.core.errors import LadderError
 from ladder.core.results import Attempt, Grading
 from ladder.core.secrets import Secrets
 from ladder.core.suite import Scenario, Suite
-from ladder.core.transcript import Usage
+from ladder.core.transcript import Unknown, Usage
 from ladder.engine.ask import AskLog, TierAsk, user_side
+from ladder.engine.budget import CostLimit
 from ladder.engine.trial import OpenAgent, TrialRunner
+from ladder.models.meter import Note
 from ladder.store.store import Store
 from ladder.workspace.importer import RunsSuiteCode, package_for
 
@@ -34,6 +36,9 @@ class StoredAsks:
     store: Store
     run: int | None = None
     usage: Usage = Factory(Usage)
+    limit: CostLimit = Factory(CostLimit)
+    faults: dict[str, Unknown] = Factory(dict)
+    """By tier, what no further question would get past."""
 
     def cached(self, key: str) -> str | None:
         return self.store.cached_reply(key)
@@ -41,6 +46,18 @@ class StoredAsks:
     def add(self, tier: str, usage: Usage, key: str | None, reply: str | None) -> None:
         self.usage += usage
         self.store.add_ask(self.run, tier, usage, key, reply)
+        self.add_unpriced(tier, usage)
+
+    def add_unpriced(self, tier: str, usage: Usage) -> None:
+        """A row holds one cost, so the part of a usage that has none gets a row of its own."""
+        if usage.partial and usage.cost is not None:
+            self.store.add_ask(self.run, tier, Usage(), None, None)
+
+    def stopped(self, tier: str, fault: Unknown) -> None:
+        self.faults.setdefault(tier, fault)
+
+    async def account(self, note: Note) -> str:
+        return await self.limit.account(note)
 
 
 @frozen
@@ -116,7 +133,7 @@ async def in_process(
                 play = await stack.enter_async_context(tier.agent.open(tier, suite.root))
             except LadderError as error:
                 raise LadderError(secrets.scrub(str(error))) from None
-            agents[tier.name] = OpenAgent(tier, play, secrets)
+            agents[tier.name] = OpenAgent(tier, play, secrets, log.account)
         asks = {name: TierAsk(agent, suite.hidden, log) for name, agent in agents.items()}
         wording = evolve(suite.wording, variant=suite.variant is not None)
         runner = TrialRunner(wording, suite.hidden, asks, secrets, until_decided)

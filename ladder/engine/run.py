@@ -183,10 +183,17 @@ async def _play_cells(session: Session, plan: Plan, cells: Sequence[Cell]) -> li
 
 def _why_it_stopped(session: Session) -> Iterator[str]:
     again = f"`ladder {'reserve ' * session.run.reserve}run --resume` goes on from here"
-    for tier, fault in session.faults.items():
+    kept = any(each.evidence for each in session.schedulers)
+    faults = session.faults | session.asks.faults
+    for tier, fault in faults.items():
         if fault.cause != "quota":
-            kept = any(each.evidence for each in session.schedulers)
             raise RunStopped(f"tier {tier}: {fault}", f"Once it is mended, {again}." * kept)
         yield f"Tier {tier} stopped: {fault}. Later, {again}."
-    if session.stopped and any(scheduler.waiting for scheduler in session.schedulers):
+    for tier in session.lost:
+        if not faults and (outage := session.outage(tier)):
+            yield f"Tier {tier} stopped: {outage}. Later, {again}."
+    if session.stopped and (session.cut or any(each.waiting for each in session.schedulers)):
+        limit = session.asks.limit
+        if limit.refusal and not limit.reached:
+            raise RunStopped(limit.refusal, f"{again}." * (kept or not session.run.reserve))
         yield f"Stopped: {session.stopped}. {again}."

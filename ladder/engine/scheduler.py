@@ -40,7 +40,9 @@ class LevelScheduler:
         for trial in (trial for own in reps.values() for trial in own):
             if not trial.skipped and not rules.unplayed(trial):
                 self._count(trial)
-        order = sorted(self._rows, key=lambda id: -(priority or {}).get(id, 0))
+        # Those that lost a trial go last, or a few that always do would stop each resumed run.
+        lost = {id for id, row in self._rows.items() if any(t.attempt for t in row.waiting)}
+        order = sorted(self._rows, key=lambda id: (id in lost, -(priority or {}).get(id, 0)))
         self._queue = deque(self._rows[id] for id in order if self._rows[id].waiting)
 
     @property
@@ -85,6 +87,9 @@ class LevelScheduler:
         self._count(trial)
         if self.until_decided and row.waiting and not self._decided(trial.scenario):
             self._queue.appendleft(row)
+        if trial.cause in LOST and self._queue and self._queue[0] is row:
+            # Other scenarios go first, and show whether the fault is this one's or the provider's.
+            self._queue.rotate(-1)
 
     def unwanted(self, scenario: str | None = None) -> list[Trial]:
         """Give up the slots that can no longer matter, of one scenario or of all."""
@@ -110,4 +115,4 @@ class LevelScheduler:
             self.status = self.tally.status
 
 
-_NO_EVIDENCE = LOST | {"not_loaded", "rejected", "crash", "timeout"}
+_NO_EVIDENCE = (LOST - {"unjudged"}) | {"not_loaded", "rejected", "crash", "timeout"}

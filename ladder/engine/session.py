@@ -7,10 +7,11 @@ from attrs import Factory, define, evolve
 
 from ladder.checks.grading import skills_tested
 from ladder.core import rules
-from ladder.core.results import Cell, Planned, Run, Trial
+from ladder.core.results import Cell, Grading, Planned, Run, Trial
 from ladder.core.suite import Scenario
 from ladder.core.transcript import FATAL, Proof, Transcript, Unknown, Usage
 from ladder.engine.blocking import together
+from ladder.engine.estimate import ungraded
 from ladder.engine.events import Finished, Listener, Skipped
 from ladder.engine.executor import Executor, StoredAsks
 from ladder.engine.plan import Request
@@ -18,6 +19,9 @@ from ladder.engine.recording import record
 from ladder.engine.scheduler import LevelScheduler
 from ladder.models.window import Window
 from ladder.store.opened import OpenSuite
+
+_OUTAGE = 5
+"""So many scenarios in a row must lose a trial before their provider is taken to be down."""
 
 
 @define
@@ -33,15 +37,27 @@ class Session:
     schedulers: list[LevelScheduler] = Factory(list)
     faults: dict[str, Unknown] = Factory(dict)
     """By tier, what stopped it."""
+    lost: dict[str, list[tuple[str, str]]] = Factory(dict)
+    """By tier, the scenario and the reason of each trial lost since the last that was answered."""
     stopped: str = ""
     """Which budget was reached."""
+    cut: bool = False
+    """The limit on cost left a trial unfinished or unjudged."""
     usage: Usage = Usage()
+    """Of the trials that have ended."""
     started: int = 0
     finished: int = 0
 
-    @property
-    def cost(self) -> float | None:
-        return (self.usage + self.asks.usage).cost
+    def __attrs_post_init__(self) -> None:
+        self.asks.limit.most = self.request.max_cost
+        self.asks.limit.known_only = self.request.known_cost_only
+
+    def outage(self, tier: str) -> str:
+        """Why no trial starts on this tier. One in play that is answered ends the outage."""
+        lost = self.lost.get(tier, [])
+        if len(lost) < _OUTAGE or len(dict(lost)) < min(_OUTAGE, len(self.scenarios)):
+            return ""
+        return f"{len(lost)} trials in a row were lost ({lost[-1][1]})"
 
     async def play_tier(
         self, tier: str, schedulers: Sequence[LevelScheduler], canary: Sequence[str]
@@ -94,22 +110,27 @@ class Session:
         await together(work() for _ in range(min(places, sum(s.waiting for s in schedulers))))
 
     def _take(self, scheduler: LevelScheduler, scenario: str | None = None) -> Trial | None:
-        if scheduler.cell.tier in self.faults or self._over_budget():
+        if self._halted(scheduler.cell.tier) or self._over_budget():
             return None
         slot = scheduler.take(scenario)
         self.started += slot is not None
         return slot
 
+    def _halted(self, tier: str) -> bool:
+        return bool(tier in self.faults or self.asks.faults or self.outage(tier))
+
     def _over_budget(self) -> bool:
         most_trials, most_cost = self.request.max_trials, self.request.max_cost
-        # The trials in play will be paid for too, at about the mean so far.
-        committed = (self.cost or 0) * self.started / self.finished if self.finished else 0
-        self.stopped = ""
+        # A trial that the limit cuts is wasted, so none starts on what those in play will need.
+        ended = (self.usage + self.asks.usage).cost or 0
+        committed = ended * self.started / self.finished if self.finished else 0
+        why = self.asks.limit.refusal
         if most_trials is not None and self.started >= most_trials:
-            self.stopped = f"--max-trials {most_trials} was reached"
+            why = f"--max-trials {most_trials} was reached"
         elif most_cost is not None and committed >= most_cost:
-            self.stopped = f"--max-cost {most_cost:g} was reached"
-        return bool(self.stopped)
+            why = f"--max-cost {most_cost:g} was reached"
+        self.stopped = why or self.stopped
+        return bool(why)
 
     async def _play(
         self, scheduler: LevelScheduler, slot: Trial, window: Window | None = None
@@ -123,6 +144,7 @@ class Session:
         self._pin_model(scheduler, transcript)
         # Committed before it is graded, so that a kill during a judge's call loses nothing paid.
         id = self.opened.store.add_attempt(slot.id, attempt)
+        self.asks.add_unpriced(slot.tier, transcript.usage)
         trial = evolve(slot, attempt=id, ending=transcript.ending.kind)
         grading = await self.executor.grade(scenario, attempt, scheduler.cell.model)
         before = scheduler.status
@@ -135,22 +157,25 @@ class Session:
         if trial.cause == "stopped" and scheduler.already_decided:
             self._skip([trial])
         else:
-            self.listener(Finished(trial, self.cost))
+            limit = self.asks.limit
+            self.listener(Finished(trial, limit.spent, bool(limit.unpriced)))
         self._skip(scheduler.unwanted(trial.scenario))
         self._look_for_fault(trial, transcript)
+        self._look_for_loss(trial, transcript.gap, grading)
         return trial
 
     async def grade_leftovers(self, cell: Cell) -> list[Trial]:
-        """A cell's slots, after grading any attempt that a kill left ungraded."""
+        """A cell's slots, after grading any attempt that a kill or a judge left ungraded."""
         trials = self.opened.store.trials(self.run.id, cell)
         for index, trial in enumerate(trials):
-            if trial.attempt and trial.outcome is None:
+            if trial.attempt and ungraded(trial) and not self._halted(cell.tier):
                 checker = self.planned[trial.scenario].checker
                 attempt = self.opened.store.attempt(trial.attempt)
                 grading = await self.executor.grade(
                     self.scenarios[trial.scenario], attempt, cell.model
                 )
                 trials[index] = self.opened.store.add_grading(trial, checker, grading)
+                self._look_for_loss(trials[index], None, grading)
         return trials
 
     def _pin_model(self, scheduler: LevelScheduler, transcript: Transcript) -> None:
@@ -186,6 +211,17 @@ class Session:
             self.faults.setdefault(trial.tier, gap)
         elif trial.cause == "not_loaded":
             self.faults.setdefault(trial.tier, Unknown("not_loaded", trial.reason))
-        elif self.request.max_cost is not None and transcript.usage.cost is None and not gap:
-            reason = "its cost is not known, so --max-cost cannot hold; use --max-trials"
-            self.faults.setdefault(trial.tier, Unknown("setup", reason))
+
+    def _look_for_loss(self, trial: Trial, gap: Unknown | None, grading: Grading) -> None:
+        if refusal := self.asks.limit.refusal:
+            self.stopped = refusal
+            self.cut |= trial.cause in ("budget", "unjudged")
+            return
+        verdicts = (grading.verdict, *(each.verdict for each in grading.judgments))
+        reasons = [each.reason for each in verdicts if each.cause == "unjudged"]
+        if gap and gap.cause in ("transport", "rate_limit"):
+            reasons.append(str(gap))
+        if reasons:
+            self.lost.setdefault(trial.tier, []).append((trial.scenario, reasons[-1]))
+        else:
+            self.lost.pop(trial.tier, None)

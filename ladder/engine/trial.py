@@ -2,12 +2,12 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping, Sequence
 from contextlib import aclosing
 from functools import partial
 from pathlib import Path
 
-from attrs import define, evolve, frozen
+from attrs import Factory, define, evolve, frozen
 
 from ladder.checks import masked
 from ladder.checks.grading import grade, skills_tested
@@ -29,10 +29,14 @@ from ladder.core.transcript import (
     Transcript,
     TranscriptBuilder,
     Unknown,
+    Usage,
 )
+from ladder.core.verdict import Verdict
 from ladder.models.endpoint import TRIAL_CLOCK, clock_paused
+from ladder.models.meter import METER, Account, Meter, unlimited
 from ladder.workspace import git, sandbox
 from ladder.workspace.overlay import Overlay, diff
+from ladder.workspace.space import full_disk
 
 NextMessage = Callable[[Sequence[Step]], Awaitable[str | None]]
 """Given the steps so far, what the user says next, or None to end the conversation."""
@@ -49,9 +53,18 @@ class _Recording(TranscriptBuilder):
     """Those that the checks are about. The trial ends if the description of one is lost."""
     turn: int = 0
     size: int = 0
+    heard: float = Factory(time.monotonic)
+    """When the latest event or message came."""
+
+    @property
+    def calling(self) -> bool:
+        """Whether a tool is running. A subagent's call is not one: its own steps say."""
+        parents = {step.parent for step in self.steps}
+        return any(step.result == "pending" and step.id not in parents for step in self.steps)
 
     def take(self, event: Event) -> Ending | None:
         """Add an event. An ending comes back when the agent's turn, or the trial, is over."""
+        self.heard = time.monotonic()
         if isinstance(event, Step):
             return self._take_step(event)
         if isinstance(event, Attachment):
@@ -89,6 +102,7 @@ class OpenAgent:
     tier: Tier
     play: Play
     secrets: Secrets
+    account: Account = unlimited
 
     async def converse(self, task: Task, workspace: Overlay) -> Transcript:
         """Put a question to the agent, as to a judge. No key goes in or comes out."""
@@ -106,11 +120,12 @@ class OpenAgent:
     ) -> Transcript:
         """Drive the agent to its end. However that comes, its steps are kept, and not masked."""
         recording = _Recording([Step("user", task.prompt)], within=within, skills=skills)
+        meter = Meter(self.tier.name, self.account, recording)
         clock = asyncio.timeout(self.tier.timeout)
-        outer = TRIAL_CLOCK.set(clock)
+        outer_clock, outer_meter = TRIAL_CLOCK.set(clock), METER.set(meter)
         try:
             async with clock:
-                ending = await self._drive(task, workspace, recording, next_message, enough)
+                ending = await self._drive(task, workspace, recording, meter, next_message, enough)
         except Unknown as why:
             ending = Ending(why.cause, str(why))
         except LadderError as error:
@@ -118,41 +133,85 @@ class OpenAgent:
         except Exception as error:
             ending = Ending("crash", f"the agent crashed: {type(error).__name__}: {error}")
             if clock.expired():
-                ending = Ending("timeout", f"still at work after {self.tier.timeout:g} s")
+                ending = self._out_of_time(recording)
+                _interrupted(recording, meter)
+            elif full := full_disk(error):
+                ending = Ending("setup", full)
         finally:
-            TRIAL_CLOCK.reset(outer)
+            TRIAL_CLOCK.reset(outer_clock)
+            METER.reset(outer_meter)
         ending = self.secrets.scrub(ending)
         ending = evolve(ending, detail=brief(ending.detail, 500))
-        return recording.transcript(ending).within(within)
+        transcript = recording.transcript(ending).within(within)
+        if transcript.spent.unknown:
+            await meter.refusal(unknown=True)
+        return transcript
+
+    def _out_of_time(self, recording: _Recording) -> Ending:
+        """A CLI shows each reply and call, so a long silence between them is its provider's."""
+        from ladder.agents.coding import CodingAgent
+
+        silence = time.monotonic() - recording.heard
+        waiting = isinstance(self.tier.agent, CodingAgent) and not recording.calling
+        if waiting and (silence > self.tier.timeout / 2 or len(recording.steps) == 1):
+            return Ending("transport", f"the provider gave no answer in {silence:.0f} s")
+        return Ending("timeout", f"still at work after {self.tier.timeout:g} s")
 
     async def _drive(
         self,
         task: Task,
         workspace: Overlay,
         recording: _Recording,
+        meter: Meter,
         next_message: NextMessage | None,
         enough: Enough | None,
     ) -> Ending:
-        message = None
+        message, refusal = None, ""
+        await meter.allow()
         async with aclosing(self.play(task, workspace)) as stream:
             while True:
                 try:
-                    event = await stream.asend(message)
+                    event = await (_if_ready(stream) if refusal else stream.asend(message))
                 except StopAsyncIteration:
                     return Ending("crash", "the agent stopped with no ending")
+                if event is None:
+                    _interrupted(recording, meter)
+                    return Ending("budget", refusal)
                 message, called = None, isinstance(event, Step) and event.kind == "call"
-                ending = recording.take(event)
+                if isinstance(event, Usage):
+                    await meter.add(event)
+                ending = None if isinstance(event, Usage) else recording.take(event)
                 if recording.size > limits.TRANSCRIPT_CHARS:
                     return Ending("too_large", f"over {limits.TRANSCRIPT_CHARS:,} characters")
                 if ending and ending.kind == "done" and next_message:
                     with clock_paused():
                         message = await next_message(self.secrets.scrub(recording.steps))
                 if message is not None:
+                    await meter.allow()
                     recording.steps.append(Step("user", message))
+                    recording.heard = time.monotonic()
                 elif ending:
                     return ending
                 elif enough and called and await enough(recording.transcript(Ending("running"))):
                     return Ending("stopped", "stopped, since no later step could matter")
+                # An agent that sends its own requests shows by a call that another will follow.
+                goes_on = not meter.asks_first and recording.steps[-1].kind == "call"
+                refusal = await meter.refusal() if goes_on else ""
+
+
+async def _if_ready(stream: AsyncGenerator[Event, str | None]) -> Event | None:
+    """The next event if it needs no more work, so that a trial that is paid for is not wasted."""
+    try:
+        async with asyncio.timeout(0):
+            return await anext(stream)
+    except TimeoutError:
+        return None
+
+
+def _interrupted(recording: _Recording, meter: Meter) -> None:
+    """A request of the agent's own may have been under way. A model that is free stays so."""
+    if not meter.asks_first and not recording.calling and recording.usage.cost != 0:
+        recording.add(Usage(partial=True))
 
 
 @frozen
@@ -197,7 +256,9 @@ class TrialRunner:
                 changes = workspace.changes()
             except (LadderError, OSError) as error:
                 changes = {}
-                transcript = evolve(transcript, ending=Ending("too_large", str(error)))
+                full = full_disk(error)
+                ending = Ending("setup", full) if full else Ending("too_large", str(error))
+                transcript = evolve(transcript, ending=ending)
             real = Attempt(transcript, changes, prepared, "", time.monotonic() - began, True)
             safe = self.secrets.scrub(real)
             shown = self.secrets.scrub(diff(workspace.base, safe.changes))
@@ -207,6 +268,8 @@ class TrialRunner:
 
     async def grade(self, scenario: Scenario, attempt: Attempt, model: str | None) -> Grading:
         """From the attempt and nothing else, so that a regrade sees the same, but for any key."""
+        if (gap := attempt.transcript.gap) and gap.cause == "budget":
+            return Grading(Verdict.unknown(gap))
         if attempt.real:
             with self._workspace(scenario, attempt) as safe:
 

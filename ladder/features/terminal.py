@@ -16,6 +16,7 @@ from ladder.core.fields import Json
 from ladder.core.results import Sides
 from ladder.core.suite import Side
 from ladder.core.text import clean
+from ladder.core.transcript import Usage
 
 REST_IN_JSON = "and {} more; --json lists all"
 _COLOURS = {
@@ -84,6 +85,13 @@ def shell_path(path: os.PathLike[str] | str) -> str:
     """As it would be typed here."""
     relative = os.path.relpath(path)
     return shlex.quote(str(path) if relative.startswith("..") else relative)
+
+
+def cost(usage: Usage) -> str:
+    """Empty if none of it is known."""
+    if usage.cost is None or (usage.partial and not usage.cost):
+        return ""
+    return "at least " * usage.partial + money(usage.cost)
 
 
 def money(cost: float) -> str:

@@ -77,7 +77,7 @@ def _price(usage: Usage, model: str, provider: str, cache_writes: int = 0) -> fl
 
 
 def priced(usage: Usage, model: str | None, provider: str, cache_writes: int = 0) -> Usage:
-    """With the cost at the provider's list price, if the model has one."""
-    if not model or not _has_price(model, provider):
+    """With the cost at the provider's list price, if the model has one and tokens were counted."""
+    if not model or not usage.input_tokens or not _has_price(model, provider):
         return usage
     return evolve(usage, cost=_price(usage, model, provider, cache_writes))

@@ -18,17 +18,22 @@ from attrs import define
 
 from ladder.core.agent import Tier
 from ladder.core.fields import Json
-from ladder.core.transcript import Unknown
+from ladder.core.transcript import Unknown, Usage
 from ladder.models import address, faults
+from ladder.models.meter import METER, Meter
 from ladder.models.window import Window
 
 _MOST_HANGS = 3
+_BILLED_AFTER = 5
+"""Seconds. A connection that drops sooner was stale or turned away, and no model had begun."""
+_LONG_WAIT = 10
+"""Seconds. A longer wait would look like a hang, so it is announced."""
 
 TRIAL_CLOCK: ContextVar[asyncio.Timeout | None] = ContextVar("trial_clock", default=None)
 
 
 @define
-class _Budget:
+class _Time:
     """The seconds that the trial has left."""
 
     left: float
@@ -37,23 +42,27 @@ class _Budget:
 
 
 @contextmanager
-def clock_paused() -> Iterator[_Budget]:
-    """Stop the trial's time-out for the block. It restarts with the seconds left in the budget."""
+def clock_paused() -> Iterator[_Time]:
+    """Stop the trial's time-out for the block. It restarts with the seconds that are left."""
     clock, now = TRIAL_CLOCK.get(), asyncio.get_running_loop().time
     if clock is None or clock.expired() or (deadline := clock.when()) is None:
-        yield _Budget(math.inf)
+        yield _Time(math.inf)
         return
-    budget = _Budget(deadline - now())
+    time = _Time(deadline - now())
     clock.reschedule(None)
     try:
-        yield budget
+        yield time
     finally:
-        clock.reschedule(now() + budget.left)
+        clock.reschedule(now() + time.left)
 
 
 def _backoff(retries: int) -> float:
     """Seconds that double with each retry. The random part keeps trials from retrying in step."""
     return min(20, 0.25 * 2.0 ** min(retries, 7) + random.uniform(0, 0.25))
+
+
+class _Dropped(faults.Transient):
+    """The server may have had the request, and no answer came."""
 
 
 class Endpoint:
@@ -64,28 +73,40 @@ class Endpoint:
         self._key_name = key_name
         self._window = Window(tier.concurrency)
         self._reached = False
+        self._announced_until = 0.0
 
     async def post(self, path: str, body: dict[str, Json]) -> tuple[dict[str, Json], int]:
         """The answer, and how many 429s came before it. Raises `Unknown` if none came."""
-        with clock_paused() as budget:
+        meter = METER.get() or Meter()
+        meter.asks_first = True
+        with clock_paused() as time:
             retries = 0
             while True:
                 last = retries >= self._tier.retries
                 try:
                     async with self._window:
-                        return await self._timed(path, body, budget, last), budget.throttled
+                        return await self._timed(path, body, time, meter, last), time.throttled
                 except faults.Transient as fault:
                     if last:
                         raise
+                    await meter.allow()
+                    await self._announce(fault.wait or 0, meter)
                     await asyncio.sleep(fault.wait or _backoff(retries))
                 retries += 1
 
+    async def _announce(self, wait: float, meter: Meter) -> None:
+        """Once for all the requests that wait together."""
+        now = asyncio.get_running_loop().time()
+        if wait >= _LONG_WAIT and now >= self._announced_until:
+            self._announced_until = now + wait
+            await meter.tell(f"the provider asks for a wait of {wait:.0f} s")
+
     async def _timed(
-        self, path: str, body: dict[str, Json], budget: _Budget, last: bool
+        self, path: str, body: dict[str, Json], time: _Time, meter: Meter, last: bool
     ) -> dict[str, Json]:
-        gave_up = f"timed out: no answer in {self._tier.timeout:g} s"
-        if budget.left <= 0:
+        if time.left <= 0:
             raise Unknown("timeout", f"still at work after {self._tier.timeout:g} s")
+        await meter.allow()
         now = asyncio.get_running_loop().time
         began = now()
         try:
@@ -93,16 +114,20 @@ class Endpoint:
             async with asyncio.timeout(self._tier.timeout):
                 answer = await self._once(path, body, last)
         except TimeoutError:
-            budget.hangs += 1
-            if last or budget.hangs == _MOST_HANGS:
-                raise Unknown("timeout", gave_up) from None
-            raise faults.Transient("transport", gave_up) from None
+            await meter.add(Usage(calls=1))
+            time.hangs += 1
+            kind = Unknown if time.hangs == _MOST_HANGS else faults.Transient
+            remedy = "if its model is that slow, raise the tier's timeout"
+            silence = f"the provider gave no answer in {self._tier.timeout:g} s; {remedy}"
+            raise kind("transport", silence) from None
         except faults.Transient as fault:
             if fault.cause == "rate_limit":
-                budget.throttled += 1
+                time.throttled += 1
                 self._window.throttled()
+            elif isinstance(fault, _Dropped) and now() - began >= _BILLED_AFTER:
+                await meter.add(Usage(calls=1))
             raise
-        budget.left -= now() - began
+        time.left -= now() - began
         self._window.served()
         return answer
 
@@ -124,7 +149,8 @@ class Endpoint:
                 remedy = "is the server running, and is the tier's base_url right?"
                 where = address.public(str(self._client.base_url))
                 raise Unknown("setup", f"cannot reach {where}; {remedy}") from None
-            raise faults.Transient("transport", f"the connection failed: {why}") from None
+            kind = faults.Transient if _never_connected(error) else _Dropped
+            raise kind("transport", f"the connection failed: {why}") from None
         self._reached = True
         return faults.parse_body(answer)
 

@@ -29,6 +29,25 @@ def test_one_suite_passes_on_either_cli_with_set_up_and_a_command_check(suite, c
     assert cli.model in suite.read("ladder.history")
 
 
+@on("claude", "codex")
+def test_a_budget_stops_a_cli_in_the_middle_of_a_trial(suite, cli):
+    cli.server.scripts["spelling of"] = [cli.shell("sleep 0.2")]
+    # A request costs $0.0004, half of it for its output, so the fourth reaches this.
+    done = suite.run("--scenario", "queue/negative", "--max-cost", 0.0014)
+
+    assert (done.code, done.scenarios["queue/negative"]["cause"]) == (3, "budget")
+    assert len(cli.server.requests) in (4, 5)
+
+
+@on("claude")
+def test_a_cli_whose_provider_is_silent_has_not_timed_out(suite, cli):
+    suite.tier(timeout=2)
+    cli.server.scripts["spelling of"] = [Turn(stop="hang")]
+    done = suite.run("--scenario", "queue/negative")
+
+    assert done.scenarios["queue/negative"]["cause"] == "transport"
+
+
 @on("claude")
 def test_no_login_is_exit_2_with_the_remedy(suite, monkeypatch):
     monkeypatch.delenv("ANTHROPIC_API_KEY")

@@ -25,7 +25,7 @@ def test_a_judge_that_is_down_under_not_is_unknown_and_regrade_mends_it(suite, s
     judged(suite, server, check={"not": {"judge": {"tier": "judge", "rubric": "It is rude."}}})
     script(server, lambda request: error(503))
     assert suite.run().code == 3
-    assert outcome(suite) == ("unknown", "judge")
+    assert outcome(suite) == ("unknown", "unjudged")
     server.requests.clear()
     script(server, lambda request: verdict("fail"))
     assert suite.ladder("regrade", "--json").status == "pass"

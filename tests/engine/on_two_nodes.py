@@ -82,6 +82,14 @@ def test_results_are_those_of_a_run_in_process(suite, server, monkeypatch):
     assert on_ray.scenarios["mail/negative"]["fail"] == 3
 
 
+def test_the_workers_spend_from_one_budget(suite, server):
+    suite.tier(model="gpt-4o")
+    server.script = lambda request: READ_ADR
+    done = suite.run(*RAY, "--max-cost", 0.02)
+    assert 6 <= len(server.requests) <= 7
+    assert [each["cause"] for each in done.scenarios.values()] == ["budget", "budget"]
+
+
 def test_a_key_that_a_worker_masked_still_fails_its_check(suite, server):
     server.script = lambda request: say(f"It is {cluster.KEY}.")
     suite.configure(behaviour={"trigger": {"matches": "only-workers"}})

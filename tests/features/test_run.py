@@ -68,7 +68,7 @@ def test_a_request_that_hangs_times_out_and_the_other_trials_are_stored(suite, s
     suite.tier(timeout=1.5)
     server.script = negatives_get(HANG)
     done = suite.run("--reps", 1)
-    assert done.scenarios[NEGATIVE]["cause"] == "timeout"
+    assert done.scenarios[NEGATIVE]["cause"] == "transport"
     assert done.scenarios[POSITIVE]["pass"] == 1
 
 

@@ -154,7 +154,7 @@ def write(transcript: Transcript, name: str, agent: str) -> dict[str, Json]:
             total_prompt_tokens=usage.input_tokens,
             total_cached_tokens=usage.cached_tokens,
             total_completion_tokens=usage.output_tokens,
-            total_cost_usd=usage.cost,
+            total_cost_usd=None if usage.partial else usage.cost,
             extra={"ladder": {"calls": usage.calls}},
         ),
         "extra": {

@@ -49,7 +49,7 @@ def fill(template: str, scripts: tuple[str, ...] = (), **values: object) -> str:
     environment.filters |= {
         "counted": counted,
         "listed": findings_text.names_text,
-        "money": terminal.money,
+        "cost": terminal.cost,
         "percent": percent,
         "prose": _prose,
         "sides": sides_text,

@@ -16,16 +16,17 @@ from ladder.engine.ask import AskLog, TierAsk
 from ladder.engine.ray import nodes
 from ladder.engine.ray.payload import Payload, pack
 from ladder.engine.ray.worker import (
-    AskRequest,
     AskResult,
     Converse,
     GradeTrial,
     Job,
     PlayTrial,
+    Question,
     Result,
 )
 from ladder.engine.trial import OpenAgent
 from ladder.models.endpoint import clock_paused
+from ladder.models.meter import Note
 from ladder.models.window import Window
 
 _POLL_SECONDS = 0.1
@@ -34,6 +35,7 @@ _POLL_SECONDS = 0.1
 class OnCluster:
     def __init__(self, payload: Payload, workers: nodes.Nodes, log: AskLog) -> None:
         self._workers = workers
+        self._log = log
         self._ids = itertools.count()
         self._masked: dict[int, tuple[Attempt, Any, int]] = {}
         """By its id, each ungraded attempt that holds a mask, with its worker and its job."""
@@ -84,8 +86,8 @@ class OnCluster:
 
         watching = asyncio.create_task(watch())
         try:
-            message: AskRequest | Result = await worker.begin.remote(number, job)
-            while isinstance(message, AskRequest):
+            message: Question | Result = await worker.begin.remote(number, job)
+            while isinstance(message, Question):
                 message = await worker.answer.remote(number, await self._answer(message))
         finally:
             watching.cancel()
@@ -93,7 +95,9 @@ class OnCluster:
             self._masked[id(message)] = (message, worker, number)
         return message
 
-    async def _answer(self, question: AskRequest) -> AskResult:
+    async def _answer(self, question: Question) -> AskResult:
+        if isinstance(question, Note):
+            return AskResult(await self._log.account(question))
         try:
             return AskResult(await self._asks[question.tier](question.messages, question.sound))
         except Unknown as why:

@@ -1,12 +1,13 @@
 """The worker that runs on each node: an `InProcess` executor that takes jobs from the driver.
 
 The driver is the process that started the run, and only it has the store. When a job asks a judge
-or a simulated user, the question goes back to the driver. So the whole cluster has one cache of
-judgments and one record of their cost.
+or a simulated user, the question goes back to the driver. So does each note of what it spends.
+The whole cluster therefore has one cache of judgments and one budget.
 """
 
 import asyncio
 import tempfile
+from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack
 from functools import partial
@@ -21,6 +22,8 @@ from ladder.core.secrets import Secrets
 from ladder.core.transcript import Cause, Transcript, Unknown, Usage
 from ladder.engine.executor import InProcess, in_process, load_code
 from ladder.engine.ray.payload import Payload
+from ladder.models.endpoint import clock_paused
+from ladder.models.meter import Note
 from ladder.workspace import scratch
 from ladder.workspace.host import OWN_PROCESS
 from ladder.workspace.overlay import Overlay
@@ -60,13 +63,14 @@ class AskRequest:
 
 @frozen
 class AskResult:
-    """The driver's response to an `AskRequest`."""
+    """The driver's response to a `Question`."""
 
     text: str
     cause: Cause | None = None
     """Set when the tier gave no reply. `text` then holds the reason."""
 
 
+Question: TypeAlias = AskRequest | Note
 Job: TypeAlias = PlayTrial | GradeTrial | Converse
 Result: TypeAlias = Attempt | Grading | Transcript
 
@@ -76,16 +80,23 @@ class _RunningJob:
     id: int
     secrets: Secrets
     already_decided: bool = False
-    outbox: asyncio.Queue[AskRequest | asyncio.Task[Result]] = Factory(asyncio.Queue)
-    inbox: asyncio.Queue[AskResult] = Factory(asyncio.Queue)
-    asking: asyncio.Lock = Factory(asyncio.Lock)
+    outbox: asyncio.Queue[Question | asyncio.Task[Result]] = Factory(asyncio.Queue)
+    awaited: deque[asyncio.Future[AskResult]] = Factory(deque)
+    """One for each question, in order, so that one that was given up takes no other's answer."""
+
+    async def _put(self, question: Question) -> AskResult:
+        self.awaited.append(answer := asyncio.Future[AskResult]())
+        self.outbox.put_nowait(question)
+        return await asyncio.shield(answer)
+
+    async def account(self, note: Note) -> str:
+        with clock_paused():
+            return (await self._put(note)).text
 
     async def ask(
         self, tier: str, messages: Sequence[Message], sound: Callable[[str], bool] | None = None
     ) -> str:
-        async with self.asking:
-            self.outbox.put_nowait(AskRequest(tier, self.secrets.scrub(tuple(messages)), sound))
-            answer = await self.inbox.get()
+        answer = await self._put(AskRequest(tier, self.secrets.scrub(tuple(messages)), sound))
         if answer.cause:
             raise Unknown(answer.cause, answer.text)
         return answer.text
@@ -99,6 +110,12 @@ class _NoLog:
 
     def add(self, tier: str, usage: Usage, key: str | None, reply: str | None) -> None:
         pass
+
+    def stopped(self, tier: str, fault: Unknown) -> None:
+        pass
+
+    async def account(self, note: Note) -> str:
+        return ""
 
 
 class Worker:
@@ -134,15 +151,15 @@ class Worker:
             ready.set_result(await stack.enter_async_context(opening))
             await asyncio.Event().wait()
 
-    async def begin(self, id: int, job: Job) -> AskRequest | Result:
+    async def begin(self, id: int, job: Job) -> Question | Result:
         running = self._jobs[id] = _RunningJob(id, self._executor.secrets)
         task = asyncio.create_task(self._work(job, running))
         self._tasks.add(task)
         task.add_done_callback(running.outbox.put_nowait)
         return await self._next(id)
 
-    async def answer(self, id: int, answer: AskResult) -> AskRequest | Result:
-        self._jobs[id].inbox.put_nowait(answer)
+    async def answer(self, id: int, answer: AskResult) -> Question | Result:
+        self._jobs[id].awaited.popleft().set_result(answer)
         return await self._next(id)
 
     async def give_up(self, id: int) -> None:
@@ -157,9 +174,9 @@ class Worker:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
 
-    async def _next(self, id: int) -> AskRequest | Result:
+    async def _next(self, id: int) -> Question | Result:
         message = await self._jobs[id].outbox.get()
-        if isinstance(message, AskRequest):
+        if isinstance(message, Question):
             return message
         del self._jobs[id]
         self._tasks.remove(message)
@@ -167,7 +184,9 @@ class Worker:
 
     async def _work(self, job: Job, running: _RunningJob) -> Result:
         asks = {tier: partial(running.ask, tier) for tier in self._executor.agents}
-        executor = evolve(self._executor, runner=evolve(self._executor.runner, asks=asks))
+        agents = {n: evolve(a, account=running.account) for n, a in self._executor.agents.items()}
+        runner = evolve(self._executor.runner, asks=asks)
+        executor = evolve(self._executor, agents=agents, runner=runner)
         if isinstance(job, Converse):
             with Overlay({}, hidden=executor.suite.hidden) as workspace:
                 return await executor.agents[job.tier].converse(job.task, workspace)

@@ -73,8 +73,8 @@ def _miss(miss: Miss) -> str:
 def _closing(audit: Audit) -> str:
     parts = []
     if audit.usage.calls:
-        cost = "" if audit.usage.cost is None else f", {terminal.money(audit.usage.cost)}"
-        parts.append(f"The judges took {counted(audit.usage.calls, 'request')}{cost}.")
+        took = filter(None, (counted(audit.usage.calls, "request"), terminal.cost(audit.usage)))
+        parts.append(f"The judges took {', '.join(took)}.")
     if audit.status == "inconclusive":
         parts.append(
             "Inconclusive: a blocking criterion is unknown in some log, or applied to none."

@@ -7,6 +7,7 @@ from ladder.core.suite import Suite, requests
 from ladder.core.text import shorten
 from ladder.core.transcript import Usage
 from ladder.engine.blocking import wait_for
+from ladder.engine.budget import CostLimit
 from ladder.engine.executor import StoredAsks, in_process
 from ladder.stats.similarity import Seen, overlaps
 from ladder.store.opened import OpenSuite
@@ -18,6 +19,7 @@ class DraftingModel:
     def __init__(self, opened: OpenSuite, tier: str | None) -> None:
         self.tier = opened.suite.tier(tier).name
         self.usage = Usage()
+        self.limit = CostLimit()
         self._opened = opened
         wait_for(self._ask(None))
 
@@ -27,7 +29,7 @@ class DraftingModel:
         return wait_for(self._ask(prompt))
 
     async def _ask(self, prompt: str | None) -> str:
-        log = StoredAsks(self._opened.store)
+        log = StoredAsks(self._opened.store, limit=self.limit)
         try:
             async with in_process(self._opened.suite, [self.tier], log) as executor:
                 if prompt is None:

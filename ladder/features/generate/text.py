@@ -34,5 +34,5 @@ def _dropped(dropped: Dropped) -> str:
 
 def spent(usage: Usage) -> str:
     tokens = counted(usage.input_tokens + usage.output_tokens, "token")
-    cost = "no known price" if usage.cost is None else terminal.money(usage.cost)
+    cost = terminal.cost(usage) or "no known price"
     return f"{counted(usage.calls, 'request')}, {tokens}, {cost}"

@@ -65,7 +65,7 @@ def facts_text(transcript: Transcript, seconds: float) -> str:
         f"loaded {', '.join(proof.loaded)}" if proof.loaded else "",
         f"description not sent whole: {', '.join(proof.lost)}" if proof.lost else "",
         f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out" if usage.calls else "",
-        None if usage.cost is None else terminal.money(usage.cost),
+        terminal.cost(usage),
         terminal.duration(seconds),
     )
     return " · ".join(filter(None, facts))

@@ -84,8 +84,8 @@ def _footer(report: Report) -> str:
             facts.append(f"{skipped:,} skipped")
         if pending := sum(each.pending for each in scenarios):
             facts.append(f"{pending:,} not run")
-        if report.spend.usage.cost is not None:
-            facts.append(terminal.money(report.spend.usage.cost))
+        if cost := terminal.cost(report.spend.usage):
+            facts.append(cost)
     parts = [", ".join(facts) + "." if facts else "", clean(f"Next: {report.next}")]
     return ("  " if len("  ".join(parts)) <= terminal.width() else "\n").join(filter(None, parts))
 

@@ -9,9 +9,9 @@ from ladder.core.errors import LadderError
 from ladder.core.results import Spend, Trial
 from ladder.core.suite import Suite
 from ladder.core.transcript import LOST
-from ladder.engine import estimate
+from ladder.engine.budget import cannot_hold
 from ladder.engine.events import Listener, Progress, Started
-from ladder.engine.plan import Request, make_plan
+from ladder.engine.plan import Request
 from ladder.features.drafting.model import DraftingModel
 from ladder.features.run.run import execute, prepare
 from ladder.features.tune.scores import Score
@@ -56,6 +56,9 @@ class BudgetedRuns:
     races: list[int] = Factory(list)
     confirmations: list[int] = Factory(list)
 
+    def __attrs_post_init__(self) -> None:
+        self.proposer.limit.most = self.budget.cost
+
     def spend(self, runs: Sequence[int]) -> Spend:
         return sum(map(self.opened.store.spend, runs), Spend())
 
@@ -63,11 +66,14 @@ class BudgetedRuns:
         """The trials and dollars that may still be spent. Raises `Halt` if there are none."""
         spent = self.spend([*self.races, *self.confirmations])
         trials = self.budget.trials - spent.attempts
-        dollars = self.budget.dollars - ((spent.usage + self.proposer.usage).cost or 0)
+        usage = spent.usage + self.proposer.usage
+        dollars = self.budget.dollars - (usage.cost or 0)
         if trials <= 0:
             raise Halt(f"--max-trials {self.budget.trials} was reached")
         if dollars <= 0:
             raise Halt(f"--max-cost {self.budget.dollars:g} was reached")
+        if self.budget.cost is not None and usage.unknown:
+            raise LadderError(cannot_hold(self.proposer.limit.unpriced or self.tier))
         return trials, dollars
 
     def measure(self, score: Score, levels: Sequence[int], ids: Sequence[str] = ()) -> Score:
@@ -91,36 +97,22 @@ class BudgetedRuns:
         return score.with_trials(self._run(score.suite, Request(levels=levels)))
 
     def _run(self, suite: Suite, request: Request) -> list[Trial]:
-        request = evolve(request, tiers=[self.tier])
-        # A run refuses a limit on cost that it cannot hold, which a default must not cause.
-        limited = self.budget.cost is not None or self._priced(suite, request)
         trials, dollars = self.left()
-        request = evolve(request, max_trials=trials, max_cost=dollars if limited else None)
+        request = evolve(request, tiers=[self.tier], max_trials=trials, max_cost=dollars)
+        # A run stops at a cost that is not known, which a default must not cause.
+        request = evolve(request, known_cost_only=self.budget.cost is None)
         played = self._execute(suite, request)
         undecided = {
             id for id, each in rules.tallies(played).items() if each.status == "inconclusive"
         }
         wanted = [t for t in played if t.scenario in undecided and not t.skipped]
         # Neither gap says anything about the wording, so neither may decide between candidates.
-        lost = [each for each in played if each.cause in LOST]
-        if lost and any(each.attempt is None or each.cause in LOST for each in wanted):
-            raise Halt(f"trials were lost: {lost[-1].reason}", undecided=True)
-        if any(each.attempt is None for each in wanted):
+        if any(each.attempt is None or each.cause in LOST for each in wanted):
             self.left()
+            if lost := [each for each in played if each.cause in LOST]:
+                raise Halt(f"trials were lost: {lost[-1].reason}", undecided=True)
             raise Halt(f"--max-cost {self.budget.dollars:g} was reached")
         return played
-
-    def _priced(self, suite: Suite, request: Request) -> bool:
-        """Whether the tier's trials have a price. If none was ever run, one pair finds out."""
-
-        opened = self.opened.as_suite(suite)
-
-        def estimated() -> estimate.Estimate:
-            return estimate.estimates(opened, make_plan(opened, request), None)[0]
-
-        if not estimated().based_on and not self.races:
-            self._execute(suite, evolve(request, canary=True, max_trials=self.left()[0]))
-        return estimated().cost is not None
 
     def _execute(self, suite: Suite, request: Request) -> list[Trial]:
         runs = self.races if request.uncounted else self.confirmations

@@ -78,15 +78,15 @@ def _account(account: Account, rounds: int) -> str:
         f"{rounds} of {counted(budget.rounds, 'round')}",
         f"{races.attempts + confirmation.attempts:,} of {counted(budget.trials, 'trial')}",
     ]
-    if total.cost is not None:
-        used.append(f"{terminal.money(total.cost)} of {terminal.money(budget.dollars)}")
+    if cost := terminal.cost(total):
+        used.append(f"{cost} of {terminal.money(budget.dollars)}")
     return terminal.wrap(f"Spent {', '.join(used)}:") + "\n" + terminal.table(rows, indent="  ")
 
 
 def _row(name: str, count: int, noun: str, usage: Usage) -> list[str]:
     tokens = counted(usage.input_tokens + usage.output_tokens, "token")
     unpriced = "no known price" if count else ""
-    cost = unpriced if usage.cost is None else terminal.money(usage.cost)
+    cost = terminal.cost(usage) or unpriced
     return [name, counted(count, noun), tokens, cost]
 
 

@@ -1,0 +1,47 @@
+"""One command's limit on cost, which its agents, judges and simulated users all spend from."""
+
+import logging
+
+from attrs import define
+
+from ladder.models.meter import Note
+
+
+def cannot_hold(tier: str) -> str:
+    return (
+        f"tier {tier}: its cost is not known, so --max-cost cannot hold: its model has no list "
+        "price, a reply had no usage, or a request was never answered; use --max-trials"
+    )
+
+
+@define
+class CostLimit:
+    most: float | None = None
+    known_only: bool = False
+    """A cost that is not known does not stop the command."""
+    spent: float | None = None
+    unpriced: str = ""
+    """The first tier that spent something at a cost that is not known."""
+
+    @property
+    def reached(self) -> bool:
+        return self.most is not None and (self.spent or 0) >= self.most
+
+    @property
+    def refusal(self) -> str:
+        """Why no further request may be sent, if none may."""
+        if self.reached:
+            return f"--max-cost {self.most:g} was reached"
+        if self.most is not None and self.unpriced and not self.known_only:
+            return cannot_hold(self.unpriced)
+        return ""
+
+    async def account(self, note: Note) -> str:
+        if note.cost is not None:
+            self.spent = (self.spent or 0) + note.cost
+        if note.unknown:
+            self.unpriced = self.unpriced or note.tier
+        if note.notice:
+            # With no handler set, as in the command, Python prints a warning on stderr.
+            logging.getLogger("ladder").warning("Tier %s: %s.", note.tier, note.notice)
+        return self.refusal
