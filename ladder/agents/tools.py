@@ -15,6 +15,7 @@ from ladder.core.moves import Call
 from ladder.core.text import decode
 from ladder.core.transcript import Result, Step, Unknown
 from ladder.workspace import sandbox
+from ladder.workspace.space import full_disk
 
 _MOST_MATCHES = 200
 
@@ -110,6 +111,8 @@ class Toolbox:
         except PermissionError as error:
             return self.step(call, "denied", str(error))
         except (_Mistaken, OSError, ValueError, Unknown) as error:
+            if full_disk(error):
+                raise  # Or the agent would be graded on what it made of this machine's fault.
             return self.step(call, "error", str(error))
 
     def _output(self, call: Call) -> str:

@@ -36,7 +36,7 @@ def spending(command: F) -> F:
             "--max-cost",
             type=click.FloatRange(min=0, min_open=True),
             metavar="USD",
-            help="Stop, resumably, near this cost.",
+            help="Stop, resumably, at this cost.",
         ),
         click.option("--resume", is_flag=True, help="Finish the latest unfinished run."),
     ):

@@ -51,7 +51,7 @@ _COUNT = click.IntRange(min=1)
     "--max-cost",
     type=click.FloatRange(min=0, min_open=True),
     metavar="USD",
-    help=f"Stop near this cost. By default, {DEFAULT_COST:g}.",
+    help=f"Stop at this cost. By default, {DEFAULT_COST:g}.",
 )
 @options.as_json
 def command(wording: str | None, as_json: bool, **flags: Any) -> None:

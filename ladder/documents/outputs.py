@@ -33,8 +33,12 @@ def write(target: Path | str, parts: Iterable[str], encoding: str = "utf-8") -> 
         return ""
     path = Path(target)
     path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("w", encoding=encoding, errors="replace", newline="") as file:
-        file.writelines(parts)
+    try:
+        with path.open("w", encoding=encoding, errors="replace", newline="") as file:
+            file.writelines(parts)
+    except OSError as error:
+        error.filename = error.filename or str(path)
+        raise
     return f"Wrote {target}"
 
 

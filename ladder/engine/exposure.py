@@ -43,4 +43,6 @@ def release_unseen(session: Session) -> None:
     said = [str(fault) for fault in session.faults.values() if fault.cause in ("login", "quota")]
     why = "; ".join(said or sorted(causes))
     remedy = "`ladder run --canary` shows the fault on the run-set"
+    if "budget" in causes:
+        remedy = session.stopped
     raise LadderError(f"no trial gave evidence ({why}), so nothing was spent; {remedy}")

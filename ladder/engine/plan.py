@@ -35,6 +35,8 @@ class Request:
     reserve: bool = False
     resume: bool = False
     max_cost: float | None = None
+    known_cost_only: bool = False
+    """`max_cost` covers what has a known cost, and the rest does not stop the run."""
     max_trials: int | None = None
     concurrency: int | None = None
     executor: ExecutorName = "process"

@@ -18,7 +18,7 @@ from ladder.core.errors import LadderError
 from ladder.core.files import Changes, File, Tree, digest
 from ladder.core.results import Attempt, Cell, Fingerprint, Grading, Planned, Run, Spend, Trial
 from ladder.core.text import well_formed
-from ladder.core.transcript import Transcript, Usage
+from ladder.core.transcript import UNSERVED, Transcript, Usage
 from ladder.store import codec
 from ladder.store.connection import connect, explained
 from ladder.suite import edits
@@ -40,6 +40,7 @@ _TOKENS = ("calls", "input_tokens", "cached_tokens", "output_tokens")
 _USAGE_SUMS = ", ".join(
     [*(f"coalesce(sum({name}), 0) as {name}" for name in _TOKENS), "sum(cost) as cost"]
 )
+_UNPRICED_ATTEMPT = f"cost is null and (calls or ending not in {tuple(sorted(UNSERVED))})"
 
 
 def of_cell(run: int, cell: Cell) -> dict[str, Any]:
@@ -60,7 +61,7 @@ def _usage_columns(usage: Usage) -> dict[str, Any]:
 
 
 def _usage(row: sqlite3.Row) -> Usage:
-    return Usage(**{name: row[name] for name in (*_TOKENS, "cost")})
+    return Usage(**{name: row[name] for name in (*_TOKENS, "cost")}, partial=bool(row["partial"]))
 
 
 class Store:
@@ -304,11 +305,12 @@ class Store:
 
     def spend(self, run: int, cell: Cell | None = None) -> Spend:
         """Of every attempt, lost ones too. For a whole run, judges and simulated users as well."""
-        query = f"""select count(*) as attempts, total(seconds) as seconds, {_USAGE_SUMS}
+        query = f"""select count(*) as attempts, total(seconds) as seconds, {_USAGE_SUMS},
+            max({_UNPRICED_ATTEMPT}) as partial
             from attempts join slots on slots.id = slot where {OF_CELL if cell else "run = :run"}"""
         row = self.select(query, **(of_cell(run, cell) if cell else {"run": run})).fetchone()
         usage = _usage(row)
         if cell is None:
-            asked = self.select(f"select {_USAGE_SUMS} from asks where run = :run", run=run)
-            usage += _usage(asked.fetchone())
+            query = f"select {_USAGE_SUMS}, max(cost is null) as partial from asks where run = :run"
+            usage += _usage(self.select(query, run=run).fetchone())
         return Spend(row["attempts"], usage, row["seconds"])

@@ -35,7 +35,8 @@ class ClaudeCodeReader:
 
     calls: PendingCalls
     turn: int = 0
-    _messages: set[str] = Factory(set)
+    _messages: dict[str, Usage] = Factory(dict)
+    """What has been counted of each reply."""
     _counted: Usage = Usage()
     _faults: dict[str | None, Ending] = Factory(dict)
     """Each agent's API error, if that was its last message. Keyed by the call that started it."""
@@ -70,9 +71,11 @@ class ClaudeCodeReader:
                 self._invoked = False
                 yield self._ending(row)
 
-    def read_entry(self, entry: Row) -> Iterator[Step]:
+    def read_entry(self, entry: Row) -> Iterator[Step | Usage]:
         """Take from an entry of the log what the stream leaves out."""
         parent = parent_of(entry)
+        if entry.get("type") == "assistant":
+            yield from self._output_tokens(entry["message"])
         match entry:
             case {"type": "assistant", "message": {"stop_reason": str(why)}} if parent is None:
                 self._last = "cut" if why == "max_tokens" else "finished"
@@ -89,6 +92,16 @@ class ClaudeCodeReader:
                 elif file := _attached_file(attachment):
                     call = self._unasked(entry["uuid"], "Read", {"file_path": file[0]}, parent)
                     yield from self.calls.finish(call.id, "ok", file[1])
+
+    def _output_tokens(self, message: Row) -> Iterator[Usage]:
+        """The stream has a reply's usage as it began, so a budget would miss all that it wrote."""
+        whole = read_usage(message.get("usage") or {}, message.get("model"))
+        counted = self._messages.get(message.get("id", ""), whole)
+        if (more := whole.output_tokens - counted.output_tokens) > 0:
+            cost = whole.cost and whole.cost - (counted.cost or 0)
+            self._messages[message["id"]] = whole
+            self._counted += (rest := Usage(output_tokens=more, cost=cost))
+            yield rest
 
     def prompted(self) -> None:
         self._last = "prompt"
@@ -121,12 +134,12 @@ class ClaudeCodeReader:
             return
         # Each content block comes as a row of its own, with the message's usage repeated.
         if message["id"] not in self._messages:
-            self._messages.add(message["id"])
             self._faults.pop(parent, None)
             if parent is None:
                 self.turn += self._last in ("prompt", "finished")
                 self._last = "unfinished"
             usage = read_usage(message.get("usage") or {}, model)
+            self._messages[message["id"]] = usage
             self._counted += usage
             yield usage
         step = evolve(self._step(parent), model=model)

@@ -117,11 +117,6 @@ class Search:
             if why.cause in LOST:
                 raise Halt(str(why), undecided=True) from None
             raise Invalid(f"there was no whole reply ({why})") from None
-        if self._runs.budget.cost is not None and proposer.usage.cost is None:
-            raise LadderError(
-                f"tier {proposer.tier}: its cost is not known, so --max-cost cannot hold; "
-                "use --rounds and --max-trials"
-            )
         return reply
 
     def _vet(self, candidate: Wording) -> None:
