@@ -166,6 +166,8 @@ class Suite:
     """Folders that an agent must not be able to read."""
     variant: str | None = None
     """Where its wording came from, if that is not what ships: a folder, or `none`."""
+    left_out: Mapping[str, str] = field(factory=dict, eq=False)
+    """What lies among its files and is no part of it: the reason, by the path from its root."""
 
     def __repr__(self) -> str:
         return f"<Suite {self.name}: levels {list(self.levels)}, tiers {list(self.tiers)}>"

@@ -9,13 +9,14 @@ have to be read.
 import hashlib
 import os
 import re
-import subprocess
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from ladder.core import layout
 from ladder.core.errors import LadderError
+from ladder.suite import ignoring
+from ladder.suite.clone import Clone
 from ladder.workspace import disk
 
 _SUITE_PARTS = (*layout.ALL, ".gitignore", ".gitattributes", ".ignore")
@@ -36,10 +37,9 @@ _REPORT = re.compile(
     )""",
     re.VERBOSE | re.DOTALL,
 )
-_HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 
 
-def files_around(root: Path, hashed: Iterable[Path]) -> dict[str, str]:
+def files_around(root: Path, hashed: Iterable[Path], included: Iterable[Path]) -> dict[str, str]:
     """The hash of each file by its path from the root, but for those at or beneath `hashed`."""
     top = _top(root)
     files = _tracked(top) if top else {}
@@ -49,6 +49,8 @@ def files_around(root: Path, hashed: Iterable[Path]) -> dict[str, str]:
         files |= _hashes(base, [home + name for name in _walk(root)], in_git=bool(top))
     if top:
         files |= _hashes(top, _new_code(top), in_git=True)
+    inside = (path for path in included if path.is_relative_to(base))
+    files |= _hashes(base, (n for path in inside for n in _all_at(path, base)), in_git=bool(top))
     configs = (name for name in files if f"/{name}".endswith(f"/{layout.CONFIG}"))
     suites = {home, *(name.removesuffix(layout.CONFIG) for name in configs)}
     own = [f"{suite}{part}/" for suite in suites for part in _SUITE_PARTS]
@@ -65,6 +67,13 @@ def _prefix(path: Path, base: Path) -> str:
     return "".join(f"{disk.portable(part)}/" for part in path.relative_to(base).parts)
 
 
+def _all_at(path: Path, base: Path) -> list[str]:
+    prefix = _prefix(path, base)
+    if not path.is_dir():
+        return [prefix[:-1]]
+    return [prefix + disk.portable(name) for name in disk.walk(path, disk.machine_made)]
+
+
 def _is_report(base: Path, name: str, suites: Collection[str]) -> bool:
     """Only files in likely places are opened, which keeps a large repository fast."""
     if not name.endswith(_REPORT_SUFFIXES):
@@ -78,6 +87,7 @@ def _is_report(base: Path, name: str, suites: Collection[str]) -> bool:
 
 def _walk(root: Path) -> Iterator[str]:
     """With no git to say what is source, leave out what tools and running programs leave behind."""
+    found: list[Path] = []
     for folder, folders, names in os.walk(root):
         if "pyvenv.cfg" in names or "conda-meta" in folders:
             folders.clear()
@@ -87,13 +97,13 @@ def _walk(root: Path) -> Iterator[str]:
             each[:] = [
                 n for n in each if not (n in own or disk.litter(n) or _NOT_SOURCE.fullmatch(n))
             ]
-        prefix = _prefix(Path(folder), root)
-        yield from (prefix + disk.portable(name) for name in names)
+        found += [Path(folder, name) for name in names]
+    return (_prefix(path, root)[:-1] for path in Clone(root).among(found))
 
 
 def _top(root: Path) -> Path | None:
     """The repository that holds the suite. For a suite in a submodule, the one that holds that."""
-    top = next((each for each in (root, *root.parents) if (each / ".git").exists()), None)
+    top = ignoring.repository(root)
     if top and any((each / ".gitmodules").is_file() for each in top.parents):
         above = _git(top, "rev-parse", "--show-superproject-working-tree").strip()
         return _top(disk.native(top, above).resolve()) if above else top
@@ -153,23 +163,10 @@ def _hashes(base: Path, names: Iterable[str], in_git: bool) -> dict[str, str]:
 
 
 def _git(folder: Path, *arguments: str, given: str = "") -> str:
-    # Inside a git hook these name one repository, whatever the folder.
-    env = {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
     try:
-        done = subprocess.run(
-            ["git", *arguments],
-            cwd=folder,
-            env=env,
-            input=given.encode("utf-8", "replace"),
-            capture_output=True,
-            check=False,
-        )
-        if not done.returncode:
-            return done.stdout.decode("utf-8", "replace")
-        why = done.stderr.decode("utf-8", "replace").strip().partition("\n")[0]
-    except OSError as error:
-        why = str(error)
-    raise LadderError(
-        f"git cannot list the files that the agent depends on in {folder} ({why}); "
-        "mend that, or name them under `files` in [wording]"
-    )
+        return ignoring.git(folder, *arguments, given=given)
+    except OSError as why:
+        raise LadderError(
+            f"git cannot list the files that the agent depends on in {folder} ({why}); "
+            "mend that, or name them under `files` in [wording]"
+        ) from None

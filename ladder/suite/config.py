@@ -17,7 +17,7 @@ from ladder.suite import schema
 from ladder.suite.registry import extension
 from ladder.suite.source import Source
 
-_TABLES = ("behaviour", "levels", "tiers", "tools", "wording", "user")
+_TABLES = ("behaviour", "levels", "tiers", "tools", "wording", "files", "user")
 _COMMON = attrs.fields_dict(schema.TierTable)
 
 
@@ -30,6 +30,7 @@ class Config:
     tiers: dict[str, Tier | None] = Factory(dict)
     tools: dict[str, MockTool | None] = Factory(dict)
     wording: schema.WordingTable = schema.WordingTable()
+    files: schema.FilesTable = schema.FilesTable()
     user: SimulatedUser | None = None
     readable: bool = True
 
@@ -56,6 +57,7 @@ def read_config(source: Source, file: File) -> Config:
                 config.tools[name] = mock_tool(MockTool(name), tool)
     wording = source.build(written.get("wording"), schema.WordingTable, "wording")
     config.wording = wording or config.wording
+    config.files = source.build(written.get("files"), schema.FilesTable, "files") or config.files
     if "user" in written and (user := source.build(written["user"], schema.UserTable, "user")):
         config.user = SimulatedUser(user.tier, user.max_turns)
         if user.tier not in config.tiers:

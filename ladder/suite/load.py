@@ -1,12 +1,16 @@
 """Find a suite, take a snapshot of its files, and turn that into a validated `Suite`."""
 
+import os
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path, PurePosixPath
 
 from attrs import evolve
+from wcmatch import glob
 
+from ladder.actions.calls import GLOB_FLAGS
 from ladder.core import layout
 from ladder.core.agent import Extension, Tier, Wording
 from ladder.core.errors import LadderError, Mistake, SuiteError
@@ -14,12 +18,15 @@ from ladder.core.files import File, Tree, applied, beneath, digest
 from ladder.core.suite import Criterion, Pair, Suite
 from ladder.suite import edits
 from ladder.suite.around import files_around
+from ladder.suite.clone import IGNORED, LINKED, Clone
 from ladder.suite.config import read_config
 from ladder.suite.pairs import PairContext, PairReader, distinct, read_criterion
 from ladder.suite.schema import WordingTable
 from ladder.suite.source import Source
 from ladder.suite.wording import read_wording
 from ladder.workspace import code, disk
+
+_LET_IN = "add it to git, or list it under `include` in [files]"
 
 
 def find_root(folder: Path | str | None = None) -> Path:
@@ -45,13 +52,34 @@ def load(
         files = {layout.CONFIG: disk.read_file((root / layout.CONFIG).resolve())}
         for name in layout.PAIR_FOLDERS if inbox else (layout.RUN_SET, layout.RESERVE):
             files |= _documents(root, name, unwritten)
-        for fixture in sorted((root / layout.FIXTURES).glob("*/")):
-            if not disk.litter(fixture.name):
-                place = layout.fixture_folder(disk.portable(fixture.name))
-                files |= beneath(place, disk.read_tree(fixture))
+        clone = _clone(root, files)
+        for name, paths in clone.folders(root / layout.FIXTURES).items():
+            fixture = _read_fixture(clone, root / layout.FIXTURES / name, paths)
+            files |= beneath(layout.fixture_folder(disk.portable(name)), fixture)
         files = _finished(files, layout.FIXTURES, unwritten)
     variant = _variant(wording)
-    return evolve(_parse(root, files, variant), variant=variant)
+    suite = _parse(clone, files, variant)
+    return evolve(suite, variant=variant, left_out=dict(sorted(clone.left_out.items())))
+
+
+def _clone(root: Path, files: Tree) -> Clone:
+    config = read_config(Source(layout.CONFIG, []), files[layout.CONFIG])
+    return Clone(root, (path for each in config.files.include for path in _matches(root, each)))
+
+
+def _matches(root: Path, pattern: str) -> Iterator[Path]:
+    names = glob.iglob(pattern, root_dir=root, flags=GLOB_FLAGS | glob.GLOBTILDE)
+    return (root / name for name in names)
+
+
+def _read_fixture(clone: Clone, folder: Path, names: Iterable[str]) -> Tree:
+    tree = disk.read_files(folder, names)
+    for name, file in tree.items():
+        if file.kind == "link":
+            target = os.path.normpath(PurePosixPath(name).parent / file.text)
+            if target.partition("/")[0] in ("", ".."):
+                clone.leave(disk.native(folder, name), LINKED)
+    return tree
 
 
 def _variant(wording: Path | str | None) -> str | None:
@@ -65,7 +93,7 @@ def with_wording(suite: Suite, wording: Path | str | None) -> Suite:
     mistakes: list[Mistake] = []
     config = read_config(Source(layout.CONFIG, mistakes), suite.files[layout.CONFIG])
     variant = _variant(wording)
-    read = read_wording(suite.root, config.wording, variant, mistakes)
+    read = read_wording(_clone(suite.root, suite.files), config.wording, variant, mistakes)
     if mistakes:
         raise SuiteError(mistakes)
     return evolve(suite, wording=read, variant=variant)
@@ -80,7 +108,8 @@ def with_inbox(suite: Suite) -> Suite:
 
 def reparse(suite: Suite, files: Tree) -> Suite:
     """The suite as it would be with these files in place of `suite.files`. Nothing is written."""
-    return evolve(_parse(suite.root, files, suite.wording, suite.tiers), variant=suite.variant)
+    parsed = _parse(_clone(suite.root, files), files, suite.wording, suite.tiers)
+    return evolve(parsed, variant=suite.variant, left_out=suite.left_out)
 
 
 def _documents(root: Path, top: str, unwritten: edits.Edit) -> dict[str, File]:
@@ -105,13 +134,21 @@ def _finished(files: dict[str, File], top: str, unwritten: edits.Edit) -> dict[s
 
 
 def _parse(
-    root: Path, files: Tree, wording: Wording | str | None, known: Mapping[str, Tier] | None = None
+    clone: Clone,
+    files: Tree,
+    wording: Wording | str | None,
+    known: Mapping[str, Tier] | None = None,
 ) -> Suite:
     """`known` are the tiers of an earlier snapshot, whose files are not hashed again."""
     mistakes: list[Mistake] = []
     toml = Source(layout.CONFIG, mistakes)
     config = read_config(toml, files[layout.CONFIG])
-    behaviour = config.behaviour
+    root, behaviour = clone.root, config.behaviour
+    for pattern in config.files.include:
+        if not any(_matches(root, pattern)):
+            toml.note(
+                f"no file matches {pattern}; make it, or correct the glob", "files", "include"
+            )
     criteria: dict[str, Criterion | None] = {}
     context = PairContext(config, criteria, _fixtures(files))
     for path in filter(layout.is_criterion, files):
@@ -124,15 +161,22 @@ def _parse(
     always = distinct(context.require(toml, behaviour.require if behaviour else (), "behaviour"))
     context.validate(toml, behaviour.trigger if behaviour else None, "behaviour", "trigger")
     pairs = tuple(_pairs(files, context, always, mistakes))
+    for name in {each.fixture for pair in pairs for each in pair.scenarios} - {
+        None,
+        *context.fixtures,
+    }:
+        place = layout.fixture_folder(name)
+        if IGNORED in (clone.left_out.get(place), clone.left_out.get(layout.FIXTURES)):
+            mistakes.append(Mistake(place, f"git ignores it, so a clone would lack it; {_LET_IN}"))
     if not isinstance(wording, Wording):
-        wording = read_wording(root, config.wording, wording, mistakes)
+        wording = read_wording(clone, config.wording, wording, mistakes)
     tiers = {name: tier for name, tier in config.tiers.items() if tier}
     named = {name: each for name, each in criteria.items() if each}
     users: list[tuple[str, Extension]] = [(layout.CONFIG, tier.agent) for tier in tiers.values()]
     users += [(layout.criterion_path(c.name), k) for c in named.values() for k in c.checks()]
     users += [(layout.CONFIG, check) for each in always for check in each.checks()]
     users += [(p.path, check) for p in pairs for each in p.scenarios for check in each.checks()]
-    sources = _code(root, users, mistakes)
+    sources = _code(clone, users, mistakes)
     if mistakes or behaviour is None:
         raise SuiteError(mistakes)
     suite = Suite(
@@ -153,19 +197,19 @@ def _parse(
         hidden=tuple(dict.fromkeys([root, *_repositories(root)])),
     )
     if known is None:
-        around = _around(suite, config.wording)
+        around = _around(suite, config.wording, clone)
     else:
         around = {name: tier.around for name, tier in known.items()}
     tiers = {name: evolve(t, around=around.get(name, "")) for name, t in suite.tiers.items()}
     return evolve(suite, tiers=tiers)
 
 
-def _around(suite: Suite, table: WordingTable) -> dict[str, str]:
+def _around(suite: Suite, table: WordingTable, clone: Clone) -> dict[str, str]:
     """For each tier that runs the user's own program, a hash of what no other hash covers."""
     own = [tier for tier in suite.tiers.values() if tier.agent.own_program]
     if table.files or not own:
         return {}
-    files = files_around(suite.root, _wording_places(suite.root, table))
+    files = files_around(suite.root, _wording_places(suite.root, table), clone.include)
     checks = [c for each in (*suite.require, *suite.criteria.values()) for c in each.checks()]
     scenarios = (each for pair in suite.pairs if pair.folder != "inbox" for each in pair.scenarios)
     checks += [check for each in scenarios for check in each.checks()]
@@ -222,9 +266,10 @@ def _pairs(
 
 
 def _code(
-    root: Path, users: Iterable[tuple[str, Extension]], mistakes: list[Mistake]
+    clone: Clone, users: Iterable[tuple[str, Extension]], mistakes: list[Mistake]
 ) -> dict[str, Tree]:
     """The files behind each function or script that these agents and checks name."""
+    root = clone.root
     sources: dict[str, Tree] = {}
     for path, user in users:
         for name in user.sources():
@@ -232,13 +277,27 @@ def _code(
                 continue
             sources[name] = {}
             if function := re.fullmatch(r"([\w.]+):[\w.]+", name):
-                sources[name] = code.gather(root, function[1])
+                sources[name] = _modules(clone, function[1], mistakes)
                 if not sources[name]:
                     remedy = "put it in the suite's folder, or install it"
                     mistakes.append(Mistake(path, f"no module {function[1]}; {remedy}"))
-            elif (root / name).is_file():
+            elif (root / name).is_file() and clone.among([root / name]):
                 sources[name] = {name: disk.read_file((root / name).resolve())}
     return sources
+
+
+def _modules(clone: Clone, module: str, mistakes: list[Mistake]) -> Tree:
+    """A module and its imports. One that git ignores is imported from the disk, and not kept."""
+    root, tree = clone.root, dict(code.gather(clone.root, module))
+    if named := code.module_file(root, module):
+        imported = [path for path in tree if path != named]
+        kept = clone.among(root / path for path in imported)
+        for path in (path for path in imported if root / path not in kept):
+            del tree[path]
+            if path.removesuffix(".py") in sys.stdlib_module_names:
+                why = "git ignores it, so Python's own module would be imported; rename it"
+                mistakes.append(Mistake(path, why))
+    return tree
 
 
 def code_of(sources: Mapping[str, Tree], users: Iterable[Extension]) -> dict[str, File]:

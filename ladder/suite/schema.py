@@ -89,6 +89,11 @@ class WordingTable:
 
 
 @frozen
+class FilesTable:
+    include: tuple[Text, ...] = ()
+
+
+@frozen
 class UserTable:
     tier: Text
     max_turns: Count = Count(5)

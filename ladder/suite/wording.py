@@ -9,6 +9,7 @@ from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import suppress
 from difflib import get_close_matches
+from itertools import takewhile
 from pathlib import Path, PurePosixPath
 
 from wcmatch import glob
@@ -21,12 +22,14 @@ from ladder.core.fields import Json
 from ladder.core.files import File, Tree, beneath, subtree
 from ladder.core.text import decode
 from ladder.files import front_matter, yaml
+from ladder.suite.clone import LINKED, TESTS, Clone
 from ladder.suite.schema import WordingTable
 from ladder.suite.source import Source
 from ladder.workspace import disk
 
 _INSTRUCTIONS = ("instructions.md", "claude.md", "agents.md")
 _SUITE_PARTS = layout.ALL - {layout.PRIVATE} | {".gitignore", ".gitattributes", ".ignore"}
+_NEVER_SHIPPED = (".venv",)
 _IMPORT = re.compile(rb"```.*?```|`[^`\n]*`|(?<![!-~])@([^\s`]*[^\s`.,;:)])", re.DOTALL)
 _LOOSE_LINE = re.compile(
     r"""^([\w-]+):[ \t]+(?!".*"\s*$|'.*'\s*$|[|>][-+\d]*\s*$)(?=.*(?:[][{}*&#!|>%@`]|: ))(\S.*)$""",
@@ -38,15 +41,19 @@ _OVERRIDDEN = re.compile(r"^([\w-]+):.*\n(?:[ \t-].*\n|\n)*+(?=(?s:.*)^\1:)", re
 
 
 def read_wording(
-    root: Path, table: WordingTable, variant: str | None, mistakes: list[Mistake]
+    clone: Clone, table: WordingTable, variant: str | None, mistakes: list[Mistake]
 ) -> Wording:
     """Read the suite's wording, or else `variant`: a folder laid out like wording/, or `none`."""
     config = Source(layout.CONFIG, mistakes)
-    files = dict(_hashed_only(root, table, config))
+    files = dict(_hashed_only(clone, table, config))
     if variant is None:
-        files |= _shipped(root, table, config)
+        files |= _shipped(clone, table, config)
     elif variant != "none":
-        own = _folder(Path(variant), mistakes)
+        # A copy of the shipped wording must not lose a file that is let in only where it ships.
+        shipped = _shipped(clone, table, Source(layout.CONFIG, []))
+        same = (disk.native(Path(variant), path.removeprefix("files/wording/")) for path in shipped)
+        beside = Clone(Path(variant), [*clone.include, *same])
+        own = _folder(beside, Path(variant), mistakes)
         if all(path.startswith("files/") for path in own):
             message = "holds no wording; it needs instructions.md, skills/ or plugins/"
             mistakes.append(Mistake(variant, message))
@@ -67,8 +74,8 @@ def from_files(files: Tree, mistakes: list[Mistake]) -> Wording:
     return Wording(files, instructions or "", tuple(skills), plugins)
 
 
-def _shipped(root: Path, table: WordingTable, config: Source) -> dict[str, File]:
-    files = _folder(root / layout.WORDING, config.mistakes)
+def _shipped(clone: Clone, table: WordingTable, config: Source) -> dict[str, File]:
+    files = _folder(clone, clone.root / layout.WORDING, config.mistakes)
     for key, written in (
         ("instructions", (table.instructions,) if table.instructions else None),
         ("skills", table.skills),
@@ -78,8 +85,8 @@ def _shipped(root: Path, table: WordingTable, config: Source) -> dict[str, File]
             continue
         files = {path: file for path, file in files.items() if not path.startswith(key)}
         for each in written:
-            path = root / Path(each).expanduser()
-            found = _part(key, path, config.mistakes)
+            path = clone.root / Path(each).expanduser()
+            found = _part(clone, key, path, config.mistakes, named=True)
             if not found:
                 config.note(f"there are no {key} at {each}; correct the path", "wording", key)
             elif found.keys() & files.keys():
@@ -88,34 +95,45 @@ def _shipped(root: Path, table: WordingTable, config: Source) -> dict[str, File]
     return files
 
 
-def _part(key: str, path: Path, mistakes: list[Mistake]) -> dict[str, File]:
+def _part(
+    clone: Clone, key: str, path: Path, mistakes: list[Mistake], named: bool = False
+) -> dict[str, File]:
     if key == "instructions":
-        return {"instructions.md": _with_imports(path)} if path.is_file() else {}
+        return {"instructions.md": _with_imports(clone, path)} if path.is_file() else {}
     marker = "SKILL.md" if key == "skills" else ".claude-plugin"
     path = path.resolve().parent if path.name == marker else path.resolve()
-    if not path.is_dir():
-        return {}
+    home = path if named else None
     # A plugin's manifest is optional, so a folder that has skills/ is a plugin too.
-    single = (path / marker).exists() or (key == "plugins" and (path / "skills").is_dir())
+    if (path / marker).exists() or (key == "plugins" and (path / "skills").is_dir()):
+        folders = {path: clone.names(path, home, _NEVER_SHIPPED)}
+    else:
+        found = clone.folders(path, home, _NEVER_SHIPPED)
+        folders = {path / name: found[name] for name in found if not name.startswith((".", "__"))}
     files: dict[str, File] = {}
-    for folder in [path] if single else sorted(path.iterdir()):
-        if not folder.is_dir() or (not single and folder.name.startswith((".", "__"))):
-            continue
-        tree = _without_tests(folder)
+    for folder, names in folders.items():
+        tree = _read_linked(clone, folder, _without_tests(clone, folder, names))
         if key == "skills" and tree and "SKILL.md" not in tree:
-            mistakes.append(Mistake(f"skills/{folder.name}", "has no SKILL.md, in capitals"))
+            there = "SKILL.md" in (each.name for each in folder.iterdir())
+            why = "has no SKILL.md" + (" that a clone would have" if there else ", in capitals")
+            mistakes.append(Mistake(f"skills/{folder.name}", why))
         files |= beneath(f"{key}/{disk.portable(folder.name)}", tree)
     return files
 
 
-def _folder(folder: Path, mistakes: list[Mistake]) -> dict[str, File]:
-    files = _part("skills", folder / "skills", mistakes)
-    files |= _part("plugins", folder / "plugins", mistakes)
-    others = disk.read_tree(folder, lambda name: disk.litter(name) or name in ("skills", "plugins"))
-    by_name = {name.lower(): name for name in others}
+def _folder(clone: Clone, folder: Path, mistakes: list[Mistake]) -> dict[str, File]:
+    files = _part(clone, "skills", folder / "skills", mistakes)
+    files |= _part(clone, "plugins", folder / "plugins", mistakes)
+    names = clone.names(folder, skip=_NEVER_SHIPPED)
+    others = disk.read_files(
+        folder, (n for n in names if not {"skills", "plugins"} & set(n.split("/")))
+    )
+    by_name = {each.name.lower(): each.name for each in folder.glob("*") if not each.is_dir()}
     if main := next((by_name[name] for name in _INSTRUCTIONS if name in by_name), None):
-        del others[main]
-        files["instructions.md"] = _with_imports(folder / main)
+        if others.pop(main, None) is None:
+            remedy = "add it to git, or list it under `include` in [files]"
+            message = f"git ignores it, so a clone would run without it; {remedy}"
+            mistakes.append(Mistake(f"{folder.name}/{main}", message))
+        files["instructions.md"] = _with_imports(clone, folder / main)
     elif near := get_close_matches("instructions.md", others, n=1, cutoff=0.75):
         message = "would never be delivered; rename it to instructions.md"
         mistakes.append(Mistake(f"{folder.name}/{near[0]}", message))
@@ -126,7 +144,7 @@ def _read_through_links(path: Path) -> File:
     return disk.read_file(path.resolve())
 
 
-def _with_imports(path: Path, above: tuple[Path, ...] = ()) -> File:
+def _with_imports(clone: Clone, path: Path, above: tuple[Path, ...] = ()) -> File:
     """Instructions, followed by the files beside or beneath them that they import with `@path`."""
     file, imported = _read_through_links(path), []
 
@@ -137,44 +155,65 @@ def _with_imports(path: Path, above: tuple[Path, ...] = ()) -> File:
         inside = other.is_relative_to(os.path.normpath((*above, path)[0].parent))
         if not name or ours or not inside or not os.path.isfile(other):  # noqa: PTH113
             return found[0]
+        if not clone.among([other], (*above, path)[0].parent):
+            return found[0]
         if other not in (*above, path):
-            imported.append(_with_imports(other, (*above, path)).data.removeprefix(BOM_UTF8))
+            text = _with_imports(clone, other, (*above, path)).data
+            imported.append(text.removeprefix(BOM_UTF8))
         return found[1]
 
     text = _IMPORT.sub(take, file.data)
     return File(b"\n\n".join([text, *imported])) if text != file.data else file
 
 
-def _without_tests(folder: Path) -> dict[str, File]:
+def _without_tests(clone: Clone, folder: Path, names: list[str]) -> list[str]:
     """A skill's or plugin's files, without evals or suites: the agent must not see its tests."""
-    names = list(
-        disk.walk(folder, lambda name: disk.litter(name) or name in (layout.PRIVATE, ".venv"))
-    )
     tests = ["evals"]
-    for path in map(PurePosixPath, names):
+    for path in (PurePosixPath(n) for n in names if n.endswith(("SKILL.md", layout.CONFIG))):
         if path.name == "SKILL.md":
             tests.append(str(path.parent / "evals"))
         elif path.name == layout.CONFIG:
             tests += [str(path.parent)] if path.parent.name else _SUITE_PARTS
+    for each in tests:
+        if (folder / each).is_dir() and clone.root not in (folder.resolve(), folder / each):
+            clone.leave(folder / each, TESTS)
     prefixes = tuple(f"{each}/" for each in tests)
-    kept = (name for name in names if not f"{name}/".startswith(prefixes))
-    return {
-        disk.portable(n): _read_through_links(folder / n) for n in kept if (folder / n).is_file()
-    }
+    return [name for name in names if not f"{name}/".startswith(prefixes)]
 
 
-def _hashed_only(root: Path, table: WordingTable, config: Source) -> Iterator[tuple[str, File]]:
+def _read_linked(clone: Clone, folder: Path, names: list[str]) -> dict[str, File]:
+    """These files, with a link read as the file that it leads to, if a clone would have that."""
+    links = {n: Path(os.path.realpath(folder / n)) for n in names if (folder / n).is_symlink()}
+    kept = clone.among((each for each in links.values() if each.is_file()), folder)
+    tree = {}
+    for name in names:
+        if name not in links or links[name] in kept:
+            tree[disk.portable(name)] = disk.read_file(links.get(name, folder / name))
+        else:
+            clone.leave(folder / name, LINKED)
+    return tree
+
+
+def _hashed_only(clone: Clone, table: WordingTable, config: Source) -> Iterator[tuple[str, File]]:
+    root, flags = clone.root, GLOB_FLAGS | glob.GLOBTILDE | glob.NODIR
     for pattern in table.files:
-        flags = GLOB_FLAGS | glob.GLOBTILDE | glob.NODIR
         names = glob.glob([pattern, f"{pattern}/**"], root_dir=root, flags=flags)
-        if not names:
-            config.note(f"no file matches {pattern}; correct the glob", "wording", "files")
-        for name in sorted(names):
-            parts = PurePosixPath(name).parts
-            own = parts[0] in _SUITE_PARTS - {layout.WORDING} or layout.PRIVATE in parts
-            if not own and not any(map(disk.litter, parts)):
-                safe = "/".join("_" if part in ("..", "/") else part for part in parts)
-                yield f"files/{disk.portable(safe)}", _read_through_links(root / name)
+        plain = takewhile(
+            lambda part: not glob.is_magic(part, flags=GLOB_FLAGS), Path(pattern).parts
+        )
+        named = root / Path(*plain).expanduser()
+        paths = {root / name: PurePosixPath(name).parts for name in sorted(names)}
+        own = _SUITE_PARTS - {layout.WORDING}
+        others = [
+            p for p, parts in paths.items() if not (parts[0] in own or layout.PRIVATE in parts)
+        ]
+        kept = others if named.is_file() else clone.among(others, named)
+        if not names or (others and not kept):
+            why = "git ignores all that" if names else "no file"
+            config.note(f"{why} matches {pattern}; correct the glob", "wording", "files")
+        for path in sorted(kept):
+            safe = "/".join("_" if part in ("..", "/") else part for part in paths[path])
+            yield f"files/{disk.portable(safe)}", _read_through_links(path)
 
 
 def _front_matter(written: str) -> Json:

@@ -1,8 +1,11 @@
-"""Snapshots to and from folders."""
+"""Snapshots to and from folders.
+
+What is done for each file takes its path as text, since pathlib would cost more than the disk.
+"""
 
 import os
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from ladder.core import limits
@@ -20,7 +23,7 @@ def machine_made(name: str) -> bool:
 
 
 def litter(name: str) -> bool:
-    """Machine-made files and editors' backups, which are left out of a suite's own folders."""
+    """Machine-made files and editors' backups."""
     emacs = name.startswith("#") and name.endswith("#")
     return machine_made(name) or emacs or name.startswith((".#", "._")) or name.endswith(_BACKUPS)
 
@@ -37,22 +40,27 @@ def walk(folder: Path | str, skip: Callable[[str], bool], prefix: str = "") -> I
                 yield prefix + entry.name
 
 
-def read_file(path: Path, limit: int = limits.FILE_BYTES) -> File:
+def read_file(path: Path | str, limit: int = limits.FILE_BYTES) -> File:
     """A file, or a link as a link."""
-    info = path.lstat()
+    info = os.lstat(path)
     if stat.S_ISLNK(info.st_mode):
-        return File(os.fsencode(path.readlink()), "link")
+        return File(os.fsencode(Path(path).readlink()), "link")
     if info.st_size > limit:
         raise LadderError(f"{path} is over the limit of {limit // limits.MB} MB for one file")
-    return File(path.read_bytes(), "executable" if info.st_mode & stat.S_IXUSR else "file")
+    with open(path, "rb", buffering=0) as file:
+        return File(file.readall(), "executable" if info.st_mode & stat.S_IXUSR else "file")
 
 
-def read_tree(folder: Path, skip: Callable[[str], bool] = litter) -> dict[str, File]:
+def read_tree(folder: Path, skip: Callable[[str], bool] = machine_made) -> dict[str, File]:
     """A snapshot of a folder, which is empty if the folder is not there."""
+    return read_files(folder, walk(folder, skip) if folder.is_dir() else ())
+
+
+def read_files(folder: Path, names: Iterable[str]) -> dict[str, File]:
     tree: dict[str, File] = {}
-    size = 0
-    for name in walk(folder, skip) if folder.is_dir() else ():
-        file = tree[portable(name)] = read_file(folder / name)
+    size, prefix = 0, f"{folder}/"
+    for name in names:
+        file = tree[portable(name)] = read_file(prefix + name)
         size += len(file.data)
         if size > limits.TREE_BYTES:
             raise LadderError(f"{folder} is over the limit of {limits.TREE_BYTES // limits.MB} MB")
@@ -61,25 +69,47 @@ def read_tree(folder: Path, skip: Callable[[str], bool] = litter) -> dict[str, F
 
 def portable(name: str) -> str:
     """A name from this machine's file system as the same text under any locale."""
-    return os.fsencode(name).decode("utf-8", "replace")
+    return name if name.isascii() else os.fsencode(name).decode("utf-8", "replace")
+
+
+def local(name: str) -> str:
+    """A snapshot's path as this machine's file system takes it, under any locale."""
+    return name if name.isascii() else os.fsdecode(name.encode("utf-8"))
 
 
 def native(folder: Path, name: str) -> Path:
-    """Where a snapshot's path lies beneath a folder, under any locale."""
-    return folder / os.fsdecode(name.encode("utf-8"))
+    """Where a snapshot's path lies beneath a folder."""
+    return folder / local(name)
 
 
 def write_tree(folder: Path, tree: Tree) -> None:
+    root, ready = str(folder), set()
     # Links go last, so that no file is written through one.
     for name, file in sorted(tree.items(), key=lambda item: item[1].kind == "link"):
-        path = native(folder, name)
-        if not path.parent.resolve().is_relative_to(folder.resolve()):
-            raise PermissionError(f"{name} leads outside the workspace")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.unlink(missing_ok=True)
-        if file.kind == "link":
-            path.symlink_to(os.fsdecode(file.data))
-            continue
-        path.write_bytes(file.data)
+        path = os.path.join(root, local(name))
+        parent = path.rpartition("/")[0]
+        if parent not in ready or file.kind == "link":
+            if not Path(parent).resolve().is_relative_to(folder.resolve()):
+                raise PermissionError(f"{name} leads outside the workspace")
+            os.makedirs(parent, exist_ok=True)
+            ready.add(parent)
+        try:
+            _create(path, file)
+        except FileExistsError:
+            os.unlink(path)
+            _create(path, file)
+
+
+def _create(path: str, file: File) -> None:
+    if file.kind == "link":
+        os.symlink(os.fsdecode(file.data), path)
+        return
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666)
+    try:
+        written = 0
+        while written < len(file.data):
+            written += os.write(descriptor, file.data[written:])
         if file.kind == "executable":
-            path.chmod(0o755)
+            os.fchmod(descriptor, 0o755)
+    finally:
+        os.close(descriptor)

@@ -4,13 +4,13 @@ import json
 import os
 import pickle
 import shutil
-import subprocess
 
 import pytest
 
 import ladder
 from ladder.engine.ray.payload import pack
 from ladder.suite.fingerprint import fingerprints
+from tests.support.repositories import commit, git
 from tests.support.suites import ADR
 
 BOT = f"""
@@ -21,25 +21,6 @@ def run(task, desk):
 """
 STALE = ("stale", ["agent's files"])
 CLEAR = ("clear", [])
-
-
-def git(folder, *arguments):
-    env = {"PATH": os.environ["PATH"], "HOME": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
-    who = [
-        "-c",
-        "user.name=A",
-        "-c",
-        "user.email=a@example.com",
-        "-c",
-        "protocol.file.allow=always",
-    ]
-    subprocess.run(["git", *who, *arguments], cwd=folder, env=env, check=True, capture_output=True)
-
-
-def commit(folder):
-    git(folder, "init")
-    git(folder, "add", "--all")
-    git(folder, "commit", "--allow-empty", "--message", "Work")
 
 
 def status(suite):
@@ -217,3 +198,19 @@ def test_an_edit_spends_the_reserve_unless_its_exposure_never_covered_the_file(t
         line |= {"source": source, "sources": [source]}
     tracked.write("ladder.lock", "".join(json.dumps(line) + "\n" for line in lines))
     assert exposed(tracked) == 1
+
+
+def test_with_no_repository_an_ignored_file_does_not_count(loose):
+    loose.write(".gitignore", "out/\n")
+    before = wording(loose.root)
+    loose.write("out/answer.txt", "One.\n")
+    assert wording(loose.root) == before
+
+
+def test_an_ignored_file_counts_once_it_is_included(tracked):
+    tracked.write("../.gitignore", "dist/\n")
+    tracked.write("../dist/bot.js", "One.\n")
+    tracked.configure(files={"include": ["../dist"]})
+    before = wording(tracked.root)
+    tracked.write("../dist/bot.js", "Two.\n")
+    assert wording(tracked.root) != before

@@ -1,10 +1,10 @@
 """Record the surface in ladder.lock and seal the reserve, or check that neither has moved."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
-from attrs import frozen
+from attrs import Factory, frozen
 
 from ladder.core import layout
 from ladder.core.errors import Refused
@@ -22,6 +22,8 @@ class Frozen:
     sealed: int
     differences: tuple[Drift, ...] = ()
     """From the lock as it was."""
+    left_out: Mapping[str, str] = Factory(dict)
+    """Why each of these paths is no part of the suite."""
 
 
 def freeze(suite: Where = None, check: bool = False) -> Frozen:
@@ -38,7 +40,7 @@ def freeze(suite: Where = None, check: bool = False) -> Frozen:
         seal(suite, lock)
         lock.files = surface(suite)
         edits.commit(suite.root, {layout.LOCK: lock.dump()})
-    return Frozen(len(lock.files), len(lock.sealed), tuple(differences))
+    return Frozen(len(lock.files), len(lock.sealed), tuple(differences), suite.left_out)
 
 
 def seal(suite: Suite, lock: Lock) -> None:

@@ -22,6 +22,7 @@ from ladder.features.importing.import_cases import Imported, add_cases, hints_fo
 from ladder.features.init.editor_schemas import editor_schemas
 from ladder.store.opened import open_suite
 from ladder.suite import edits
+from ladder.suite.clone import Clone
 from ladder.suite.schema import WordingTable
 from ladder.suite.structure import structure
 from ladder.suite.wording import read_wording
@@ -102,7 +103,7 @@ def _template(name: str) -> str:
 
 def _example() -> dict[str, bytes]:
     files = {layout.CONFIG: _template("example.toml").encode("utf-8")}
-    for path, file in disk.read_tree(_TEMPLATES / "example").items():
+    for path, file in disk.read_tree(_TEMPLATES / "example", disk.litter).items():
         kind = "criterion" if layout.is_criterion(path) else "pair"
         head = schema_comment(kind) if path.endswith(".yaml") else ""
         files[path] = head.encode("ascii") + file.data
@@ -138,7 +139,8 @@ def _skill_config(name: str, path: str) -> bytes:
 
 def _stage_skill(stage: Path, home: Path, notes: list[str]) -> tuple[str, Imported]:
     mistakes: list[Mistake] = []
-    wording = read_wording(stage, structure({"skills": str(home)}, WordingTable), None, mistakes)
+    table = structure({"skills": str(home)}, WordingTable)
+    wording = read_wording(Clone(stage), table, None, mistakes)
     if mistakes:
         raise SuiteError(mistakes)
     name = wording.skills[0].name
