@@ -8,13 +8,14 @@ import sys
 import click
 from tabulate import tabulate
 
-from benchmarks import against_peers, bench, claude_code, commands, model_calls, peers, size
+from benchmarks import against_peers, bench, claude_code, commands, model_calls, peers, shell, size
 
 PARTS = {
     "peers": against_peers.rows,
     "claude": claude_code.rows,
     "calls": model_calls.rows,
     "size": size.rows,
+    "shell": shell.rows,
     "commands": commands.rows,
 }
 _INSTALLERS = {"peers": peers.install, "claude": claude_code.install}

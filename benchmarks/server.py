@@ -22,6 +22,7 @@ _LOOKUP = ("lookup", {"query": "decisions"})
 _LIST = ("list_dir", {"path": "."})
 _SEARCH = ("search", {"pattern": "part_49"})
 _READ = ("read_file", {"path": "package_0/part_0.py"})
+_COMMAND = ("run_command", {"command": "echo '# More.' >> package_0/part_0.py && echo done"})
 _KNOWN_FAILURES = re.compile(r"part (5|9)\b")
 _SEEN = Counter()
 
@@ -53,6 +54,8 @@ def _calls(kind: str, prompt: str) -> list[tuple[str, dict]]:
         return [("write_file", {"path": "notes/new.md", "content": "New.\n"})] + [
             _LOOKUP
         ] * triggers
+    if kind == "shell":
+        return [_COMMAND, *[_LOOKUP] * triggers]
     if kind == "reading":
         return [_LIST, _SEARCH, _READ, *[_LOOKUP] * triggers]
     if kind.startswith("long"):

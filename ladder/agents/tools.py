@@ -14,8 +14,10 @@ from ladder.core.fields import Json
 from ladder.core.moves import Call
 from ladder.core.text import decode
 from ladder.core.transcript import Result, Step, Unknown
+from ladder.models.endpoint import clock_paused
 from ladder.workspace import sandbox
 from ladder.workspace.space import full_disk
+from ladder.workspace.overlay import put_on_disk
 
 _MOST_MATCHES = 200
 
@@ -97,6 +99,8 @@ class Toolbox:
             return self.call(call)
         # Its actions are worked out first, since the command may remove what it read.
         step = self.step(call, "pending")
+        with clock_paused():
+            await put_on_disk(self.workspace, sandboxed=True)
         done = await sandbox.run(self.workspace, command)
         text = done.output + (f"\n[exit status {done.status}]" if done.status else "")
         result: Result = "error" if done.status else "ok"

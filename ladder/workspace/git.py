@@ -10,14 +10,16 @@ from ladder.core.agent import Workspace
 from ladder.core.files import Tree
 from ladder.core.transcript import Unknown
 from ladder.workspace import process, sandbox
+from ladder.workspace.overlay import put_on_disk
 
+# With that threshold the files go into one pack, and not each into a file of its own.
 _FIRST_COMMIT = """
 git init --quiet --template=
 mkdir .git/hooks
 git symbolic-ref HEAD refs/heads/main
 printf '[user]\\nname = Developer\\nemail = developer@example.com\\n' >> .git/config
 printf '[maintenance]\\nauto = false\\n[gc]\\nauto = 0\\n' >> .git/config
-git add --all
+git -c core.bigFileThreshold=1 -c core.compression=0 add --all
 git commit --quiet --allow-empty --message 'Initial commit'
 """
 # With fixed dates, the commit's id, which some agents show to the model, is the same in each rep.
@@ -32,7 +34,7 @@ _EXCLUDE = ".git/info/exclude"
 
 async def init(workspace: Workspace) -> None:
     """Commit what is there, unless it is a repository already. Call it before any agent starts."""
-    folder = workspace.directory()
+    folder = await put_on_disk(workspace)
     if os.path.lexists(folder / ".git"):
         return
     env = {"PATH": os.environ.get("PATH", os.defpath), "HOME": os.devnull, **_BLIND}

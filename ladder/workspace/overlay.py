@@ -1,19 +1,24 @@
 """A trial's workspace: a snapshot plus changes, put on disk only when a process needs it."""
 
+import asyncio
 import difflib
 import os
 import posixpath
 import threading
 from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Self
 
 from ladder.core import limits
+from ladder.core.agent import Workspace
 from ladder.core.files import Changes, File, Tree, applied
-from ladder.workspace import disk, scratch
+from ladder.workspace import copies, disk, scratch
 
 _MOST_LINKS = 40
 _MOST_DIFF_LINES = 5000
+# One thread: several would spend their time handing the interpreter's lock to each other.
+_COPIER = ThreadPoolExecutor(1)
 
 
 class Overlay:
@@ -25,6 +30,9 @@ class Overlay:
         self._changes = dict(changes or {})
         self._delivered: dict[str, File | None] = {}
         self._directory: Path | None = None
+        self._copy: copies.Copy | None = None
+        self._compared: Changes | None = None
+        """What differed on disk when it was last read, unless it may have changed since."""
         self._closed = False
         self._copying = threading.Lock()
 
@@ -95,6 +103,7 @@ class Overlay:
             if place.exists() and not place.is_file():
                 raise IsADirectoryError(f"{path} is not a file")
             place.parent.mkdir(parents=True, exist_ok=True)
+            self._compared = None
             place.write_bytes(data)
             return
         old = self._file(name)
@@ -118,30 +127,36 @@ class Overlay:
         disk.write_tree(self.directory(), files)
         self._delivered.update(files)
 
-    def directory(self) -> Path:
-        """The workspace as a real folder, made on first use. Its parent is scratch space."""
+    def directory(self, sandboxed: bool = False) -> Path:
+        """The workspace as a real folder, made on first use. Its parent is scratch space.
+
+        `sandboxed` says that only commands in ladder's sandbox will ever be let into it.
+        """
         with self._copying:
             if self._closed:
                 # A timed-out function may still be running, and must leave no folder behind.
                 raise OSError("the trial is over")
+            self._compared = None
             if self._directory is None:
-                folder = scratch.make() / "workspace"
-                folder.mkdir()
-                disk.write_tree(folder, applied(self.base, self._changes))
+                if sandboxed and copies.worth_keeping(self.base):
+                    self._copy = copies.take(applied(self.base, dict.fromkeys(self._changes)))
+                folder = self._copy.folder if self._copy else copies.new_folder()
+                disk.write_tree(folder, applied({} if self._copy else self.base, self._changes))
                 self._directory = folder
             return self._directory
 
     def changes(self) -> Changes:
         now: Changes = self._changes
         if self._directory:
-            tree = disk.read_tree(self._directory, disk.machine_made)
-            now = dict.fromkeys([*self.base, *self._delivered]) | tree
-        return {
+            now = dict.fromkeys([*self.base, *self._delivered]) | disk.read_tree(self._directory)
+        changes = {
             path: file
             for path, file in now.items()
             if file != self._delivered.get(path, self.base.get(path))
             and not any(disk.machine_made(part) for part in path.split("/"))
         }
+        self._compared = changes
+        return changes
 
     def settle(self) -> Changes:
         """Make the changes so far part of the starting point, and return them."""
@@ -160,8 +175,18 @@ class Overlay:
     def close(self) -> None:
         with self._copying:
             self._closed = True
-            if self._directory:
+            if self._copy and self._compared is not None:
+                self._copy.give_back(self._compared)
+            elif self._directory:
                 scratch.remove(self._directory.parent)
+            self._copy = self._directory = None  # The folder may now be another trial's.
+
+
+async def put_on_disk(workspace: Workspace, sandboxed: bool = False) -> Path:
+    """The workspace's folder. Other trials go on while it is written."""
+    if isinstance(workspace, Overlay) and not workspace.root:
+        await asyncio.wrap_future(_COPIER.submit(workspace.directory, sandboxed))
+    return workspace.directory()
 
 
 def diff(base: Tree, changes: Changes) -> str:
