@@ -21,6 +21,7 @@ from ladder.core.fields import INERT, Count, Text
 from ladder.core.secrets import is_secret, secrets_in
 from ladder.core.transcript import Ending, Event, Proof, Step
 from ladder.models import address
+from ladder.models.endpoint import clock_paused
 from ladder.workspace import git, sandbox, scratch, toolchains
 
 _CONNECTION = re.compile(
@@ -159,7 +160,8 @@ class CodingAgent(Agent):
             task = Task(task.messages, max_turns=task.max_turns, bare=True)
         if task.wording.instructions.strip() or task.wording.skills or task.wording.plugins:
             yield self.unproven()
-        await git.init(workspace)
+        with clock_paused():
+            await git.init(workspace)
         with _folders() as (folder, temporary), server.offer(task.tools) as url:
             trial = CliTrial(task, workspace, tier, program, folder, temporary, url, forecast)
             async with aclosing(self.converse(trial)) as events:

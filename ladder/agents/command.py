@@ -31,6 +31,7 @@ from ladder.core.moves import FORMS
 from ladder.core.secrets import secrets_in
 from ladder.core.text import shorten
 from ladder.core.transcript import Ending, Event, Step, Unknown
+from ladder.models.endpoint import clock_paused
 from ladder.workspace import code, git, process, sandbox, scratch
 from ladder.workspace.view import Access, View
 
@@ -133,7 +134,8 @@ async def _answer(
     workspace: Workspace,
 ) -> AsyncGenerator[Event, None]:
     yield unseen(used.tools, task, _UNREPORTED)
-    await git.init(workspace)
+    with clock_paused():
+        await git.init(workspace)
     folder, explained = workspace.directory(), False
     if not sandbox.missing():
         argv = _view(root, workspace).wrap(argv, folder)

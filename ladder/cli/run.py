@@ -7,11 +7,13 @@ import click
 
 from ladder.cli import options
 from ladder.cli.progress import watching
+from ladder.features.freeze.text import left_out_lines
 from ladder.features.run.run import RunOptions, plan, run
 from ladder.features.run.text import render_plan
 from ladder.features.show import text as show_text
 from ladder.features.show.show import show
 from ladder.features.status.report import render
+from ladder.suite.load import load
 
 F = TypeVar("F", bound=Callable[..., None])
 _COUNT = click.IntRange(min=1)
@@ -90,6 +92,8 @@ def command(
         record = {"trials": sum(each.trials for each in estimates), "levels": estimates}
         options.emit(record, lambda _: render_plan(estimates), as_json)
         return
+    for line in left_out_lines(load(options.suite_folder(), wording).left_out) if freeze else ():
+        click.echo(line, err=True)
     with watching("ladder run --resume") as progress:
         report = run(
             suite, levels, tiers, scenario=scenarios, freeze=freeze, progress=progress, **flags

@@ -86,9 +86,12 @@ def check_frozen(suite: Suite, lock: Lock) -> None:
         )
     check_seals(suite, lock)
     if differences := drift(suite, lock):
+        left_out = tuple(f"{path}/" for path in suite.left_out)
+        there = any(f"{e.path}/".startswith(left_out) for e in differences if e.change == "removed")
+        hint = "\nA removed file is there, but git ignores it; `include` in [files] lets it in."
         raise Refused(
             f"the surface has drifted from ladder.lock:{drift_text(differences)}\n"
-            "Restore it, or accept the change with `ladder freeze`."
+            f"Restore it, or accept the change with `ladder freeze`.{hint if there else ''}"
         )
 
 

@@ -20,6 +20,7 @@ from ladder.core.agent import Workspace
 from ladder.core.text import decode
 from ladder.core.transcript import Action, Unknown
 from ladder.workspace import process, scratch, toolchains
+from ladder.workspace.overlay import put_on_disk
 from ladder.workspace.view import MAC, Access, View
 
 # /run holds the sockets of services, such as Docker's, that would act for a command outside.
@@ -80,7 +81,7 @@ async def run(workspace: Workspace, command: str, timeout: float | None = None) 
     """Run a shell command in the workspace, confined. Raises `Unknown` on a time-out."""
     if why := missing():
         raise Unknown("setup", why)
-    folder, temporary = workspace.directory(), scratch.make()
+    folder, temporary = await put_on_disk(workspace), scratch.make()
     view = View(places(workspace) | {temporary: "write"})
     env = toolchains.environment() | {"TMPDIR": str(temporary)}
     # A file has room for a command of any length, which an argument has not.

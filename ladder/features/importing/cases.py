@@ -10,6 +10,7 @@ from ladder.core.errors import Invalid
 from ladder.core.fields import Json
 from ladder.core.suite import Side
 from ladder.files.table import normalised
+from ladder.suite.clone import Clone
 
 HELD_OUT = frozenset({"holdout", "heldout", "reserve", "test"})
 
@@ -101,6 +102,8 @@ def input_files(names: Iterable[str], home: Path) -> dict[str, bytes]:
         # A link in a downloaded skill must not copy the user's own files into the suite.
         if not path.is_relative_to(home.parent):
             raise Invalid(f"its file {name} is a link out of the skill's folder")
+        if not Clone(home if path.is_relative_to(home) else home.parent).among([path]):
+            raise Invalid(f"its file {name} is one that git ignores; `git add -f` lets it in")
         if path.stat().st_size > limits.FILE_BYTES:
             raise Invalid(f"its file {name} is over {limits.FILE_BYTES // limits.MB} MB")
         files[relative.as_posix()] = path.read_bytes()

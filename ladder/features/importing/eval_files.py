@@ -13,6 +13,7 @@ from ladder.features.importing.cases import FoundCases, Hints, SkippedCase
 from ladder.files import front_matter
 from ladder.files.documents import read_text
 from ladder.files.table import ColumnError
+from ladder.suite.clone import Clone
 from ladder.workspace.disk import litter
 
 _SUFFIXES = frozenset({".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".yaml", ".yml"})
@@ -30,9 +31,13 @@ def read_cases(path: Path, hints: Hints) -> FoundCases:
     if not path.is_dir():
         return _read(path, hints)
     reading = FoundCases()
-    for found in _eval_paths(path):
+    paths = list(_eval_paths(path))
+    kept = Clone(path).among(paths)
+    for found in paths:
         place = found.relative_to(path).as_posix()
-        if found.is_dir():
+        if found not in kept:
+            reading.skipped.append(SkippedCase(place, "git ignores it; import it by name"))
+        elif found.is_dir():
             reading.extend(_read(found, hints))
         elif found.parent != path and not _EVAL_NAME.search(found.name):
             reading.skipped.append(SkippedCase(place, "if it holds cases, import it by name"))
