@@ -17,7 +17,9 @@ def find(store: Store, request: Request) -> Run:
     runs = [
         run
         for run in store.runs()
+        # `tune` resumes its own races, and finishing one here would lead nowhere.
         if run.reserve == request.reserve
+        and run.uncounted != "tuning"
         and set(request.tiers) <= {cell.tier for cell in run.cells}
         and set(request.levels) <= {cell.level for cell in run.cells}
     ]

@@ -67,3 +67,48 @@ def test_a_clear_top_level_points_to_the_reserve_and_a_failed_reserve_to_promote
     server.script = good
     suite.run()
     assert suite.run().json["next"] == "ladder promote"
+
+
+def cut_short(suite, *args):
+    """Leave a run as a kill does: with trials to play, and with nothing in the history."""
+    history = suite.root / "ladder.history"
+    before = history.read_bytes() if history.exists() else b""
+    suite.run("--max-trials", 1, *args)
+    history.write_bytes(before)
+
+
+@pytest.mark.parametrize("earlier", [None, good, always])
+def test_status_advises_finishing_a_killed_run(suite, server, earlier):
+    if earlier:
+        server.script = earlier
+        suite.run()
+    server.script = good
+    cut_short(suite)
+    server.requests = []
+    done = suite.ladder("status", "--json")
+    assert done.json["next"] == "ladder run --resume"
+    assert (follow(suite, done).code, server.trials) == (0, 1)
+    assert "--resume" not in suite.ladder("status", "--json").json["next"]
+
+
+def test_it_resumes_the_run_of_the_tier_that_was_asked_about(suite, server):
+    suite.tier("weak", **server.tier(model="weak"))
+    cut_short(suite)
+    cut_short(suite, "--tier", "weak")
+    done = suite.ladder("status", "--tier", "main", "--json")
+    assert follow(suite, done, "--json").json["run"] == 1
+
+
+def test_it_never_advises_a_resume_that_would_be_refused(suite):
+    cut_short(suite)
+    suite.write("wording/instructions.md", "Other words.")
+    assert suite.ladder("status", "--json").json["next"] == "ladder run --level 1 --tier main"
+
+
+def test_it_finishes_a_reserve_run_that_was_cut_off(suite, server):
+    hold_out(suite)
+    suite.run(), suite.run()
+    suite.ladder("reserve", "run", "--yes", "--max-trials", 1)
+    server.requests = []
+    done = follow(suite, suite.ladder("status", "--json"), "--yes")
+    assert (done.code, server.trials) == (0, 1)

@@ -3,9 +3,13 @@
 import shlex
 from collections.abc import Iterator, Sequence
 
+from ladder.core.errors import Refused
 from ladder.core.results import Run
 from ladder.core.suite import Suite
 from ladder.core.transcript import LOST
+from ladder.engine import resume
+from ladder.engine.estimate import unfinished
+from ladder.engine.plan import Request
 from ladder.features import terminal
 from ladder.features.status.records import LevelReport
 from ladder.features.status.report import Report
@@ -24,7 +28,9 @@ def run_flags(tier: str, level: int | None, wording: str | None) -> str:
 
 
 def next_command(opened: OpenSuite, report: Report) -> str:
-    suite = opened.suite
+    suite, runs = opened.suite, opened.store.runs()
+    if command := next(_resumes(opened, report, runs), None):
+        return command
     undecided = [
         s for each in report.levels if each.status == "inconclusive" for s in each.scenarios
     ]
@@ -32,7 +38,7 @@ def next_command(opened: OpenSuite, report: Report) -> str:
         return "ladder run --resume"
     if any(each.cause == "judge" for each in undecided):
         return "ladder regrade"
-    if command := next(_shows(report, opened.store.runs()), None):
+    if command := next(_shows(report, runs), None):
         return command
     if report.uncounted == "draft":
         return "ladder run --freeze"
@@ -47,6 +53,29 @@ def next_command(opened: OpenSuite, report: Report) -> str:
             return "calibrate the judge, as above"
         return f"ladder run {run_flags(tier, open_level.level, suite.variant)}"
     return _after_the_ladder(opened, tier)
+
+
+def _resumes(opened: OpenSuite, report: Report, runs: Sequence[Run]) -> Iterator[str]:
+    """For each level whose latest run was killed before it left a result in the history."""
+    own = (r for r in runs if not (r.uncounted or r.reserve) and r.variant == opened.suite.variant)
+    latest = {(cell.tier, cell.level): (run, cell) for run in own for cell in run.cells}
+    for level in report.levels:
+        run, cell = latest.get((level.tier, level.level), (None, None))
+        if not run or run.id <= (level.run or 0) or not unfinished(opened.store, run, cell):
+            continue
+        narrow = Request(levels=[level.level], tiers=[level.tier])
+        if _would_resume(opened, Request(), run):
+            yield "ladder run --resume"
+        elif _would_resume(opened, narrow, run):
+            yield f"ladder run --resume {run_flags(level.tier, level.level, None)}"
+
+
+def _would_resume(opened: OpenSuite, request: Request, run: Run) -> bool:
+    try:
+        resume.plan_again(opened, run)
+    except Refused:
+        return False
+    return resume.find(opened.store, request) == run
 
 
 def _shows(report: Report, runs: Sequence[Run]) -> Iterator[str]:
@@ -78,6 +107,10 @@ def _after_the_ladder(opened: OpenSuite, tier: str) -> str:
     for each in held:
         if each.state == "spent" or (each.state, results.get(each.level)) == ("exposed", "fail"):
             return "ladder promote"
+    last = next((run for run in reversed(opened.store.runs()) if run.reserve), None)
+    cut_off = last and tier in {cell.tier for cell in last.cells} and unfinished(opened.store, last)
+    if last and cut_off and _would_resume(opened, Request(reserve=True), last):
+        return "ladder reserve run --resume"
     waiting = [each.level for each in held if each.state == "fresh" or each.level not in results]
     if waiting:
         return f"ladder reserve run {run_flags(tier, min(waiting), suite.variant)}"
