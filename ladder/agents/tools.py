@@ -16,8 +16,8 @@ from ladder.core.text import decode
 from ladder.core.transcript import Result, Step, Unknown
 from ladder.models.endpoint import clock_paused
 from ladder.workspace import sandbox
-from ladder.workspace.space import full_disk
 from ladder.workspace.overlay import put_on_disk
+from ladder.workspace.space import full_disk
 
 _MOST_MATCHES = 200
 

@@ -57,7 +57,8 @@ _COUNT = click.IntRange(min=1)
 def command(wording: str | None, as_json: bool, **flags: Any) -> None:
     """Search for wording that clears a level, and write it to a new folder in tuned/.
 
-    The proposer sees the wording and the run-set's failures, and never the reserve.
+    The proposer sees the wording and the run-set's failures, and never the reserve. If it is cut
+    off, the same command resumes it.
 
     \b
     Example: ladder tune --level 2 --tier haiku --proposer opus
@@ -66,8 +67,9 @@ def command(wording: str | None, as_json: bool, **flags: Any) -> None:
     def on_round(each: Round) -> None:
         click.echo(text.round_line(each), err=True)
 
-    with watching("ladder run --resume") as progress:
-        result = tune(options.suite(wording), progress=progress, on_round=on_round, **flags)
+    with watching("repeat this command") as progress:
+        suite = options.suite(wording)
+        result = tune(suite, progress=progress, on_round=on_round, on_resume=options.say, **flags)
     options.emit(result, text.render, as_json, result.exit_code)
     watched = not as_json and sys.stdin.isatty() and sys.stderr.isatty()
     if watched and result.status == "clear" and result.fresh_reserve:

@@ -218,7 +218,8 @@ def test_an_interrupt_keeps_the_best_wording_and_the_search_goes_on_from_it(suit
     process.send_signal(signal.SIGINT)
     out, _ = process.communicate()
     [folder] = suite.root.glob("tuned/*/")
-    assert (process.returncode, f"--wording {folder} " in out, "Spent 2 of" in out) == (130, 1, 1)
+    assert (process.returncode, f"{folder}," in out, "Spent 2 of" in out) == (130, 1, 1)
+    assert out.endswith("Next: ladder tune --level 2 --tier main --proposer author\n")
     script(server, WINNER)
     assert tune(suite, "--wording", folder, "--json").json["start"]["positive"] == [1, 2]
 

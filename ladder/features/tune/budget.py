@@ -6,14 +6,16 @@ from attrs import Factory, define, evolve, frozen
 
 from ladder.core import rules
 from ladder.core.errors import LadderError
-from ladder.core.results import Spend, Trial
+from ladder.core.results import Run, Spend, Trial
 from ladder.core.suite import Suite
 from ladder.core.transcript import LOST
+from ladder.engine import resume
 from ladder.engine.budget import cannot_hold
 from ladder.engine.events import Listener, Progress, Started
 from ladder.engine.plan import Request
 from ladder.features.drafting.model import DraftingModel
-from ladder.features.run.run import execute, prepare
+from ladder.features.run.run import Job, execute, prepare
+from ladder.features.tune.journal import Journal
 from ladder.features.tune.scores import Score
 from ladder.store.opened import OpenSuite
 
@@ -39,11 +41,15 @@ class Budget:
 
 
 class Halt(Exception):
-    """The search cannot go on. `undecided`: for want of evidence, not of budget."""
+    """The search cannot go on. `undecided`: for want of evidence, not of budget.
 
-    def __init__(self, reason: str, undecided: bool = False) -> None:
+    `resumable`: a later try may get that evidence.
+    """
+
+    def __init__(self, reason: str, undecided: bool = False, resumable: bool = False) -> None:
         super().__init__(reason)
         self.undecided = undecided
+        self.resumable = resumable
 
 
 @define
@@ -53,6 +59,7 @@ class BudgetedRuns:
     budget: Budget
     proposer: DraftingModel
     listener: Listener
+    journal: Journal
     races: list[int] = Factory(list)
     confirmations: list[int] = Factory(list)
 
@@ -97,11 +104,12 @@ class BudgetedRuns:
         return score.with_trials(self._run(score.suite, Request(levels=levels)))
 
     def _run(self, suite: Suite, request: Request) -> list[Trial]:
-        trials, dollars = self.left()
-        request = evolve(request, tiers=[self.tier], max_trials=trials, max_cost=dollars)
         # A run stops at a cost that is not known, which a default must not cause.
-        request = evolve(request, known_cost_only=self.budget.cost is None)
-        played = self._execute(suite, request)
+        request = evolve(request, tiers=[self.tier], known_cost_only=self.budget.cost is None)
+        begun = self._begun(suite, request)
+        trials, dollars = self.left()
+        request = evolve(request, max_trials=trials, max_cost=dollars)
+        played = self._execute(suite, request, begun)
         undecided = {
             id for id, each in rules.tallies(played).items() if each.status == "inconclusive"
         }
@@ -110,18 +118,34 @@ class BudgetedRuns:
         if any(each.attempt is None or each.cause in LOST for each in wanted):
             self.left()
             if lost := [each for each in played if each.cause in LOST]:
-                raise Halt(f"trials were lost: {lost[-1].reason}", undecided=True)
+                again = any(map(rules.unplayed, wanted))
+                raise Halt(f"trials were lost: {lost[-1].reason}", undecided=True, resumable=again)
             raise Halt(f"--max-cost {self.budget.dollars:g} was reached")
         return played
 
-    def _execute(self, suite: Suite, request: Request) -> list[Trial]:
+    def _begun(self, suite: Suite, request: Request) -> Run | None:
+        """This request's run from before the search was cut off. It counts towards the budget."""
+        if run := self.journal.take_run(suite, request):
+            (self.races if request.uncounted else self.confirmations).append(run.id)
+        return run
+
+    def _execute(self, suite: Suite, request: Request, begun: Run | None) -> list[Trial]:
         runs = self.races if request.uncounted else self.confirmations
+        opened = self.opened.as_suite(suite)
+        # Only the last is played on: the search has already acted on what the others showed.
+        if begun and not self.journal.caught_up:
+            return opened.store.trials(begun.id)
 
         def listen(event: Progress) -> None:
             # Noted as it starts, so that a run that is interrupted is in the account too.
             if isinstance(event, Started) and event.run not in runs:
                 runs.append(event.run)
+                self.journal.add_run(suite, request, event.run)
             self.listener(event)
 
-        id, _ = execute(prepare(self.opened.as_suite(suite), request), listen)
+        if begun:
+            job = Job(opened, request, resume.plan_again(opened, begun), begun)
+        else:
+            job = prepare(opened, request)
+        id, _ = execute(job, listen)
         return self.opened.store.trials(id)

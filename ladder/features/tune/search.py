@@ -12,10 +12,12 @@ from ladder.core.results import Sides, Trial
 from ladder.core.suite import SIDES, Suite, requests
 from ladder.core.text import brief
 from ladder.core.transcript import FATAL, LOST, Unknown
+from ladder.engine.plan import Request
 from ladder.features.drafting import revisions
 from ladder.features.drafting.model import ReserveScreen, cut
 from ladder.features.tune import proposals
 from ladder.features.tune.budget import BudgetedRuns, Halt
+from ladder.features.tune.journal import Reply
 from ladder.features.tune.scores import Score
 
 _MOST_FAILURES = 12
@@ -108,16 +110,23 @@ class Search:
         return evolve(self._suite, wording=candidate, variant=str(folder))
 
     def _ask(self, prompt: str) -> str:
+        proposer, journal = self._runs.proposer, self._runs.journal
+        reply = journal.take_reply(prompt) or journal.add_reply(prompt, self._ask_anew(prompt))
+        proposer.usage = reply.usage
+        if reply.problem:
+            raise Invalid(reply.problem)
+        return reply.text
+
+    def _ask_anew(self, prompt: str) -> Reply:
         proposer = self._runs.proposer
         try:
-            reply = proposer.ask(prompt)
+            return Reply(proposer.ask(prompt), "", proposer.usage)
         except Unknown as why:
             if why.cause in FATAL - {"quota"}:
                 raise LadderError(str(why)) from None
             if why.cause in LOST:
-                raise Halt(str(why), undecided=True) from None
-            raise Invalid(f"there was no whole reply ({why})") from None
-        return reply
+                raise Halt(str(why), undecided=True, resumable=True) from None
+            return Reply("", f"there was no whole reply ({why})", proposer.usage)
 
     def _vet(self, candidate: Wording) -> None:
         if candidate.digest in self._tried:
@@ -155,7 +164,10 @@ class Search:
             streaks = {level: statuses[self._runs.tier, level].streak for level in passing}
             # Not `clear`, which a judge that is not calibrated would hold back for ever.
             levels = [n for n, each in streaks.items() if not each.passes >= each.needed > 0]
-            if self._level not in levels and all(each.passes for each in streaks.values()):
+            # The streaks already hold the runs of a search that was cut off, even the unfinished.
+            if self._runs.journal.has_run(score.suite, Request()):
+                levels = self._levels
+            elif self._level not in levels and all(each.passes for each in streaks.values()):
                 break
             score = self._runs.confirm(score, levels)
         return score

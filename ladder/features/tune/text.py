@@ -7,6 +7,7 @@ from ladder.core.transcript import Usage
 from ladder.features import terminal
 from ladder.features.status.advice import run_flags
 from ladder.features.terminal import sides_text
+from ladder.features.tune.budget import Budget
 from ladder.features.tune.search import Round
 from ladder.features.tune.tune import Account, Tuned
 
@@ -43,6 +44,8 @@ def _outcome(result: Tuned) -> str:
         found = "The new wording" if result.diff_file else "The wording needed no change, and"
         return f"{found} is clear on fresh runs. Counted runs: {runs}."
     said = f"Stopped: {result.stopped.rstrip('.')}."
+    if result.resumable:
+        said += " The command below resumes the search, and pays for nothing twice."
     if result.held:
         return f"{said} The best wording passed its fresh runs."
     if result.unconfirmed:
@@ -93,7 +96,11 @@ def _row(name: str, count: int, noun: str, usage: Usage) -> list[str]:
 def _next(result: Tuned) -> str:
     at = run_flags(result.tier, result.level, result.wording)
     reserve_run = [f"ladder reserve run {at}"] * bool(result.fresh_reserve)
-    if result.status == "clear" and result.unclear:
+    proposer = f"--proposer {shlex.quote(result.proposer)}"
+    if result.resumable:
+        start = run_flags(result.tier, result.level, result.start_wording)
+        commands = [f"ladder tune {start} {proposer}{_budget_flags(result.account.budget)}"]
+    elif result.status == "clear" and result.unclear:
         commands = [
             f"ladder run --climb {run_flags(result.tier, None, result.wording)}",
             *reserve_run,
@@ -105,5 +112,13 @@ def _next(result: Tuned) -> str:
     elif result.held:
         commands = ["calibrate the judge, as above"]
     else:
-        commands = [f"ladder tune {at} --proposer {shlex.quote(result.proposer)}"]
+        commands = [f"ladder tune {at} {proposer}"]
     return clean("Next: " + "\nThen: ".join(commands)) if commands else ""
+
+
+def _budget_flags(budget: Budget) -> str:
+    """Without them, the resumed search could spend more than the user allowed."""
+    usual = Budget()
+    flags = f" --rounds {budget.rounds}" * (budget.rounds != usual.rounds)
+    flags += f" --max-trials {budget.trials}" * (budget.trials != usual.trials)
+    return flags if budget.cost is None else f"{flags} --max-cost {budget.cost:g}"

@@ -15,6 +15,7 @@ from ladder.engine.run import RunStopped
 from ladder.features.drafting import revisions
 from ladder.features.drafting.model import DraftingModel
 from ladder.features.tune.budget import DEFAULT_ROUNDS, DEFAULT_TRIALS, Budget, BudgetedRuns, Halt
+from ladder.features.tune.journal import Journal
 from ladder.features.tune.search import Round, Search
 from ladder.store.opened import OpenSuite, Where, open_suite
 from ladder.suite.surface import check_frozen
@@ -41,6 +42,12 @@ class Tuned:
     """`inconclusive` also stands for a winner that is not yet confirmed."""
     stopped: str
     """Why it ended before the level was clear."""
+    resumed: bool
+    """It went on from a search that was cut off, whose spending is in `account` too."""
+    resumable: bool
+    """It was cut off, and the same command goes on from here."""
+    start_wording: str | None
+    """The `--wording` that it started from."""
     start: Sides | None
     """The starting wording's scenarios that passed, if it was run."""
     rounds: tuple[Round, ...]
@@ -75,10 +82,11 @@ def tune(
     max_cost: float | None = None,
     progress: Listener = lambda _: None,
     on_round: Callable[[Round], None] = lambda _: None,
+    on_resume: Callable[[str], None] = lambda _: None,
 ) -> Tuned:
     """Search for wording that clears a level: by default, the lowest that is not clear.
 
-    An interrupt ends it with a result too.
+    An interrupt ends it with a result too. A search that was cut off is resumed.
     """
     budget = Budget(rounds=rounds, trials=max_trials, cost=max_cost)
     with open_suite(suite) as opened:
@@ -89,23 +97,30 @@ def tune(
         if level is None:
             level = min(unclear, default=max(suite.levels))
         suite.level(level)
-        runs = BudgetedRuns(opened, tier, budget, DraftingModel(opened, proposer), progress)
+        model = DraftingModel(opened, proposer)
+        journal = Journal(opened, tier, level, model.tier)
+        runs = BudgetedRuns(opened, tier, budget, model, progress, journal)
         search = Search(runs, level, on_round)
-        stopped, undecided, exit_code = "", False, None
+        stopped, undecided, resumable, exit_code = "", False, False, None
         try:
             if level in unclear:
+                if journal.resumed:
+                    on_resume(journal.notice())
                 search.run()
         except Halt as halt:
-            stopped, undecided = str(halt), halt.undecided
+            stopped, undecided, resumable = str(halt), halt.undecided, halt.resumable
         except KeyboardInterrupt:
-            stopped, undecided, exit_code = "interrupted", True, 130
+            stopped, undecided, resumable, exit_code = "interrupted", True, True, 130
         except LadderError as error:
             if search.start is None:
                 raise
             # A stopped run's advice is to resume that run, which would not resume the search.
             stopped = error.fault if isinstance(error, RunStopped) else str(error)
-            undecided, exit_code = True, error.exit_code
-        return _result(runs, search, level, stopped, undecided, exit_code)
+            undecided, resumable, exit_code = True, True, error.exit_code
+        result = _result(runs, search, level, stopped, undecided, resumable, exit_code)
+        if not resumable:
+            journal.close()
+        return result
 
 
 def _unclear(opened: OpenSuite, tier: str) -> tuple[int, ...]:
@@ -131,6 +146,7 @@ def _result(
     level: int,
     stopped: str,
     undecided: bool,
+    resumable: bool,
     exit_code: int | None,
 ) -> Tuned:
     suite, best = runs.opened.suite, search.best.suite
@@ -154,6 +170,9 @@ def _result(
         proposer=runs.proposer.tier,
         status=status,
         stopped=stopped or "; ".join(() if clear else current.blockers),
+        resumed=runs.journal.resumed and search.start is not None,
+        resumable=resumable,
+        start_wording=suite.variant,
         start=search.start.sides(level) if search.start else None,
         rounds=tuple(search.rounds),
         unconfirmed=meets_bar and bool(stopped),
