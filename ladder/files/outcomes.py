@@ -6,7 +6,7 @@ score is a reward in a table of graded trials. In both, `y` is a pass and `n` is
 
 from ladder.core.fields import Json
 from ladder.core.verdict import Outcome
-from ladder.files.table import normalised
+from ladder.files.table import normalised, trimmed
 
 _TRUE = frozenset({"true", "t", "yes", "y", "1", "1.0", "1.00", "1,0", "1,00"})
 _FALSE = frozenset({"false", "f", "no", "n", "0", "0.0", "0.00", "0,0", "0,00"})
@@ -33,7 +33,7 @@ INSPECT_GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
 
 def truth(value: Json) -> bool | None:
     """True or false however it is spelled, or None for anything else, a blank included."""
-    word = str(value).strip().lower()
+    word = trimmed(str(value)).lower()
     if word in _TRUE:
         return True
     return False if word in _FALSE else None

@@ -9,6 +9,7 @@ import io
 import json
 import re
 import threading
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -31,6 +32,12 @@ It also favours pieces that look like words or numbers, and so would split `a, b
 _LINE_END = re.compile(r"\r\n?|\n")
 _SNIFFING = threading.Lock()
 """CleverCSV's sniffer is not thread-safe."""
+_INVISIBLE = (
+    "\xad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"
+    "\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
+)
+"""Soft hyphens, zero-width spaces and direction marks, which come along with pasted text."""
+_BLANK = _INVISIBLE + "".join(filter(str.isspace, map(chr, range(0x3001))))
 _SAMPLE_ROWS = 50
 _WRAPPER_DEPTH = 2
 _FORMULA = re.compile(r"'*[\s=+@-]")
@@ -42,11 +49,23 @@ def normalised(name: str) -> str:
     return "".join(letter for letter in name.casefold() if letter.isalnum())
 
 
+def trimmed(text: str) -> str:
+    """Text without white space of any kind around it, even the kinds that have no width."""
+    return text.strip(_BLANK)
+
+
 def cell_text(value: Json) -> str:
-    """Text without the space around it, nothing for null, and any other value as JSON."""
+    """Trimmed text, nothing for null, and any other value as JSON."""
     if isinstance(value, str):
-        return value.replace("\r\n", "\n").strip()
+        return trimmed(value.replace("\r\n", "\n"))
     return "" if value is None else json.dumps(value, ensure_ascii=False)
+
+
+def as_id(text: str) -> str:
+    """One spelling for all the ways to write an id or a name that look the same."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text.translate(dict.fromkeys(map(ord, _INVISIBLE))))
+    return " ".join(text.split())
 
 
 class ColumnError(LadderError):
@@ -67,6 +86,10 @@ class TableRow:
     def text(self, column: str | None) -> str:
         """A cell as trimmed text. Empty if the cell, or the column, is missing."""
         return "" if column is None else cell_text(self.cells.get(column))
+
+    def id(self, column: str | None) -> str:
+        """A cell that names something, and so is compared with other cells."""
+        return as_id(self.text(column))
 
 
 @frozen
@@ -229,7 +252,7 @@ def _split(path: Path, text: str, separator: str) -> Iterator[tuple[int, list[st
 def _width(cells: Sequence[str]) -> int:
     """A row's width without the empty cells that a spreadsheet pads it with."""
     width = len(cells)
-    while width and not cells[width - 1].strip():
+    while width and not trimmed(cells[width - 1]):
         width -= 1
     return width
 
@@ -248,7 +271,7 @@ def _delimited(path: Path, text: str) -> Table:
     if not found:
         return Table(path, (), ())
     (line, header), *body = found[_header_index(found) :]
-    names = [_unescaped(cell).strip() for cell in header[: _width(header)]]
+    names = [trimmed(_unescaped(cell)) for cell in header[: _width(header)]]
     columns = tuple(name or f"column {number}" for number, name in enumerate(names, 1))
     if twice := [name for name, count in Counter(columns).items() if count > 1]:
         raise LadderError(f"{path}:{line}: two columns are named {twice[0]!r}; rename one")

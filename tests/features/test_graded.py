@@ -269,7 +269,7 @@ def test_promptfoos_repeats_are_reps_and_its_prompts_are_apart(tmp_path):
         for prompt in (0, 1)
     ]
     path = save(tmp_path / "r.jsonl", rows)
-    assert set(read_results(path).rows["scenario_id"]) == {"0"}
+    assert read_results(path).rows["scenario_id"].nunique() == 1
     assert rates(path) == [0, 1]
 
 

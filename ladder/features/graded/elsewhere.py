@@ -3,7 +3,6 @@
 import ast
 import json
 import math
-import re
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
@@ -15,25 +14,19 @@ from attrs import evolve, frozen
 from ladder.core.errors import Invalid, LadderError
 from ladder.core.fields import Json
 from ladder.core.suite import SIDES
-from ladder.core.text import listed, nearest, shorten
+from ladder.core.text import nearest, shorten
+from ladder.features.graded.broken_rows import broken_rows
 from ladder.features.graded.formats import read_known
 from ladder.features.graded.graded_table import NAMES, GradedTable, Layout
-from ladder.features.graded.pooling import refuse_pooling
+from ladder.features.graded.pooling import as_reps
 from ladder.features.graded.scores import Scale, strings, text_of_role
 from ladder.files.documents import read_text
-from ladder.files.outcomes import read_label, read_score_word, truth
-from ladder.files.table import normalised, read_table
+from ladder.files.outcomes import read_label, truth
+from ladder.files.table import as_id, normalised, read_table
 from ladder.stats import rows as frame
 from ladder.stats.rows import MARKERS, SKIPPED
 
 _FOOTERS = {"total", "totals", "grand total", "mean", "average", "overall", "```"}
-_GRADED = {"", "ok", "success", "succeeded", "completed", "complete", "done", "graded", "scored"}
-_NO_ERROR = {"", "none", "null", "nan", "na", "ok", "noerror"}
-_BROKEN = re.compile(
-    r"(?<!no)error|exception|timeout|timedout|crash|cancel|abort|interrupt|killed|ratelimit"
-    r"|skipped|pending|running|incomplete"
-)
-"""In a `status`, a trial that did not end. `failed` is not here: it is often the grade itself."""
 
 
 @frozen
@@ -56,15 +49,14 @@ def read_results(path: Path, layout: Layout | None = None) -> Results:
     layout = evolve(layout, columns={**usual, **layout.columns})
     source = _without_footer(GradedTable(table, layout))
     reward = _reward_column(source)
-    columns = _set_up(source) | _identity(source) | _grades(source, reward) | _text(source)
-    rows = frame.graded_frame(columns | _markers(source, reward))
+    broken = broken_rows(source, reward)
+    columns = _set_up(source) | _identity(source) | _grades(source, reward, broken.faults)
+    rows = frame.graded_frame(columns | _text(source) | _markers(source, reward, broken.faults))
     used = {reward, *(source.find(name) for name in NAMES if name != "reward")}
     used |= {MARKERS + name for name in frame.criteria(rows)}
-    if not _errors(source):
-        used.discard(source.find("error"))
+    used.discard(broken.measurement)
     unused = tuple(column for column in table.columns if column not in used)
-    refuse_pooling(source.table, rows, unused)
-    return Results(rows, (*unused, *_strange_statuses(source)))
+    return Results(as_reps(source.table, rows, unused), (*unused, *broken.strange))
 
 
 def _without_footer(source: GradedTable) -> GradedTable:
@@ -169,48 +161,9 @@ def _amount(value: Json) -> float:
     return math.nan
 
 
-def _judge_failed(status: str) -> bool:
-    return normalised(status) not in _GRADED and not truth(status)
-
-
-def _errors(source: GradedTable) -> list[str]:
-    """Nothing for a column of fractions, which measures an error and does not report one."""
-    errors = source.texts("error")
-    return [] if any(_amount(error) % 1 > 0 for error in errors) else errors
-
-
-def _strange_statuses(source: GradedTable) -> list[str]:
-    strange = [
-        repr(shorten(status, 30))
-        for status in dict.fromkeys(source.texts("status"))
-        if normalised(status) not in _GRADED
-        and not _BROKEN.search(normalised(status))
-        and read_score_word(status) not in ("pass", "fail")
-    ]
-    return [f"{source.find('status')} (where it is {listed(strange, 5)})"] if strange else []
-
-
-def _faults(source: GradedTable) -> list[str]:
-    """For each row, why its score says nothing about the agent, or else an empty string."""
-    errors = _errors(source) or [""] * len(source.table.rows)
-    faults = []
-    for judge, status, error in zip(
-        source.texts("judge_status"), source.texts("status"), errors, strict=True
-    ):
-        if _judge_failed(judge):
-            faults.append(f"judge_status {shorten(judge, 30)}")
-        elif _BROKEN.search(normalised(status)):
-            faults.append(f"status {shorten(status, 30)}")
-        else:
-            none = normalised(error) in _NO_ERROR or truth(error) is False
-            # A test runner reports a failed assertion as an error, and that is a real fail.
-            faults.append("" if none or "assert" in error.lower() else "error")
-    return faults
-
-
-def _grades(source: GradedTable, column: str) -> dict[str, Sequence[Json]]:
+def _grades(source: GradedTable, column: str, faults: Sequence[str]) -> dict[str, Sequence[Json]]:
     outcomes, rewards, causes = [], [], []
-    stated = zip(source.texts("outcome"), _faults(source), source.texts("cause"), strict=True)
+    stated = zip(source.texts("outcome"), faults, source.texts("cause"), strict=True)
     for index, (outcome, fault, cause) in enumerate(stated):
         score: float | str
         if outcome in ("unknown", "not_applicable", SKIPPED):
@@ -244,7 +197,7 @@ def _text(source: GradedTable) -> dict[str, Sequence[Json]]:
     return columns
 
 
-def _markers(source: GradedTable, reward: str) -> dict[str, Sequence[Json]]:
+def _markers(source: GradedTable, reward: str, faults: Sequence[str]) -> dict[str, Sequence[Json]]:
     """A column for each criterion, from `markers.NAME` columns or a column of records."""
     rows = source.table.rows
     cells: dict[str, dict[int, Json]] = {}
@@ -258,8 +211,8 @@ def _markers(source: GradedTable, reward: str) -> dict[str, Sequence[Json]]:
             record = _record(source, at, record)
         for name, value in record.items() if isinstance(record, dict) else ():
             if value is not None:
-                cells.setdefault(f"{MARKERS}{name}", {})[at] = value
-    failed = [at for at, fault in enumerate(_faults(source)) if fault]
+                cells.setdefault(f"{MARKERS}{as_id(str(name))}", {})[at] = value
+    failed = [at for at, fault in enumerate(faults) if fault]
     columns: dict[str, Sequence[Json]] = {}
     for column, values in cells.items():
         # Skip a marker that is a count or a description, since it is not a pass or a fail.

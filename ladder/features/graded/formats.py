@@ -5,25 +5,41 @@ from pathlib import Path
 
 from attrs import evolve
 
+from ladder.core.errors import LadderError
 from ladder.core.fields import Json
+from ladder.core.files import digest
+from ladder.core.text import brief
 from ladder.features.graded.inspect import read_log
-from ladder.files.table import Table, TableRow, read_table, read_tables
+from ladder.features.graded.scores import strings
+from ladder.files import yaml
+from ladder.files.documents import read_text
+from ladder.files.table import Table, TableRow, cell_text, read_table, read_tables
 
 _ASSERTION_FAILED, _RUN_FAILED = "1", "2"
 """Values of promptfoo's `failureReason`."""
+_PROMPTFOO_CSV = ",Status,Score,Named Scores,Grader Reason,"
 
 
 def read_known(path: Path) -> tuple[Table, dict[str, str]]:
     """The file's table of trials, and the column for each role that its format fixes."""
     if log := read_log(path):
         return log, {}
+    if path.suffix.lower() == ".csv" and _PROMPTFOO_CSV in read_text(path):
+        raise LadderError(
+            f"{path} is promptfoo's CSV, which does not tell a grader's error from a fail; "
+            "write JSON with `promptfoo eval -o results.json`"
+        )
     tables = read_tables(path)
     for table in tables:
         if {"testIdx", "promptIdx", "success"} <= set(table.columns):
             return _promptfoo(table)
-        if {"eval_id", "configuration", "run_number", "result"} <= set(table.columns):
-            roles = {"scenario_id": "eval_id", "tier": "configuration", "rep": "run_number"}
-            return _with(table, map(_benchmark_run, table.rows)), roles
+        if {"eval_id", "configuration", "result"} <= set(table.columns):
+            return _benchmark(table)
+    if all("run_summary" in table.about and table.columns == ("value",) for table in tables):
+        raise LadderError(
+            f"{path} is skill-creator's benchmark.json with only its summary; "
+            "write it again with aggregate_benchmark.py, which lists the `runs`"
+        )
     return tables[0] if len(tables) == 1 else read_table(path), {}
 
 
@@ -40,27 +56,46 @@ def _promptfoo(table: Table) -> tuple[Table, dict[str, str]]:
     # promptIdx numbers each pairing of a prompt with a provider.
     if len({row.text("promptIdx") for row in table.rows}) > 1:
         roles["policy_version"] = "promptIdx"
-    # Copies of one test are its reps, even where each has a testIdx of its own.
-    tests = [(row.text("testCase") or row.text("testIdx"), row.text("vars")) for row in table.rows]
-    numbers: dict[tuple[str, str], list[str]] = {}
-    for test, row in zip(tests, table.rows, strict=True):
-        numbers.setdefault(test, []).append(row.text("testIdx"))
-    lowest = {test: min(own, key=lambda n: (len(n), n)) for test, own in numbers.items()}
-    cells = map(_promptfoo_result, table.rows, (lowest[test] for test in tests))
-    return _with(table, cells), roles
+    # The rendered prompt is the wording under test. The test itself is its variables.
+    if "vars" in table.columns:
+        roles["prompt"] = "vars"
+    return _with(table, map(_promptfoo_result, table.rows)), roles
 
 
-def _promptfoo_result(row: TableRow, test: str) -> dict[str, Json]:
-    cells = {**row.cells, "testIdx": test}
+def _promptfoo_test(cells: dict[str, Json]) -> Json:
+    """An id from the test's content, since `testIdx` moves with its place and with `--repeat`."""
+    test, variables = cells.get("testCase"), cells.get("vars")
+    if not isinstance(test, dict):
+        return cells.get("testIdx")
+    name = test.get("description") or " ".join(strings(variables or test.get("vars")))
+    return f"{brief(str(name), 40)} #{digest(test, variables)[:8]}".lstrip()
+
+
+def _promptfoo_result(row: TableRow) -> dict[str, Json]:
+    cells: dict[str, Json] = yaml.typed(dict(row.cells))
+    cells["testIdx"] = _promptfoo_test(cells)
+    if isinstance(response := cells.get("response"), dict):
+        cells["response"] = response.get("output")
     provider, reason = cells.get("provider"), row.text("failureReason")
     if isinstance(provider, dict):
         cells["provider"] = provider.get("label") or provider.get("id")
-    if reason == _RUN_FAILED or '"graderError": true' in row.text("gradingResult"):
+    if reason == _RUN_FAILED or '"graderError": true' in cell_text(cells.get("gradingResult")):
         cells["error"] = True
     elif reason == _ASSERTION_FAILED or cells.get("gradingResult"):
         # promptfoo also puts the reason for a failed assertion in `error`, and that is a real fail.
         cells["error"] = None
     return cells
+
+
+def _benchmark(table: Table) -> tuple[Table, dict[str, str]]:
+    roles = {"scenario_id": "eval_id", "tier": "configuration"}
+    if "run_number" in table.columns:
+        roles["rep"] = "run_number"
+    about = table.about.get("metadata")
+    model = about.get("executor_model") if isinstance(about, dict) else None
+    # skill-creator leaves this placeholder for someone to fill in.
+    shared = {} if model in (None, "<model-name>") else {"model": model}
+    return _with(table, (shared | _benchmark_run(row) for row in table.rows)), roles
 
 
 def _benchmark_run(row: TableRow) -> dict[str, Json]:

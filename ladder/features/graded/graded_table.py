@@ -50,6 +50,8 @@ class GradedTable:
     def find(self, name: str) -> str | None:
         flag = f"--column {name}=NAME"
         if chosen := self.layout.columns.get(name):
+            if (name, chosen) == ("error", "none"):
+                return None
             chosen = MARKERS + chosen if MARKERS + chosen in self.table.columns else chosen
             return self.table.column(flag=flag, chosen=chosen)
         for names in map(str.split, NAMES[name]):
@@ -72,8 +74,9 @@ class GradedTable:
         return self._raw(self.find(name))
 
     def texts(self, name: str) -> list[str]:
+        """The cells of a column of ids, names or words."""
         column = self.find(name)
-        return [row.text(column) for row in self.table.rows]
+        return [row.id(column) for row in self.table.rows]
 
     def mistake(self, index: int, column: str, problem: object) -> LadderError:
         return self.table.mistake(self.table.rows[index], f"{column}: {problem}")

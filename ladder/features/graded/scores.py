@@ -10,6 +10,7 @@ from ladder.core.errors import Invalid, LadderError
 from ladder.core.fields import Json
 from ladder.core.text import shorten
 from ladder.files.outcomes import read_score_word
+from ladder.files.table import trimmed
 
 _DECIMAL_COMMA = re.compile(r"-?(0,\d+|\d+,(\d\d?|\d{4,}))")
 """A number with a decimal comma. `1,234` does not match, since that comma may mark thousands."""
@@ -29,8 +30,8 @@ class Scale:
 
     def read(self, value: Json) -> float | str:
         """A reward, or else `unknown` or `not_applicable`."""
-        text = str(value).strip()
-        number = _number(text)
+        text = trimmed(str(value))
+        number = read_number(text)
         if number is None:
             return _word(text)
         if self.pass_at is not None:
@@ -42,7 +43,7 @@ class Scale:
         return reward
 
 
-def _number(text: str) -> float | None:
+def read_number(text: str) -> float | None:
     digits = text.removesuffix("%").strip().replace("\N{MINUS SIGN}", "-")
     try:
         number = float(digits.replace(",", ".") if _DECIMAL_COMMA.fullmatch(digits) else digits)

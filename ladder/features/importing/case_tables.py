@@ -36,7 +36,7 @@ from ladder.features.importing.column_roles import (
 )
 from ladder.files import yaml
 from ladder.files.outcomes import truth
-from ladder.files.table import Table, TableRow, normalised, read_tables
+from ladder.files.table import Table, TableRow, as_id, normalised, read_tables
 
 _TUNED_ON = frozenset({"", "train", "training", "dev", "val", "validation", "runset", "scenarios"})
 _SOME_SKILL = frozenset({"any", "either", "both", "ambiguous", "unknown"})
@@ -72,7 +72,7 @@ def _declares_holdout(table: Table) -> bool:
 def _read_table(table: Table, hints: Hints) -> FoundCases:
     roles = roles_of(table, hints)
     reading = FoundCases()
-    named = dict.fromkeys(row.text(roles.skill) for row in table.rows if _is_positive(row, roles))
+    named = dict.fromkeys(row.id(roles.skill) for row in table.rows if _is_positive(row, roles))
     # A sheet may spell the skill `pdf-forms` as "PDF Forms".
     shipped = {normalised(name): name for name in hints.skills}
     vague = _SOME_SKILL - set(shipped)
@@ -80,7 +80,7 @@ def _read_table(table: Table, hints: Hints) -> FoundCases:
     for row, column, place in _prompt_cells(table, roles):
         try:
             case = _case(table, roles, row, column, place)
-            if case.side == "positive" and normalised(row.text(roles.skill)) in vague:
+            if case.side == "positive" and normalised(row.id(roles.skill)) in vague:
                 raise Invalid(f"its {roles.skill} does not say which skill; write a name, or none")
             own = _skills(table, roles, row, case.side, skills)
             case = evolve(case, skills=tuple(shipped.get(normalised(name), name) for name in own))
@@ -125,7 +125,7 @@ def _case(table: Table, roles: ColumnRoles, row: TableRow, column: str, place: s
         raise Invalid("it has no prompt")
     if re.search(r"[\ud800-\udfff]", row.text(column)):
         raise Invalid("its prompt holds half of a character, as when an emoji is cut; remove it")
-    pair = row.place if len(roles.prompts) > 1 else row.text(roles.pair)
+    pair = row.place if len(roles.prompts) > 1 else row.id(roles.pair)
     return EvalCase(
         place,
         row.text(column),
@@ -173,8 +173,8 @@ def _skills(
 ) -> tuple[str, ...]:
     """The skills whose use triggers this row. `positives` are those that positive rows expect."""
     declared = table.about.get("skill_name") or table.about.get("skill")
-    default = (declared.strip(),) if isinstance(declared, str) and declared.strip() else ()
-    own = row.text(roles.skill)
+    default = (as_id(declared),) if isinstance(declared, str) and as_id(declared) else ()
+    own = row.id(roles.skill)
     if side == "positive":
         return default if normalised(own) in NO_SKILL else (own,)
     if normalised(own) in NO_SKILL or (roles.routed and own not in positives):
@@ -192,7 +192,7 @@ def _listed_skills(row: TableRow, columns: tuple[str, ...], shipped: dict[str, s
     found = []
     for column in columns:
         for part in re.split(r"[,;|]", ",".join(_texts(row.cells.get(column)))):
-            name = shipped.get(normalised(part), part.strip())
+            name = shipped.get(normalised(part), as_id(part))
             if normalised(name) in NO_SKILL:
                 continue
             if truth(name) or not re.fullmatch(r"\w[\w.:-]*", name):

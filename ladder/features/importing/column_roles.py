@@ -146,6 +146,8 @@ def _label_column(table: Table, hints: Hints, needed: bool, otherwise: str | Non
     flag = "--label-column"
     wrapped = _only_wrapped(table, hints)
     loose = table.named(*_LOOSE_LABELS) if hints.triggered or wrapped else []
+    answers = _answer_columns(table)
+    loose = [column for column in loose if column not in answers]
     # Beside a usual label, a column such as `triggered` is what some run observed.
     usual = table.named(*_LABELS) or any(_holds_labels(table, column) for column in loose)
     if hints.triggered or wrapped:
@@ -156,17 +158,29 @@ def _label_column(table: Table, hints: Hints, needed: bool, otherwise: str | Non
     doubtful = wrapped and any(
         _SIDE_WORD.search(normalised(each)) and _holds_labels(table, each) for each in table.columns
     )
+    for column in answers if wrapped and not found else ():
+        cells = [row.text(column) for row in table.rows if row.text(column)]
+        if cells and all(labelled_side(cell, column) for cell in cells):
+            problem = f"{column!r} may hold the right answers, or whether the skill should be used"
+            remedy = f"if the first, give --side positive, and if the second, {flag} {column}"
+            raise ColumnError(table.path, f"{problem}; {remedy}")
     if found or not (needed or doubtful):
         return found
     # Take sides from the expected skill only if no other column looks like a label.
     others = set(table.columns) - {otherwise, *table.named("id", *PROMPTS)}
     if otherwise and not any(_holds_labels(table, each) for each in others):
         return otherwise
-    if answers := next(filter(_REPLY_CHECKS.fullmatch, table.columns), None):
-        problem = f"{answers!r} holds promptfoo's checks on the reply, which are not trigger labels"
+    if checks := next(filter(_REPLY_CHECKS.fullmatch, table.columns), None):
+        problem = f"{checks!r} holds promptfoo's checks on the reply, which are not trigger labels"
         remedy = f"name the label with {flag}, or give every row's --side"
         raise ColumnError(table.path, f"{problem}; {remedy}")
     return table.column("should_trigger", "label", flag=f"{flag}, or give every row's --side")
+
+
+def _answer_columns(table: Table) -> list[str]:
+    """In evals.json, `expected: no` may be a task's answer. `expected: no_trigger` is a label."""
+    columns = table.named("expected", "expect") if _is_evals_json(table) else []
+    return [c for c in columns if not any(_named_side(row.text(c)) for row in table.rows)]
 
 
 def _states(column: str, wrapped: bool) -> bool:
@@ -194,4 +208,8 @@ def _unlabelled_side(table: Table, hints: Hints) -> Side | None:
 
 def _only_wrapped(table: Table, hints: Hints) -> bool:
     """Whether rows are positives only because they are the tasks of skill-creator's evals.json."""
-    return table.keys == ("evals",) and "skill_name" in table.about and not hints.side
+    return _is_evals_json(table) and not hints.side
+
+
+def _is_evals_json(table: Table) -> bool:
+    return table.keys == ("evals",) and "skill_name" in table.about

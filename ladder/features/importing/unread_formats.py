@@ -25,13 +25,15 @@ def refuse(path: Path) -> None:
 
 def _problem(document: Json) -> str | None:
     top = document if isinstance(document, dict) else {}
-    if {"runs", "run_summary"} <= top.keys():
+    if "run_summary" in top:
         return "skill-creator's benchmark.json, which holds results; import its evals.json"
+    if "prompts" in top and top.keys() & {"providers", "targets"}:
+        return f"a promptfoo config, {_INSTEAD}"
+    if {"evalId", "results"} <= top.keys():
+        return "promptfoo's results, which `ladder doctor` and `ladder compare` read"
     tests = _keys(top.get("tests", document))
     if "vars" in tests and not tests & {"prompt", "query"}:
         return f"a file of promptfoo's tests, {_INSTEAD}"
-    if "prompts" in top and top.keys() & {"providers", "targets"}:
-        return f"a promptfoo config, {_INSTEAD}"
     stimuli = _keys(top.get("stimuli"))
     if "graders" in {*stimuli, *top} and stimuli and "should_trigger" not in stimuli:
         return f"a Vally eval, {_INSTEAD}"

@@ -11,7 +11,7 @@ from ladder.core.text import listed, shorten
 from ladder.core.verdict import Outcome
 from ladder.features.arguments import Names, as_names
 from ladder.files.outcomes import read_label, truth
-from ladder.files.table import Table, TableRow, cell_text, read_table
+from ladder.files.table import Table, TableRow, as_id, cell_text, read_table
 from ladder.stats.agreement import Agreement, Rated, measure
 
 
@@ -82,7 +82,7 @@ def _column(table: Table, name: str, flag: str) -> list[str]:
     head, *keys = name.split(".")
     if name in table.columns or head not in table.columns or not keys:
         column = table.column(flag=flag, chosen=name)
-        return [row.text(column) for row in table.rows]
+        return [row.id(column) for row in table.rows]
     cells = [_text_at(row, head, keys) for row in table.rows]
     if not any(cells):
         raise LadderError(f"{table.path}: no row has a value at {name!r}; check {flag}")
@@ -91,6 +91,6 @@ def _column(table: Table, name: str, flag: str) -> list[str]:
 
 def _text_at(row: TableRow, column: str, keys: Sequence[str]) -> str:
     try:
-        return cell_text(value_at(row.cells.get(column), keys))
+        return as_id(cell_text(value_at(row.cells.get(column), keys)))
     except LookupError:
         return ""

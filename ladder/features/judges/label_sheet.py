@@ -51,7 +51,7 @@ def read_sheet(
             remedy = "write pass, fail, not_applicable or unknown"
             raise table.mistake(row, f"{shorten(row.text(label), 40)!r} is not a label; {remedy}")
         is_model = by.is_model or bool(truth(row.text(model)))
-        labeller = evolve(by, name=row.text(who) or by.name, is_model=is_model)
+        labeller = evolve(by, name=row.id(who) or by.name, is_model=is_model)
         answer = GivenLabel(case, outcome, labeller, row.text(note))
         if answers.setdefault((case.id, labeller.name), answer).outcome != outcome:
             raise table.mistake(
@@ -66,11 +66,11 @@ def _cases(
     if column := table.find("case"):
         known = read_labels(opened.suite.root, subject.name).cases
         for row in rows:
-            if row.text(column).lower() not in known:
+            if row.id(column).lower() not in known:
                 remedy = f"use a sheet from `ladder label {subject.name} --export`"
                 given = shorten(row.text(column), 40)
                 raise table.mistake(row, f"there is no case {given!r}; {remedy}")
-        cases = [known[row.text(column).lower()] for row in rows]
+        cases = [known[row.id(column).lower()] for row in rows]
     elif column := table.find("trial"):
         cases = _of_trials(table, rows, column, opened, subject)
     else:
@@ -84,7 +84,7 @@ def _of_trials(
     suite, store, cases = opened.suite, opened.store, []
     stored = {str(each.trial.id): each for each in graded_trials(suite, store, subject)}
     for row in rows:
-        found = stored.get(row.text(column))
+        found = stored.get(row.id(column).removesuffix(".0"))
         case = case_of(suite, store, subject, found) if found else None
         if case is None:
             wanted = f"a whole run-set trial that {subject.name} grades"
