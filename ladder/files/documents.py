@@ -55,6 +55,8 @@ def parse_json(text: str, path: Path) -> list[tuple[int, Json]]:
         except json.JSONDecodeError as error:
             problem = f"not valid JSON at column {error.colno} ({error.msg})"
             remedy = "look for a missing quote or bracket, a comment or a last comma"
+            if text.startswith("```", error.pos):
+                remedy = "remove the ``` lines around it"
             raise FileError(path, f"{problem}; {remedy}", error.lineno) from None
         except RecursionError:
             raise FileError(path, "nested too deeply; flatten it", line) from None

@@ -6,7 +6,8 @@ score is a reward in a table of graded trials. In both, `y` is a pass and `n` is
 
 from ladder.core.fields import Json
 from ladder.core.verdict import Outcome
-from ladder.files.table import normalised, trimmed
+from ladder.files.blanks import trimmed
+from ladder.files.table import normalised
 
 _TRUE = frozenset({"true", "t", "yes", "y", "1", "1.0", "1.00", "1,0", "1,00"})
 _FALSE = frozenset({"false", "f", "no", "n", "0", "0.0", "0.00", "0,0", "0,00"})

@@ -9,7 +9,6 @@ import io
 import json
 import re
 import threading
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -20,6 +19,7 @@ from ladder.core.errors import LadderError
 from ladder.core.fields import Json
 from ladder.core.text import listed, shorten
 from ladder.files import yaml
+from ladder.files.blanks import as_id, trimmed
 from ladder.files.documents import parse_json, parse_yaml, read_text
 
 _SEPARATORS = ",;\t|"
@@ -32,12 +32,6 @@ It also favours pieces that look like words or numbers, and so would split `a, b
 _LINE_END = re.compile(r"\r\n?|\n")
 _SNIFFING = threading.Lock()
 """CleverCSV's sniffer is not thread-safe."""
-_INVISIBLE = (
-    "\xad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"
-    "\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
-)
-"""Soft hyphens, zero-width spaces and direction marks, which come along with pasted text."""
-_BLANK = _INVISIBLE + "".join(filter(str.isspace, map(chr, range(0x3001))))
 _SAMPLE_ROWS = 50
 _WRAPPER_DEPTH = 2
 _FORMULA = re.compile(r"'*[\s=+@-]")
@@ -49,23 +43,11 @@ def normalised(name: str) -> str:
     return "".join(letter for letter in name.casefold() if letter.isalnum())
 
 
-def trimmed(text: str) -> str:
-    """Text without white space of any kind around it, even the kinds that have no width."""
-    return text.strip(_BLANK)
-
-
 def cell_text(value: Json) -> str:
     """Trimmed text, nothing for null, and any other value as JSON."""
     if isinstance(value, str):
         return trimmed(value.replace("\r\n", "\n"))
     return "" if value is None else json.dumps(value, ensure_ascii=False)
-
-
-def as_id(text: str) -> str:
-    """One spelling for all the ways to write an id or a name that look the same."""
-    if not text.isascii():
-        text = unicodedata.normalize("NFC", text.translate(dict.fromkeys(map(ord, _INVISIBLE))))
-    return " ".join(text.split())
 
 
 class ColumnError(LadderError):

@@ -14,11 +14,14 @@ from attrs import Factory, define, frozen
 
 from ladder.core import limits
 from ladder.core.fields import Json
+from ladder.files.blanks import trimmed
 
 Place: TypeAlias = tuple[str | int, ...]
 
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,300})(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?")
 _HASH = re.compile(r" #[^\s#]")
+_NO_BREAK = re.compile(r"^ *(- +)?([\w-]+:|-)?\xa0", re.MULTILINE)
+"""Where YAML needs an ordinary space."""
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 
 
@@ -83,7 +86,7 @@ class _Builder:
             value, size = self.anchors[event.anchor]
             self.nodes += size
         elif isinstance(event, yaml.ScalarEvent):
-            value = event.value if event.style or event.tag else Bare(event.value)
+            value = event.value if event.style or event.tag else Bare(_name_alone(event.value))
             if not event.style and event.end_mark and _HASH.match(self.text, event.end_mark.index):
                 self.cut.append(place)
         elif isinstance(event, yaml.SequenceStartEvent):
@@ -108,17 +111,24 @@ class _Builder:
             line = key.start_mark.line + 1
             if not isinstance(key, yaml.ScalarEvent):
                 raise YamlError("a key must be text; put text with { or [ in quotes", line)
-            if key.value in mapping:
-                first = self.lines[(*place, key.value)]
-                raise YamlError(f"duplicate key, also on line {first}; keep one", line, key.value)
-            self.lines[(*place, key.value)] = line
-            mapping[key.value] = self.build(next(self.events), (*place, key.value))
+            name = key.value if key.style else _name_alone(key.value)
+            if name in mapping:
+                first = self.lines[(*place, name)]
+                raise YamlError(f"duplicate key, also on line {first}; keep one", line, name)
+            self.lines[(*place, name)] = line
+            mapping[name] = self.build(next(self.events), (*place, name))
         merged = mapping.pop("<<", [])
         for defaults in merged if isinstance(merged, list) else [merged]:
             if not isinstance(defaults, dict):
                 raise YamlError("<< takes a mapping", self.lines[(*place, "<<")])
             mapping = defaults | mapping
         return mapping
+
+
+def _name_alone(text: str) -> str:
+    """YAML keeps a no-break space after a name or a path, which would then match nothing."""
+    name = text if text.isascii() else trimmed(text)
+    return name if name.isascii() and " " not in name and name else text
 
 
 def parse(text: str) -> Document:
@@ -135,6 +145,9 @@ def parse(text: str) -> Document:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else None
         remedy = "check the indentation, and quote text that holds ': ' or starts with a sign"
+        if odd := _NO_BREAK.search(text):
+            line = text.count("\n", 0, odd.end()) + 1
+            remedy = "this line has a no-break space; type an ordinary space in its place"
         raise YamlError(f"not valid YAML ({error.problem}); {remedy}", line) from None
     except yaml.YAMLError:
         raise YamlError("holds a control character; remove it") from None
@@ -143,7 +156,7 @@ def parse(text: str) -> Document:
 
 class _Dumper(yaml.SafeDumper):
     def represent_str(self, data: str) -> yaml.ScalarNode:
-        misread = typed(Bare(data)) != data
+        misread = typed(Bare(_name_alone(data))) != data
         style = "|" if "\n" in data else "'" if misread else None
         return self.represent_scalar("tag:yaml.org,2002:str", str(data), style=style)
 

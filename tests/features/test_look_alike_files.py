@@ -49,6 +49,24 @@ def test_groups_that_look_the_same_are_one(tmp_path):
     assert calibrated(SPELLINGS).json == calibrated(["caf\xe9 1"] * 5).json
 
 
+def test_a_no_break_space_after_a_path_does_not_stop_it_matching(suite):
+    pair = suite.read("scenarios/level-1/queue.yaml") + "trigger:\n  read: docs/adr/*.md\xa0\n"
+    suite.write("scenarios/level-1/queue.yaml", pair.replace("app", "app\u200b"))
+    assert suite.run().status == "pass"
+
+
+def test_a_no_break_space_that_breaks_yaml_is_named_with_its_line(suite):
+    suite.write("scenarios/level-1/queue.yaml", "cue: a\nfixture:\xa0app\nband: edge\n")
+    said = " ".join(suite.ladder("status").err.split())
+    assert "queue.yaml:2:" in said and "no-break space" in said
+
+
+def test_front_matter_with_old_line_ends_is_no_part_of_a_prompt(tmp_path):
+    path = saved(tmp_path / "case/prompt.md", "---\rdescription: Negative.\r---\rWrite a poem.\r")
+    [case] = read_cases(path, Hints(side="negative")).cases
+    assert case.prompt == "Write a poem."
+
+
 def with_errors(folder, errors, scores=(1, 1, 0, 0)):
     rows = zip(errors, scores, strict=True)
     return save(

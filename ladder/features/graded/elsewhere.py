@@ -20,9 +20,10 @@ from ladder.features.graded.formats import read_known
 from ladder.features.graded.graded_table import NAMES, GradedTable, Layout
 from ladder.features.graded.pooling import as_reps
 from ladder.features.graded.scores import Scale, strings, text_of_role
+from ladder.files.blanks import as_id
 from ladder.files.documents import read_text
 from ladder.files.outcomes import read_label, truth
-from ladder.files.table import as_id, normalised, read_table
+from ladder.files.table import normalised, read_table
 from ladder.stats import rows as frame
 from ladder.stats.rows import MARKERS, SKIPPED
 

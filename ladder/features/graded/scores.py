@@ -9,8 +9,8 @@ from attrs import frozen
 from ladder.core.errors import Invalid, LadderError
 from ladder.core.fields import Json
 from ladder.core.text import shorten
+from ladder.files.blanks import trimmed
 from ladder.files.outcomes import read_score_word
-from ladder.files.table import trimmed
 
 _DECIMAL_COMMA = re.compile(r"-?(0,\d+|\d+,(\d\d?|\d{4,}))")
 """A number with a decimal comma. `1,234` does not match, since that comma may mark thousands."""

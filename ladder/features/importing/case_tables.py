@@ -35,8 +35,9 @@ from ladder.features.importing.column_roles import (
     roles_of,
 )
 from ladder.files import yaml
+from ladder.files.blanks import as_id
 from ladder.files.outcomes import truth
-from ladder.files.table import Table, TableRow, as_id, normalised, read_tables
+from ladder.files.table import Table, TableRow, normalised, read_tables
 
 _TUNED_ON = frozenset({"", "train", "training", "dev", "val", "validation", "runset", "scenarios"})
 _SOME_SKILL = frozenset({"any", "either", "both", "ambiguous", "unknown"})

@@ -57,7 +57,7 @@ def _items(value: Json) -> list[Json]:
 
 def _markdown(path: Path) -> tuple[dict[str, Json], str]:
     """A Markdown file's front matter and its body."""
-    head, body = front_matter.split(read_text(path).replace("\r\n", "\n"))
+    head, body = front_matter.split(re.sub(r"\r\n?", "\n", read_text(path)))
     return _mapping(parse_yaml(head or "", path).value, "front matter"), body
 
 

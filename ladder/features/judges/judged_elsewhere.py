@@ -10,8 +10,9 @@ from ladder.core.fields import value_at
 from ladder.core.text import listed, shorten
 from ladder.core.verdict import Outcome
 from ladder.features.arguments import Names, as_names
+from ladder.files.blanks import as_id
 from ladder.files.outcomes import read_label, truth
-from ladder.files.table import Table, TableRow, as_id, cell_text, read_table
+from ladder.files.table import Table, TableRow, cell_text, read_table
 from ladder.stats.agreement import Agreement, Rated, measure
 
 
