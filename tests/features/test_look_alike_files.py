@@ -134,6 +134,13 @@ def test_promptfoos_tests_keep_their_ids_when_they_move_or_repeat(tmp_path):
     assert first == ids("b.json", "yyxx") and len(set(first.values())) == 2
 
 
+def test_two_of_promptfoos_prompts_can_be_compared(tmp_path):
+    base = saved(tmp_path / "a.json", promptfoo("abcdefgh", promptId="old"))
+    new = saved(tmp_path / "b.json", promptfoo("hgfedcba", promptId="new", success=True))
+    [change] = ladder("compare", base, new, "--json").json["differences"]
+    assert (change["delta"], change["readable"]) == (1, True)
+
+
 @pytest.mark.parametrize(("name", "dump"), [("r.json", json.dumps), ("r.yaml", yaml.safe_dump)])
 def test_promptfoos_broken_grader_is_unknown_in_each_format(tmp_path, name, dump):
     graded = {"componentResults": [{"pass": False, "metadata": {"graderError": True}}]}

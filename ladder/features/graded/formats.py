@@ -51,14 +51,13 @@ def _with(table: Table, cells: Iterable[dict[str, Json]]) -> Table:
 
 def _promptfoo(table: Table) -> tuple[Table, dict[str, str]]:
     roles = {"scenario_id": "testIdx", "reward": "success"}
-    if "provider" in table.columns:
-        roles["model"] = "provider"
+    # The rendered `prompt` holds the wording under test. The test itself is its variables.
+    for role, column in (("model", "provider"), ("wording", "promptId"), ("prompt", "vars")):
+        if column in table.columns:
+            roles[role] = column
     # promptIdx numbers each pairing of a prompt with a provider.
     if len({row.text("promptIdx") for row in table.rows}) > 1:
         roles["policy_version"] = "promptIdx"
-    # The rendered prompt is the wording under test. The test itself is its variables.
-    if "vars" in table.columns:
-        roles["prompt"] = "vars"
     return _with(table, map(_promptfoo_result, table.rows)), roles
 
 
