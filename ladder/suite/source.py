@@ -55,7 +55,10 @@ class Source:
             return table
         except tomli.TOMLDecodeError as error:  # Unlike tomllib's before 3.14, it has `lineno`.
             message = f"not valid TOML ({error})"
-            if "\\" in error.doc.split("\n")[error.lineno - 1]:
+            line = error.doc.split("\n")[error.lineno - 1]
+            if line[error.colno - 1 :].startswith("\xa0"):
+                message += "; that is a no-break space, so type an ordinary space in its place"
+            elif "\\" in line:
                 message += "; a backslash needs 'single quotes' around its text"
             self.mistakes.append(Mistake(self.path, message, error.lineno))
         except RecursionError as error:

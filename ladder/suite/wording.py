@@ -224,7 +224,12 @@ def _front_matter(written: str) -> Json:
     with suppress(yaml.YamlError):
         return yaml.parse(written).value
     written = re.sub(r"(?m)^\t+", lambda tabs: "  " * len(tabs[0]), written)
-    return yaml.parse(_LOOSE_LINE.sub(r"\1: >-\n  \2", written)).value
+    return yaml.parse(_LOOSE_LINE.sub(_quoted, written)).value
+
+
+def _quoted(line: re.Match[str]) -> str:
+    """Only this line is quoted, so a value that goes on below it fails, as in Claude Code."""
+    return "{}: '{}'".format(line[1], line[2].rstrip().replace("'", "''"))
 
 
 def _skill(source: Source, files: Tree, plugin: str | None) -> Skill | None:
@@ -234,6 +239,11 @@ def _skill(source: Source, files: Tree, plugin: str | None) -> Skill | None:
     written, body = front_matter.split(text)
     if written is None:
         source.note("has no front matter between two --- lines, so the skill would never load")
+        return None
+    if not text.startswith("---"):
+        source.note(
+            "must start with ---, or Claude Code drops its description; remove what is above"
+        )
         return None
     try:
         head = _front_matter(written)
