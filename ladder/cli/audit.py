@@ -39,9 +39,9 @@ def command(paths: tuple[Path, ...], as_json: bool, **flags: Any) -> None:
     """Apply the trigger and criteria to logs from Claude Code or Codex, ATIF files, or OpenAI-style
     message lists. A PATH may be a folder of them.
 
-    A miss becomes a pinned draft in inbox/, with secrets and personal details masked. Nothing
-    leaves this machine without --judge. Exits 1 if a blocking criterion was missed, and 3 if one
-    is unknown in some log or applied to none.
+    A miss becomes a pinned draft in inbox/, which is masked, and which git ignores until it is
+    accepted. Nothing leaves this machine without --judge. Exits 1 if a blocking criterion was
+    missed, and 3 if one is unknown in some log or applied to none.
 
     \b
     Example: ladder audit ~/.claude/projects/-home-me-shop --sample 200

@@ -60,8 +60,8 @@ def test_the_report_gives_the_denominator_the_exclusions_and_the_misses(
         "MISS logs/missed.json\n"
         "  due: did not read docs/adr/*.md\n"
         f"  inbox/level-1/{draft.pair}.yaml\n\n"
-        "Wrote 1 pinned draft to inbox/. Masking misses names and addresses, so read each\n"
-        "before you commit it.\n"
+        "Wrote 1 pinned draft to inbox/. Masking misses names and addresses, so git\n"
+        "ignores each until you have read and accepted it.\n"
         "Next: ladder accept\n"
     )
     assert (done.code, server.requests) == (1, [])

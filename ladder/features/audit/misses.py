@@ -1,13 +1,14 @@
-"""A miss in a production log becomes a pinned draft in inbox/, with its text masked."""
+"""A miss in a production log becomes a pinned draft in inbox/, masked and kept out of git."""
 
 from collections.abc import Mapping, Sequence
 
 from ladder.checks.combinators import Not
+from ladder.core import layout
 from ladder.core.suite import Criterion, Side, Suite
 from ladder.core.transcript import Transcript
 from ladder.core.verdict import Verdict
 from ladder.features.audit.masking import mask
-from ladder.features.drafting.pair_files import Draft, DraftSide, PairFiles
+from ladder.features.drafting.pair_files import FROM_A_LOG, Draft, DraftSide, PairFiles
 from ladder.store.opened import open_suite
 from ladder.suite import edits
 
@@ -71,5 +72,12 @@ def write_drafts(
         if batch.files:
             # A draft that the loader refuses would stop `accept` for every other.
             batch.parsed()
-            edits.commit(suite.root, batch.files)
+            edits.commit(suite.root, _ignoring(suite) | batch.files)
     return found, len(batch.files)
+
+
+def _ignoring(suite: Suite) -> dict[str, bytes]:
+    """Masking misses names and addresses, so git must pass over a draft until it is accepted."""
+    path, rule = suite.root / layout.INBOX_IGNORE, FROM_A_LOG.encode("ascii")
+    lines = path.read_bytes().splitlines() if path.exists() else []
+    return {} if rule in lines else {layout.INBOX_IGNORE: b"\n".join([*lines, rule, b""])}

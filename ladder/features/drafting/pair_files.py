@@ -18,6 +18,9 @@ from ladder.files import yaml
 from ladder.suite.load import reparse
 
 _NAME_WORDS = 5
+_HASH_DIGITS = 6
+FROM_A_LOG = f"production-{'[0-9a-f]' * _HASH_DIGITS}*"
+"""As git matches them, the names of drafts from production logs."""
 
 
 @frozen
@@ -72,8 +75,10 @@ class PairFiles:
         """Returns the new file's path from the suite's root."""
         text = draft.text()
         # Names are printed, so one that may reach the reserve holds no word of the prompt.
-        words = _words(draft) if folder == "scenarios" or draft.pinned else ""
-        name = base = f"{words or draft.source}-{digest(text)[:6]}"
+        # Nor does one from a log, since it would outlast an edit that takes a person's name out.
+        plain = (folder == "scenarios" or draft.pinned) and draft.source != "production"
+        words = _words(draft) if plain else ""
+        name = base = f"{words or draft.source}-{digest(text)[:_HASH_DIGITS]}"
         number = 1
         while name in self._taken:
             number += 1

@@ -15,7 +15,7 @@ from ladder.features.arguments import (
     Names,
     as_names,
 )
-from ladder.features.drafting.completing import completed_by
+from ladder.features.drafting.completing import SUFFIX, completed_by
 from ladder.store.opened import Where, open_suite
 from ladder.suite import edits, reserve
 from ladder.suite.attempts import failed_pairs
@@ -144,6 +144,17 @@ def deal(suite: Suite, lock: Lock, drafts: Sequence[Pair], seed: int = 0) -> lis
     return sorted(moves, key=lambda move: (move.level, move.pair))
 
 
+def from_a_log(draft: Pair) -> bool:
+    """Whether accepting this draft puts the words of a real user in git for the first time."""
+    return draft.source == "production" and not draft.name.endswith(SUFFIX)
+
+
+def _drafts(suite: Suite, pairs: Names) -> list[Pair]:
+    inbox = {pair.name: pair for pair in suite.pairs_in("inbox")}
+    names = inbox if pairs is None else as_names(pairs)
+    return [inbox[name] for name in _named(names, inbox, "inbox/")]
+
+
 def accept(
     suite: Where = None,
     pairs: Names = None,
@@ -151,19 +162,28 @@ def accept(
     seed: int = 0,
     review: Callable[[Pair], bool] | None = None,
 ) -> Moves:
-    """Deal drafts out of inbox/: those named, or else those that `review` accepts, or else all."""
-    if review and pairs is None:
+    """Deal drafts out of inbox/: those named, or else those that `review` accepts, or else all.
+
+    A draft from a production log always needs `review`, even if it is named.
+    """
+    if review:
         # Asked before the edit begins, so that no other command waits for a person.
         with open_suite(suite, inbox=True) as opened:
-            pairs = [each.name for each in opened.suite.pairs_in("inbox") if review(each)]
+            drafts = _drafts(opened.suite, pairs)
+        named = pairs is not None
+        pairs = [each.name for each in drafts if (named and not from_a_log(each)) or review(each)]
         if not pairs:
             return Moves((), ())
     with open_suite(suite, inbox=True, edit=True) as opened:
         suite, lock = opened.suite, opened.lock()
         check_seals(suite, lock)
-        inbox = {pair.name: pair for pair in suite.pairs_in("inbox")}
-        names = inbox if pairs is None else as_names(pairs)
-        drafts = [inbox[name] for name in _named(names, inbox, "inbox/")]
+        drafts = _drafts(suite, pairs)
+        inbox = {pair.name: pair for pair in drafts}
+        if not review and (unread := next(filter(from_a_log, drafts), None)):
+            raise Refused(
+                f"{unread.path} is from a production log and may hold personal details; "
+                "read it with `ladder accept`, or give `review`"
+            )
         if not drafts:
             raise LadderError("inbox/ holds no pair; `ladder generate` and `ladder audit` add some")
         originals = {each.name: completed_by(suite, each) for each in drafts}

@@ -4,7 +4,7 @@ from ladder.core.suite import Pair
 from ladder.core.text import clean, counted, listed
 from ladder.features import terminal
 from ladder.features.freeze.freeze import Frozen
-from ladder.features.reserve.moves import Moves, Supply
+from ladder.features.reserve.moves import Moves, Supply, from_a_log
 from ladder.features.reserve.reserve import ReserveStatus
 from ladder.features.status.level_text import render_beside
 from ladder.features.terminal import sides_text
@@ -71,7 +71,12 @@ def render_draft(pair: Pair) -> str:
     lines = [terminal.bold(clean(pair.name)) + "  " + ", ".join(filter(None, facts))]
     if pair.cue:
         lines.append(terminal.wrap(pair.cue, "  cue       ", " " * 12))
-    lines += [terminal.wrap(each.prompt, f"  {each.side}  ", " " * 12) for each in pair.scenarios]
+    for each in pair.scenarios:
+        lines.append(terminal.wrap(each.prompt, f"  {each.side}  ", " " * 12))
+        lines += [terminal.wrap(turn, "  then      ", " " * 12) for turn in each.turns]
+    if from_a_log(pair):
+        warning = f"From a production log. Edit any personal details out of {pair.name}"
+        lines.append(terminal.wrap(f"{warning} before you commit it.", "  "))
     return "\n".join(lines)
 
 
