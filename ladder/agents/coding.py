@@ -18,7 +18,7 @@ from ladder.agents.listing import Forecast, with_lost
 from ladder.core.agent import Agent, Play, Task, Tier, Workspace
 from ladder.core.errors import LadderError
 from ladder.core.fields import INERT, Count, Text
-from ladder.core.secrets import is_secret, secrets_in
+from ladder.core.secrets import secrets_in
 from ladder.core.transcript import Ending, Event, Proof, Step
 from ladder.models import address
 from ladder.models.endpoint import clock_paused
@@ -75,6 +75,8 @@ class CodingAgent(Agent):
     """By default, the CLI's own default."""
     executable: Text | None = field(default=None, metadata=INERT)
     env: Mapping[str, str] = Factory(dict)
+    public_env: tuple[str, ...] = field(default=(), kw_only=True, metadata=INERT)
+    """The names in `env` whose values are no secret."""
     skill_budget: Count | None = field(default=None, kw_only=True)
     """How many characters the CLI's listing of skills may take. By default, the CLI's own."""
 
@@ -85,6 +87,9 @@ class CodingAgent(Agent):
     """The names of the user's variables that the CLI needs in order to reach its model."""
     home_variable: ClassVar[str]
     highest_budget: ClassVar[int]
+
+    def __attrs_post_init__(self) -> None:
+        programs.check_public(self.env, self.public_env)
 
     def converse(self, trial: CliTrial) -> AsyncGenerator[Event, str | None]:
         raise NotImplementedError
@@ -106,7 +111,7 @@ class CodingAgent(Agent):
         return {name: os.environ[name] for name in wanted}
 
     def secrets(self) -> tuple[str, ...]:
-        return secrets_in(self.inherited() | programs.expanded(self.env))
+        return (*secrets_in(self.inherited()), *programs.secrets(self.env, self.public_env))
 
     def _addresses(self) -> set[str]:
         names = (n for n in self.inherited() if n.endswith("_BASE_URL") and n not in self.env)
@@ -122,7 +127,7 @@ class CodingAgent(Agent):
         return sandbox.missing()
 
     def shell_environment(self, trial: CliTrial) -> dict[str, str]:
-        own = {n: v for n, v in programs.expanded(self.env).items() if not is_secret(n, v)}
+        own = programs.for_commands(self.env, self.public_env)
         places = {"TMPDIR": str(trial.temporary)}
         return toolchains.environment() | places | own
 

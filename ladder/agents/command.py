@@ -16,7 +16,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import ClassVar
 
-from attrs import Factory, asdict, frozen
+from attrs import Factory, asdict, field, frozen
 
 from ladder.agents import programs, uses
 from ladder.agents.reported import ALL_SEEN, read_event, unseen
@@ -26,9 +26,8 @@ from ladder.agents.turns import converse
 from ladder.core import layout, limits
 from ladder.core.agent import Agent, Play, Task, Tier, Workspace
 from ladder.core.errors import Invalid, LadderError
-from ladder.core.fields import Json
+from ladder.core.fields import INERT, Json
 from ladder.core.moves import FORMS
-from ladder.core.secrets import secrets_in
 from ladder.core.text import shorten
 from ladder.core.transcript import Ending, Event, Step, Unknown
 from ladder.models.endpoint import clock_paused
@@ -54,12 +53,15 @@ class CommandAgent(Agent):
     command: str | tuple[str, ...]
     """A string is split as a shell would split it, but no shell runs it."""
     env: Mapping[str, str] = Factory(dict)
+    public_env: tuple[str, ...] = field(default=(), kw_only=True, metadata=INERT)
+    """The names in `env` whose values are no secret."""
     model: str | None = None
     """A label for what the program calls. Changing it starts a new streak."""
 
     own_program: ClassVar[bool] = True
 
     def __attrs_post_init__(self) -> None:
+        programs.check_public(self.env, self.public_env)
         try:
             words = self._words()
         except ValueError as error:
@@ -76,7 +78,7 @@ class CommandAgent(Agent):
         return tuple(os.path.normpath(word) for word in self._words() if _PATH.fullmatch(word))
 
     def secrets(self) -> tuple[str, ...]:
-        return secrets_in(programs.expanded(self.env))
+        return programs.secrets(self.env, self.public_env)
 
     @asynccontextmanager
     async def open(self, tier: Tier, root: Path) -> AsyncIterator[Play]:

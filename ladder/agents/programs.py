@@ -2,18 +2,57 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from ladder.core.agent import Tier
-from ladder.core.errors import LadderError
+from ladder.core.errors import Invalid, LadderError
+from ladder.core.secrets import can_be_masked, is_secret, secrets_in
+from ladder.core.text import nearest
 from ladder.core.transcript import Ending
+from ladder.models import address
+from ladder.workspace import toolchains
 from ladder.workspace.process import Child
+
+_VARIABLE = re.compile(r"\$\{?(\w+)", re.ASCII)
 
 
 def expanded(env: Mapping[str, str]) -> dict[str, str]:
     """A tier's `env` with each $NAME filled in, so that no key has to stand in ladder.toml."""
     return {name: os.path.expandvars(value) for name, value in env.items()}
+
+
+def _taken(written: str) -> list[str]:
+    """What a value of `env` takes from the user's environment, but for what every command gets."""
+    names = set(_VARIABLE.findall(written)) - {*toolchains.NAMES, "PATH", "PWD", "TMPDIR"}
+    return [os.environ[name].strip() for name in sorted(names) if name in os.environ]
+
+
+def for_commands(env: Mapping[str, str], public: Collection[str]) -> dict[str, str]:
+    """The part of a tier's `env` that a model's commands may have."""
+    return {
+        name: value
+        for name, value in expanded(env).items()
+        if name in public or not (is_secret(name, value) or _taken(env[name]))
+    }
+
+
+def secrets(env: Mapping[str, str], public: Collection[str]) -> tuple[str, ...]:
+    """The values to mask. A name cannot tell what is secret, so where a value came from does."""
+    private = {name: written for name, written in env.items() if name not in public}
+    # Masked, every model would be recorded under one name, and every path would lose its start.
+    taken = [v for name in private if not name.endswith("MODEL") for v in _taken(private[name])]
+    taken = [value for value in taken if not (value.startswith("/") and os.path.exists(value))]  # noqa: PTH110
+    taken += [part for value in taken if "://" in value for part in address.credentials(value)]
+    return (*secrets_in(expanded(private)), *filter(can_be_masked, taken))
+
+
+def check_public(env: Mapping[str, str], public: Collection[str]) -> None:
+    for name in public:
+        if name not in env:
+            raise Invalid(
+                f"names {name}, which `env` lacks; {nearest(name, env)}", at=["public_env"]
+            )
 
 
 def check_variables(tier: Tier, env: Mapping[str, str]) -> None:

@@ -18,7 +18,8 @@ T = TypeVar("T")
 MASK = "[secret]"
 _SECRET_ENDING = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD|HEADERS)(_?\d+)?$", re.IGNORECASE)
 _SECRET_WORD = re.compile(
-    r"KEY(?!(WORDS?|BOARD)$)|TOKEN(?!I[SZ]ER$)|SECRET|PASSWORD|CREDENTIAL", re.IGNORECASE
+    r"KEY(?!(WORDS?|BOARD)$)|TOKEN(?!I[SZ]ER$)|SECRET|PASSWORD|CREDENTIAL|(^|_)(PAT|PASS|PASSWD)$",
+    re.IGNORECASE,
 )
 # A short value, such as the password "postgres", is also a word, and masking it in a reply could
 # change a verdict. So the less sure it is that a value is a key, the longer it has to be.
@@ -26,6 +27,8 @@ _SHORTEST_KEY = 8
 _SHORTEST_IN_TIER = 12
 _SHORTEST_GUESS = 16
 _PATH = re.compile(r"/.*|(https?://)?([\w.-]+/)+[\w-]+\.[a-z]{1,5}")
+_WORDS = re.compile(r"([a-z]+|\d{1,4})([-_. ]([a-z]+|\d{1,4}))*")
+_URL_LOGIN = re.compile(r"://([^\s:/@]*:[^\s/]+@)")
 _PLACEHOLDERS = {"anything", "changeme", "not-needed", "placeholder", "required", "whatever"}
 
 
@@ -42,6 +45,11 @@ def secrets_in(env: Mapping[str, str]) -> tuple[str, ...]:
     """The values to mask among the variables that a tier gives to its program."""
     values = (value.strip() for name, value in env.items() if is_secret(name, value))
     return tuple(value for value in values if len(value) >= _SHORTEST_IN_TIER)
+
+
+def can_be_masked(value: str) -> bool:
+    """Whether a secret differs enough from ordinary text, which "1" and "us-east-1" do not."""
+    return len(value) >= (_SHORTEST_GUESS if _WORDS.fullmatch(value) else _SHORTEST_KEY)
 
 
 def _could_be_key(value: str, shortest: int = _SHORTEST_GUESS) -> bool:
@@ -90,6 +98,8 @@ class Secrets:
             shortest = _SHORTEST_KEY if "API_KEY" in name else _SHORTEST_GUESS
             if is_secret(name, value) and _could_be_key(value, shortest):
                 keys.add(value)
+            # With its user and its @, even a short password is no ordinary word.
+            keys.update(_URL_LOGIN.findall(value))
         # A call's arguments are shown as JSON, which escapes the quotes and line breaks in a key.
         keys |= {json.dumps(key, ensure_ascii=False)[1:-1] for key in keys}
         self._values = sorted(keys - _PLACEHOLDERS, key=len, reverse=True)

@@ -14,6 +14,7 @@ _SHARED = ("fnm", "mise", "pipx", "pnpm", "uv/python", "uv/tools")
 _ROOTS = ("ASDF_DIR", "GOROOT", "JAVA_HOME", "NVM_DIR", "PYENV_ROOT", "RUSTUP_HOME", "VOLTA_HOME")
 _SETTINGS = ("CARGO_HOME", "CONDA_PREFIX", "GOPATH", "PYENV_VERSION", "VIRTUAL_ENV")
 _GENERAL = ("HOME", "LANG", "LC_ALL", "LC_CTYPE", "LOGNAME", "TZ", "USER")
+NAMES = (*_GENERAL, *_ROOTS, *_SETTINGS)
 
 
 def _path() -> list[Path]:
@@ -24,8 +25,7 @@ def _path() -> list[Path]:
 
 def environment() -> dict[str, str]:
     """The user's variables that hold no secret."""
-    names = (*_GENERAL, *_ROOTS, *_SETTINGS)
-    kept = {name: os.environ[name] for name in names if name in os.environ}
+    kept = {name: os.environ[name] for name in NAMES if name in os.environ}
     return kept | {"PATH": os.pathsep.join(map(str, _path()))}
 
 

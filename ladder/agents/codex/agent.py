@@ -50,6 +50,7 @@ class Codex(CodingAgent):
     login = re.compile(r"(OPENAI|AZURE_OPENAI|AWS)_\w+|CODEX_(API_KEY|ACCESS_TOKEN|CA_CERTIFICATE)")
 
     def __attrs_post_init__(self) -> None:
+        super().__attrs_post_init__()
         if taken := setup.RESERVED & set(self.config):
             raise Invalid("is set by ladder; remove it", at=["config", min(taken)])
         if (self.skill_budget or 0) > self.highest_budget:
