@@ -82,6 +82,7 @@ def _closing(audit: Audit) -> str:
     if audit.new_drafts:
         parts.append(
             f"Wrote {counted(audit.new_drafts, 'pinned draft')} to inbox/. Masking misses names "
-            "and addresses, so git ignores each until you have read and accepted it.\nNext: ladder accept"
+            "and addresses, so git ignores each until you have read and accepted it."
+            "\nNext: ladder accept"
         )
     return " ".join(parts)
