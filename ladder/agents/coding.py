@@ -4,8 +4,8 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Mapping
-from contextlib import aclosing, asynccontextmanager, contextmanager
+from collections.abc import AsyncGenerator, AsyncIterator, Collection, Iterator, Mapping
+from contextlib import aclosing, asynccontextmanager, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import ClassVar
@@ -195,6 +195,15 @@ def _folders() -> Iterator[tuple[Path, Path]]:
     finally:
         for each in made:
             scratch.remove(each)
+
+
+def link_entries(source: Path, folder: Path, but: Collection[str] = ()) -> None:
+    """Make a folder that leads to all that `source` holds, and keeps what is added to itself."""
+    folder.mkdir()
+    with suppress(OSError):
+        for entry in source.iterdir():
+            if entry.name not in but:
+                (folder / entry.name).symlink_to(entry)
 
 
 def _checked(step: Step, task: Task) -> Step | Ending:

@@ -25,19 +25,20 @@ class View:
         return next((self.places[p] for p in (path, *path.parents) if p in self.places), "read")
 
     def rules(self) -> Iterator[tuple[Path, Access]]:
-        """The entries that make a difference, outermost first."""
+        """The entries that make a difference, outermost first. A place cannot be renamed."""
         for path, access in sorted(self.places.items()):
             around = self.access(path.parent) if path.parents else "read"
             unseen = access == "hidden" and around == "private"
-            if path.exists() and access != around and not unseen:
+            if path.exists() and (access != around or access == "write") and not unseen:
                 yield path, access
 
-    def wrap(self, argv: Sequence[str], cwd: Path) -> list[str]:
+    def wrap(self, argv: Sequence[str], cwd: Path | None = None) -> list[str]:
         """The command line that runs `argv` with this view."""
         if MAC:
             return ["/usr/bin/sandbox-exec", "-p", "\n".join(self._seatbelt()), *argv]
         program = shutil.which("bwrap") or "bwrap"
-        return [program, *self._bubblewrap(), "--chdir", str(cwd), "--", *argv]
+        start = ["--chdir", str(cwd)] if cwd else []
+        return [program, *self._bubblewrap(), *start, "--", *argv]
 
     def _bubblewrap(self) -> Iterator[str]:
         # With process ids of its own, even a child that left its group dies with the sandbox.

@@ -20,7 +20,7 @@ from ladder.agents.streams import MOCK_SERVER, PendingCalls, Row, parse_row
 from ladder.core.agent import Wording
 from ladder.core.errors import LadderError
 from ladder.core.fields import Json
-from ladder.core.transcript import Ending, Event, Proof, Step
+from ladder.core.transcript import Ending, Event, Proof, Step, Unknown
 from ladder.workspace import process
 from ladder.workspace.view import MAC
 
@@ -66,6 +66,7 @@ class ClaudeCode(CodingAgent):
         delivery = await setup.deliver(trial)
         env = setup.switches(trial) | self.environment(trial)
         env |= setup.make_home(trial, self.home(), env)
+        env |= setup.confine(trial, delivery, self.home(), self.shell_environment(trial))
         ask = partial(self._list_skills, trial, delivery, env)
         if lost := await trial.forecast.lost(trial.task.wording, trial.workspace, ask):
             yield with_lost(self.unproven(), lost)
@@ -170,6 +171,8 @@ class _Conversation:
         self._request("initialize", hooks={"PreToolUse": [hook]})
 
     def say(self, message: str) -> None:
+        if why := setup.private_mention(self.trial, message):
+            raise Unknown("setup", f"in the user's message, {why}; put that file in the fixture")
         self._message = message
         self.reader.prompted()
         self._send(type="user", message={"role": "user", "content": message})

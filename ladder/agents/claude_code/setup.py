@@ -1,6 +1,9 @@
 """How Claude Code is given a trial's wording, and kept from everything else of the user's."""
 
 import json
+import os
+import re
+import shlex
 import shutil
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -8,13 +11,15 @@ from pathlib import Path
 
 from attrs import frozen
 
-from ladder.agents.coding import CONTINUE, CliTrial
+from ladder.agents.claude_code.hooks import SETTINGS, Hooks
+from ladder.agents.coding import CONTINUE, CliTrial, link_entries
 from ladder.agents.streams import MOCK_SERVER, Row, parse_row
 from ladder.core.agent import Workspace
 from ladder.core.fields import Json
 from ladder.core.files import File, beneath
+from ladder.core.transcript import Unknown
 from ladder.workspace import disk, git, sandbox
-from ladder.workspace.view import View
+from ladder.workspace.view import MAC, Access, View
 
 _INSTRUCTIONS = ("CLAUDE.md", ".claude/CLAUDE.md", ".claude/rules/instructions.md")
 """Claude Code loads all of these. The wording takes the first that the fixture does not use."""
@@ -36,6 +41,7 @@ _SWITCHES = {
     # A subagent in the background would still be at work after the result.
     "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",
 }
+_MENTION = re.compile(r'(?<![!-~])@(?:"([^"#]+)|([^\s#]+)\b)')
 _PLACEHOLDERS = (
     *(".bash_profile", ".bashrc", ".gitconfig", ".gitmodules", ".idea", ".mcp.json", ".profile"),
     *(".ripgreprc", ".vscode", ".zprofile", ".zshrc", ".claude/agents", ".claude/commands"),
@@ -52,6 +58,7 @@ class Delivery:
     skills: Mapping[str, File]
     """The SKILL.md of each skill that is not in a plugin."""
     plugins: Mapping[str, Path]
+    hooks: Hooks
 
 
 def scaffold() -> Json:
@@ -83,7 +90,62 @@ def make_home(trial: CliTrial, users_home: Path, env: Mapping[str, str]) -> dict
         shutil.copy(path, own_home(trial))
     # The login stays where it is, in a file or the keychain: renewing a copy would end the user's.
     login = env.get("CLAUDE_SECURESTORAGE_CONFIG_DIR", moved)
-    return {"CLAUDE_CONFIG_DIR": str(own_home(trial)), "CLAUDE_SECURESTORAGE_CONFIG_DIR": login}
+    if not login and not MAC and (users_home / ".credentials.json").exists():
+        login = str(users_home)
+    homes = {"CLAUDE_CONFIG_DIR": str(own_home(trial)), "CLAUDE_SECURESTORAGE_CONFIG_DIR": login}
+    return homes | _outer_home(trial, env)
+
+
+def _outer_home(trial: CliTrial, env: Mapping[str, str]) -> dict[str, str]:
+    """Claude Code adds to git's global ignore file, and makes folders all over HOME."""
+    real, outer = Path(env.get("HOME") or Path.home()), trial.folder / "home"
+    # A key helper, or a cloud's credentials, are found through HOME.
+    link_entries(real, outer, but=(".cache", ".claude", ".config"))
+    config = Path(env.get("XDG_CONFIG_HOME") or real / ".config")
+    link_entries(config, outer / ".config", but=("git",))
+    if MAC:
+        # To name the login's folder would change its name in the keychain.
+        (outer / ".claude").symlink_to(real / ".claude")
+    else:
+        link_entries(real / ".claude", outer / ".claude")
+    return {"HOME": str(outer), "XDG_CONFIG_HOME": str(outer / ".config")}
+
+
+def confine(
+    trial: CliTrial, delivery: Delivery, home: Path, shell: Mapping[str, str]
+) -> dict[str, str]:
+    """Prepare what commands and hooks start with, and return the variables for it."""
+    if delivery.hooks.found:
+        places = _places(trial, delivery, home)
+        shared: dict[str, Access] = {
+            "projects": "read",
+            "session-env": "write",
+            "plugins/data": "write",
+        }
+        for name, access in shared.items():
+            (own_home(trial) / name).mkdir(parents=True)
+            places[own_home(trial) / name] = access
+        delivery.hooks.write_plan(trial.workspace, places, shell)
+    # Claude Code runs this before each command, inside its sandbox.
+    exports = {"HOME": shell.get("HOME", str(Path.home())), **delivery.hooks.env}
+    script = trial.folder / "exports.sh"
+    lines = (f"export {name}={shlex.quote(value)}\n" for name, value in exports.items())
+    script.write_text("".join(lines), encoding="utf-8", errors="replace")
+    return {"CLAUDE_ENV_FILE": str(script)}
+
+
+def private_mention(trial: CliTrial, text: str) -> str:
+    """Why this text must not be sent, if an @path in it would attach what commands cannot read."""
+    for found in () if trial.task.bare else _MENTION.finditer(text):
+        named = found[1] or found[2]
+        with suppress(ValueError):
+            path = Path(os.path.realpath(trial.workspace.directory() / os.path.expanduser(named)))  # noqa: PTH111
+            # `@/lib` and `@/home` are how many projects name their own modules.
+            if len(path.parts) > 2 and os.path.exists(path):  # noqa: PTH110
+                view = View(sandbox.places(trial.workspace) | {Path("/proc"): "hidden"})
+                if view.access(path) in ("hidden", "private"):
+                    return f"@{named} would attach a file from outside the workspace"
+    return ""
 
 
 async def deliver(trial: CliTrial) -> Delivery:
@@ -102,13 +164,26 @@ async def deliver(trial: CliTrial) -> Delivery:
     for skill in skills:
         files |= beneath(f".claude/skills/{skill.name}", skill.files)
     await git.deliver(workspace, files)
+    hooks = Hooks(trial.folder / "hooks.json")
+    try:
+        copies = {**hooks.in_workspace(workspace, {*taken, *files})}
+        trees = {name: hooks.in_plugin(tree) for name, tree in wording.plugins.items()}
+    except OSError as error:
+        raise Unknown("setup", f"cannot confine the hooks of this trial: {error}") from None
+    for path, text in hooks.prompts.items():
+        if why := private_mention(trial, text):
+            raise Unknown("setup", f"in {path}, {why}; put that file in the fixture")
+    if hooks.found and not (workspace.directory() / SETTINGS).exists():
+        copies[SETTINGS] = File(b"{}\n")  # Or a hook could make it, and add hooks of its own.
+    if copies:
+        await git.deliver(workspace, copies)
     folder = workspace.directory()
     git.ignore(workspace, [name for name in _PLACEHOLDERS if not (folder / name).exists()])
     plugins = {name: trial.folder / "plugins" / name for name in wording.plugins}
     for name, place_of_plugin in plugins.items():
         place_of_plugin.mkdir(parents=True)
-        disk.write_tree(place_of_plugin, wording.plugins[name])
-    return Delivery(instructions, {s.name: s.files["SKILL.md"] for s in skills}, plugins)
+        disk.write_tree(place_of_plugin, trees[name])
+    return Delivery(instructions, {s.name: s.files["SKILL.md"] for s in skills}, plugins, hooks)
 
 
 def remove_placeholders(workspace: Workspace) -> None:
@@ -137,6 +212,7 @@ def command_line(
     settings = {key: value for key, value in user_settings(home).items() if key in _LOGIN_SETTINGS}
     settings |= {
         "autoMemoryEnabled": False,
+        "allowedHttpHookUrls": [],
         "claudeMdExcludes": [
             str(parent / name)
             for parent in folder.parents
@@ -178,11 +254,15 @@ def _permissions(trial: CliTrial, delivery: Delivery) -> Json:
     return {"allow": allow, "ask": _REFUSED}
 
 
-def _sandbox(trial: CliTrial, delivery: Delivery, home: Path, private: Sequence[str]) -> Json:
+def _places(trial: CliTrial, delivery: Delivery, home: Path) -> dict[Path, Access]:
     places = sandbox.places(trial.workspace)
     places |= {home.resolve(): "hidden", trial.temporary: "write"}
     places |= dict.fromkeys(delivery.plugins.values(), "read")
-    rules = list(View(places).rules())
+    return places
+
+
+def _sandbox(trial: CliTrial, delivery: Delivery, home: Path, private: Sequence[str]) -> Json:
+    rules = list(View(_places(trial, delivery, home)).rules())
     return {
         "enabled": True,
         "failIfUnavailable": True,

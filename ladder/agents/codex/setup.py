@@ -3,6 +3,7 @@
 No flag stops Codex from loading the user's AGENTS.md and skills, so each trial has its own home.
 """
 
+import os
 import shlex
 import tomllib
 from collections.abc import Mapping
@@ -10,7 +11,7 @@ from pathlib import Path
 
 import tomli_w
 
-from ladder.agents.coding import CONTINUE, CliTrial
+from ladder.agents.coding import CONTINUE, CliTrial, link_entries
 from ladder.agents.streams import MOCK_SERVER
 from ladder.core.errors import LadderError
 from ladder.core.fields import Json
@@ -92,20 +93,20 @@ async def deliver(trial: CliTrial) -> None:
 def make_homes(
     trial: CliTrial, users_home: Path, settings: Mapping[str, Json], shell: Mapping[str, str]
 ) -> dict[str, str]:
-    """Write the trial's HOME and CODEX_HOME, and return those variables."""
+    """Write the trial's HOME and CODEX_HOME, and return the variables for them."""
     outer = trial.folder / "home"
-    for folder in (outer, home(trial), hook_folder(trial)):
+    for folder in (home(trial), hook_folder(trial)):
         folder.mkdir()
     # A version manager's shim, or a cloud's credentials, are found through HOME.
-    for entry in Path.home().glob(".*"):
-        if entry.name not in (".agents", ".codex"):
-            (outer / entry.name).symlink_to(entry)
+    link_entries(Path.home(), outer, but=(".agents", ".codex"))
     # Through a link, a login that is renewed in a trial stays good for the user.
     if (users_home / "auth.json").exists():
         (home(trial) / "auth.json").symlink_to(users_home / "auth.json")
     config = _config(trial, settings, shell)
     (home(trial) / "config.toml").write_text(tomli_w.dumps(config), encoding="utf-8")
-    return {"HOME": str(outer), "CODEX_HOME": str(home(trial))}
+    # Codex's own `git status` is unconfined, and would run a filter that `setup:` configured.
+    # Its commands do not get this variable.
+    return {"HOME": str(outer), "CODEX_HOME": str(home(trial)), "GIT_DIR": os.devnull}
 
 
 def _config(trial: CliTrial, settings: Mapping[str, Json], shell: Mapping[str, str]) -> Json:
