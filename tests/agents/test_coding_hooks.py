@@ -85,7 +85,11 @@ def test_a_hook_still_informs_and_blocks_but_sees_no_more_than_a_command(cli):
     wiring |= hooks("PreToolUse", "grep -o 'frozen[.]md' >&2 && exit 2", matcher="Write")
     plugin = {MANIFEST: json.dumps({"name": "a", "hooks": wiring}), "start.sh": start}
     wording = Wording(plugins={"a": playing.tree(plugin)})
-    steps = (cli.write("frozen.md"), cli.shell('echo "$FROM_HOOK $STAGE $HOME"'), DONE)
+    steps = (
+        cli.write("frozen.md"),
+        cli.shell('echo "$FROM_HOOK $STAGE $HOME$XDG_CONFIG_HOME"'),
+        DONE,
+    )
     files = {SETTINGS: json.dumps({"env": {"STAGE": "it's test"}})}
 
     transcript = cli.play(*steps, files=files, wording=wording)

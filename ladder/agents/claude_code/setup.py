@@ -108,7 +108,8 @@ def _outer_home(trial: CliTrial, env: Mapping[str, str]) -> dict[str, str]:
         (outer / ".claude").symlink_to(real / ".claude")
     else:
         link_entries(real / ".claude", outer / ".claude")
-    return {"HOME": str(outer), "XDG_CONFIG_HOME": str(outer / ".config")}
+    moved = {"XDG_CONFIG_HOME": str(outer / ".config")} if "XDG_CONFIG_HOME" in env else {}
+    return {"HOME": str(outer), **moved}
 
 
 def confine(
@@ -127,7 +128,8 @@ def confine(
             places[own_home(trial) / name] = access
         delivery.hooks.write_plan(trial.workspace, places, shell)
     # Claude Code runs this before each command, inside its sandbox.
-    exports = {"HOME": shell.get("HOME", str(Path.home())), **delivery.hooks.env}
+    homes = {name: shell[name] for name in ("HOME", "XDG_CONFIG_HOME") if name in shell}
+    exports = homes | delivery.hooks.env
     script = trial.folder / "exports.sh"
     lines = (f"export {name}={shlex.quote(value)}\n" for name, value in exports.items())
     script.write_text("".join(lines), encoding="utf-8", errors="replace")
