@@ -23,15 +23,16 @@ from ladder.models.openai import OpenAIChat
 from ladder.workspace import sandbox
 
 
-def _anonymous(sdk: ModuleType, client: Any) -> Any:
+def _anonymous(sdk: ModuleType, client: Any, keyed: bool) -> Any:
     """A copy of an SDK's client that sends no header that it took from the environment.
 
     Variables such as OPENAI_ORG_ID and ANTHROPIC_CUSTOM_HEADERS are meant for the provider, and
     may hold keys. So every header is dropped but those that a request needs.
     """
+    bearer = {"authorization": f"Bearer {client.api_key}"}
     needed = {
+        **({"x-api-key": client.api_key} if keyed and sdk.__name__ == "anthropic" else bearer),
         "accept": "application/json",
-        "authorization": f"Bearer {client.api_key}",
         "content-type": "application/json",
         "user-agent": client.user_agent,
     }
@@ -114,8 +115,8 @@ class _Api(Agent):
             timeout=None,
             http_client=sdk.DefaultAioHttpClient(follow_redirects=False),
         )
-        if name is None:
-            client = _anonymous(sdk, client)
+        if name is None or address.public(self.base_url or self.provider) != self.provider:
+            client = _anonymous(sdk, client, keyed=bool(name))
         endpoint = Endpoint(sdk, client, tier, name or "that the tier sets api_key_env")
         shell = not self.no_shell()
 
