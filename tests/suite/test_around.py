@@ -197,6 +197,7 @@ def test_an_edit_spends_the_reserve_unless_its_exposure_never_covered_the_file(t
     for line in (line for line in lines if line.pop("around", False)):
         line |= {"source": source, "sources": [source]}
     tracked.write("ladder.lock", "".join(json.dumps(line) + "\n" for line in lines))
+    (tracked.root / ".ladder/ledger").unlink()  # The first release kept no copy.
     assert exposed(tracked) == 1
 
 
