@@ -26,6 +26,7 @@ from ladder.core.text import brief, capped, counted, nearest
 from ladder.core.verdict import Verdict
 
 _LISTED = 5
+_MINUS = re.compile(r"(?:^|(?<=[$€£]))[-−]")
 _KINDS = get_args(Kind)
 
 
@@ -65,6 +66,7 @@ class _Compared(Check):
     """How the source writes 03/04/2026 and 1.250, where it does not show that itself."""
     ignore: tuple[str, ...] = ()
 
+    revision = 2
     spread: ClassVar[bool] = True
 
     def __attrs_post_init__(self) -> None:
@@ -80,12 +82,13 @@ class _Compared(Check):
 
     @cached_property
     def _ignored(self) -> Facts:
-        return facts(" ¦\n".join(self.ignore), self.locale)
+        return facts(" ¦\n".join(_MINUS.sub("", each) for each in self.ignore), self.locale)
 
     def _excused(self, text: str) -> bool:
         if not self.ignore:
             return False
-        found = compare.invented(facts(text, self.locale), self._ignored, ("dates", "numbers"))
+        unsigned = facts(_MINUS.sub("", text), self.locale)
+        found = compare.invented(unsigned, self._ignored, ("dates", "numbers"))
         known = [presence == "present" for _, presence in found]
         return all(known) if known else any(name in text for name in self.ignore)
 
@@ -94,6 +97,9 @@ class _Compared(Check):
         wrong = [pair for pair in found if pair[1] != "present" and not self._excused(pair[0])]
         if absent := [text for text, presence in wrong if presence == "absent"]:
             return resting_on(evidence, self.of, False, f"{fault}: {_listed(absent)}")
+        if unsigned := [text for text, presence in wrong if presence == "unsigned"]:
+            reason = f"only one of the texts has a minus for {_listed(unsigned)}; read the reply"
+            return Verdict("unknown", reason, cause="missing_evidence")
         if wrong:
             texts = _listed([text for text, _ in wrong])
             reason = f"the source can be read two ways for {texts}; set `locale:`, such as en_GB"

@@ -1,6 +1,7 @@
 """What a reply invents and what it drops, against its source.
 
-A fact is `doubtful` when the source can be read two ways and the reply has chosen one of them.
+A fact is `doubtful` when the source can be read two ways and the reply has chosen one of them. It
+is `unsigned` when only one text gives it a minus, and the other's words may or may not mean one.
 """
 
 import re
@@ -10,10 +11,11 @@ from collections.abc import Collection, Iterable, Iterator
 from decimal import Decimal
 from functools import cached_property, lru_cache
 from itertools import chain, filterfalse
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, get_args
 
 from attrs import frozen
 
+from ladder.checks.facts import signs
 from ladder.checks.facts.dates import Date, take_dates
 from ladder.checks.facts.languages import WORD_LANGUAGES, conventions, folded
 from ladder.checks.facts.numbers import Number, Value, find_numbers
@@ -21,9 +23,10 @@ from ladder.checks.facts.parties import Party, find_parties, marked_parties
 from ladder.checks.facts.spelled import asserted_in_words, in_words
 
 Kind: TypeAlias = Literal["dates", "amounts", "numbers", "parties"]
-Presence: TypeAlias = Literal["absent", "doubtful", "present"]
+Presence: TypeAlias = Literal["absent", "unsigned", "doubtful", "present"]
 Finding: TypeAlias = tuple[str, Presence]
 """A fact as it is written, and whether the other text has it."""
+_RANK = get_args(Presence).index
 _WORD = re.compile(r"\w+")
 _UNUSUAL = re.compile(r"[\xa0\u202f\u2009¼½¾]")
 _MARKUP = re.compile(r"[*`\\\r\xad\u200b]")
@@ -119,9 +122,10 @@ def _index(numbers: Iterable[Number]) -> dict[Value, list[Number]]:
 
 def _best(found: Iterable[Presence]) -> Presence:
     best: Presence = "absent"
-    for best in found:
-        if best == "present":
-            break
+    for each in found:
+        if each == "present":
+            return each
+        best = max(best, each, key=_RANK)
     return best
 
 
@@ -187,18 +191,23 @@ def _date_given(date: Date, source: Facts) -> Presence:
 
 def _number_in(number: Number, other: Facts, of_source: bool) -> Presence:
     found = _number_among(number, other.by_value, of_source)
-    if found != "absent":
+    if found in ("present", "doubtful"):
         return found
     if number.parts and all(_number_in(p, other, of_source) == "present" for p in number.parts):
         return "present"
-    if _as_fraction(number, other):
-        return "present"
-    return _number_among(number, other.spelled, of_source)
+    found = _best([found, *(signs.agreement(number.sign, e.sign) for e in _twins(number, other))])
+    if found == "present":
+        return found
+    return _best([found, _number_among(number, other.spelled, of_source)])
 
 
 def _number_among(number: Number, index: dict[Value, list[Number]], of_source: bool) -> Presence:
     return _best(
-        _agreement(number, each) if of_source else _agreement(each, number)
+        min(
+            _agreement(number, each) if of_source else _agreement(each, number),
+            signs.agreement(number.sign, each.sign),
+            key=_RANK,
+        )
         for value in number.readings
         for each in index.get(value, ())
         if _units_fit(number, each)
@@ -214,13 +223,13 @@ def _units_fit(sought: Number, found: Number) -> bool:
     return sought.unit == found.unit or not sought.unit or not found.unit
 
 
-def _as_fraction(number: Number, other: Facts) -> bool:
-    """Whether one has 5% where the other has 0.05."""
+def _twins(number: Number, other: Facts) -> list[Number]:
+    """Where the other text has 5% for 0.05, or the reverse."""
     value = number.readings[0]
     if not isinstance(value, Decimal) or number.unit not in ("%", ""):
-        return False
+        return []
     twin, unit = (value / 100, "") if number.unit else (value * 100, "%")
-    return min(value, twin) < 1 and any(e.unit == unit for e in other.by_value.get(twin, ()))
+    return [e for e in other.by_value.get(twin, ()) if e.unit == unit and min(value, twin) < 1]
 
 
 def _party_given(party: Party, source: Facts) -> bool:

@@ -1,7 +1,4 @@
-"""Numbers in a text, with their units. One that could be read two ways keeps both readings.
-
-Signs are not read, since a dash before a number is as often a bullet or a range.
-"""
+"""Numbers in a text, with their units. One that could be read two ways keeps both readings."""
 
 import re
 from decimal import Decimal
@@ -9,6 +6,8 @@ from functools import lru_cache
 from typing import TypeAlias
 
 from attrs import evolve, frozen
+
+from ladder.checks.facts.signs import Sign, read_sign
 
 Value: TypeAlias = Decimal | str
 """A quantity is a Decimal. A time of day, or a clause such as 4.2.1, is text."""
@@ -28,6 +27,8 @@ class Number:
     """Its mark may be a decimal point or group thousands, as in 1.250."""
     parts: tuple["Number", ...] = ()
     """The separate numbers that this may really be, as `3 200` in a table may be 3 and 200."""
+    sign: Sign = Sign()
+    """The readings have none."""
 
 
 _CURRENCIES = {
@@ -74,6 +75,8 @@ _SCALED = re.compile(rf"\)?[\s-]?(?:{_SCALE})(?!{_LETTER}|[\d²³])")
 _RANGE = re.compile(r"(?:[-–]| to | and )[$€£]?[\d.,]+")
 _UNIT_AFTER = re.compile(rf"(?:[.,][-–])?\)?(?:[^\S\n]|-)?(?:d['’e] ?)?(?:{_UNIT})(?!{_LETTER})")
 _UNIT_BEFORE = re.compile(rf"(?<!{_LETTER})(?:{_UNIT})[^\S\n]?\Z")
+_MINUS_INSIDE = re.compile(r"(?<!\d )(?<!\d)([$€£¥₹] ?|\b(?:USD|EUR|GBP|CHF) )([-−])\Z")
+"""$-500 is read as -$500. In 5€-10€ the dash is a range's."""
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:([.,])(?:\d\d\1)*\d{3}(?:\1\d{3})*)(?:(?!\1)[.,]\d+)?")
 _SHOWS_MARK = re.compile(r"\d(?:[.,]\d{3}([.,])\d\d?\b|(?<![\d.,]\d)\d*+(,)\d\d?(?![.,]?\d))")
 _REFERENCE = re.compile(r"(?i)(?:clause|section|article|paragraph|exhibit|version|§)s? ?\Z")
@@ -119,10 +122,13 @@ def _numbers(before: str, digits: str, after: str, decimal_mark: str | None) -> 
     text, start, end = before + digits + after, len(before), len(before + digits)
     if re.search(r"(?:^|[\s($€£])\.\Z", before):
         digits, before, start = "0." + digits, before[:-1], start - 1
-    sign = _UNIT_BEFORE.search(before[-5:])
-    currency = _UNIT_NAMES[sign.lastindex or 0] if sign else ""
-    if sign and currency in _CURRENCIES:
-        start -= len(sign[0])
+    if before.endswith(("-", "−")) and (inside := _MINUS_INSIDE.search(before)):
+        before = before[: inside.start()] + inside[2] + inside[1]
+        text = before + text[start:]
+    symbol = _UNIT_BEFORE.search(before[-5:])
+    currency = _UNIT_NAMES[symbol.lastindex or 0] if symbol else ""
+    if symbol and currency in _CURRENCIES:
+        start -= len(symbol[0])
     else:
         currency = ""
     power, unit, end = _suffix(text, end, currency)
@@ -141,16 +147,21 @@ def _numbers(before: str, digits: str, after: str, decimal_mark: str | None) -> 
         not unit and (power or written or _SUM.search(before)) and not _REFERENCE.search(before)
     )
     code = _CODE.search(text, start, end) or _CODE.match(text, end + 1)
+    sign = read_sign(text[:start], text[end:], bare=not (unit or summed))
     number = Number(
-        " ".join(text[start:end].split()).rstrip(")"),
+        "-" * (sign.kind == "minus") + " ".join(text[start:end].split()).rstrip(")"),
         tuple(value.scaleb(power) for value in readings),
         unit,
         code=code[0] if code and unit in _CURRENCIES else "",
         amount=bool(unit == "%" or unit in _CURRENCIES or summed),
         ambiguous=ambiguous,
+        sign=sign if any(readings) else Sign("either"),
     )
     in_a_row = " " in digits or re.search(r"(?:[^\s,],|\[)\Z", before)
-    return (evolve(number, parts=_several(digits)) if in_a_row and not currency else number,)
+    if not in_a_row or currency:
+        return (number,)
+    first, *others = _several(digits)
+    return (evolve(number, parts=(evolve(first, sign=number.sign), *others)),)
 
 
 def _suffix(text: str, end: int, currency: str) -> tuple[int, str, int]:
@@ -203,6 +214,7 @@ def _several(digits: str) -> tuple[Number, ...]:
             each,
             _readings(each, None, "", scaled=False) or (each,),
             amount=bool(_CENTS.fullmatch(each)),
+            sign=Sign("either"),
         )
         for each in pieces
     )
