@@ -1,6 +1,7 @@
 """The `python` agent: the user's function, sync or async, run in this process with no sandbox."""
 
 import asyncio
+import contextvars
 import inspect
 import time
 from collections.abc import (
@@ -12,7 +13,7 @@ from collections.abc import (
     Mapping,
     Sequence,
 )
-from contextlib import aclosing, asynccontextmanager
+from contextlib import ExitStack, aclosing, asynccontextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
@@ -43,6 +44,8 @@ _RECORDABLE = frozenset(tool.name for tool in (*FILE_TOOLS, SKILL_TOOL))
 _GRACE_SECONDS = 60
 _THREADS: dict[tuple[Path, str], set[object]] = {}
 """By suite and tier, the calls of a sync function that have not returned. They outlive a run."""
+_CALLS: "dict[asyncio.Task[object], contextvars.Context]" = {}
+"""The calls under way, each with the context that holds its trial's clock."""
 
 
 class _NotGiven(tuple[Mapping[str, Json], ...]):
@@ -235,9 +238,13 @@ async def _call(
     def opened() -> None:
         nonlocal by_path
         by_path = True
+        if not workspace.root and not work.done():
+            _copy_off_the_clock(workspace, work)
 
     given = _watched(task, partial(record, LOADED)) if _unloaded(used, task) else task
     work = asyncio.create_task(call(given, AgentWorkspace(toolbox, record, opened)))
+    _CALLS[work] = contextvars.copy_context()
+    work.add_done_callback(_CALLS.pop)
     work.add_done_callback(lambda _: queue.put_nowait(None))
     try:
         while (event := await queue.get()) is not None:
@@ -258,6 +265,35 @@ async def _call(
     yield _unseen(tools, task, by_path)
     for event in _events_of(work.result(), toolbox):
         yield event
+
+
+def _copy_off_the_clock(workspace: Workspace, work: "asyncio.Task[object]") -> None:
+    loop, paused = work.get_loop(), ExitStack()
+
+    def pause(*calls: "asyncio.Task[object]") -> None:
+        for each in calls:
+            if each.get_loop() is loop and not each.done() and not each.cancelling():
+                _CALLS[each].run(paused.enter_context, clock_paused())
+
+    def resume() -> None:
+        with suppress(RuntimeError):  # The trial was stopped meanwhile.
+            paused.close()
+
+    running = None
+    with suppress(RuntimeError):
+        running = asyncio.get_running_loop()
+    if running is loop:
+        # An async function cannot wait for a property, so its copy holds up the other calls too.
+        with paused:
+            pause(*_CALLS)
+            workspace.directory()
+        return
+    # Never wait for the loop here: it may be waiting for this thread.
+    loop.call_soon_threadsafe(pause, work)
+    try:
+        workspace.directory()
+    finally:
+        loop.call_soon_threadsafe(resume)
 
 
 def _events_of(reply: object, toolbox: Toolbox) -> Iterator[Event]:
