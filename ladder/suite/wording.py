@@ -155,7 +155,10 @@ def _with_imports(clone: Clone, path: Path, above: tuple[Path, ...] = ()) -> Fil
         inside = other.is_relative_to(os.path.normpath((*above, path)[0].parent))
         if not name or ours or not inside or not os.path.isfile(other):  # noqa: PTH113
             return found[0]
-        if not clone.among([other], (*above, path)[0].parent):
+        # Instructions that git ignores were named by the user, and so is what they import.
+        first = (*above, path)[0]
+        in_clone = Clone(clone.root).among([first], first.parent)
+        if in_clone and not clone.among([other], first.parent):
             return found[0]
         if other not in (*above, path):
             text = _with_imports(clone, other, (*above, path)).data
