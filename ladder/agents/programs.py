@@ -15,6 +15,8 @@ from ladder.workspace import toolchains
 from ladder.workspace.process import Child
 
 _VARIABLE = re.compile(r"\$\{?(\w+)", re.ASCII)
+_NAMES_MODEL = re.compile(r"MODEL(_?(NAME|ID))?$", re.IGNORECASE)
+_MODEL = re.compile(r"([a-z-]+[./])*(claude|gpt|gemini)(-[a-z\d.]{1,8})+(:\d)?")
 
 
 def expanded(env: Mapping[str, str]) -> dict[str, str]:
@@ -41,7 +43,8 @@ def secrets(env: Mapping[str, str], public: Collection[str]) -> tuple[str, ...]:
     """The values to mask. A name cannot tell what is secret, so where a value came from does."""
     private = {name: written for name, written in env.items() if name not in public}
     # Masked, every model would be recorded under one name, and every path would lose its start.
-    taken = [v for name in private if not name.endswith("MODEL") for v in _taken(private[name])]
+    taken = [v for name in private if not _NAMES_MODEL.search(name) for v in _taken(private[name])]
+    taken = [value for value in taken if not _MODEL.fullmatch(value)]
     taken = [value for value in taken if not (value.startswith("/") and os.path.exists(value))]  # noqa: PTH110
     taken += [part for value in taken if "://" in value for part in address.credentials(value)]
     return (*secrets_in(expanded(private)), *filter(can_be_masked, taken))

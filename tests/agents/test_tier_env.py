@@ -79,3 +79,10 @@ def test_a_public_name_that_env_lacks_is_a_mistake(suite):
     suite.tier("own", agent="command", command="true", env={"REGION": "x"}, public_env=["REGOIN"])
     done = suite.run("--tier", "own")
     assert (done.code, "REGION" in done.err) == (2, True)
+
+
+@pytest.mark.parametrize(("name", "model"), [("MODEL_ID", "Qwen/Qwen3-8B"), ("LLM", "gpt-4o-mini")])
+def test_a_models_name_is_not_masked(suite, monkeypatch, name, model):
+    assert f"<{model}>" in said_by_a_program(
+        suite, monkeypatch, model, "$MINE", env={name: "$MINE"}
+    )
