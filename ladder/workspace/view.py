@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Literal, TypeAlias
 
-from attrs import frozen
+from attrs import Factory, frozen
 
 Access: TypeAlias = Literal["hidden", "private", "read", "write"]
 """`private` hides a folder as `hidden` does, but accepts writes to it and throws them away."""
@@ -20,6 +20,8 @@ class View:
     places: Mapping[Path, Access]
     """By real path. The deepest entry above a file decides; with none, it can be read."""
     network: bool = False
+    kept: Mapping[Path, Path] = Factory(dict)
+    """For a private place, a folder that keeps what is written there. Not on macOS."""
 
     def access(self, path: Path) -> Access:
         return next((self.places[p] for p in (path, *path.parents) if p in self.places), "read")
@@ -29,7 +31,8 @@ class View:
         for path, access in sorted(self.places.items()):
             around = self.access(path.parent) if path.parents else "read"
             unseen = access == "hidden" and around == "private"
-            if path.exists() and (access != around or access == "write") and not unseen:
+            differs = access != around or access == "write" or path in self.kept
+            if path.exists() and differs and not unseen:
                 yield path, access
 
     def wrap(self, argv: Sequence[str], cwd: Path | None = None) -> list[str]:
@@ -51,8 +54,10 @@ class View:
         else:
             yield from ("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc")
         rules = [(path, access) for path, access in self.rules() if path != root]
-        for path, access in rules:
-            if access in ("read", "write"):
+        for path, access in sorted((self._ways_in(rules) | dict(rules)).items()):
+            if path in self.kept:
+                yield from ("--bind", str(self.kept[path]), str(path))
+            elif access in ("read", "write"):
                 yield from ("--bind" if access == "write" else "--ro-bind", str(path), str(path))
             elif path.is_dir():
                 yield from ("--tmpfs", str(path))
@@ -61,6 +66,15 @@ class View:
         for path, access in rules:
             if access == "hidden" and path.is_dir():
                 yield from ("--remount-ro", str(path))
+
+    def _ways_in(self, rules: Sequence[tuple[Path, Access]]) -> dict[Path, Access]:
+        """Nothing on the way to another place is kept, or a link left there would move it."""
+        return {
+            kept / path.relative_to(kept).parts[0]: "private"
+            for path, _ in rules
+            for kept in self.kept
+            if kept in path.parents
+        }
 
     def _seatbelt(self) -> Iterator[str]:
         """A profile for macOS, in which a later rule overrides an earlier one."""

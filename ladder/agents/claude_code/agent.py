@@ -75,6 +75,7 @@ class ClaudeCode(CodingAgent):
                 conversation = _Conversation(trial, delivery, child, Proof(lost=lost))
                 conversation.begin()
                 while (line := await child.line()) is not None:
+                    delivery.hooks.check()
                     for event in conversation.read(parse_row(line) or {}):
                         if (message := (yield event)) is not None:
                             conversation.say(message)

@@ -19,9 +19,10 @@ from ladder.agents.streams import Row, parse_row
 from ladder.core.agent import Workspace
 from ladder.core.fields import Json
 from ladder.core.files import File, Tree
-from ladder.core.text import decode
+from ladder.core.text import brief, decode
 from ladder.core.transcript import Unknown
 from ladder.files import front_matter, yaml
+from ladder.workspace import sandbox
 from ladder.workspace.overlay import Overlay
 from ladder.workspace.view import Access, View
 
@@ -39,7 +40,12 @@ _PROGRAM_KEYS = ("lspServers", "monitors", "modules")
 _PROGRAM_FILES = (".lsp.json", "monitors/monitors.json")
 """A plugin's other programs. Like its MCP servers, they are left out."""
 _LOADED = re.compile(r"(^|/)\.claude($|/(skills|agents|commands)($|/))", re.IGNORECASE)
+_RUNNABLE = re.compile(r"(^|/)(skill\.md$|agents/|commands/)", re.IGNORECASE)
 _HOOKS = re.compile(r"""^["']?hooks["']? *:.*(\n+[ \t#].*)*""", re.MULTILINE)
+_STEERING = ("SessionStart", "UserPromptSubmit", "PreToolUse")
+"""Hooks that inform or stop the model. Others mostly log or notify, and may fail."""
+_ABSENT = re.compile(r".*(can't open file|Cannot find module|sh: \d+: cannot open).*")
+_BLOCK, _NOT_FOUND = 2, 127
 
 
 @define
@@ -58,8 +64,8 @@ class Hooks:
         """The files to replace. Only the settings at the root are loaded, and no local ones."""
         files = self._in_markdown(workspace, _loaded(workspace, paths))
         with suppress(FileNotFoundError):
-            settings = parse_row(decode(workspace.read(SETTINGS)))
-            if settings is None:
+            text = decode(workspace.read(SETTINGS))
+            if (settings := parse_row(text.strip() or "{}")) is None:
                 raise _unreadable(SETTINGS)
             kept = {key: settings[key] for key in settings if key in _KEPT_SETTINGS}
             if isinstance(rules := settings.get("permissions"), dict):
@@ -94,6 +100,8 @@ class Hooks:
         files = {}
         for path in paths:
             with suppress(FileNotFoundError):
+                if _leads_nowhere(place, path):
+                    continue
                 text = decode(place.read(path)).replace("\r\n", "\n")
                 if path.endswith("SKILL.md") or "commands" in path.split("/"):
                     self.prompts[path] = text
@@ -101,6 +109,8 @@ class Hooks:
                 try:
                     changed = self._in_front_matter(head) if "hooks" in head else head
                 except yaml.YamlError:
+                    if "command" not in head and not _RUNNABLE.search(path):
+                        continue  # A page or a template, which can start nothing.
                     raise _unreadable(path) from None
                 if changed != head:
                     text = text.replace(head.strip(), changed.strip(), 1)
@@ -149,12 +159,46 @@ class Hooks:
         own = {path: own[path] for path in own if folder in path.parents}
         # The fixture's variables are set inside, since bubblewrap would obey LD_PRELOAD.
         inside = ["/usr/bin/env", *(f"{name}={value}" for name, value in self.env.items())]
+        # A hook that warns once notes that in /tmp or the home folder. If not kept, it never stops.
+        homes = {Path(each).resolve() for each in ("/tmp", env.get("HOME") or "/tmp")}
+        private = sorted(each for each in homes if places.get(each) == "private")
+        kept = {each: self.plan.with_name(f"kept-{n}") for n, each in enumerate(private)}
+        for each, store in kept.items():
+            (store if each.name == "tmp" else store / ".claude").mkdir(parents=True)
         plan = {
-            "sandbox": View({**places, **own}).wrap(inside),
+            "sandbox": View({**places, **own}, kept=kept).wrap(inside),
+            "failures": str(self._failures),
             "env": env,
             "writable": [str(folder), env["TMPDIR"]],
         }
         self.plan.write_bytes(_json_file(plan).data)
+
+    @property
+    def _failures(self) -> Path:
+        return self.plan.with_suffix(".failed")
+
+    def check(self) -> None:
+        """Claude Code goes on without a hook that could not run, and would get the blame."""
+        if not (self.found and self._failures.exists()):
+            return
+        for row in filter(None, map(parse_row, self._failures.read_bytes().splitlines())):
+            absent = _ABSENT.search(row["said"])
+            why = absent[0] if absent else sandbox.refusal(row["said"])
+            if row["status"] == _NOT_FOUND:
+                why = row["said"]
+            elif row["status"] == _BLOCK and "not permitted" in why.lower():
+                continue  # Those are also words with which a hook blocks a call.
+            if why and row["event"] in _STEERING:
+                raise Unknown(
+                    "setup",
+                    f"a {row['event']} hook cannot work in the sandbox ({brief(why, 200)}); it has "
+                    "no network, and only the files of the fixture and its plugin that git keeps",
+                )
+
+
+def _leads_nowhere(place: Workspace, path: str) -> bool:
+    """A link out of a fixture, such as to a folder that its repository shares, finds nothing."""
+    return bool(place.root) and not (place.directory() / path).exists()
 
 
 def _loaded(workspace: Workspace, paths: Collection[str]) -> Iterator[str]:

@@ -42,10 +42,20 @@ def main(plan_file: str, *command: str) -> int:
     env = plan["env"] | {n: v for n, v in os.environ.items() if n.startswith(_PASSED_ON)}
     asked = sys.stdin.buffer.read()
     argv = [*plan["sandbox"], *command]
-    done = subprocess.run(argv, env=env, input=asked, stdout=subprocess.PIPE, check=False)
+    done = subprocess.run(argv, env=env, input=asked, capture_output=True, check=False)
+    if done.returncode:
+        event, said = (
+            json.loads(asked).get("hook_event_name"),
+            done.stderr.decode("utf-8", "replace"),
+        )
+        with Path(plan["failures"]).open("a", encoding="ascii") as failures:
+            failures.write(
+                json.dumps({"event": event, "status": done.returncode, "said": said[-2000:]}) + "\n"
+            )
     if objection := _objection(asked, done.stdout, plan["writable"]):
         sys.stderr.write(objection)
         return _BLOCK
+    sys.stderr.buffer.write(done.stderr)
     sys.stdout.buffer.write(done.stdout)
     return done.returncode
 
