@@ -35,20 +35,20 @@ async def tool_loop(
         if text.strip():
             yield Step("say", text, model=reply.model, turn=turn)
         results = []
-        for index, request in enumerate(reply.calls):
-            call = Call(request.tool, request.args)
-            stamped = partial(evolve, id=f"{turn}.{index}", model=reply.model, turn=turn)
-            if reply.cause or call.tool == "run_command":
-                # Record the attempt now, in case the call is cut short or never carried out.
-                yield stamped(toolbox.step(call, "pending"))
-            if reply.cause:
-                continue
+        calls = [Call(request.tool, request.args) for request in reply.calls]
+        stamped = partial(evolve, model=reply.model, turn=turn)
+        if reply.cause or len(calls) > 1 or any(call.tool == "run_command" for call in calls):
+            # Record each attempt now, in case a call is cut short or never carried out.
+            for index, call in enumerate(calls):
+                yield stamped(toolbox.step(call, "pending"), id=f"{turn}.{index}")
+        for index, request in enumerate(() if reply.cause else reply.calls):
+            call = calls[index]
             if request.malformed:
                 step = toolbox.step(call, "error", "The arguments were not a JSON object.")
             else:
                 step = await toolbox.perform(call)
             results.append(step)
-            yield stamped(step)
+            yield stamped(step, id=f"{turn}.{index}")
         if reply.cause:
             yield Ending(reply.cause, reply.detail)
             return

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from attrs import evolve
 
 from ladder.checks.actions import SkillCheck
+from ladder.checks.routing import routed_trigger
 from ladder.core import rules
 from ladder.core.check import Ask, Evidence, evaluate
 from ladder.core.results import Grading, Judgment
@@ -48,9 +49,10 @@ async def grade(scenario: Scenario, evidence: Evidence, model: str | None = None
         return Grading(verdict, judgments=tuple(voided))
     mocked = [tool.name for tool in scenario.tools]
     evidence = evolve(evidence, transcript=transcript, data=scenario.data, mock_tools=mocked)
-    trigger = await evaluate(scenario.trigger, evidence) if scenario.trigger else None
+    trigger, route = await routed_trigger(scenario, evidence) if scenario.trigger else (None, None)
     judgments = [
         Judgment(each.name, await apply(each, evidence), each.action, each.version)
         for each in scenario.require
     ]
-    return rules.trial_grading(scenario.side, trigger, judgments)
+    grading = rules.trial_grading(scenario.side, trigger, judgments)
+    return evolve(grading, route=route) if route else grading

@@ -93,6 +93,12 @@ class SoughtFiles:
         return [path]
 
 
+def skill_at(path: str) -> str:
+    """The name of the skill whose SKILL.md this is, if it is one."""
+    found = _SKILL_FILE.search(path) if path[-8:].upper() == "SKILL.MD" else None
+    return found[1] if found else ""
+
+
 @lru_cache(maxsize=1024)
 def _body(text: str, front: str) -> File:
     """Without the lines that the front matter repeats, which every listing shows."""
@@ -123,8 +129,8 @@ class SoughtSkill:
         return f"use skill {self.skill}"
 
     def covers(self, path: str) -> bool:
-        found = _SKILL_FILE.search(path) if path[-8:].upper() == "SKILL.MD" else None
-        return bool(found and same_skill(self.skill, found[1]))
+        name = skill_at(path)
+        return bool(name and same_skill(self.skill, name))
 
     def aimed(self, action: Action) -> bool:
         return action.kind == "read" and self.covers(action.target)

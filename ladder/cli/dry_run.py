@@ -8,10 +8,13 @@ from ladder.features.dry_run.dry_run import dry_run
 
 
 @click.command("dry-run")
+@options.behaviours
 @options.levels
 @options.wording
 @options.as_json
-def command(levels: tuple[int, ...], wording: str | None, as_json: bool) -> None:
+def command(
+    behaviours: tuple[str, ...], levels: tuple[int, ...], wording: str | None, as_json: bool
+) -> None:
     """Test the checker on fabricated agents, with no model and no freeze.
 
     A compliant agent must pass every scenario, an always-trigger agent must fail every negative,
@@ -21,5 +24,5 @@ def command(levels: tuple[int, ...], wording: str | None, as_json: bool) -> None
     Example: ladder dry-run --level 2
     """
     with options.stdout_kept_clear():
-        result = dry_run(options.suite(wording), levels)
+        result = dry_run(options.suite(wording), levels, behaviour=behaviours)
     options.emit(result, text.render, as_json, result.exit_code)

@@ -56,6 +56,23 @@ levels = click.option(
     shell_complete=complete_levels,
     help="A level; repeat for more. By default, all.",
 )
+_complete_behaviours = completing(lambda suite: (each.name for each in suite.behaviours.values()))
+behaviours = click.option(
+    "--behaviour",
+    "-b",
+    "behaviours",
+    metavar="NAME",
+    multiple=True,
+    shell_complete=_complete_behaviours,
+    help="A behaviour; repeat for more. By default, all.",
+)
+behaviour = click.option(
+    "--behaviour",
+    "-b",
+    metavar="NAME",
+    shell_complete=_complete_behaviours,
+    help="The behaviour, if the suite has several.",
+)
 tiers = click.option(
     "--tier",
     "-t",

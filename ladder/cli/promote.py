@@ -11,6 +11,7 @@ _PAIRS = options.completing(lambda suite: (pair.name for pair in suite.pairs_in(
 
 @click.command("promote")
 @click.argument("pairs", nargs=-1, shell_complete=_PAIRS)
+@options.behaviours
 @click.option("--failed", is_flag=True, help="Only pairs that failed on the reserve.")
 @click.option(
     "--to-level",
@@ -20,7 +21,13 @@ _PAIRS = options.completing(lambda suite: (pair.name for pair in suite.pairs_in(
     help="Into this level instead of their own.",
 )
 @options.as_json
-def command(pairs: tuple[str, ...], failed: bool, to_level: int | None, as_json: bool) -> None:
+def command(
+    pairs: tuple[str, ...],
+    behaviours: tuple[str, ...],
+    failed: bool,
+    to_level: int | None,
+    as_json: bool,
+) -> None:
     """Move reserve pairs into the run-set: by default, all that were exposed.
 
     Promoting one exposed pair spends the others that were run with it.
@@ -28,5 +35,5 @@ def command(pairs: tuple[str, ...], failed: bool, to_level: int | None, as_json:
     \b
     Example: ladder promote --failed --to-level 3
     """
-    moves = promote(options.suite(), pairs, failed=failed, to_level=to_level)
+    moves = promote(options.suite(), pairs, behaviour=behaviours, failed=failed, to_level=to_level)
     options.emit(moves, text.render_moves, as_json)

@@ -22,6 +22,7 @@ def command() -> None:
 
 
 @command.command("run")
+@options.behaviours
 @options.levels
 @options.tiers
 @options.wording
@@ -29,6 +30,7 @@ def command() -> None:
 @spending
 @options.as_json
 def run(
+    behaviours: tuple[str, ...],
     levels: tuple[int, ...],
     tiers: tuple[str, ...],
     wording: str | None,
@@ -48,6 +50,7 @@ def run(
             options.suite(wording),
             levels,
             tiers,
+            behaviour=behaviours,
             confirm=None if yes else _confirm,
             progress=progress,
             **flags,
@@ -62,15 +65,17 @@ def _confirm(pairs: int) -> bool:
 
 
 @command.command("status")
+@options.behaviours
 @options.wording
 @options.as_json
-def status(wording: str | None, as_json: bool) -> None:
+def status(behaviours: tuple[str, ...], wording: str | None, as_json: bool) -> None:
     """Show which pairs are fresh, exposed and spent, and the ledger.
 
     \b
     Example: ladder reserve status
     """
-    options.emit(reserve.reserve_status(options.suite(wording)), text.render_status, as_json)
+    found = reserve.reserve_status(options.suite(wording), behaviour=behaviours)
+    options.emit(found, text.render_status, as_json)
 
 
 @command.command("reseal")

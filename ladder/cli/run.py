@@ -47,6 +47,7 @@ def spending(command: F) -> F:
 
 
 @click.command("run")
+@options.behaviours
 @options.levels
 @options.tiers
 @click.option(
@@ -72,6 +73,7 @@ def spending(command: F) -> F:
 @spending
 @options.as_json
 def command(
+    behaviours: tuple[str, ...],
     levels: tuple[int, ...],
     tiers: tuple[str, ...],
     scenarios: tuple[str, ...],
@@ -88,7 +90,7 @@ def command(
     """
     suite = options.suite(wording)
     if only_plan:
-        estimates = plan(suite, levels, tiers, scenario=scenarios, **flags)
+        estimates = plan(suite, levels, tiers, behaviour=behaviours, scenario=scenarios, **flags)
         record = {"trials": sum(each.trials for each in estimates), "levels": estimates}
         options.emit(record, lambda _: render_plan(estimates), as_json)
         return
@@ -96,7 +98,14 @@ def command(
         click.echo(line, err=True)
     with watching("ladder run --resume") as progress:
         report = run(
-            suite, levels, tiers, scenario=scenarios, freeze=freeze, progress=progress, **flags
+            suite,
+            levels,
+            tiers,
+            behaviour=behaviours,
+            scenario=scenarios,
+            freeze=freeze,
+            progress=progress,
+            **flags,
         )
     for level in report.levels if flags["canary"] and not as_json else ():
         for scenario in level.scenarios:

@@ -79,6 +79,8 @@ class Wording:
     plugins: Mapping[str, Tree] = Factory(dict)
     variant: bool = field(default=False, eq=False)
     """It is tried in place of the wording that ships, so an agent must be seen to use it."""
+    broken: Mapping[str, str] = field(factory=dict, eq=False)
+    """By its folder's name, what is wrong with each skill that could not be read."""
 
     @cached_property
     def digest(self) -> str:

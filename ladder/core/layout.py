@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Final, cast
 
-from ladder.core.suite import Folder
+from ladder.core.suite import Folder, LevelId
 
 CONFIG = "ladder.toml"
 LOCK = "ladder.lock"
@@ -40,22 +40,30 @@ ALL = frozenset(
 )
 """Every name in the root that belongs to ladder."""
 
-_PAIR = re.compile(rf"({'|'.join(PAIR_FOLDERS)})/level-0*(\d+)/[^/]+\.ya?ml", re.IGNORECASE)
+_PAIR = re.compile(
+    rf"({'|'.join(PAIR_FOLDERS)})/(?:([^/]+)/)?level-0*(\d+)/[^/]+\.ya?ml", re.IGNORECASE
+)
 _CRITERION = re.compile(rf"{CRITERIA}/[^/]+\.ya?ml", re.IGNORECASE)
 
 
-def level_folder(folder: Folder, level: int) -> str:
-    return f"{folder}/level-{level}"
+def level_folder(folder: Folder, level: LevelId) -> str:
+    return "/".join(filter(None, (folder, level.behaviour, f"level-{level.number}")))
 
 
-def pair_path(folder: Folder, level: int, name: str) -> str:
-    return f"{level_folder(folder, level)}/{name}.yaml"
+def pair_path(folder: Folder, level: LevelId, stem: str) -> str:
+    return f"{level_folder(folder, level)}/{stem}.yaml"
 
 
-def place_of_pair(path: str) -> tuple[Folder, int] | None:
+def place_of_pair(path: str) -> tuple[Folder, LevelId] | None:
     """The folder and level of a pair's file. None for any other path."""
     found = _PAIR.fullmatch(path)
-    return (cast(Folder, found[1]), int(found[2])) if found else None
+    return (cast(Folder, found[1]), LevelId(found[2] or "", int(found[3]))) if found else None
+
+
+def pair_name(path: str) -> str:
+    """Of the pair in this file."""
+    parts = path.split("/")
+    return "/".join([*parts[1:-2], parts[-1].rpartition(".")[0]])
 
 
 def criterion_path(name: str) -> str:

@@ -1,13 +1,15 @@
 """What a run plans, and what it leaves in the store and the history."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Literal, TypeAlias
 
 import attrs
 from attrs import Factory, frozen
 
+from ladder.core.errors import LadderError
 from ladder.core.files import Changes
-from ladder.core.suite import CriterionAction, Side
+from ladder.core.suite import CriterionAction, LevelId, Side, behaviour_of
+from ladder.core.text import listed
 from ladder.core.transcript import Cause, Transcript, Usage
 from ladder.core.verdict import Outcome, Verdict
 
@@ -58,7 +60,7 @@ class Fingerprint:
 
 @frozen
 class Cell:
-    """One level on one tier, in one run."""
+    """One level of one behaviour on one tier, in one run."""
 
     tier: str
     level: int
@@ -68,6 +70,20 @@ class Cell:
     model: str | None = None
     """The model that the tier resolved to when the run began."""
     version: str | None = None
+    behaviour: str = ""
+    """Its key."""
+
+    @property
+    def level_id(self) -> LevelId:
+        return LevelId(self.behaviour, self.level)
+
+    @property
+    def key(self) -> "CellKey":
+        return self.tier, self.level_id
+
+
+CellKey: TypeAlias = tuple[str, LevelId]
+"""A tier and a level."""
 
 
 @frozen
@@ -121,12 +137,22 @@ class Judgment:
 
 
 @frozen
+class Route:
+    """Which skill took a prompt that is known to be one skill's."""
+
+    expected: str
+    used: str | None
+    """The expected one if it was used at all, or else the first that was."""
+
+
+@frozen
 class Grading:
     verdict: Verdict
     failure: str = ""
     """`under-trigger`, `over-trigger` or a criterion's name."""
     trigger: Verdict | None = None
     judgments: tuple[Judgment, ...] = ()
+    route: Route | None = None
 
     @property
     def why(self) -> str:
@@ -180,6 +206,10 @@ class Trial:
     def side(self) -> Side:
         return side_of(self.scenario)
 
+    @property
+    def level_id(self) -> LevelId:
+        return LevelId(behaviour_of(self.pair), self.level)
+
 
 @frozen
 class Planned:
@@ -194,9 +224,24 @@ class Planned:
     checker: str
     """The hash of all that grades it."""
 
+    @property
+    def level_id(self) -> LevelId:
+        return LevelId(behaviour_of(pair_of(self.id)), self.level)
+
 
 def pair_of(scenario: str) -> str:
     return scenario.rpartition("/")[0]
+
+
+def named_by(name: str, ids: Iterable[str]) -> list[str]:
+    """The scenarios meant by an id or a pair's name, or by an unambiguous end of one."""
+    ids = list(ids)
+    if exact := [id for id in ids if name in (id, pair_of(id))]:
+        return exact
+    found = [id for id in ids if id.endswith(f"/{name}") or pair_of(id).endswith(f"/{name}")]
+    if len(pairs := list(dict.fromkeys(map(pair_of, found)))) > 1:
+        raise LadderError(f"'{name}' could be {listed(pairs, 5)}; give more of its name")
+    return found
 
 
 def side_of(scenario: str) -> Side:
@@ -245,6 +290,11 @@ class HistoryLine:
     commit: str | None = None
     partial: bool = False
     """Some scenarios were left undecided, so `sides` is not a rate."""
+    behaviour: str = ""
+
+    @property
+    def level_id(self) -> LevelId:
+        return LevelId(self.behaviour, self.level)
 
     @property
     def result(self) -> LevelResult:

@@ -1,8 +1,9 @@
 """A loaded suite."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from attrs import Factory, field, frozen
 
@@ -21,6 +22,27 @@ Source: TypeAlias = Literal["handcrafted", "model", "production", "imported"]
 Folder: TypeAlias = Literal["scenarios", "reserve", "inbox"]
 """A pair's folder is its state."""
 CriterionAction: TypeAlias = Literal["block", "review", "inform"]
+
+
+class LevelId(NamedTuple):
+    """One level of one behaviour. Nothing is ever pooled across two of these."""
+
+    behaviour: str
+    """Its `key`."""
+    number: int
+
+    def __str__(self) -> str:
+        return f"{self.behaviour} level {self.number}".lstrip()
+
+    @property
+    def title(self) -> str:
+        """To start a sentence."""
+        return str(self) if self.behaviour else f"Level {self.number}"
+
+
+def behaviour_of(pair: str) -> str:
+    """The key of a pair's behaviour, with which its name begins."""
+    return pair.rpartition("/")[0]
 
 
 @frozen
@@ -82,6 +104,13 @@ class Scenario:
     compliant: tuple[Move, ...] | None = None
     follows: tuple[str, ...] = ()
     examples: tuple[Example, ...] = ()
+    belongs_to: str = ""
+    """The skill whose prompt this negative is."""
+    stop_when_decided: bool = False
+
+    @property
+    def level_id(self) -> LevelId:
+        return LevelId(behaviour_of(self.pair), self.level)
 
     @property
     def id(self) -> str:
@@ -106,6 +135,7 @@ class Scenario:
 @frozen
 class Pair:
     name: str
+    """`BEHAVIOUR/FILE`, or only the file's name for a pair of `[behaviour]`."""
     level: int
     folder: Folder
     path: str
@@ -116,15 +146,24 @@ class Pair:
     pinned: bool = False
     unpaired: str = field(default="", repr=False)
 
+    @property
+    def behaviour(self) -> str:
+        return behaviour_of(self.name)
+
+    @property
+    def level_id(self) -> LevelId:
+        return LevelId(self.behaviour, self.level)
+
 
 def requests(pairs: Iterable[Pair]) -> dict[str, str]:
     """What the user says in each scenario, by its id."""
     return {each.id: each.request for pair in pairs for each in pair.scenarios}
 
 
-def missing_side(pairs: Iterable[Pair]) -> Side | None:
-    """The side that these pairs lack, if they have a trigger and so need both."""
-    present = {each.side for pair in pairs for each in pair.scenarios if each.trigger}
+def missing_side(held: Iterable[Pair | Scenario]) -> Side | None:
+    """The side that these pairs or scenarios lack, if they have a trigger and so need both."""
+    scenarios = (s for each in held for s in (each.scenarios if isinstance(each, Pair) else [each]))
+    present = {each.side for each in scenarios if each.trigger}
     return next((side for side in SIDES if side not in present), None) if present else None
 
 
@@ -138,20 +177,33 @@ class Level:
 
 
 @frozen
+class Behaviour:
+    key: str
+    """Its folder, and its name in all that is stored. Empty for `[behaviour]`."""
+    name: str
+    trigger: Check | None
+    require: tuple[Criterion, ...]
+    within: int | None
+    stop_when_decided: bool
+    levels: Mapping[int, Level]
+    """Each of the suite's levels, with this behaviour's own settings."""
+
+
+@frozen
 class SimulatedUser:
     tier: str
     max_turns: int = 5
 
 
-@frozen(repr=False)
+@frozen(repr=False, slots=False)
 class Suite:
     root: Path
     name: str
-    trigger: Check | None
-    require: tuple[Criterion, ...]
-    within: int | None
+    behaviours: Mapping[str, Behaviour]
+    """By key."""
     tools: tuple[MockTool, ...]
     levels: Mapping[int, Level]
+    """As `[levels]` has them. A behaviour's own settings come from `level`."""
     tiers: Mapping[str, Tier]
     user: SimulatedUser | None
     criteria: Mapping[str, Criterion]
@@ -172,12 +224,69 @@ class Suite:
     def __repr__(self) -> str:
         return f"<Suite {self.name}: levels {list(self.levels)}, tiers {list(self.tiers)}>"
 
-    def pairs_in(self, folder: Folder, level: int | None = None) -> list[Pair]:
-        return [p for p in self.pairs if p.folder == folder and level in (None, p.level)]
+    @property
+    def many(self) -> bool:
+        """Whether it has `[behaviours.NAME]` tables."""
+        return any(self.behaviours)
 
-    def scenarios(self, level: int | None = None) -> list[Scenario]:
+    @cached_property
+    def _pairs_by_level(self) -> Mapping[tuple[Folder, LevelId], list[Pair]]:
+        found: dict[tuple[Folder, LevelId], list[Pair]] = {}
+        for pair in self.pairs:
+            found.setdefault((pair.folder, pair.level_id), []).append(pair)
+        return found
+
+    def pairs_in(self, folder: Folder, level: LevelId | None = None) -> list[Pair]:
+        if level is None:
+            return [pair for pair in self.pairs if pair.folder == folder]
+        return list(self._pairs_by_level.get((folder, level), ()))
+
+    def scenarios(self, level: LevelId | None = None) -> list[Scenario]:
         """The run-set. The reserve is reached only through `pairs_in`."""
         return [each for pair in self.pairs_in("scenarios", level) for each in pair.scenarios]
+
+    def behaviour(self, name: str | None = None) -> Behaviour:
+        """The one that a user names, or else the only one."""
+        named = {each.name: each for each in self.behaviours.values()}
+        if name is None and len(named) > 1:
+            raise LadderError(f"name one behaviour with --behaviour; {nearest('', named)}")
+        if name is not None and name not in named:
+            raise LadderError(f"ladder.toml has no behaviour '{name}'; {nearest(name, named)}")
+        return named[name] if name is not None else next(iter(named.values()))
+
+    def name_of(self, key: str) -> str:
+        """A behaviour's name, by the key under which its results are stored."""
+        return self.behaviours[key].name if key in self.behaviours else key or self.name
+
+    def ladder(self, behaviours: Iterable[str] = (), numbers: Iterable[int] = ()) -> list[LevelId]:
+        """The levels of the named behaviours, by default of all, each from its lowest.
+
+        A behaviour has the levels for which it has pairs. `[behaviour]` alone has every level.
+        """
+        keys = [self.behaviour(name).key for name in behaviours] or self.behaviours
+        wanted = sorted({self.level_number(number) for number in numbers or self.levels})
+        every = (LevelId(key, number) for key in dict.fromkeys(keys) for number in wanted)
+        found = self._pairs_by_level
+        return [
+            each
+            for each in every
+            if not self.many or ("scenarios", each) in found or ("reserve", each) in found
+        ]
+
+    def has(self, level: LevelId) -> bool:
+        """Whether ladder.toml still has the level of a stored result."""
+        return level.behaviour in self.behaviours and level.number in self.levels
+
+    def level_number(self, number: int) -> int:
+        if number not in self.levels:
+            raise LadderError(f"ladder.toml has no level {number}; {nearest('', self.levels)}")
+        return number
+
+    def level(self, level: LevelId) -> Level:
+        return self.behaviours[level.behaviour].levels[self.level_number(level.number)]
+
+    def reps(self, tier: str, level: LevelId) -> int:
+        return max(self.tiers[tier].reps.get(level.number, 0), self.level(level).reps)
 
     def tier(self, name: str | None = None) -> Tier:
         """The named tier, or else the first."""
@@ -191,15 +300,7 @@ class Suite:
         """Whether a result recorded under that name may be this tier's, from before a rename."""
         return recorded == tier or recorded not in self.tiers
 
-    def level(self, number: int) -> Level:
-        if number not in self.levels:
-            raise LadderError(f"ladder.toml has no level {number}; {nearest('', self.levels)}")
-        return self.levels[number]
-
     def criterion(self, name: str) -> Criterion:
         if name not in self.criteria:
             raise LadderError(f"there is no criterion '{name}'; {nearest(name, self.criteria)}")
         return self.criteria[name]
-
-    def reps(self, tier: str, level: int) -> int:
-        return self.tiers[tier].reps.get(level, self.levels[level].reps)

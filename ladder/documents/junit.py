@@ -42,7 +42,7 @@ def _level_case(scope: Scope, level: LevelReport, name: str) -> _Case:
         return _Case(name, "skipped", "this tier has never been run")
     if level.status not in ("pass", "clear"):
         return _Case(name, "error", words, level.status)
-    if scope.report.uncounted or (level.tier, level.level) in scope.moved:
+    if scope.report.uncounted or level.key in scope.moved:
         return _Case(name, "skipped", " ".join([f"{words}.", *scope.caveats]))
     return _Case(name, "system-out", " ".join([words, *level.holds]))
 
@@ -64,7 +64,7 @@ def _scenario_case(level: LevelReport, each: ScenarioReport) -> _Case:
 def _cases(scope: Scope, level: LevelReport) -> Iterator[_Case]:
     yield _level_case(scope, level, f"level {level.level}")
     for later in scope.undecided:
-        if (later.tier, later.level) == (level.tier, level.level):
+        if later.key == level.key:
             message = f"run {later.run} was inconclusive; the level rests on an earlier one"
             yield _Case("latest run", "error", message, "inconclusive")
     yield from (_scenario_case(level, each) for each in level.scenarios)

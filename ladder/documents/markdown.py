@@ -67,8 +67,8 @@ def _cell(level: LevelReport | None) -> str:
 def _ladder(scope: Scope) -> str:
     cells, tiers = scope.cells, scope.tiers
     rows = [
-        [f"{number} {_words(name)}", *(_cell(cells.get((tier, number))) for tier in tiers)]
-        for number, name in reversed(scope.levels.items())
+        [f"{level.number} {_words(name)}", *(_cell(cells.get((tier, level))) for tier in tiers)]
+        for level, name in reversed(scope.levels.items())
     ]
     return _table([["level", *map(_words, tiers)], *rows])
 

@@ -23,10 +23,14 @@ from ladder.workspace.importer import RunsSuiteCode, package_for
 
 
 class Executor(Protocol):
+    """The scenarios of one call are of different behaviours, and have one task."""
+
     async def play(
-        self, tier: str, scenario: Scenario, already_decided: Callable[[], bool]
+        self, tier: str, scenarios: Sequence[Scenario], already_decided: Callable[[], bool]
     ) -> Attempt: ...
-    async def grade(self, scenario: Scenario, attempt: Attempt, model: str | None) -> Grading: ...
+    async def grade(
+        self, scenarios: Sequence[Scenario], attempt: Attempt, model: str | None
+    ) -> list[Grading]: ...
 
 
 @define
@@ -46,12 +50,6 @@ class StoredAsks:
     def add(self, tier: str, usage: Usage, key: str | None, reply: str | None) -> None:
         self.usage += usage
         self.store.add_ask(self.run, tier, usage, key, reply)
-        self.add_unpriced(tier, usage)
-
-    def add_unpriced(self, tier: str, usage: Usage) -> None:
-        """A row holds one cost, so the part of a usage that has none gets a row of its own."""
-        if usage.partial and usage.cost is not None:
-            self.store.add_ask(self.run, tier, Usage(), None, None)
 
     def stopped(self, tier: str, fault: Unknown) -> None:
         self.faults.setdefault(tier, fault)
@@ -73,15 +71,17 @@ class InProcess:
         return self.runner.asks
 
     async def play(
-        self, tier: str, scenario: Scenario, already_decided: Callable[[], bool]
+        self, tier: str, scenarios: Sequence[Scenario], already_decided: Callable[[], bool]
     ) -> Attempt:
         user = self.suite.user
         ask, most = (self.asks.get(user.tier), user.max_turns) if user else (None, 0)
-        next_message = user_side(scenario, ask, most)
-        return await self.runner.play(self.agents[tier], scenario, next_message, already_decided)
+        next_message = user_side(scenarios[0], ask, most)
+        return await self.runner.play(self.agents[tier], scenarios, next_message, already_decided)
 
-    async def grade(self, scenario: Scenario, attempt: Attempt, model: str | None) -> Grading:
-        return await self.runner.grade(scenario, attempt, model)
+    async def grade(
+        self, scenarios: Sequence[Scenario], attempt: Attempt, model: str | None
+    ) -> list[Grading]:
+        return [await self.runner.grade(each, attempt, model) for each in scenarios]
 
 
 def load_code(suite: Suite, checks: Iterable[Check] = ()) -> None:
@@ -103,8 +103,10 @@ def load_code(suite: Suite, checks: Iterable[Check] = ()) -> None:
 
 def _agents_and_checks(suite: Suite) -> Iterator[Extension]:
     yield from (tier.agent for tier in suite.tiers.values())
-    yield from suite.trigger.walk() if suite.trigger else ()
-    for criterion in (*suite.require, *suite.criteria.values()):
+    for behaviour in suite.behaviours.values():
+        yield from behaviour.trigger.walk() if behaviour.trigger else ()
+        yield from (check for criterion in behaviour.require for check in criterion.checks())
+    for criterion in suite.criteria.values():
         yield from criterion.checks()
     for pair in suite.pairs:
         for scenario in pair.scenarios:

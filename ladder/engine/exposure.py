@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from attrs import evolve
+
 from ladder.core.errors import LadderError, Refused
 from ladder.core.results import Cell
 from ladder.engine.plan import Plan
@@ -22,9 +24,11 @@ def expose(session: Session, plan: Plan, cells: Sequence[Cell]) -> None:
         written = {line.key for line in reserve.exposures(lock)}
         lines = []
         for cell in cells:
-            pairs = [pair for pair in suite.pairs_in("reserve", cell.level) if pair.name in names]
+            pairs = [
+                pair for pair in suite.pairs_in("reserve", cell.level_id) if pair.name in names
+            ]
             lines.append(
-                reserve.exposure(suite, run.uid, suite.tiers[cell.tier], cell.level, pairs)
+                reserve.exposure(suite, run.uid, suite.tiers[cell.tier], cell.level_id, pairs)
             )
         write_ledger(suite.root, (e for e in lines if e.key not in written))
 
@@ -37,7 +41,8 @@ def release_unseen(session: Session) -> None:
     causes = {trial.cause for trial in store.trials(run.id) if trial.cause}
     cells = [scheduler.cell for scheduler in session.schedulers]
     store.forget_cells(run, cells)
-    lines = (LedgerLine("released", run=run.uid, tier=c.tier, level=c.level) for c in cells)
+    line = LedgerLine("released", run=run.uid)
+    lines = (evolve(line, tier=c.tier, behaviour=c.behaviour, level=c.level) for c in cells)
     write_ledger(session.opened.suite.root, lines)
     # Only these faults' messages are certain not to quote a prompt.
     said = [str(fault) for fault in session.faults.values() if fault.cause in ("login", "quota")]

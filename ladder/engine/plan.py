@@ -4,16 +4,18 @@ from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import Literal, get_args
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from ladder.checks.actions import ActionCheck, RunCheck
+from ladder.checks.grading import skills_tested
 from ladder.core import layout
 from ladder.core.errors import LadderError, Refused, check_above_zero, check_choice
-from ladder.core.results import Cell, Uncounted
-from ladder.core.suite import Folder, Pair, Scenario, Suite, missing_side
+from ladder.core.results import Cell, Uncounted, named_by
+from ladder.core.rules import same_skill
+from ladder.core.suite import Folder, LevelId, Scenario, Suite, missing_side
 from ladder.core.text import counted, nearest
 from ladder.store.opened import OpenSuite
-from ladder.suite.fingerprint import fingerprints
+from ladder.suite.fingerprint import fingerprints, task_digests
 from ladder.workspace import sandbox
 
 ExecutorName = Literal["process", "ray"]
@@ -22,6 +24,8 @@ ExecutorName = Literal["process", "ray"]
 @frozen(kw_only=True)
 class Request:
     levels: Sequence[int] = ()
+    """By default, all."""
+    behaviours: Sequence[str] = ()
     """By default, all."""
     tiers: Sequence[str] = ()
     """By default, the first."""
@@ -57,12 +61,13 @@ class Request:
 @frozen
 class Plan:
     cells: tuple[Cell, ...]
-    scenarios: Mapping[int, Sequence[Scenario]]
-    """By level."""
+    scenarios: Mapping[LevelId, Sequence[Scenario]]
     uncounted: Uncounted = ""
     draft: bool = False
     """It may run on a surface that is not frozen."""
     notices: tuple[str, ...] = ()
+    left_out: tuple[LevelId, ...] = ()
+    """Levels that were asked for and cannot run. A notice says why."""
 
     @property
     def tiers(self) -> list[str]:
@@ -76,14 +81,26 @@ class Plan:
 def make_plan(opened: OpenSuite, request: Request) -> Plan:
     suite = opened.suite
     tiers = [suite.tier(name).name for name in dict.fromkeys(request.tiers)] or [suite.tier().name]
-    levels = sorted({suite.level(number).number for number in request.levels or suite.levels})
+    levels = suite.ladder(request.behaviours, request.levels)
     notices: list[str] = []
     if request.reserve:
-        chosen = _held_out(opened, levels, tiers, bool(request.levels), notices)
+        chosen = _held_out(opened, levels, tiers, request, notices)
     elif request.scenarios:
         chosen = _filtered(suite, levels, request.scenarios)
     else:
-        chosen = {n: _whole(suite.pairs_in("scenarios", n), "scenarios", n) for n in levels}
+        chosen = {each: suite.scenarios(each) for each in levels}
+    left_out = {}
+    for level, scenarios in chosen.items():
+        folder: Folder = "reserve" if request.reserve else "scenarios"
+        why = _broken_skill(suite, scenarios)
+        if why := why or ("" if request.scenarios else _lacks(scenarios, folder, level)):
+            left_out[level] = why
+    if left_out and (len(left_out) == len(chosen) or not suite.many):
+        raise LadderError(next(iter(left_out.values())))
+    if not chosen:
+        raise LadderError("there is no pair to run; write one in scenarios/BEHAVIOUR/level-N")
+    notices += [f"Left out {level}: {why}." for level, why in left_out.items()]
+    chosen = {level: scenarios for level, scenarios in chosen.items() if level not in left_out}
     for agent, tier in ((suite.tiers[name].agent, name) for name in tiers):
         if agent.shell_withheld():
             notices.append(
@@ -95,73 +112,98 @@ def make_plan(opened: OpenSuite, request: Request) -> Plan:
         prints = fingerprints(suite, level, scenarios if request.reserve else None)
         for tier in tiers:
             reps = request.reps or suite.reps(tier, level)
-            cells.append(Cell(tier, level, reps, suite.levels[level].bar, prints[tier]))
+            cell = Cell(tier, level.number, reps, suite.level(level).bar, prints[tier])
+            cells.append(evolve(cell, behaviour=level.behaviour))
     reasons: dict[Uncounted, bool] = {
         request.uncounted: bool(request.uncounted),
         "draft": request.draft,
         "canary": request.canary,
         "filtered": bool(request.scenarios),
-        "other reps": any(cell.reps != suite.reps(cell.tier, cell.level) for cell in cells),
+        "other reps": any(cell.reps != suite.reps(*cell.key) for cell in cells),
     }
     uncounted: Uncounted = next((reason for reason, applies in reasons.items() if applies), "")
-    return Plan(tuple(cells), chosen, uncounted, request.draft, tuple(notices))
+    return Plan(tuple(cells), chosen, uncounted, request.draft, tuple(notices), tuple(left_out))
 
 
-def _whole(pairs: Sequence[Pair], kind: Folder, level: int) -> list[Scenario]:
+def _lacks(scenarios: Sequence[Scenario], kind: Folder, level: LevelId) -> str:
     folder = layout.level_folder(kind, level)
-    if not pairs:
-        raise LadderError(f"{folder} has no pair to run; add one, or choose levels with --level")
-    if side := missing_side(pairs):
+    if not scenarios:
+        return f"{folder} has no pair to run; add one, or choose levels with --level"
+    if side := missing_side(scenarios):
         cheat = "never" if side == "positive" else "always"
-        raise LadderError(
-            f"{folder} has no {side}, so an agent that {cheat} triggers would pass; add one"
-        )
-    return [scenario for pair in pairs for scenario in pair.scenarios]
+        return f"{folder} has no {side}, so an agent that {cheat} triggers would pass; add one"
+    return ""
+
+
+def _broken_skill(suite: Suite, scenarios: Sequence[Scenario]) -> str:
+    broken = suite.wording.broken
+    tested = (name for each in scenarios for name in skills_tested(each)) if broken else ()
+    return next(
+        (why for name in tested for each, why in broken.items() if same_skill(each, name)), ""
+    )
 
 
 def _filtered(
-    suite: Suite, levels: Sequence[int], patterns: Sequence[str]
-) -> dict[int, list[Scenario]]:
+    suite: Suite, levels: Sequence[LevelId], patterns: Sequence[str]
+) -> dict[LevelId, list[Scenario]]:
     candidates = [each for level in levels for each in suite.scenarios(level)]
-    held = {pair.name for pair in suite.pairs_in("reserve")}
+    held = [each.id for pair in suite.pairs_in("reserve") for each in pair.scenarios]
     ids: set[str] = set()
     for pattern in patterns:
-        found = {
+        found = named_by(pattern, (each.id for each in candidates)) or [
             each.id
             for each in candidates
-            if any(name == pattern or fnmatchcase(name, pattern) for name in (each.id, each.pair))
-        }
-        if not found and pattern.partition("/")[0] in held:
+            if fnmatchcase(each.id, pattern) or fnmatchcase(each.pair, pattern)
+        ]
+        if not found and named_by(pattern, held):
             raise Refused(f"{pattern} is in the reserve; `ladder reserve run` is the only way in")
         if not found:
             remedy = nearest(pattern, dict.fromkeys(each.pair for each in candidates))
             raise LadderError(f"no scenario of these levels matches '{pattern}'; {remedy}")
-        ids |= found
-    chosen: dict[int, list[Scenario]] = {}
+        ids.update(found)
+    chosen: dict[LevelId, list[Scenario]] = {}
     for each in candidates:
         if each.id in ids:
-            chosen.setdefault(each.level, []).append(each)
+            chosen.setdefault(each.level_id, []).append(each)
     return chosen
 
 
 def _held_out(
-    opened: OpenSuite, levels: Sequence[int], tiers: Sequence[str], named: bool, notices: list[str]
-) -> dict[int, list[Scenario]]:
-    suite, held = opened.suite, opened.reserve(tiers)
-    spent = {each.pair: each.why for each in held if each.state == "spent"}
+    opened: OpenSuite,
+    levels: Sequence[LevelId],
+    tiers: Sequence[str],
+    request: Request,
+    notices: list[str],
+) -> dict[LevelId, list[Scenario]]:
+    suite = opened.suite
+    spent = {each.pair: each.why for each in opened.reserve(tiers) if each.state == "spent"}
+    stocked = [level for level in levels if suite.pairs_in("reserve", level)]
     chosen = {}
-    for level in levels if named else sorted({each.level for each in held}) or levels:
+    for level in levels if request.levels and not suite.many else stocked or levels:
         pairs = suite.pairs_in("reserve", level)
         usable = [pair for pair in pairs if pair.name not in spent]
         if pairs and not usable:
             raise Refused(
-                f"level {level}'s reserve is spent: {spent[pairs[0].name]}.\n"
-                f"Run `ladder promote`, then write fresh pairs in reserve/level-{level}."
+                f"{level}'s reserve is spent: {spent[pairs[0].name]}.\nRun `ladder promote`, "
+                f"then write fresh pairs in {layout.level_folder('reserve', level)}."
             )
         if left_out := len(pairs) - len(usable):
-            notices.append(f"Level {level} leaves out {counted(left_out, 'spent pair')}.")
-        chosen[level] = _whole(usable, "reserve", level)
+            notices.append(f"{level.title} leaves out {counted(left_out, 'spent pair')}.")
+        chosen[level] = [scenario for pair in usable for scenario in pair.scenarios]
     return chosen
+
+
+def shared_tasks(scenarios: Sequence[Scenario]) -> list[list[Scenario]]:
+    """The groups of scenarios, of several behaviours, that one trial can serve."""
+    if len({each.level_id.behaviour for each in scenarios}) < 2:
+        return []
+    tasks = task_digests(scenarios)
+    groups: dict[tuple[str, int | None], list[Scenario]] = {}
+    for each in scenarios:
+        # A transcript can be cut back to a scenario's last turn, but the files cannot.
+        files = each.within and any(check.needs != "transcript" for check in each.checks())
+        groups.setdefault((tasks[each.id], each.within if files else None), []).append(each)
+    return [own for own in groups.values() if len({each.level_id.behaviour for each in own}) > 1]
 
 
 def check_means(suite: Suite, plan: Plan) -> None:

@@ -1,5 +1,6 @@
 """Write a level's result where it outlives the database: the history, or the reserve's ledger."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from ladder.core.results import HistoryLine, Run
@@ -14,6 +15,7 @@ def ledger_line(run: Run, scheduler: LevelScheduler) -> LedgerLine:
         "result",
         run=run.uid,
         tier=scheduler.cell.tier,
+        behaviour=scheduler.cell.behaviour,
         level=scheduler.cell.level,
         model=scheduler.cell.model or "",
         checker=scheduler.cell.fingerprint.checker,
@@ -23,14 +25,26 @@ def ledger_line(run: Run, scheduler: LevelScheduler) -> LedgerLine:
     )
 
 
-def record(root: Path, run: Run, scheduler: LevelScheduler) -> None:
-    if run.uncounted:
+def record(root: Path, run: Run, schedulers: Sequence[LevelScheduler]) -> None:
+    if run.uncounted or not schedulers:
         return
     if run.reserve:
-        write_ledger(root, [ledger_line(run, scheduler)])
-        return
+        write_ledger(root, [ledger_line(run, each) for each in schedulers])
+    else:
+        history.record(root, [_history_line(run, each) for each in schedulers])
+
+
+def record_at_once(root: Path, run: Run, scheduler: LevelScheduler) -> None:
+    """For a level that has just been decided. A run of many levels does this for each."""
+    if run.uncounted or run.reserve:
+        record(root, run, [scheduler])
+    else:
+        history.append(root, _history_line(run, scheduler))
+
+
+def _history_line(run: Run, scheduler: LevelScheduler) -> HistoryLine:
     cell = scheduler.cell
-    entry = HistoryLine(
+    return HistoryLine(
         # A pass that is completed later must not come to stand after a later run's failure.
         at=now() if scheduler.status == "fail" else run.started,
         run=run.uid,
@@ -44,5 +58,5 @@ def record(root: Path, run: Run, scheduler: LevelScheduler) -> None:
         version=cell.version,
         commit=run.commit,
         partial=bool(scheduler.tally.scenarios("inconclusive")),
+        behaviour=cell.behaviour,
     )
-    history.record(root, entry)

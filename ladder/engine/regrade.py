@@ -80,9 +80,9 @@ async def regrade(
                 store.planned(run.id),
                 scenario_checkers(suite, list(scenarios[run.id].values())),
             )
-            for cell in run.cells:
-                results.append(await grader.regrade(run, cell))
-                _record(suite, results[-1], scenarios[run.id])
+            own = [await grader.regrade(run, cell) for cell in run.cells]
+            _record(suite, run, own, scenarios[run.id])
+            results += own
     return results, notices
 
 
@@ -91,18 +91,22 @@ def _with_wording(executor: InProcess, wording: Wording) -> InProcess:
     return evolve(executor, runner=evolve(executor.runner, wording=wording))
 
 
-def _record(suite: Suite, result: Regraded, scenarios: Mapping[str, Scenario]) -> None:
+def _record(
+    suite: Suite, run: Run, results: Sequence[Regraded], scenarios: Mapping[str, Scenario]
+) -> None:
     """Filling in unknowns completes a run. A changed checker counts only on the reserve."""
-    run, changed = result.run, result.after != [_unskipped(trial) for trial in result.before]
-    if not (changed or run.reserve):
-        return
-    scheduler = LevelScheduler(result.cell, result.after)
-    if scheduler.evidence and result.same_checker:
-        record(suite.root, run, scheduler)
-    elif scheduler.evidence and run.reserve:
-        checker = checker_digest(suite, [scenarios[id] for id in scheduler.tally.statuses])
-        line = evolve(ledger_line(run, scheduler), event="regraded", checker=checker)
-        write_ledger(suite.root, [line])
+    completed, regraded = [], []
+    for each in results:
+        scheduler = LevelScheduler(each.cell, each.after)
+        changed = each.after != [_unskipped(trial) for trial in each.before]
+        if scheduler.evidence and each.same_checker and (changed or run.reserve):
+            completed.append(scheduler)
+        elif scheduler.evidence and run.reserve:
+            checker = checker_digest(suite, [scenarios[id] for id in scheduler.tally.statuses])
+            regraded.append(evolve(ledger_line(run, scheduler), event="regraded", checker=checker))
+    record(suite.root, run, completed)
+    if regraded:
+        write_ledger(suite.root, regraded)
 
 
 def _has_unknown(trial: Trial) -> bool:
@@ -152,7 +156,8 @@ class _RunGrader:
                 done.append((trial, old, False))
                 continue
             attempt = self.store.attempt(trial.attempt)
-            grading = await self.executor.grade(self.scenarios[trial.scenario], attempt, cell.model)
+            scenario = self.scenarios[trial.scenario]
+            [grading] = await self.executor.grade([scenario], attempt, cell.model)
             # Under one checker a decided trial stands: a regrade must not retry a failure.
             if old and old.verdict.outcome not in ("unknown", grading.verdict.outcome):
                 grading = old

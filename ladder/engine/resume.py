@@ -3,17 +3,17 @@
 from collections.abc import Iterable
 
 from ladder.core.errors import LadderError, Refused
-from ladder.core.results import Run, pair_of
-from ladder.core.suite import Scenario
+from ladder.core.results import CellKey, Run, pair_of
+from ladder.core.suite import LevelId, Scenario
 from ladder.engine.estimate import unfinished
 from ladder.engine.plan import Plan, Request
 from ladder.store.opened import OpenSuite
-from ladder.store.store import Store
 from ladder.suite.fingerprint import fingerprints
 
 
-def find(store: Store, request: Request) -> Run:
+def find(opened: OpenSuite, request: Request) -> Run:
     """The latest unfinished run that no later run has repeated, or else the latest run."""
+    store, keys = opened.store, {opened.suite.behaviour(name).key for name in request.behaviours}
     runs = [
         run
         for run in store.runs()
@@ -21,6 +21,7 @@ def find(store: Store, request: Request) -> Run:
         if run.reserve == request.reserve
         and run.uncounted != "tuning"
         and set(request.tiers) <= {cell.tier for cell in run.cells}
+        and keys <= {cell.behaviour for cell in run.cells}
         and set(request.levels) <= {cell.level for cell in run.cells}
     ]
     if not runs:
@@ -37,22 +38,22 @@ def _kind(run: Run) -> tuple[str, str | None]:
     return run.uncounted, run.variant
 
 
-def _places(runs: Iterable[Run]) -> set[tuple[str, int]]:
-    return {(cell.tier, cell.level) for run in runs for cell in run.cells}
+def _places(runs: Iterable[Run]) -> set[CellKey]:
+    return {cell.key for run in runs for cell in run.cells}
 
 
 def plan_again(opened: OpenSuite, run: Run) -> Plan:
     """The run's own plan. Raises `Refused` if its set-up has changed, so that none mixes two."""
     suite, planned = opened.suite, opened.store.planned(run.id)
-    scenarios: dict[int, list[Scenario]] = {cell.level: [] for cell in run.cells}
+    scenarios: dict[LevelId, list[Scenario]] = {cell.level_id: [] for cell in run.cells}
     for pair in suite.pairs_in("reserve" if run.reserve else "scenarios"):
-        scenarios.get(pair.level, []).extend(s for s in pair.scenarios if s.id in planned)
+        scenarios.get(pair.level_id, []).extend(s for s in pair.scenarios if s.id in planned)
     for cell in run.cells:
-        if cell.tier not in suite.tiers or cell.level not in suite.levels:
+        if cell.tier not in suite.tiers or not suite.has(cell.level_id):
             moved = ["tier or level"]
         else:
-            own = scenarios[cell.level] if run.reserve else None
-            moved = cell.fingerprint.moved(fingerprints(suite, cell.level, own)[cell.tier])
+            own = scenarios[cell.level_id] if run.reserve else None
+            moved = cell.fingerprint.moved(fingerprints(suite, cell.level_id, own)[cell.tier])
         if moved:
             raise Refused(
                 f"run {run.id} cannot be resumed: its {' and '.join(moved)} changed since it began."

@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from ladder.core import layout
 from ladder.core.errors import LadderError
 from ladder.core.results import Cell, Planned, Run
-from ladder.core.suite import Suite
+from ladder.core.suite import Scenario, Suite
 from ladder.engine import estimate, exposure
 from ladder.engine.blocking import together
 from ladder.engine.events import Listener, Started
@@ -79,9 +79,7 @@ async def _session(
             try:
                 yield session
             finally:
-                for scheduler in session.schedulers:
-                    if scheduler.evidence:
-                        record(suite.root, run, scheduler)
+                record(suite.root, run, [each for each in session.schedulers if each.evidence])
             if run.reserve:
                 exposure.release_unseen(session)
 
@@ -148,31 +146,32 @@ async def _play_tier(session: Session, plan: Plan, tier: str) -> None:
     if not session.run.climb:
         await _play_cells(session, plan, cells)
         return
-    for at, cell in enumerate(cells):
+    ladders: dict[str, list[Cell]] = {}
+    for cell in cells:
+        ladders.setdefault(cell.behaviour, []).append(cell)
+    while lowest := [own.pop(0) for own in ladders.values() if own]:
         if below := [each.cell for each in session.schedulers if each.cell.tier == tier]:
-            cell = evolve(cell, model=below[-1].model, version=below[-1].version)
-        [scheduler] = await _play_cells(session, plan, [cell])
-        if scheduler.status != "pass":
-            # The levels above stay in the plan only while a resumed run could still reach them.
-            if scheduler.status == "fail" or not estimate.unfinished(store, session.run, cell):
-                store.forget_cells(session.run, cells[at + 1 :])
-            return
+            lowest = [evolve(c, model=below[-1].model, version=below[-1].version) for c in lowest]
+        for each in await _play_cells(session, plan, lowest):
+            if each.status != "pass":
+                above = ladders.pop(each.cell.behaviour)
+                # The levels above stay in the plan only while a resumed run could still reach them.
+                if each.status == "fail" or not estimate.unfinished(store, session.run, each.cell):
+                    store.forget_cells(session.run, above)
 
 
 async def _play_cells(session: Session, plan: Plan, cells: Sequence[Cell]) -> list[LevelScheduler]:
     run = session.run
-    schedulers: list[LevelScheduler] = []
-    canary: list[str] = []
-    for cell in cells:
-        failed, flaky = estimate.track_record(session.opened, cell)
-        trials = await session.grade_leftovers(cell)
-        priority = failed if run.until_decided else None
-        scheduler = LevelScheduler(cell, trials, run.until_decided, priority)
-        schedulers.append(scheduler)
-        if not canary and scheduler.waiting:
-            waiting = [each for each in plan.scenarios[cell.level] if scheduler.waits(each.id)]
-            score = failed if run.until_decided else flaky
-            canary = [each.id for each in estimate.canary(waiting, score)]
+    failed, flaky = estimate.track_record(session.opened, cells)
+    priority = failed if run.until_decided else None
+    schedulers = [
+        LevelScheduler(cell, await session.grade_leftovers(cell), run.until_decided, priority)
+        for cell in cells
+    ]
+    canary: list[Scenario] = []
+    if first := next((each for each in schedulers if each.waiting), None):
+        waiting = [each for each in plan.scenarios[first.cell.level_id] if first.waits(each.id)]
+        canary = estimate.canary(waiting, failed if run.until_decided else flaky)
     session.schedulers += schedulers
     if run.reserve:
         exposure.expose(session, plan, cells)

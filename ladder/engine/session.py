@@ -2,23 +2,27 @@
 
 import asyncio
 from collections.abc import Mapping, Sequence
+from typing import TypeAlias
 
 from attrs import Factory, define, evolve
 
 from ladder.checks.grading import skills_tested
 from ladder.core import rules
-from ladder.core.results import Cell, Grading, Planned, Run, Trial
+from ladder.core.results import Cell, CellKey, Grading, Planned, Run, Trial
 from ladder.core.suite import Scenario
 from ladder.core.transcript import FATAL, Proof, Transcript, Unknown, Usage
 from ladder.engine.blocking import together
 from ladder.engine.estimate import ungraded
 from ladder.engine.events import Finished, Listener, Skipped
 from ladder.engine.executor import Executor, StoredAsks
-from ladder.engine.plan import Request
-from ladder.engine.recording import record
+from ladder.engine.plan import Request, shared_tasks
+from ladder.engine.recording import record_at_once
 from ladder.engine.scheduler import LevelScheduler
 from ladder.models.window import Window
 from ladder.store.opened import OpenSuite
+
+Slots: TypeAlias = Sequence[tuple[LevelScheduler, Trial]]
+"""The slots that one trial fills, each of another behaviour."""
 
 _OUTAGE = 5
 """So many scenarios in a row must lose a trial before their provider is taken to be down."""
@@ -47,10 +51,15 @@ class Session:
     """Of the trials that have ended."""
     started: int = 0
     finished: int = 0
+    _by_cell: dict[CellKey, LevelScheduler] = Factory(dict)
+    _sharing: dict[str, Sequence[Scenario]] = Factory(dict)
+    """For a scenario, those of any behaviour that have its task."""
 
     def __attrs_post_init__(self) -> None:
         self.asks.limit.most = self.request.max_cost
         self.asks.limit.known_only = self.request.known_cost_only
+        for group in shared_tasks(list(self.scenarios.values())):
+            self._sharing |= {each.id: group for each in group}
 
     def outage(self, tier: str) -> str:
         """Why no trial starts on this tier. One in play that is answered ends the outage."""
@@ -60,25 +69,18 @@ class Session:
         return f"{len(lost)} trials in a row were lost ({lost[-1][1]})"
 
     async def play_tier(
-        self, tier: str, schedulers: Sequence[LevelScheduler], canary: Sequence[str]
+        self, tier: str, schedulers: Sequence[LevelScheduler], canary: Sequence[Scenario]
     ) -> None:
         """One rep of the canary's scenarios first, and the rest only if the set-up held."""
         for scheduler in schedulers:
+            self._by_cell[scheduler.cell.key] = scheduler
             self._skip(scheduler.unwanted())
         places = self.request.concurrency or self.opened.suite.tiers[tier].concurrency
-        first = [
-            (each, id)
-            for each in schedulers
-            for id in canary
-            if self.scenarios[id].level == each.cell.level
-        ]
         results: list[Trial] = []
-        while first and not self.faults.get(tier):
-            batch, first = first[:places], first[places:]
-            slots = [(scheduler, self._take(scheduler, id)) for scheduler, id in batch]
-            results += await together(
-                self._play(scheduler, slot) for scheduler, slot in slots if slot
-            )
+        while canary and not self.faults.get(tier):
+            batch, canary = canary[:places], canary[places:]
+            taken = [self._take([self._by_cell[tier, each.level_id]], each.id) for each in batch]
+            results += await together(self._play(slots) for slots in taken if slots)
         if len(results) > 1 and all(trial.cause == "rejected" for trial in results):
             self.faults[tier] = Unknown("setup", f"every request was rejected: {results[0].reason}")
         await self._play_all(schedulers, places)
@@ -92,14 +94,12 @@ class Session:
         async def play_one() -> bool:
             nonlocal playing
             async with window:
-                for scheduler in schedulers:
-                    if slot := self._take(scheduler):
-                        playing += 1
-                        await self._play(scheduler, slot, window)
-                        playing -= 1
-                        changed.set()
-                        return True
-            return False
+                if slots := self._take(schedulers):
+                    playing += 1
+                    await self._play(slots, window)
+                    playing -= 1
+                    changed.set()
+            return bool(slots)
 
         async def work() -> None:
             while (played := await play_one()) or playing:
@@ -109,12 +109,22 @@ class Session:
 
         await together(work() for _ in range(min(places, sum(s.waiting for s in schedulers))))
 
-    def _take(self, scheduler: LevelScheduler, scenario: str | None = None) -> Trial | None:
-        if self._halted(scheduler.cell.tier) or self._over_budget():
-            return None
-        slot = scheduler.take(scenario)
-        self.started += slot is not None
-        return slot
+    def _take(self, schedulers: Sequence[LevelScheduler], scenario: str | None = None) -> Slots:
+        """The next slot that is wanted, and one of each other behaviour that waits for its task."""
+        tier = schedulers[0].cell.tier
+        if self._halted(tier) or self._over_budget():
+            return []
+        for scheduler in schedulers:
+            if slot := scheduler.take(scenario):
+                self.started += 1
+                slots = {scheduler.cell.behaviour: (scheduler, slot)}
+                for each in self._sharing.get(slot.scenario, ()):
+                    other = self._by_cell.get((tier, each.level_id))
+                    free = other and other.cell.behaviour not in slots
+                    if other and free and (shared := other.take(each.id)):
+                        slots[other.cell.behaviour] = (other, shared)
+                return list(slots.values())
+        return []
 
     def _halted(self, tier: str) -> bool:
         return bool(tier in self.faults or self.asks.faults or self.outage(tier))
@@ -132,36 +142,43 @@ class Session:
         self.stopped = why or self.stopped
         return bool(why)
 
-    async def _play(
-        self, scheduler: LevelScheduler, slot: Trial, window: Window | None = None
-    ) -> Trial:
-        scenario = self.scenarios[slot.scenario]
-        attempt = await self.executor.play(slot.tier, scenario, lambda: scheduler.already_decided)
+    async def _play(self, slots: Slots, window: Window | None = None) -> Trial:
+        """Play one task for all these slots. Gives the first one's trial."""
+        first, scenarios = slots[0][0], [self.scenarios[slot.scenario] for _, slot in slots]
+        attempt = await self.executor.play(
+            first.cell.tier, scenarios, lambda: all(each.already_decided for each, _ in slots)
+        )
         transcript = attempt.transcript
         self.usage += transcript.usage
         if window:
             window.adapt(transcript)
-        self._pin_model(scheduler, transcript)
+        self._pin_model(first, transcript)
         # Committed before it is graded, so that a kill during a judge's call loses nothing paid.
-        id = self.opened.store.add_attempt(slot.id, attempt)
-        self.asks.add_unpriced(slot.tier, transcript.usage)
-        trial = evolve(slot, attempt=id, ending=transcript.ending.kind)
-        grading = await self.executor.grade(scenario, attempt, scheduler.cell.model)
+        ids = self.opened.store.add_attempt([slot.id for _, slot in slots], attempt)
+        gradings = await self.executor.grade(scenarios, attempt, first.cell.model)
+        self.finished += 1
+        trials = [
+            self._count(scheduler, evolve(slot, attempt=id, ending=transcript.ending.kind), grading)
+            for (scheduler, slot), id, grading in zip(slots, ids, gradings, strict=True)
+        ]
+        for trial in trials:
+            self._look_for_fault(trial, transcript)
+        self._look_for_loss(trials, transcript.gap, gradings)
+        return trials[0]
+
+    def _count(self, scheduler: LevelScheduler, trial: Trial, grading: Grading) -> Trial:
         before = scheduler.status
         scheduler.settle(trial.graded(grading))
         if scheduler.status != before:
             # A failure counts from this moment: stopping the run cannot take it back.
-            record(self.opened.suite.root, self.run, scheduler)
+            record_at_once(self.opened.suite.root, self.run, scheduler)
         trial = self.opened.store.add_grading(trial, self.planned[trial.scenario].checker, grading)
-        self.finished += 1
         if trial.cause == "stopped" and scheduler.already_decided:
             self._skip([trial])
         else:
             limit = self.asks.limit
             self.listener(Finished(trial, limit.spent, bool(limit.unpriced)))
         self._skip(scheduler.unwanted(trial.scenario))
-        self._look_for_fault(trial, transcript)
-        self._look_for_loss(trial, transcript.gap, grading)
         return trial
 
     async def grade_leftovers(self, cell: Cell) -> list[Trial]:
@@ -171,11 +188,10 @@ class Session:
             if trial.attempt and ungraded(trial) and not self._halted(cell.tier):
                 checker = self.planned[trial.scenario].checker
                 attempt = self.opened.store.attempt(trial.attempt)
-                grading = await self.executor.grade(
-                    self.scenarios[trial.scenario], attempt, cell.model
-                )
+                scenario = self.scenarios[trial.scenario]
+                [grading] = await self.executor.grade([scenario], attempt, cell.model)
                 trials[index] = self.opened.store.add_grading(trial, checker, grading)
-                self._look_for_loss(trials[index], None, grading)
+                self._look_for_loss([trials[index]], None, [grading])
         return trials
 
     def _pin_model(self, scheduler: LevelScheduler, transcript: Transcript) -> None:
@@ -212,12 +228,16 @@ class Session:
         elif trial.cause == "not_loaded":
             self.faults.setdefault(trial.tier, Unknown("not_loaded", trial.reason))
 
-    def _look_for_loss(self, trial: Trial, gap: Unknown | None, grading: Grading) -> None:
+    def _look_for_loss(
+        self, trials: Sequence[Trial], gap: Unknown | None, gradings: Sequence[Grading]
+    ) -> None:
+        trial = trials[0]
         if refusal := self.asks.limit.refusal:
             self.stopped = refusal
-            self.cut |= trial.cause in ("budget", "unjudged")
+            self.cut |= any(each.cause in ("budget", "unjudged") for each in trials)
             return
-        verdicts = (grading.verdict, *(each.verdict for each in grading.judgments))
+        verdicts = [each.verdict for each in gradings]
+        verdicts += [each.verdict for grading in gradings for each in grading.judgments]
         reasons = [each.reason for each in verdicts if each.cause == "unjudged"]
         if gap and gap.cause in ("transport", "rate_limit"):
             reasons.append(str(gap))

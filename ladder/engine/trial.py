@@ -49,8 +49,8 @@ class _Recording(TranscriptBuilder):
     """A live trial's events. It also numbers the turns and measures the size, for the limits."""
 
     within: int | None = None
-    skills: Sequence[str] = ()
-    """Those that the checks are about. The trial ends if the description of one is lost."""
+    skills: Sequence[Sequence[str]] = ()
+    """Those that each scenario tests. The trial ends if each has lost the description of one."""
     turn: int = 0
     size: int = 0
     heard: float = Factory(time.monotonic)
@@ -72,8 +72,10 @@ class _Recording(TranscriptBuilder):
         elif isinstance(event, Ending):
             return self._checked(event)
         self.add(event)
-        if isinstance(event, Proof) and (why := rules.lost_description(event, self.skills)):
-            return Ending(why.cause, str(why))
+        if isinstance(event, Proof) and self.skills:
+            lost = [rules.lost_description(event, each) for each in self.skills]
+            if lost[0] and all(lost):
+                return Ending(lost[0].cause, str(lost[0]))
         return None
 
     def _take_step(self, step: Step) -> Ending | None:
@@ -116,7 +118,7 @@ class OpenAgent:
         within: int | None = None,
         next_message: NextMessage | None = None,
         enough: Enough | None = None,
-        skills: Sequence[str] = (),
+        skills: Sequence[Sequence[str]] = (),
     ) -> Transcript:
         """Drive the agent to its end. However that comes, its steps are kept, and not masked."""
         recording = _Recording([Step("user", task.prompt)], within=within, skills=skills)
@@ -227,30 +229,35 @@ class TrialRunner:
     async def play(
         self,
         player: OpenAgent,
-        scenario: Scenario,
+        scenarios: Sequence[Scenario],
         next_message: NextMessage | None = None,
         already_decided: Callable[[], bool] = lambda: False,
     ) -> Attempt:
-        """`already_decided` says that the level no longer needs this trial."""
-        began = time.monotonic()
-        turns = min(player.tier.max_turns, scenario.within or player.tier.max_turns)
+        """Play the one task of these scenarios. `already_decided`: no level needs it any more."""
+        began, scenario = time.monotonic(), scenarios[0]
+        counted = [each.within or 0 for each in scenarios]
+        within = max(counted) if all(counted) else None
+        turns = min(player.tier.max_turns, within or player.tier.max_turns)
         messages = (Message("user", scenario.prompt),)
-        task = Task(messages, self.wording, scenario.tools, turns, within=scenario.within)
+        task = Task(messages, self.wording, scenario.tools, turns, within=within)
         with Overlay(scenario.start(), hidden=self.hidden) as workspace:
 
             async def enough(transcript: Transcript) -> bool:
                 evidence = Evidence(transcript, workspace, skills=self.wording.skills)
-                grading = await grade(scenario, evidence)
-                return grading.verdict.outcome in ("pass", "fail") or already_decided()
+                for each in scenarios:
+                    if (await grade(each, evidence)).verdict.outcome not in ("pass", "fail"):
+                        return already_decided()
+                return True
 
             try:
                 await _set_up(scenario, workspace, player.tier.timeout)
             except Unknown as why:
                 return Attempt(Transcript(ending=Ending("setup", self.secrets.scrub(str(why)))))
             prepared = workspace.settle()
-            stop = enough if self.until_decided else None
+            stops = self.until_decided or all(each.stop_when_decided for each in scenarios)
+            skills = list(map(skills_tested, scenarios))
             transcript = await player.observe(
-                task, workspace, scenario.within, next_message, stop, skills_tested(scenario)
+                task, workspace, within, next_message, enough if stops else None, skills
             )
             try:
                 changes = workspace.changes()

@@ -5,8 +5,6 @@ from os import PathLike
 from pathlib import Path
 from typing import TypeAlias
 
-from ladder.core.suite import Suite
-
 Levels: TypeAlias = int | Sequence[int] | None
 Names: TypeAlias = str | Sequence[str] | None
 Paths: TypeAlias = Path | str | Sequence[Path | str]
@@ -22,8 +20,3 @@ def as_names(names: Names) -> Sequence[str]:
 
 def as_paths(paths: Paths) -> list[Path]:
     return [Path(paths)] if isinstance(paths, str | PathLike) else list(map(Path, paths))
-
-
-def chosen_levels(suite: Suite, levels: Levels) -> list[int]:
-    """From the lowest. Raises `LadderError` for one that the suite lacks."""
-    return sorted({suite.level(number).number for number in as_levels(levels) or suite.levels})

@@ -45,6 +45,10 @@ def width() -> int:
     return max(60, min(shutil.get_terminal_size((80, 24)).columns, 120))
 
 
+def fits(text: str) -> bool:
+    return max(map(len, click.unstyle(text).split("\n"))) <= width()
+
+
 def wrap(text: str, indent: str = "", hanging: str | None = None) -> str:
     """Clean text, folded to the terminal's width."""
     rest = indent if hanging is None else hanging
@@ -107,7 +111,8 @@ def duration(seconds: float) -> str:
 def _plain(value: Any) -> Json:
     if attrs.has(type(value)):
         # A trailing underscore only keeps a field's name clear of Python's keywords.
-        return {f.name.removesuffix("_"): getattr(value, f.name) for f in attrs.fields(type(value))}
+        names = (each.name for each in attrs.fields(type(value)) if each.name[0] != "_")
+        return {name.removesuffix("_"): getattr(value, name) for name in names}
     if isinstance(value, Mapping):
         return dict(value)
     if isinstance(value, PurePath):

@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TypeAlias
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from ladder.core.results import HistoryLine, pair_of
 from ladder.core.suite import Suite
@@ -32,14 +32,13 @@ class OpenSuite:
         """A stored reserve run that the ledger has lost is an exposure of no known wording."""
         lock = read_lock(self.suite.root)
         known = {line.key for line in lock.ledger if line.event == "exposed"}
-        lost: dict[tuple[str, str, int, str], dict[str, None]] = {}
-        for run, tier, level, at, scenario in reserve_looks(self.store):
-            if (run, tier, level) not in known:
-                lost.setdefault((run, tier, level, at), {})[pair_of(scenario)] = None
-        for (run, tier, level, at), pairs in lost.items():
-            lock.ledger.append(
-                LedgerLine("exposed", at, tuple(pairs), run=run, tier=tier, level=level)
-            )
+        lost: dict[tuple[str, str, str, int, str], dict[str, None]] = {}
+        for run, tier, behaviour, level, at, scenario in reserve_looks(self.store):
+            if (run, tier, (behaviour, level)) not in known:
+                lost.setdefault((run, tier, behaviour, level, at), {})[pair_of(scenario)] = None
+        for (run, tier, behaviour, level, at), pairs in lost.items():
+            line = LedgerLine("exposed", at, tuple(pairs), run=run, tier=tier)
+            lock.ledger.append(evolve(line, behaviour=behaviour, level=level))
         return lock
 
     def history(self) -> list[HistoryLine]:

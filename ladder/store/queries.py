@@ -1,9 +1,10 @@
 """Questions about many stored trials, which SQL answers faster than loading each `Trial`."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
-from ladder.core.results import Cell, Trial
+from ladder.core.results import Cell, CellKey, Trial
+from ladder.core.suite import LevelId
 from ladder.core.verdict import Outcome
 from ladder.store import codec
 from ladder.store.store import OF_CELL, TRIAL_COLUMNS, Store, as_trial, of_cell
@@ -45,21 +46,39 @@ def trigger_outcomes(store: Store, run: int, cell: Cell) -> dict[int, Outcome]:
     return dict(store.select(query, **of_cell(run, cell)))
 
 
-def failed_criteria(store: Store) -> set[tuple[int, str]]:
+def failed_criteria(store: Store) -> set[tuple[LevelId, str]]:
     """Each level and criterion that has failed in any stored run."""
-    query = """select distinct level, criteria from gradings
+    query = """select distinct behaviour, level, criteria from gradings
         join attempts on attempts.id = gradings.attempt join slots on slots.id = attempts.slot
         where criteria like '%"fail"%'"""
     return {
-        (level, name)
-        for level, criteria in store.select(query)
+        (LevelId(behaviour, level), name)
+        for behaviour, level, criteria in store.select(query)
         for name, outcome in codec.criteria(criteria)
         if outcome == "fail"
     }
 
 
-def reserve_looks(store: Store) -> list[tuple[str, str, int, str, str]]:
-    """The run's uid, tier, level, time and scenario of whatever was played of the reserve."""
-    query = """select distinct uid, tier, level, started, scenario from runs
+def reserve_looks(store: Store) -> list[tuple[str, str, str, int, str, str]]:
+    """The run's uid, tier, behaviour, level, time and scenario of each played reserve slot."""
+    query = """select distinct uid, tier, behaviour, level, started, scenario from runs
         cross join slots on slots.run = runs.id join attempts on slot = slots.id where reserve"""
     return list(map(tuple, store.select(query)))
+
+
+def routes(store: Store, run: int, cells: Collection[CellKey]) -> list[tuple[str, str | None]]:
+    """The expected skill and the one used, once for each trial of these cells."""
+    query = """select tier, behaviour, level, coalesce(shares, attempt), expected, used from trials
+        where run = :run and expected is not null and not skipped"""
+    found = {
+        (played, expected): (expected, used)
+        for tier, behaviour, level, played, expected, used in store.select(query, run=run)
+        if (tier, (behaviour, level)) in cells
+    }
+    return list(found.values())
+
+
+def shared_trials(store: Store, run: int) -> int:
+    """How many of a run's trials were graded on what was played for another behaviour."""
+    query = "select count(*) from trials where run = :run and shares is not null and not skipped"
+    return int(store.select(query, run=run).fetchone()[0])

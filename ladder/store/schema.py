@@ -109,5 +109,55 @@ def first_format(db: Connection) -> None:
         db.execute(f"create view {name} as {query}")
 
 
-MIGRATIONS = (first_format,)
+# SQLite cannot change a key, so the two tables whose keys gain the behaviour are made again.
+_SECOND = """
+create table new_cells (
+    run integer not null references runs(id) on delete cascade,
+    tier text not null, behaviour text not null, level integer not null,
+    reps integer not null, bar real not null, fingerprint text not null, model text, version text,
+    primary key (run, tier, behaviour, level)
+);
+insert into new_cells
+    select run, tier, '', level, reps, bar, fingerprint, model, version from cells order by rowid;
+create table new_slots (
+    id integer primary key, run integer not null, tier text not null, behaviour text not null,
+    level integer not null, scenario text not null, rep integer not null,
+    skipped integer not null default 0,
+    foreign key (run, tier, behaviour, level) references cells on delete cascade
+);
+insert into new_slots select id, run, tier, '', level, scenario, rep, skipped from slots;
+drop table slots;
+drop table cells;
+alter table new_cells rename to cells;
+alter table new_slots rename to slots;
+create index slots_by_cell on slots(run, tier, behaviour, level);
+alter table attempts add shares integer references attempts(id) on delete cascade;
+create index attempts_by_shared on attempts(shares) where shares is not null;
+alter table attempts add partial integer not null default 0;
+alter table asks add partial integer not null default 0;
+alter table gradings add expected text;
+alter table gradings add used text
+"""
+
+_SECOND_VIEWS = {
+    "trials": (
+        "attempts.seconds",
+        "attempts.seconds, slots.behaviour, attempts.shares, gradings.expected, gradings.used",
+    ),
+    "scenario_results": ("sum(cost) as cost", "sum(cost) as cost, behaviour"),
+    "steps": ("= trials.attempt", "= coalesce(trials.shares, trials.attempt)"),
+}
+"""What each view's text gains."""
+
+
+def second_format(db: Connection) -> None:
+    for name in _VIEWS:
+        db.execute(f"drop view {name}")
+    for statement in _SECOND.split(";"):
+        db.execute(statement)
+    for name, query in _VIEWS.items():
+        db.execute(f"create view {name} as {query.replace(*_SECOND_VIEWS.get(name, ('', '')))}")
+
+
+MIGRATIONS = (first_format, second_format)
 """Append to this. A released migration is never edited, renamed or removed."""

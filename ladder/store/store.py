@@ -7,6 +7,7 @@ import json
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,6 +18,7 @@ from ladder.core import layout
 from ladder.core.errors import LadderError
 from ladder.core.files import Changes, File, Tree, digest
 from ladder.core.results import Attempt, Cell, Fingerprint, Grading, Planned, Run, Spend, Trial
+from ladder.core.suite import LevelId
 from ladder.core.text import well_formed
 from ladder.core.transcript import UNSERVED, Transcript, Usage
 from ladder.store import codec
@@ -24,7 +26,7 @@ from ladder.store.connection import connect, explained
 from ladder.suite import edits
 from ladder.suite.lines import now
 
-OF_CELL = "run = :run and tier = :tier and level = :level"
+OF_CELL = "run = :run and tier = :tier and behaviour = :behaviour and level = :level"
 TRIAL_COLUMNS = ", ".join(
     f"coalesce({each.name}, '') as {each.name}" if each.default == "" else each.name
     for each in attrs.fields(Trial)
@@ -40,12 +42,14 @@ _TOKENS = ("calls", "input_tokens", "cached_tokens", "output_tokens")
 _USAGE_SUMS = ", ".join(
     [*(f"coalesce(sum({name}), 0) as {name}" for name in _TOKENS), "sum(cost) as cost"]
 )
-_UNPRICED_ATTEMPT = f"cost is null and (calls or ending not in {tuple(sorted(UNSERVED))})"
+_UNPRICED_ATTEMPT = (
+    f"partial or cost is null and (calls or ending not in {tuple(sorted(UNSERVED))})"
+)
 
 
 def of_cell(run: int, cell: Cell) -> dict[str, Any]:
     """The values for `OF_CELL`."""
-    return {"run": run, "tier": cell.tier, "level": cell.level}
+    return {"run": run, "tier": cell.tier, "behaviour": cell.behaviour, "level": cell.level}
 
 
 def as_trial(row: sqlite3.Row) -> Trial:
@@ -57,7 +61,7 @@ def as_trial(row: sqlite3.Row) -> Trial:
 
 
 def _usage_columns(usage: Usage) -> dict[str, Any]:
-    return {name: getattr(usage, name) for name in (*_TOKENS, "cost")}
+    return {name: getattr(usage, name) for name in (*_TOKENS, "cost", "partial")}
 
 
 def _usage(row: sqlite3.Row) -> Usage:
@@ -145,18 +149,22 @@ class Store:
         columns = attrs.asdict(run, filter=attrs.filters.exclude("id", "cells", "commit"))
         with self.writing():
             id = self._insert("runs", **columns, git_commit=run.commit)
+            by_level: dict[LevelId, list[str]] = {}
             for each in scenarios:
                 self._insert("scenarios", run=id, **attrs.asdict(each))
+                by_level.setdefault(each.level_id, []).append(each.id)
             for cell in run.cells:
-                self._add_cell(id, cell, [s.id for s in scenarios if s.level == cell.level])
+                self._add_cell(id, cell, by_level.get(cell.level_id, ()))
         return evolve(run, id=id)
 
     def _add_cell(self, run: int, cell: Cell, scenarios: Sequence[str]) -> None:
         at, fingerprint = of_cell(run, cell), codec.dumps(cell.fingerprint)
         self._insert("cells", **at, reps=cell.reps, bar=cell.bar, fingerprint=fingerprint)
-        insert = "insert into slots (run, tier, level, scenario, rep) values (?, ?, ?, ?, ?)"
+        insert = (
+            "insert into slots (run, tier, behaviour, level, scenario, rep) values (?,?,?,?,?,?)"
+        )
         reps = range(1, cell.reps + 1)
-        slots = ((run, cell.tier, cell.level, id, rep) for id in scenarios for rep in reps)
+        slots = ((*at.values(), id, rep) for id in scenarios for rep in reps)
         self.connected().executemany(insert, slots)
 
     def pin_model(self, run: int, tier: str, model: str | None, version: str | None) -> None:
@@ -196,19 +204,19 @@ class Store:
 
         return {path: entry and file(*entry) for path, entry in json.loads(text).items()}
 
-    def add_attempt(self, slot: int, attempt: Attempt) -> int:
+    def add_attempt(self, slots: Sequence[int], attempt: Attempt) -> list[int]:
+        """An id for each slot. The first holds the transcript and the cost; the rest share it."""
         transcript = attempt.transcript
+        add = partial(
+            self._insert,
+            "attempts",
+            ended=now(),
+            ending=transcript.ending.kind,
+            model=next(reversed(transcript.models), None),
+            version=transcript.proof.version,
+        )
         with self.writing():
-            id = self._insert(
-                "attempts",
-                slot=slot,
-                ended=now(),
-                ending=transcript.ending.kind,
-                model=next(reversed(transcript.models), None),
-                version=transcript.proof.version,
-                seconds=attempt.seconds,
-                **_usage_columns(transcript.usage),
-            )
+            id = add(slot=slots[0], seconds=attempt.seconds, **_usage_columns(transcript.usage))
             self._insert(
                 "transcripts",
                 attempt=id,
@@ -217,7 +225,10 @@ class Store:
                 changes=self._put_changes(attempt.changes),
                 prepared=self._put_changes(attempt.prepared),
             )
-        return id
+            shared = (
+                add(slot=s, shares=id, seconds=0, **_usage_columns(Usage())) for s in slots[1:]
+            )
+            return [id, *shared]
 
     def add_grading(self, trial: Trial, checker: str, grading: Grading) -> Trial:
         """Append a grading to the trial's attempt, and return the trial as it grades it."""
@@ -233,6 +244,8 @@ class Store:
             step=trial.step,
             criteria=json.dumps(dict(trial.criteria)),
             grading=codec.dumps(grading),
+            expected=grading.route and grading.route.expected,
+            used=grading.route and grading.route.used,
         )
         return trial
 
@@ -292,7 +305,8 @@ class Store:
 
     def attempt(self, id: int) -> Attempt:
         query = """select transcript, changes, prepared, diff, seconds
-            from transcripts join attempts on attempts.id = attempt where attempt = :id"""
+            from transcripts join attempts on attempts.id = attempt
+            where attempt = (select coalesce(shares, id) from attempts where id = :id)"""
         transcript, changes, prepared, diff, seconds = self.select(query, id=id).fetchone()
         loaded = codec.loads(transcript, Transcript)
         return Attempt(loaded, self._changes(changes), self._changes(prepared), diff, seconds)
@@ -307,10 +321,12 @@ class Store:
         """Of every attempt, lost ones too. For a whole run, judges and simulated users as well."""
         query = f"""select count(*) as attempts, total(seconds) as seconds, {_USAGE_SUMS},
             max({_UNPRICED_ATTEMPT}) as partial
-            from attempts join slots on slots.id = slot where {OF_CELL if cell else "run = :run"}"""
+            from attempts join slots on slots.id = slot
+            where shares is null and {OF_CELL if cell else "run = :run"}"""
         row = self.select(query, **(of_cell(run, cell) if cell else {"run": run})).fetchone()
         usage = _usage(row)
         if cell is None:
-            query = f"select {_USAGE_SUMS}, max(cost is null) as partial from asks where run = :run"
+            query = f"select {_USAGE_SUMS}, max(partial or cost is null) as partial"
+            query += " from asks where run = :run"
             usage += _usage(self.select(query, run=run).fetchone())
         return Spend(row["attempts"], usage, row["seconds"])

@@ -12,7 +12,7 @@ from attrs import frozen
 from ladder.core import rules
 from ladder.core.agent import Tier
 from ladder.core.results import pair_of
-from ladder.core.suite import Suite
+from ladder.core.suite import LevelId, Suite
 from ladder.suite.fingerprint import checker_digest, settings_digest
 from ladder.suite.lock import LedgerLine, Lock
 from ladder.suite.registry import registered_name
@@ -52,7 +52,7 @@ class Attempt:
 @frozen
 class ReserveResult:
     tier: str
-    level: int
+    level: LevelId
     deciding: Attempt
     attempts: tuple[Attempt, ...]
     """From oldest to newest, the deciding one included."""
@@ -78,9 +78,10 @@ def reserve_results(suite: Suite, lock: Lock) -> list[ReserveResult]:
     exposed = [each for each in on_this_wording(suite, lock) if each.baseline == baseline]
     every = list(_attempts(suite, lock, exposed))
     present = {pair.name for pair in suite.pairs_in("reserve")}
+    levels = sorted(filter(suite.has, {each.exposure.level_id for each in every}))
     found = []
-    for level, tier in itertools.product(suite.levels, suite.tiers.values()):
-        if own := _bearing_on(suite, tier, [e for e in every if e.exposure.level == level]):
+    for level, tier in itertools.product(levels, suite.tiers.values()):
+        if own := _bearing_on(suite, tier, [e for e in every if e.exposure.level_id == level]):
             found.append(ReserveResult(tier.name, level, _deciding(own, present), tuple(own)))
     return found
 

@@ -12,7 +12,7 @@ from ladder.core.check import Check
 from ladder.core.errors import LadderError
 from ladder.core.files import digest
 from ladder.core.kappa import cases_needed, chance_agreement, interval
-from ladder.core.suite import Criterion, Scenario, Suite
+from ladder.core.suite import Criterion, LevelId, Scenario, Suite
 from ladder.core.text import counted, nearest
 from ladder.suite.fingerprint import checks_digest
 from ladder.suite.identity import identity
@@ -27,8 +27,8 @@ LEAST_EACH = 3
 class Subject:
     """What is labelled under one name: a judge, or a criterion that has none.
 
-    A judge is named after its criterion, or `trigger`, or `PAIR.trigger`. Where one of those has
-    several judges, the second is `NAME.2`.
+    A judge is named after its criterion, `trigger`, `BEHAVIOUR.trigger` or `PAIR.trigger`. Where
+    one of those has several judges, the second is `NAME.2`.
     """
 
     name: str
@@ -92,13 +92,14 @@ def subjects_of(criterion: Criterion) -> list[Subject]:
 
 
 def _triggers(suite: Suite) -> Iterator[Criterion]:
-    seen: list[Check | None] = [suite.trigger]
-    if suite.trigger:
-        yield Criterion("trigger", suite.trigger)
-    for scenario in suite.scenarios():
-        if scenario.trigger and scenario.trigger not in seen:
-            seen.append(scenario.trigger)
-            yield Criterion(f"{scenario.pair}.trigger", scenario.trigger)
+    """Those that hold a judge. A name is also a file's, so it has no slash."""
+    named = [(key, each.trigger) for key, each in suite.behaviours.items()]
+    named += [(each.pair.replace("/", "."), each.trigger) for each in suite.scenarios()]
+    seen: list[Check] = []
+    for name, check in named:
+        if check and any(isinstance(each, Judge) for each in check.walk()) and check not in seen:
+            seen.append(check)
+            yield Criterion(f"{name}.trigger".lstrip("."), check)
 
 
 def subjects(suite: Suite) -> dict[str, Subject]:
@@ -197,11 +198,12 @@ def _shortfall(subject: Subject, labels: Labels) -> str:
     return ""
 
 
-def blockers(suite: Suite, level: int) -> list[str]:
+def blockers(suite: Suite, level: LevelId) -> list[str]:
     """A sentence, with its remedy, for each judge that keeps this level from being clear."""
     scenarios = suite.scenarios(level)
     sentences = []
-    for subject in subjects(suite).values():
+    judged = any(check.needs == "model" for each in scenarios for check in each.checks())
+    for subject in subjects(suite).values() if judged else ():
         blocks = subject.judge and subject.criterion.action == "block"
         if blocks and any(subject.grades(scenario) for scenario in scenarios):
             found = validation(suite, subject, read_labels(suite.root, subject.name))
@@ -210,7 +212,8 @@ def blockers(suite: Suite, level: int) -> list[str]:
     for scenario in scenarios:
         for criterion in scenario.require:
             if criterion.version is None and criterion.judged:
-                place = layout.CONFIG if criterion in suite.require else scenario.pair
+                always = suite.behaviours[level.behaviour].require
+                place = layout.CONFIG if criterion in always else scenario.pair
                 sentences.append(
                     f"A judge written inline in {place} is uncalibrated: move it to "
                     "scenarios/criteria/NAME.yaml, then run `ladder label NAME`."

@@ -17,7 +17,8 @@ from ladder.suite import schema
 from ladder.suite.registry import extension
 from ladder.suite.source import Source
 
-_TABLES = ("behaviour", "levels", "tiers", "tools", "wording", "files", "user")
+_TABLES = ("behaviour", "behaviours", "levels", "tiers", "tools", "wording", "files", "user")
+_FOLDER = re.compile(r"(?!(criteria|level-\d+)$)\w[\w.-]*", re.IGNORECASE)
 _COMMON = attrs.fields_dict(schema.TierTable)
 
 
@@ -25,7 +26,8 @@ _COMMON = attrs.fields_dict(schema.TierTable)
 class Config:
     """A name that is there with a mistake in it maps to None, so that nothing else blames it."""
 
-    behaviour: schema.BehaviourTable | None = None
+    behaviours: dict[str, schema.BehaviourTable | None] = Factory(dict)
+    """By key."""
     levels: dict[int, Level | None] = Factory(dict)
     tiers: dict[str, Tier | None] = Factory(dict)
     tools: dict[str, MockTool | None] = Factory(dict)
@@ -41,13 +43,14 @@ def read_config(source: Source, file: File) -> Config:
         return Config(readable=False)
     for key in written.keys() - _TABLES:
         source.note(f"unknown table; {nearest(key, _TABLES)}", key)
-    config = Config(source.build(written.get("behaviour"), schema.BehaviourTable, "behaviour"))
+    config = Config()
     for key, table in _tables(source, written, "levels", "[levels.1]"):
         if not re.fullmatch(r"[1-9][0-9]{0,3}", key):
             source.note("a level is named by its number, as in [levels.1]", "levels", key)
             continue
         level = source.build(table, schema.LevelTable, "levels", key)
         config.levels[int(key)] = Level(int(key), **attrs.asdict(level)) if level else None
+    _behaviours(source, written, config)
     for name, table in _tables(source, written, "tiers", '[tiers.NAME] with agent = "..."'):
         config.tiers[name] = _tier(source, name, table, config.levels)
     for name, table in _tables(source, written, "tools", ""):
@@ -65,12 +68,49 @@ def read_config(source: Source, file: File) -> Config:
     return config
 
 
+def table_of(key: str) -> tuple[str, ...]:
+    """Where a behaviour stands in ladder.toml."""
+    return ("behaviours", key) if key else ("behaviour",)
+
+
+def _behaviours(source: Source, written: Mapping[str, Json], config: Config) -> None:
+    tables: dict[str, Json] = {}
+    if "behaviour" in written or not written.get("behaviours"):
+        tables[""] = written.get("behaviour")
+    for key, table in _tables(source, written, "behaviours", ""):
+        if not _FOLDER.fullmatch(key):
+            remedy = "use letters, digits, _, . and -, and not `criteria` or `level-N`"
+            source.note(f"is also a folder's name, so {remedy}", "behaviours", key)
+        elif table.get("name", key) != key:
+            source.note("must be the table's name, or be left out", *table_of(key), "name")
+        else:
+            tables[key] = {"name": key} | table
+    names = set()
+    for key, table in tables.items():
+        at = table_of(key)
+        behaviour = config.behaviours[key] = source.build(table, schema.BehaviourTable, *at)
+        if behaviour:
+            if behaviour.name.casefold() in names:
+                source.note("has the name of another behaviour; rename one", *at)
+            names.add(behaviour.name.casefold())
+            for number in behaviour.levels.keys() - map(str, config.levels):
+                source.note(f"no such level; {nearest('', config.levels)}", *at, "levels", number)
+
+
+def own_levels(config: Config, behaviour: schema.BehaviourTable) -> dict[int, Level]:
+    levels = {number: level for number, level in sorted(config.levels.items()) if level}
+    for number, table in behaviour.levels.items():
+        own = attrs.asdict(table, filter=lambda _, value: value is not None)
+        levels[int(number)] = attrs.evolve(levels[int(number)], **own)
+    return levels
+
+
 def _tables(
     source: Source, written: Mapping[str, Json], key: str, example: str
 ) -> Iterator[tuple[str, dict[str, Json]]]:
     tables = written.get(key, {})
     if not isinstance(tables, dict) or (example and not tables):
-        source.note(f"add a table such as {example or '[tools.NAME]'}", key)
+        source.note(f"add a table such as {example or f'[{key}.NAME]'}", key)
         return
     for name, table in tables.items():
         if isinstance(table, dict):

@@ -7,7 +7,7 @@ from ladder.core.agent import Tier
 from ladder.core.check import Check
 from ladder.core.files import digest
 from ladder.core.results import Fingerprint, side_of
-from ladder.core.suite import Scenario, Suite
+from ladder.core.suite import LevelId, Scenario, Suite
 from ladder.suite.identity import identity, internals
 from ladder.suite.load import code_of
 
@@ -86,7 +86,8 @@ def scenario_checkers(suite: Suite, scenarios: Sequence[Scenario]) -> dict[str, 
             require = sorted(each.require, key=lambda criterion: criterion.name)
             behind = _behind(suite, list(each.checks()))
             shared[key] = _short(each.trigger, each.within, require, behind)
-        digests[each.id] = _short(shared[key], each.data) if each.data else shared[key]
+        own = _short(shared[key], each.data) if each.data else shared[key]
+        digests[each.id] = digest(own, each.belongs_to)[:_SHORT] if each.belongs_to else own
     return digests
 
 
@@ -122,7 +123,7 @@ def _servers(tier: Tier, helpers: Iterable[Tier]) -> str:
 
 
 def fingerprints(
-    suite: Suite, level: int, scenarios: Sequence[Scenario] | None = None
+    suite: Suite, level: LevelId, scenarios: Sequence[Scenario] | None = None
 ) -> dict[str, Fingerprint]:
     """By tier, for a level's run-set or for the given scenarios."""
     scenarios = suite.scenarios(level) if scenarios is None else scenarios
@@ -137,7 +138,7 @@ def fingerprints(
         name: Fingerprint(
             wording=wording_digest(suite, tier),
             scenarios=tasks,
-            bar=_short(suite.levels[level].bar, suite.reps(name, level), pinned),
+            bar=_short(suite.level(level).bar, suite.reps(name, level), pinned),
             checker=checker,
             tier=settings_digest(tier),
             user=user,

@@ -14,7 +14,7 @@ from ladder.core.fields import Json
 
 T = TypeVar("T")
 
-FORMAT = 1
+FORMAT = 2
 converter = make_converter(omit_if_default=True)
 
 

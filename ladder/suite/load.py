@@ -15,11 +15,12 @@ from ladder.core import layout
 from ladder.core.agent import Extension, Tier, Wording
 from ladder.core.errors import LadderError, Mistake, SuiteError
 from ladder.core.files import File, Tree, applied, beneath, digest
-from ladder.core.suite import Criterion, Pair, Suite
+from ladder.core.suite import Behaviour, Criterion, Pair, Suite
+from ladder.core.text import nearest
 from ladder.suite import edits
 from ladder.suite.around import files_around
 from ladder.suite.clone import IGNORED, LINKED, Clone
-from ladder.suite.config import read_config
+from ladder.suite.config import Config, own_levels, read_config, table_of
 from ladder.suite.pairs import PairContext, PairReader, distinct, read_criterion
 from ladder.suite.schema import WordingTable
 from ladder.suite.source import Source
@@ -93,10 +94,19 @@ def with_wording(suite: Suite, wording: Path | str | None) -> Suite:
     mistakes: list[Mistake] = []
     config = read_config(Source(layout.CONFIG, mistakes), suite.files[layout.CONFIG])
     variant = _variant(wording)
-    read = read_wording(_clone(suite.root, suite.files), config.wording, variant, mistakes)
+    read = _wording(_clone(suite.root, suite.files), config, variant, mistakes)
     if mistakes:
         raise SuiteError(mistakes)
     return evolve(suite, wording=read, variant=variant)
+
+
+def _wording(clone: Clone, config: Config, variant: str | None, mistakes: list[Mistake]) -> Wording:
+    """Among many behaviours, a skill that cannot be read holds back only those that test it."""
+    found: list[Mistake] = []
+    wording = read_wording(clone, config.wording, variant, found)
+    broken = [e for e in found if any(config.behaviours) and e.file.endswith("/SKILL.md")]
+    mistakes += [each for each in found if each not in broken]
+    return evolve(wording, broken={each.file.split("/")[-2]: str(each) for each in broken})
 
 
 def with_inbox(suite: Suite) -> Suite:
@@ -143,7 +153,7 @@ def _parse(
     mistakes: list[Mistake] = []
     toml = Source(layout.CONFIG, mistakes)
     config = read_config(toml, files[layout.CONFIG])
-    root, behaviour = clone.root, config.behaviour
+    root = clone.root
     for pattern in config.files.include:
         if not any(_matches(root, pattern)):
             toml.note(
@@ -158,8 +168,11 @@ def _parse(
         criterion = criteria[PurePosixPath(path).stem] = read_criterion(source, files[path])
         for key in ("applies_when", "check") if criterion else ():
             context.validate(source, getattr(criterion, key), key)
-    always = distinct(context.require(toml, behaviour.require if behaviour else (), "behaviour"))
-    context.validate(toml, behaviour.trigger if behaviour else None, "behaviour", "trigger")
+    always = {}
+    for key, table in config.behaviours.items():
+        at = table_of(key)
+        always[key] = distinct(context.require(toml, table.require if table else (), *at))
+        context.validate(toml, table.trigger if table else None, *at, "trigger")
     pairs = tuple(_pairs(files, context, always, mistakes))
     for name in {each.fixture for pair in pairs for each in pair.scenarios} - {
         None,
@@ -169,22 +182,34 @@ def _parse(
         if IGNORED in (clone.left_out.get(place), clone.left_out.get(layout.FIXTURES)):
             mistakes.append(Mistake(place, f"git ignores it, so a clone would lack it; {_LET_IN}"))
     if not isinstance(wording, Wording):
-        wording = read_wording(clone, config.wording, wording, mistakes)
+        wording = _wording(clone, config, wording, mistakes)
     tiers = {name: tier for name, tier in config.tiers.items() if tier}
     named = {name: each for name, each in criteria.items() if each}
     users: list[tuple[str, Extension]] = [(layout.CONFIG, tier.agent) for tier in tiers.values()]
     users += [(layout.criterion_path(c.name), k) for c in named.values() for k in c.checks()]
-    users += [(layout.CONFIG, check) for each in always for check in each.checks()]
+    required = [each for own in always.values() for each in own]
+    users += [(layout.CONFIG, check) for each in required for check in each.checks()]
     users += [(p.path, check) for p in pairs for each in p.scenarios for check in each.checks()]
     sources = _code(clone, users, mistakes)
-    if mistakes or behaviour is None:
+    if mistakes:
         raise SuiteError(mistakes)
+    behaviours = {
+        key: Behaviour(
+            key,
+            t.name,
+            t.trigger,
+            always[key],
+            t.within,
+            t.stop_when_decided,
+            own_levels(config, t),
+        )
+        for key, t in config.behaviours.items()
+        if t
+    }
     suite = Suite(
         root=root,
-        name=behaviour.name,
-        trigger=behaviour.trigger,
-        require=always,
-        within=behaviour.within,
+        name=root.name if any(behaviours) else behaviours[""].name,
+        behaviours=behaviours,
         tools=tuple(tool for tool in config.tools.values() if tool),
         levels={number: level for number, level in sorted(config.levels.items()) if level},
         tiers={name: evolve(t, source=code_of(sources, [t.agent])) for name, t in tiers.items()},
@@ -210,7 +235,8 @@ def _around(suite: Suite, table: WordingTable, clone: Clone) -> dict[str, str]:
     if table.files or not own:
         return {}
     files = files_around(suite.root, _wording_places(suite.root, table), clone.include)
-    checks = [c for each in (*suite.require, *suite.criteria.values()) for c in each.checks()]
+    required = [each for behaviour in suite.behaviours.values() for each in behaviour.require]
+    checks = [c for each in (*required, *suite.criteria.values()) for c in each.checks()]
     scenarios = (each for pair in suite.pairs if pair.folder != "inbox" for each in pair.scenarios)
     checks += [check for each in scenarios for check in each.checks()]
     # Only a check's own module: one that it imports may be the application's.
@@ -240,8 +266,12 @@ def _fixtures(files: Tree) -> Mapping[str, Tree]:
 
 
 def _pairs(
-    files: Tree, context: PairContext, always: tuple[Criterion, ...], mistakes: list[Mistake]
+    files: Tree,
+    context: PairContext,
+    always: Mapping[str, tuple[Criterion, ...]],
+    mistakes: list[Mistake],
 ) -> Iterator[Pair]:
+    config = context.config
     taken: dict[str, str] = {}
     for path, file in files.items():
         if path == layout.CONFIG or layout.fixture_of(path) or layout.is_criterion(path):
@@ -249,20 +279,35 @@ def _pairs(
         source = Source(path, mistakes)
         found = layout.place_of_pair(path)
         if not found:
-            source.note(f"would never run; a pair is {path.split('/')[0]}/level-N/NAME.yaml")
+            between = "BEHAVIOUR/" * any(config.behaviours)
+            source.note(
+                f"would never run; a pair is {path.split('/')[0]}/{between}level-N/NAME.yaml"
+            )
             continue
-        folder, level = found
-        if context.config.levels and level not in context.config.levels:
+        folder, (key, level) = found
+        if config.readable and key not in config.behaviours:
+            mistakes.append(Mistake(path.rpartition("/")[0], _no_behaviour(folder, key, config)))
+            continue
+        if config.levels and level not in config.levels:
             message = f"has no level; add [levels.{level}] to ladder.toml"
             mistakes.append(Mistake(path.rpartition("/")[0], message))
         # Case is folded, since two such files cannot both be checked out on macOS.
-        other = taken.setdefault(PurePosixPath(path).stem.casefold(), path)
+        other = taken.setdefault(layout.pair_name(path).casefold(), path)
         if other != path:
             # `git checkout` after a promotion brings one back, and leaves the other.
             remedy = "delete one, as they are the same" if files[other] == file else "rename one"
             source.note(f"has the same name as {other}; {remedy}")
-        if pair := PairReader(source, context, always).read(file, folder, level):
+        reader = PairReader(source, context, config.behaviours.get(key), always.get(key, ()))
+        if pair := reader.read(file, folder, level):
             yield pair
+
+
+def _no_behaviour(folder: str, key: str, config: Config) -> str:
+    if not key:
+        return f"would never run, as there is no [behaviour]; move it to {folder}/BEHAVIOUR/"
+    named = list(filter(None, config.behaviours))
+    remedy = nearest(key, named) if named else f"or move it up to {folder}/"
+    return f"would never run; add [behaviours.{key}] to ladder.toml; {remedy}"
 
 
 def _code(

@@ -11,7 +11,7 @@ from ladder.core import layout
 from ladder.core.fields import Json
 from ladder.core.files import digest
 from ladder.core.results import LevelResult, Sides, Status
-from ladder.core.suite import Pair
+from ladder.core.suite import LevelId, Pair, Scenario
 from ladder.suite import edits, lines
 
 
@@ -33,6 +33,7 @@ class LedgerLine:
     note: str = ""
     run: str = ""
     tier: str = ""
+    behaviour: str = ""
     level: int = 0
     wording: str = ""
     source: str = ""
@@ -55,14 +56,20 @@ class LedgerLine:
     """The hash of what graded a result."""
     marks: tuple[str, ...] = ()
     """Know an exposed pair again under another name."""
+    tasks: tuple[str, ...] = ()
+    """A mark for each side, to know it again among another behaviour's pairs."""
     status: Status | None = None
     sides: Sides = Factory(dict)
     failed: tuple[str, ...] = ()
 
     @property
-    def key(self) -> tuple[str, str, int]:
+    def level_id(self) -> LevelId:
+        return LevelId(self.behaviour, self.level)
+
+    @property
+    def key(self) -> tuple[str, str, LevelId]:
         """The lines of one level, on one tier, in one run share this."""
-        return self.run, self.tier, self.level
+        return self.run, self.tier, self.level_id
 
     @property
     def result(self) -> LevelResult:
@@ -127,7 +134,7 @@ def read_lock(root: Path) -> Lock:
     lock.ledger = _once_each(lock.ledger)
     # A merge with a branch that sealed new pairs brings back the seals of promoted ones.
     promoted = {name for line in lock.ledger if line.event == "promoted" for name in line.pairs}
-    lock.sealed = {p: seal for p, seal in lock.sealed.items() if Path(p).stem not in promoted}
+    lock.sealed = {p: s for p, s in lock.sealed.items() if layout.pair_name(p) not in promoted}
     return lock
 
 
@@ -183,12 +190,18 @@ def name_mark(pair: Pair) -> str:
 
 def side_marks(pair: Pair) -> list[str]:
     """What each side asks, whatever its name, level, case, spacing or punctuation."""
-    return [
-        digest(
-            re.findall(r"\w+", " ".join([each.prompt, *each.turns]).casefold()),
-            [each.fixture, each.files, each.setup, each.user, each.data],
-        )[:16]
-        for each in pair.scenarios
+    return [_mark(each, each.data) for each in pair.scenarios]
+
+
+def task_marks(pair: Pair) -> list[str]:
+    """Like `side_marks`, but only of what the agent meets."""
+    return [_mark(each) for each in pair.scenarios]
+
+
+def _mark(scenario: Scenario, *more: object) -> str:
+    words = re.findall(r"\w+", scenario.request.casefold())
+    return digest(words, [scenario.fixture, scenario.files, scenario.setup, scenario.user, *more])[
+        :16
     ]
 
 

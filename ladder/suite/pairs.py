@@ -6,11 +6,14 @@ from pathlib import PurePosixPath
 import attrs
 from attrs import evolve, frozen
 
+from ladder.checks.actions import SkillCheck
 from ladder.checks.judge import Judge
+from ladder.core import layout
 from ladder.core.agent import MockTool
 from ladder.core.check import Check
 from ladder.core.errors import Invalid
 from ladder.core.files import File, Tree
+from ladder.core.rules import same_skill
 from ladder.core.suite import SIDES, Criterion, Example, Folder, Pair, Scenario, Side
 from ladder.core.text import nearest
 from ladder.suite import arguments, schema
@@ -80,15 +83,26 @@ def distinct(criteria: Iterable[Criterion]) -> tuple[Criterion, ...]:
     return tuple(named.values())
 
 
+def _cannot_belong(scenario: Scenario) -> str:
+    if scenario.side == "positive" or scenario.trigger is None:
+        return "is only for a negative with a trigger; remove it"
+    checks = scenario.trigger.walk()
+    if any(isinstance(c, SkillCheck) and same_skill(c.name, scenario.belongs_to) for c in checks):
+        return "names the skill that this negative must not use; name the one that it is for"
+    return ""
+
+
 @frozen
 class PairReader:
     source: Source
     context: PairContext
+    behaviour: schema.BehaviourTable | None
+    """None if its table has a mistake."""
     always: tuple[Criterion, ...]
-    """What `[behaviour]` requires of every scenario."""
+    """What the behaviour requires of every scenario."""
 
     def read(self, file: File, folder: Folder, level: int) -> Pair | None:
-        source, config = self.source, self.context.config
+        source = self.source
         written = source.yaml(file, schema.PairFile)
         if written is None:
             return None
@@ -100,14 +114,14 @@ class PairReader:
                 found=written.fixture,
             )
         self.context.validate(source, written.trigger, "trigger")
-        trigger = written.trigger or (config.behaviour.trigger if config.behaviour else None)
+        trigger = written.trigger or (self.behaviour.trigger if self.behaviour else None)
         sides = [side for side in SIDES if getattr(written, side)]
         if not sides:
             source.note("has no side; add `positive:` and `negative:`, each with a `prompt:`")
         elif len(sides) == 1 and trigger and not written.unpaired.strip():
             other = "negative" if written.positive else "positive"
             source.note(f"has no {other}; add one, or give the reason in `unpaired:`")
-        name = PurePosixPath(source.path).stem
+        name = layout.pair_name(source.path)
         scenarios = tuple(self._scenario(name, level, written, side, trigger) for side in sides)
         return Pair(
             name,
@@ -134,7 +148,7 @@ class PairReader:
         )
         blocks = trigger or any(each.action == "block" for each in require)
         sound = len(source.mistakes) == before and all(self.context.criteria.values())
-        if config.behaviour and sound and not blocks:
+        if self.behaviour and sound and not blocks:
             source.note("nothing can fail it; add a trigger or a blocking `require`", side)
         if (own.user or pair.user) and config.readable and not config.user:
             source.note('needs a tier to play it: add [user] with tier = "NAME"', side, "user")
@@ -151,7 +165,7 @@ class PairReader:
             tools=self._tools(pair, own, side),
             turns=own.turns or pair.turns,
             user=own.user or pair.user,
-            within=config.behaviour.within if config.behaviour else None,
+            within=self.behaviour.within if self.behaviour else None,
             trigger=trigger,
             require=require,
             data={**pair.data, **own.data},
@@ -162,7 +176,11 @@ class PairReader:
                 *(Example("pass", each.moves, each.log) for each in own.must_pass),
                 *(Example("fail", each.moves, each.log) for each in own.must_fail),
             ),
+            belongs_to=own.belongs_to or "",
+            stop_when_decided=bool(self.behaviour and self.behaviour.stop_when_decided),
         )
+        if scenario.belongs_to and self.behaviour and (why := _cannot_belong(scenario)):
+            source.note(why, side, "belongs_to")
         with source.noting(side):
             arguments.check_names(scenario.checks(), scenario.tools)
         return scenario

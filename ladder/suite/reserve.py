@@ -13,11 +13,12 @@ from attrs import evolve, frozen
 
 from ladder.core.agent import Tier
 from ladder.core.files import digest
-from ladder.core.suite import Pair, Suite
+from ladder.core.suite import LevelId, Pair, Suite, behaviour_of
 from ladder.suite.fingerprint import code_behind, settings_digest
 from ladder.suite.load import with_wording
-from ladder.suite.lock import LedgerLine, Lock, pair_mark, side_marks
+from ladder.suite.lock import LedgerLine, Lock, pair_mark, side_marks, task_marks
 from ladder.suite.registry import registered_name
+from ladder.suite.sharing import SharedTasks
 
 State: TypeAlias = Literal["fresh", "exposed", "spent"]
 
@@ -28,6 +29,10 @@ class ReservePair:
     level: int
     state: State
     why: str = ""
+
+    @property
+    def level_id(self) -> LevelId:
+        return LevelId(behaviour_of(self.pair), self.level)
 
 
 def _source(tier: Tier, around: bool = True) -> str:
@@ -48,14 +53,16 @@ def _wording(suite: Suite) -> str:
     return (with_wording(suite, None) if suite.variant == "none" else suite).wording.digest[:12]
 
 
-def exposure(suite: Suite, run: str, tier: Tier, level: int, pairs: list[Pair]) -> LedgerLine:
+def exposure(suite: Suite, run: str, tier: Tier, level: LevelId, pairs: list[Pair]) -> LedgerLine:
     return LedgerLine(
         "exposed",
         pairs=tuple(pair.name for pair in pairs),
         marks=tuple(map(pair_mark, pairs)),
+        tasks=tuple(mark for pair in pairs for mark in task_marks(pair)) if suite.many else (),
         run=run,
         tier=tier.name,
-        level=level,
+        behaviour=level.behaviour,
+        level=level.number,
         wording=_wording(suite),
         baseline=suite.variant == "none",
         source=_source(tier),
@@ -95,15 +102,17 @@ def on_this_wording(suite: Suite, lock: Lock) -> list[LedgerLine]:
 def states(suite: Suite, lock: Lock, tiers: Sequence[str] = ()) -> list[ReservePair]:
     """With `tiers`, as they stand for a run on those: a new agent's code is new wording too."""
     pairs = suite.pairs_in("reserve")
+    if not pairs:
+        return []
     marks = {pair.name: pair_mark(pair) for pair in pairs}
+    tasks = {pair.name: set(task_marks(pair)) for pair in pairs}
     found = {pair.name: ReservePair(pair.name, pair.level, "fresh") for pair in pairs}
-    tuned_on = lock.seen | {
-        mark for pair in suite.pairs_in("scenarios") for mark in side_marks(pair)
-    }
-    for pair in (pair for pair in pairs if tuned_on.issuperset(side_marks(pair))):
-        found[pair.name] = ReservePair(
-            pair.name, pair.level, "spent", "a copy has been in the run-set"
-        )
+    run_set = SharedTasks(suite, "scenarios")
+    tuned_on = lock.seen | {m for pair in suite.pairs_in("scenarios") for m in side_marks(pair)}
+    for pair in pairs:
+        if tuned_on.issuperset(side_marks(pair)) or run_set.with_(pair):
+            why = "a copy has been in the run-set"
+            found[pair.name] = ReservePair(pair.name, pair.level, "spent", why)
     current = {line.key for line in on_this_wording(suite, lock)}
     for line in exposures(lock):
         resealed = {
@@ -125,6 +134,9 @@ def states(suite: Suite, lock: Lock, tiers: Sequence[str] = ()) -> list[ReserveP
         elif resealed & set(line.pairs):
             why = "a pair of its run was edited afterwards"
         for name, mark in marks.items():
-            if (name in line.pairs or mark in line.marks) and found[name].state != "spent":
+            shared = behaviour_of(name) != line.behaviour and not tasks[name].isdisjoint(line.tasks)
+            if (name in line.pairs or mark in line.marks or shared) and found[
+                name
+            ].state != "spent":
                 found[name] = evolve(found[name], state="spent" if why else "exposed", why=why)
     return list(found.values())

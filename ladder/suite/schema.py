@@ -41,11 +41,23 @@ class Sample:
 
 
 @frozen
+class BehaviourLevelTable:
+    """What a behaviour sets for itself, over `[levels.N]`."""
+
+    name: str | None = None
+    reps: Count | None = None
+    bar: Share | None = None
+    clear_after: Count | None = None
+
+
+@frozen
 class BehaviourTable:
     name: Text
     trigger: Check | None = None
     within: Count | None = None
     require: tuple[Requirement, ...] = ()
+    stop_when_decided: bool = False
+    levels: Mapping[str, BehaviourLevelTable] = Factory(dict)
 
 
 @frozen
@@ -124,6 +136,7 @@ class SideTable(_Shared):
     prompt: Text
     compliant: tuple[Move, ...] | None = None
     follows: tuple[Text, ...] = ()
+    belongs_to: Text | None = None
     must_pass: tuple[Sample, ...] = ()
     must_fail: tuple[Sample, ...] = ()
 

@@ -6,8 +6,8 @@ from typing import TypeAlias
 from attrs import evolve, frozen
 
 from ladder.core import rules
-from ladder.core.results import Fingerprint, HistoryLine
-from ladder.core.suite import Suite
+from ladder.core.results import CellKey, Fingerprint, HistoryLine
+from ladder.core.suite import LevelId, Suite
 from ladder.suite.calibrations import blockers
 from ladder.suite.fingerprint import fingerprints, helper_tiers
 
@@ -32,8 +32,7 @@ class LevelStatus:
         return None if self.streak.status == "stale" else self.streak.entry
 
 
-LevelStatuses: TypeAlias = Mapping[tuple[str, int], LevelStatus]
-"""By tier and level."""
+LevelStatuses: TypeAlias = Mapping[CellKey, LevelStatus]
 
 
 def _same_files(one: Fingerprint, other: Fingerprint) -> bool:
@@ -62,21 +61,23 @@ def _as_last_run(today: Fingerprint, entries: Sequence[HistoryLine], named: bool
 
 def level_statuses(suite: Suite, history: Sequence[HistoryLine]) -> LevelStatuses:
     statuses = {}
-    for number, level in suite.levels.items():
-        helpers = helper_tiers(suite, suite.scenarios(number))
-        prints, blocked = fingerprints(suite, number), tuple(blockers(suite, number))
+    by_level: dict[LevelId, list[HistoryLine]] = {}
+    for each in history:
+        by_level.setdefault(each.level_id, []).append(each)
+    for level in suite.ladder():
+        helpers = helper_tiers(suite, suite.scenarios(level))
+        prints, blocked = fingerprints(suite, level), tuple(blockers(suite, level))
         for tier in suite.tiers:
             entries = [
                 each
-                for each in history
-                if each.level == number
-                and suite.may_be(tier, each.tier)
+                for each in by_level.get(level, ())
+                if suite.may_be(tier, each.tier)
                 and (each.tier == tier or _same_files(each.fingerprint, prints[tier]))
             ]
             named = any(each.agent.server_named() for each in (suite.tiers[tier], *helpers))
             today = _as_last_run(prints[tier], entries, named)
-            streak = rules.streak(entries, today, level.clear_after)
+            streak = rules.streak(entries, today, suite.level(level).clear_after)
             if blocked and streak.status == "clear":
                 streak = evolve(streak, status="pass")
-            statuses[tier, number] = LevelStatus(streak, blocked)
+            statuses[tier, level] = LevelStatus(streak, blocked)
     return statuses

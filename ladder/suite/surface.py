@@ -8,9 +8,11 @@ from ladder.core import layout
 from ladder.core.errors import Refused
 from ladder.core.suite import Pair, Suite
 from ladder.core.text import capped
+from ladder.suite.config import table_of
 from ladder.suite.identity import identity
 from ladder.suite.load import code_of
 from ladder.suite.lock import Lock, name_mark, side_marks
+from ladder.suite.sharing import SharedTasks
 
 _MOST_LISTED = 30
 _LEVELS = "ladder.toml [levels]"
@@ -32,12 +34,18 @@ def surface(suite: Suite) -> dict[str, str]:
         for path, file in files.items()
         if path.partition("/")[0] not in (layout.CONFIG, layout.RESERVE, layout.INBOX)
     }
-    require = [each.name if each.version else each for each in suite.require]
-    return hashes | {
-        "ladder.toml [behaviour]": identity(suite.trigger, require, suite.within),
-        _LEVELS: identity(list(suite.levels.values())),
-        "ladder.toml [tools]": identity(suite.tools),
+    for key, each in suite.behaviours.items():
+        require = [rule.name if rule.version else rule for rule in each.require]
+        table = ".".join(table_of(key))
+        hashes[f"ladder.toml [{table}]"] = identity(each.trigger, require, each.within)
+    return hashes | {_LEVELS: _levels(suite), "ladder.toml [tools]": identity(suite.tools)}
+
+
+def _levels(suite: Suite) -> str:
+    own = {
+        k: list(b.levels.values()) for k, b in suite.behaviours.items() if b.levels != suite.levels
     }
+    return identity(list(suite.levels.values()), *[own] * bool(own))
 
 
 def seals(suite: Suite) -> dict[str, str]:
@@ -97,7 +105,7 @@ def check_frozen(suite: Suite, lock: Lock) -> None:
 
 def check_levels(suite: Suite, lock: Lock) -> None:
     """Lowering `clear_after` stales nothing, so it could make a level clear without a run."""
-    if lock.files.get(_LEVELS) != identity(list(suite.levels.values())):
+    if lock.files.get(_LEVELS) != _levels(suite):
         check_frozen(suite, lock)
 
 
@@ -109,11 +117,13 @@ def barred(suite: Suite, lock: Lock, pairs: list[Pair], wholly: bool = False) ->
     seen = Lock(seen=set(lock.seen))
     for pair in suite.pairs_in("scenarios"):
         seen.remember(pair)
-    reasons = {}
+    reasons, run_set = {}, SharedTasks(suite, "scenarios")
     for pair in pairs:
         known = [mark in seen.seen for mark in side_marks(pair)]
         if pair.pinned:
             reasons[pair.name] = "it is pinned"
+        elif others := run_set.with_(pair):
+            reasons[pair.name] = f"{others[0].name}, in the run-set, has one of its prompts"
         elif all(known) if wholly else any(known):
             reasons[pair.name] = "its prompts have been in the run-set"
         elif name_mark(pair) in seen.seen:

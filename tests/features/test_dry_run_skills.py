@@ -4,6 +4,7 @@ import pytest
 
 import ladder
 from ladder.agents import tools
+from ladder.core.suite import LevelId
 from ladder.features.dry_run.skills import _BUILT_IN
 from ladder.suite.fingerprint import fingerprints
 from tests.support.cli_model import Turn
@@ -120,10 +121,10 @@ def test_the_listing_is_in_the_fingerprint_only_where_it_says_more(
     write_skill(suite, front=front)
     suite.configure(tiers={"local": {"agent": "local"}, "cli": {"agent": "claude-code"}})
     loaded = ladder.load(suite.root)
-    today = fingerprints(loaded, 1)
+    today = fingerprints(loaded, LevelId("", 1))
     monkeypatch.setattr(tools, "listing", lambda wording: "")
     assert {
-        tier for tier, plain in fingerprints(loaded, 1).items() if plain != today[tier]
+        tier for tier, plain in fingerprints(loaded, LevelId("", 1)).items() if plain != today[tier]
     } == moved
 
 

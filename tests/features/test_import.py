@@ -7,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from ladder.core.suite import LevelId
 from ladder.features.drafting.pair_files import Draft, DraftSide, PairFiles
 from ladder.suite import edits
 from ladder.suite.load import load
@@ -47,7 +48,7 @@ def test_only_prompts_that_are_really_close_are_paired(suite, bring):
     positives = ["Fill in the tax form for me", "Fill in the visa form", "Merge two scans"]
     done = bring(trigger_set(positives, ["Write a poem for me", "Explain the tax form for me"]))
     assert "the workspace will be empty in 5 scenarios" in done.out
-    pairs = load(suite.root).pairs_in("scenarios", 2)
+    pairs = load(suite.root).pairs_in("scenarios", LevelId("", 2))
     assert [[each.prompt for each in pair.scenarios] for pair in pairs if not pair.unpaired] == [
         ["Fill in the tax form for me", "Explain the tax form for me"]
     ]
@@ -56,7 +57,7 @@ def test_only_prompts_that_are_really_close_are_paired(suite, bring):
 
 def test_pairs_that_a_table_declares_are_kept(suite, bring):
     bring("positive,negative\nFill it in,Write a poem\nMerge scans,\n", name="t.csv")
-    pairs = load(suite.root).pairs_in("scenarios", 2)
+    pairs = load(suite.root).pairs_in("scenarios", LevelId("", 2))
     assert sorted(len(pair.scenarios) for pair in pairs) == [1, 2]
 
 
@@ -173,7 +174,7 @@ def test_a_name_that_the_suite_lacks_changes_nothing(suite, bring, args):
 def test_any_prompt_survives_its_pair_file(suite, prompt):
     batch = PairFiles(load(suite.root, inbox=True))
     draft = Draft(source="imported", unpaired="alone", positive=DraftSide(prompt))
-    paths = {batch.add(draft, "scenarios", 1) for _ in range(2)}
+    paths = {batch.add(draft, "scenarios", LevelId("", 1)) for _ in range(2)}
     found = [pair.scenarios[0].prompt for pair in batch.parsed().pairs if pair.path in paths]
     assert found == [prompt, prompt]
 

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from jsonschema import Draft7Validator
 
+from ladder.core.suite import LevelId
 from ladder.features.init.editor_schemas import editor_schemas
 from ladder.files import yaml
 from ladder.suite.load import load
@@ -57,7 +58,11 @@ def test_a_skill_reaches_a_result_wherever_its_suite_is(tmp_path, server, where)
     saved(skill / "evals/trigger_eval.json", TRIGGERS)
     assert ladder("init", where, "--skill", "skills/forms/SKILL.md").code == 0
     suite = load(where)
-    assert (suite.trigger.name, suite.within, type(suite.tier().agent).__name__) == (
+    assert (
+        suite.behaviour().trigger.name,
+        suite.behaviour().within,
+        type(suite.tier().agent).__name__,
+    ) == (
         "pdf",
         None,
         "ClaudeCode",
@@ -131,7 +136,7 @@ def test_a_stand_in_that_was_edited_is_kept(tmp_path):
 def test_an_import_may_open_the_next_level(tmp_path):
     ladder("init")
     ladder("import", saved(tmp_path / "set.json", TRIGGERS), "--level", 2)
-    assert len(load().scenarios(2)) == 4
+    assert len(load().scenarios(LevelId("", 2))) == 4
 
 
 def test_a_one_sided_trigger_set_is_not_made_to_look_whole(tmp_path):

@@ -56,7 +56,7 @@ def test_a_file_from_a_newer_release_is_refused_untouched(stored, name):
         with closing(sqlite3.connect(path)) as db, db:
             db.execute("insert into _sqlite_migrations values (99, 'ladder', 'future', '')")
     else:
-        stored.write(name, stored.read(name).replace('"format": 1', '"format": 2'))
+        stored.write(name, stored.read(name).replace('"format": 1', '"format": 3'))
     before = path.read_bytes()
     done = stored.ladder("run", "--freeze")
     assert (done.code, f"{path.name} is from a newer release" in done.err) == (2, True)

@@ -53,7 +53,7 @@ def test_what_the_mock_tool_does_not_take_is_a_mistake(suite, args, said):
 )
 def test_a_value_that_a_call_could_have_is_no_mistake(suite, name, args):
     forbid(suite, name, args)
-    assert ladder.load(suite.root).require
+    assert ladder.load(suite.root).behaviour().require
 
 
 @pytest.mark.parametrize(
@@ -77,4 +77,4 @@ def test_an_operator_is_a_mistake_however_the_type_is_written(suite, schema):
 )
 def test_text_that_looks_like_a_comparison_is_a_value_where_the_tool_takes_text(suite, schema):
     forbid(suite, "refund", {"age": ">65"}, {"age": schema})
-    assert ladder.load(suite.root).require
+    assert ladder.load(suite.root).behaviour().require

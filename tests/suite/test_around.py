@@ -8,6 +8,7 @@ import shutil
 import pytest
 
 import ladder
+from ladder.core.suite import LevelId
 from ladder.engine.ray.payload import pack
 from ladder.suite.fingerprint import fingerprints
 from tests.support.repositories import commit, git
@@ -29,7 +30,7 @@ def status(suite):
 
 
 def wording(root):
-    return fingerprints(ladder.load(root), 1)["main"].wording
+    return fingerprints(ladder.load(root), LevelId("", 1))["main"].wording
 
 
 def exposed(suite):

@@ -12,6 +12,7 @@ from ladder.agents.claude_code import setup
 from ladder.agents.codex import setup as codex_setup
 from ladder.agents.local import scaffold
 from ladder.checks import judge
+from ladder.core.suite import LevelId
 from ladder.models import markup
 from ladder.suite import registry
 from ladder.suite.fingerprint import checks_digest, fingerprints, settings_digest
@@ -72,7 +73,7 @@ def agent_hash(suite, name, settings):
 def check_hash(suite, name, value):
     suite.configure(behaviour={"trigger": {name: value}})
     loaded = ladder.load(suite.root)
-    return checks_digest(loaded, [loaded.trigger])
+    return checks_digest(loaded, [loaded.behaviour().trigger])
 
 
 def test_every_built_in_has_a_pin():
@@ -111,7 +112,7 @@ def test_a_suite_with_settings_everywhere_keeps_its_hashes(suite):
     suite.pair("queue", user="Be curt.", turns=["More."], files={"a.md": "A"}, data={"n": 1})
     loaded = ladder.load(suite.root)
     tables = [value for path, value in surface(loaded).items() if path.startswith("ladder.toml")]
-    *parts, server, shell, words = attrs.astuple(fingerprints(loaded, 1)["main"])
+    *parts, server, shell, words = attrs.astuple(fingerprints(loaded, LevelId("", 1))["main"])
     assert server == shell == words == ""
     found = [*parts, *(each[:12] for each in tables)]
     assert " ".join(found) == (

@@ -6,6 +6,7 @@ from contextlib import closing
 import pytest
 
 import ladder
+from ladder.core.suite import LevelId
 from ladder.engine.ray.payload import pack
 from ladder.models import address
 from ladder.suite.fingerprint import fingerprints
@@ -91,14 +92,14 @@ def test_runs_with_and_without_a_shell_share_no_streak(suite, monkeypatch):
 @pytest.mark.parametrize("password", ["pw7", "a-long-password"])
 def test_a_password_in_the_address_is_not_stored_printed_or_hashed(suite, other, point, password):
     point(other)
-    plain = fingerprints(ladder.load(suite.root), 1)
+    plain = fingerprints(ladder.load(suite.root), LevelId("", 1))
     point(other, f"ana:{password}@")
-    assert fingerprints(ladder.load(suite.root), 1) == plain
+    assert fingerprints(ladder.load(suite.root), LevelId("", 1)) == plain
     printed = suite.run().text
     assert "api_key_env" in printed
     other.close()
     point(other, query=f"/?key={password}")
-    assert fingerprints(ladder.load(suite.root), 1) == plain
+    assert fingerprints(ladder.load(suite.root), LevelId("", 1)) == plain
     printed += suite.run().text
     assert "cannot reach" in printed
     stored = b"".join(path.read_bytes() for path in suite.root.rglob("*") if path.is_file())
@@ -121,7 +122,7 @@ def test_a_clis_server_is_in_the_fingerprint(suite, server, other, monkeypatch):
     seen = set()
     for url in (server.url, server.url + "/", other.url):
         monkeypatch.setenv("ANTHROPIC_BASE_URL", url)
-        seen.add(fingerprints(ladder.load(suite.root), 1)["main"])
+        seen.add(fingerprints(ladder.load(suite.root), LevelId("", 1))["main"])
     assert len(seen) == 2
 
 
@@ -164,5 +165,5 @@ def test_the_providers_address_is_hashed_as_no_variable_is(suite, monkeypatch, a
     suite.configure(tiers={"main": {"agent": agent, "model": "scripted"}})
     name_the_providers(monkeypatch)
     loaded = ladder.load(suite.root)
-    assert fingerprints(loaded, 1)["main"].server == ""
+    assert fingerprints(loaded, LevelId("", 1))["main"].server == ""
     assert loaded.tiers["main"].agent.server_named()

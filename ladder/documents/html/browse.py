@@ -79,13 +79,14 @@ def _cell(level: LevelReport, trials: Sequence[Trial]) -> dict[str, Json]:
             marks,
             ids,
         ]
-    return {"level": level.level, "scenarios": scenarios}
+    return {"level": str(level.level_id), "scenarios": scenarios}
 
 
 def ladder_data(page: Page) -> dict[str, Json]:
     pairs = {level: list(map(_written_pair, own)) for level, own in page.pairs.items()}
+    pairs |= {level: _planned_pairs(own) for level, own in page.planned.items()}
     return {
-        "pairs": pairs | {level: _planned_pairs(own) for level, own in page.planned.items()},
+        "pairs": {str(level): own for level, own in pairs.items()},
         "cells": [_cell(each, page.trials.get(key, ())) for key, each in page.scope.cells.items()],
     }
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from attrs import frozen
 from markupsafe import Markup
 
-from ladder.core.suite import SIDES, Side
+from ladder.core.suite import SIDES, LevelId, Side
 from ladder.documents.html import charts
 from ladder.documents.html.charts import Point, Spread
 from ladder.features.findings import percent
@@ -28,7 +28,7 @@ class TriggerErrors:
 
 @frozen
 class TradeOff:
-    level: int
+    level: LevelId
     tiers: Sequence[TriggerErrors]
     chart: Markup | None
 
@@ -60,7 +60,7 @@ class LevelPast:
     """One level on one tier, under each wording in turn."""
 
     tier: str
-    level: int
+    level: LevelId
     results: Sequence[tuple[WordingPeriod, LevelHistory]]
     chart: Markup
 
@@ -81,10 +81,12 @@ def _past_points(results: Sequence[tuple[WordingPeriod, LevelHistory]]) -> Itera
 def histories(page: Page) -> Iterator[LevelPast]:
     turns = page.history
     for tier, level in page.scope.cells:
-        own = [(t, r) for t in turns for r in t.results if (t.tier, r.level) == (tier, level)]
+        own = [
+            (t, r) for t in turns for r in t.results if (t.tier, r.level) == (tier, level.number)
+        ]
         if shown := own[-MOST_WORDINGS:]:
             labels = [turn.wording[:6] + "*" * bool(result.changed) for turn, result in shown]
-            label = f"Scenarios passed on level {level} by {tier}, by wording"
+            label = f"Scenarios passed on {level} by {tier}, by wording"
             yield LevelPast(
                 tier, level, own, charts.over_time([*_past_points(shown)], labels, label)
             )

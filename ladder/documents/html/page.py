@@ -1,14 +1,15 @@
 """The report as a page: the ladder, its trials, charts, findings, judges and the reserve."""
 
+from ladder.core.results import CellKey
 from ladder.documents.html import browse, figures
 from ladder.documents.html.charts import MARKERS
 from ladder.documents.html.document import fill
 from ladder.documents.html.findings import grouped
 from ladder.features.report.page import Page
-from ladder.features.report.scope import Key, Scope
+from ladder.features.report.scope import Scope
 
 
-def _first_cell(scope: Scope) -> Key:
+def _first_cell(scope: Scope) -> CellKey:
     """The one that is open at first: the lowest failure, or else the lowest that has a result."""
     order = ["fail", "inconclusive", "pass", "clear", "stale", "not_run"]
     cells = scope.cells

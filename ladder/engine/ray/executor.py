@@ -47,14 +47,17 @@ class OnCluster:
         self._ask_windows = {name: Window(t.concurrency) for name, t in payload.suite.tiers.items()}
 
     async def play(
-        self, tier: str, scenario: Scenario, already_decided: Callable[[], bool]
+        self, tier: str, scenarios: Sequence[Scenario], already_decided: Callable[[], bool]
     ) -> Attempt:
-        return cast(Attempt, await self._run(PlayTrial(tier, scenario.id), already_decided))
+        job = PlayTrial(tier, [each.id for each in scenarios])
+        return cast(Attempt, await self._run(job, already_decided))
 
-    async def grade(self, scenario: Scenario, attempt: Attempt, model: str | None) -> Grading:
+    async def grade(
+        self, scenarios: Sequence[Scenario], attempt: Attempt, model: str | None
+    ) -> list[Grading]:
         _, worker, played_in = self._masked.pop(id(attempt), (attempt, None, None))
-        job = GradeTrial(scenario.id, attempt, model, played_in)
-        return cast(Grading, await self._run(job, on=worker))
+        job = GradeTrial([each.id for each in scenarios], attempt, model, played_in)
+        return cast(list[Grading], await self._run(job, on=worker))
 
     async def _relay(
         self, tier: str, task: Task, workspace: Workspace

@@ -10,7 +10,7 @@ from ladder.core.agent import Extension, Tier
 from ladder.core.errors import LadderError
 from ladder.core.files import digest, subtree
 from ladder.core.secrets import Secrets
-from ladder.core.suite import Scenario, Suite
+from ladder.core.suite import LevelId, Scenario, Suite
 from ladder.engine.plan import Plan, check_means
 from ladder.suite.fingerprint import scenario_checkers, task_digests, tier_digest
 from ladder.workspace import code, disk
@@ -38,7 +38,7 @@ class Payload:
         for part, here in _hashes(suite, scenarios).items():
             if here != self.hashes[part]:
                 raise LadderError(f"{part} differs from the driver's; install the same packages")
-        check_means(suite, Plan((), {0: scenarios}))
+        check_means(suite, Plan((), {LevelId("", 0): scenarios}))
         for name in self.shells:
             if why := suite.tiers[name].agent.no_shell():
                 raise LadderError(f"tier {name} cannot run commands: {why}")

@@ -32,12 +32,12 @@ from ladder.workspace.overlay import Overlay
 @frozen
 class PlayTrial:
     tier: str
-    scenario: str
+    scenarios: Sequence[str]
 
 
 @frozen
 class GradeTrial:
-    scenario: str
+    scenarios: Sequence[str]
     attempt: Attempt
     model: str | None
     played_in: int | None = None
@@ -72,7 +72,7 @@ class AskResult:
 
 Question: TypeAlias = AskRequest | Note
 Job: TypeAlias = PlayTrial | GradeTrial | Converse
-Result: TypeAlias = Attempt | Grading | Transcript
+Result: TypeAlias = Attempt | list[Grading] | Transcript
 
 
 @define
@@ -190,11 +190,11 @@ class Worker:
         if isinstance(job, Converse):
             with Overlay({}, hidden=executor.suite.hidden) as workspace:
                 return await executor.agents[job.tier].converse(job.task, workspace)
-        scenario = self._payload.scenarios[job.scenario]
+        scenarios = [self._payload.scenarios[id] for id in job.scenarios]
         if isinstance(job, PlayTrial):
-            attempt = await executor.play(job.tier, scenario, lambda: running.already_decided)
+            attempt = await executor.play(job.tier, scenarios, lambda: running.already_decided)
             if attempt.real:
                 self._real[running.id] = attempt.real
             return evolve(attempt, real=None)
         attempt = evolve(job.attempt, real=self._real.pop(job.played_in, None))
-        return await executor.grade(scenario, attempt, job.model)
+        return await executor.grade(scenarios, attempt, job.model)

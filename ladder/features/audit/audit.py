@@ -17,7 +17,7 @@ from ladder.core.check import Evidence, evaluate
 from ladder.core.errors import LadderError, check_above_zero
 from ladder.core.results import EXIT_CODES, Status
 from ladder.core.secrets import is_masked
-from ladder.core.suite import Criterion, CriterionAction, Suite
+from ladder.core.suite import Criterion, CriterionAction, LevelId, Suite
 from ladder.core.text import nearest
 from ladder.core.transcript import Transcript, Usage
 from ladder.core.verdict import OUTCOMES, Outcome, Verdict
@@ -113,11 +113,12 @@ def audit(
     check_above_zero(sample=sample)
     with open_suite(suite) as opened:
         suite, asks = opened.suite, StoredAsks(opened.store)
-        level = suite.level(min(suite.levels) if level is None else level).number
+        number = suite.level_number(min(suite.levels) if level is None else level)
+        behaviour = suite.behaviour()
         check_fixture(suite, fixture)
         criteria, not_applied = _criteria(suite, as_names(criterion), as_names(judge))
         checks = [check for each in criteria for check in each.checks()]
-        checks += suite.trigger.walk() if suite.trigger else ()
+        checks += behaviour.trigger.walk() if behaviour.trigger else ()
         if not checks:
             reasons = "".join(f"\n  {name}: {why}" for name, why in not_applied.items())
             raise LadderError(f"the suite has no trigger, and no criterion to apply{reasons}")
@@ -130,7 +131,11 @@ def audit(
     if not logs.drawn:
         reasons = "".join(f"\n  {each.log}: {each.reason}" for each in logs.excluded[:5])
         raise LadderError("no log could be graded" + (f":{reasons}" if reasons else _NO_LOGS))
-    files, new = write_drafts(suite, grader.drafts, level) if grader.drafts else ({}, 0)
+    files, new = (
+        write_drafts(suite, grader.drafts, LevelId(behaviour.key, number))
+        if grader.drafts
+        else ({}, 0)
+    )
     blocking = [each.status for each in grader.tallies if each.action == "block"]
     return Audit(
         status=rules.worst(blocking) if blocking else None,
@@ -138,7 +143,7 @@ def audit(
         excluded=tuple(logs.excluded),
         graded=logs.drawn,
         seed=seed if logs.drawn + len(logs.excluded) < logs.found else None,
-        trigger=grader.trigger if suite.trigger else None,
+        trigger=grader.trigger if behaviour.trigger else None,
         criteria=tuple(grader.tallies),
         not_applied=not_applied,
         misses=tuple(evolve(miss, draft=files.get(miss.log)) for miss in grader.misses),
@@ -151,14 +156,14 @@ def _criteria(
     suite: Suite, only: Sequence[str], judges: Sequence[str]
 ) -> tuple[list[Criterion], dict[str, str]]:
     """Those to apply, and the reason for leaving out each of the others."""
-    known = {**suite.criteria, **{each.name: each for each in suite.require}}
+    known = {**suite.criteria, **{each.name: each for each in suite.behaviour().require}}
     for name in only:
         if name not in known:
             raise LadderError(f"the suite has no criterion '{name}'; {nearest(name, known)}")
     for tier in judges:
         suite.tier(tier)
     of_some = {c.name for pair in suite.pairs for each in pair.scenarios for c in each.require}
-    of_some -= {*(each.name for each in suite.require), *only}
+    of_some -= {*(each.name for each in suite.behaviour().require), *only}
     chosen, left_out = [], {}
     for name in dict.fromkeys(only or known):
         criterion = known[name]
@@ -196,7 +201,7 @@ class _LogGrader:
                     self._record(*log, *verdicts)
 
     async def _verdicts(self, evidence: Evidence) -> tuple[Verdict | None, list[Verdict]]:
-        check, criteria = self.suite.trigger, self.criteria
+        check, criteria = self.suite.behaviour().trigger, self.criteria
         if is_masked(evidence.transcript):
             check = check and masked.through(check)
             criteria = [masked.criterion_through(each) for each in criteria]

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from ladder.checks.combinators import Not
 from ladder.core import layout
-from ladder.core.suite import Criterion, Side, Suite
+from ladder.core.suite import Criterion, LevelId, Side, Suite
 from ladder.core.transcript import Transcript
 from ladder.core.verdict import Verdict
 from ladder.features.audit.masking import mask
@@ -34,7 +34,7 @@ def draft_of(
         cue=f"a production log missed {', '.join(names)}",
         source="production",
         pinned=True,
-        unpaired="a production log shows one side" if suite.trigger else "",
+        unpaired="a production log shows one side" if trigger else "",
         positive=None if held_back else own,
         negative=own if held_back else None,
     )
@@ -56,7 +56,7 @@ def _asked(messages: Sequence[str]) -> tuple[str, ...]:
 
 
 def write_drafts(
-    suite: Suite, drafts: Mapping[str, Draft], level: int
+    suite: Suite, drafts: Mapping[str, Draft], level: LevelId
 ) -> tuple[dict[str, str], int]:
     """The pair file for each log, and how many are new. One that the suite has is not added."""
     with open_suite(suite, inbox=True, edit=True) as opened:

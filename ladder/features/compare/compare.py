@@ -62,7 +62,7 @@ def _of_stored(
 ) -> Comparison:
     suite, store = opened.suite, opened.store
     for level in levels:
-        suite.level(level)
+        suite.level_number(level)
 
     def wanted(played: Played) -> bool:
         _, cell = played

@@ -6,7 +6,8 @@ from typing import Unpack
 
 from ladder.core.errors import LadderError
 from ladder.core.results import Fingerprint, Run
-from ladder.features.arguments import Levels, Names, as_names, chosen_levels
+from ladder.core.suite import LevelId
+from ladder.features.arguments import Levels, Names, as_levels, as_names
 from ladder.features.doctor import contamination, suite_checks
 from ladder.features.doctor.diagnosis import Diagnosis, SuiteFacts, diagnose, diagnose_rows
 from ladder.features.findings import Finding
@@ -50,7 +51,7 @@ def diagnose_suite(
     training: Mapping[str, str] | None = None,
 ) -> Diagnosis:
     """With `run`, that run alone, whatever its kind. Drafts are seen if the suite has its inbox."""
-    suite, store, levels = opened.suite, opened.store, chosen_levels(opened.suite, asked)
+    suite, store, levels = opened.suite, opened.store, opened.suite.ladder((), as_levels(asked))
     names = [suite.tier(name).name for name in tiers] or list(suite.tiers)
     today = {level: fingerprints(suite, level) for level in levels}
     stored = results.every_cell(store.runs())
@@ -59,20 +60,20 @@ def diagnose_suite(
     pool = stored if run is None else results.every_cell([store.run(run)])
     chosen: list[Played] = []
     for level in levels:
-        own = [each for each in pool if each[1].level == level and each[1].tier in names]
+        own = [each for each in pool if each[1].level_id == level and each[1].tier in names]
         if run is None:
-            own, notes = _latest(store, own, level, today[level], tiers)
+            own, notes = _latest(store, own, level.number, today[level], tiers)
             findings += notes
         chosen += own
     if run is not None and not chosen:
         raise LadderError(f"run {run} has none of those levels and tiers; leave them out")
-    judged = {level: results.judged_criteria(suite, level) for level in levels}
+    judged = {level.number: results.judged_criteria(suite, level) for level in levels}
     statuses = opened.statuses().items()
     facts = SuiteFacts(
         list(suite.levels),
         judged,
-        failed_criteria(store),
-        {at: each.streak.status for at, each in statuses},
+        {(level.number, name) for level, name in failed_criteria(store)},
+        {(tier, level.number): each.streak.status for (tier, level), each in statuses},
     )
     return diagnose(suite.name, results.graded_rows(opened, chosen), facts, findings)
 
@@ -80,7 +81,7 @@ def diagnose_suite(
 def _before_any_run(
     opened: OpenSuite,
     tiers: Sequence[str],
-    today: Mapping[int, Mapping[str, Fingerprint]],
+    today: Mapping[LevelId, Mapping[str, Fingerprint]],
     stored: Sequence[Played],
 ) -> Iterator[Finding]:
     unspent = {each.pair for each in opened.reserve() if each.state != "spent"}

@@ -6,7 +6,8 @@ from typing import get_args
 
 from attrs import evolve
 
-from ladder.core.suite import SIDES, Band, Pair, Suite
+from ladder.core.layout import RUN_SET, level_folder
+from ladder.core.suite import SIDES, Band, LevelId, Pair, Suite
 from ladder.core.text import counted
 from ladder.features.doctor.health import size
 from ladder.features.doctor.reps import planned_reps
@@ -19,13 +20,13 @@ MOST_WORDINGS = 5
 
 
 def level_findings(
-    suite: Suite, level: int, tiers: Sequence[str], fresh: Collection[str], wordings: int
+    suite: Suite, level: LevelId, tiers: Sequence[str], fresh: Collection[str], wordings: int
 ) -> Iterator[Finding]:
     """`fresh` names the reserve pairs that are unspent, and `wordings` were tried on the level."""
     run_set, reserve = suite.pairs_in("scenarios", level), suite.pairs_in("reserve", level)
     if not run_set:
-        remedy = f"Add pairs to scenarios/level-{level}/."
-        yield Finding("size", "BAD", "The level has no scenarios.", remedy, level=level)
+        remedy = f"Add pairs to {level_folder(RUN_SET, level)}/."
+        yield Finding("size", "BAD", "The level has no scenarios.", remedy, level=level.number)
         return
     every, scenarios = run_set + reserve, suite.scenarios(level)
     sides = Counter(each.side for each in scenarios)
@@ -42,10 +43,10 @@ def level_findings(
         found += [_unpaired(every, sides), _give_away(run_set, reserve), _unlike(every)]
     for reps in dict.fromkeys(suite.reps(tier, level) for tier in tiers):
         own = [tier for tier in tiers if suite.reps(tier, level) == reps]
-        finding = planned_reps(scenarios, reps, suite.levels[level].bar)
-        shared = reps == suite.levels[level].reps
+        finding = planned_reps(scenarios, reps, suite.level(level).bar)
+        shared = reps == suite.level(level).reps
         found += [finding] if shared else [evolve(finding, tier=tier) for tier in own]
-    yield from (evolve(each, level=level) for each in found)
+    yield from (evolve(each, level=level.number) for each in found)
 
 
 def _unpaired(pairs: Sequence[Pair], sides: Collection[str]) -> Finding:

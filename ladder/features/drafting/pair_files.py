@@ -12,7 +12,7 @@ from ladder.core import layout
 from ladder.core.errors import LadderError
 from ladder.core.fields import Json
 from ladder.core.files import File, digest
-from ladder.core.suite import Band, Folder, Source, Suite
+from ladder.core.suite import Band, Folder, LevelId, Source, Suite
 from ladder.core.text import nearest
 from ladder.files import yaml
 from ladder.suite.load import reparse
@@ -71,7 +71,7 @@ class PairFiles:
         self._taken = {pair.name.casefold() for pair in suite.pairs}
         self._head = schema_comment("pair") if (suite.root / layout.SCHEMAS).is_dir() else ""
 
-    def add(self, draft: Draft, folder: Folder, level: int) -> str:
+    def add(self, draft: Draft, folder: Folder, level: LevelId) -> str:
         """Returns the new file's path from the suite's root."""
         text = draft.text()
         # Names are printed, so one that may reach the reserve holds no word of the prompt.
@@ -80,11 +80,13 @@ class PairFiles:
         words = _words(draft) if plain else ""
         name = base = f"{words or draft.source}-{digest(text)[:_HASH_DIGITS]}"
         number = 1
-        while name in self._taken:
+        while (
+            layout.pair_name(path := layout.pair_path(folder, level, name)).casefold()
+            in self._taken
+        ):
             number += 1
             name = f"{base}-{number}"
-        self._taken.add(name)
-        path = layout.pair_path(folder, level, name)
+        self._taken.add(layout.pair_name(path).casefold())
         self.files[path] = (self._head + text).encode("utf-8")
         return path
 
@@ -103,7 +105,7 @@ def check_fixture(suite: Suite, name: str | None) -> None:
 
 
 def pair_name(path: str) -> str:
-    return PurePosixPath(path).stem
+    return layout.pair_name(path)
 
 
 def _words(draft: Draft) -> str:

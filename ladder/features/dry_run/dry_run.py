@@ -24,7 +24,7 @@ from ladder.core.verdict import Outcome
 from ladder.engine.blocking import wait_for
 from ladder.engine.executor import load_code
 from ladder.engine.trial import OpenAgent, TrialRunner
-from ladder.features.arguments import Levels, chosen_levels
+from ladder.features.arguments import Levels, Names, as_levels, as_names
 from ladder.features.dry_run.fabricated import Fabricated, Part, as_one_turn, parts, runs_commands
 from ladder.features.dry_run.skills import out_of_reach
 from ladder.store.opened import Where, open_suite
@@ -68,11 +68,11 @@ class DryRun:
         return 1 if self.contradictions else 0
 
 
-def dry_run(suite: Where = None, level: Levels = None) -> DryRun:
+def dry_run(suite: Where = None, level: Levels = None, *, behaviour: Names = None) -> DryRun:
     """Test the checker on fabricated agents, with no model."""
     with open_suite(suite) as opened:
-        levels = chosen_levels(opened.suite, level)
-        pairs = [pair for pair in opened.suite.pairs if pair.level in levels]
+        levels = set(opened.suite.ladder(as_names(behaviour), as_levels(level)))
+        pairs = [pair for pair in opened.suite.pairs if pair.level_id in levels]
         if not pairs:
             raise LadderError("there is no pair to try; write one in scenarios/level-N")
         return wait_for(rehearse(opened.suite, pairs))
@@ -235,7 +235,7 @@ class _Rehearsal:
         scenario, found = self.scenario, self.found
         agent = Fabricated(found.suite, part.moves or (), self._within_reach, shell)
         player = OpenAgent(_TIER, agent.play, found.secrets)
-        attempt = await found.runner.play(player, as_one_turn(scenario))
+        attempt = await found.runner.play(player, [as_one_turn(scenario)])
         # A command is really run only if a check, or a later step, may depend on what it does.
         if runs_commands(agent.moves) and not shell and self._needs_their_effects(agent):
             if not sandbox.missing():

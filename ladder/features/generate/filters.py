@@ -10,7 +10,7 @@ from ladder.core import layout
 from ladder.core.check import Check
 from ladder.core.errors import Invalid, SuiteError
 from ladder.core.files import File
-from ladder.core.suite import Pair, Suite, requests
+from ladder.core.suite import LevelId, Pair, Suite, requests
 from ladder.engine.blocking import wait_for
 from ladder.features.drafting.revisions import parts
 from ladder.features.dry_run.dry_run import rehearse
@@ -30,7 +30,7 @@ class DraftFilter:
         paths = {pair.path for pair in suite.pairs}
         self._frame = {path: file for path, file in suite.files.items() if path not in paths}
 
-    def check(self, text: str, level: int, completes: Pair | None = None) -> Pair:
+    def check(self, text: str, level: LevelId, completes: Pair | None = None) -> Pair:
         """The pair that this text holds. Raises `Invalid` with the reason to drop it."""
         path = layout.pair_path("inbox", level, "draft")
         try:

@@ -10,9 +10,9 @@ from attrs import frozen
 from ladder.core import layout
 from ladder.core.errors import Invalid, LadderError, check_above_zero, check_choice
 from ladder.core.fields import Json
-from ladder.core.suite import Band, Pair, Side, Suite
+from ladder.core.suite import Band, LevelId, Pair, Side, Suite
 from ladder.core.transcript import FATAL, LOST, Unknown, Usage
-from ladder.features.arguments import Levels, chosen_levels
+from ladder.features.arguments import Levels, as_levels
 from ladder.features.drafting import completing
 from ladder.features.drafting.model import DraftingModel, ReserveScreen
 from ladder.features.drafting.pair_files import PairFiles, check_fixture, pair_name
@@ -76,7 +76,7 @@ def generate(
         check_choice("band", each, BANDS)
     check_above_zero(count=count)
     with open_suite(suite, inbox=True) as opened:
-        suite, levels = opened.suite, chosen_levels(opened.suite, level)
+        suite, levels = opened.suite, opened.suite.ladder((), as_levels(level))
         if unpaired and (bands or fixture):
             raise LadderError("--unpaired keeps each scenario's band and fixture; drop those flags")
         check_fixture(suite, fixture)
@@ -119,20 +119,22 @@ def _alone(pairs: Sequence[Pair]) -> list[Pair]:
     return [pair for pair in pairs if len(pair.scenarios) == 1 and pair.scenarios[0].trigger]
 
 
-def _unpaired(suite: Suite, level: int) -> list[Pair]:
+def _unpaired(suite: Suite, level: LevelId) -> list[Pair]:
     """The run-set's unpaired scenarios that have no draft waiting."""
     taken = {pair.name.casefold() for pair in suite.pairs}
     alone = _alone(suite.pairs_in("scenarios", level))
     return [pair for pair in alone if (pair.name + completing.SUFFIX).casefold() not in taken]
 
 
-def _notes(suite: Suite, levels: Sequence[int], templates: Sequence[PairTemplate]) -> Iterator[str]:
+def _notes(
+    suite: Suite, levels: Sequence[LevelId], templates: Sequence[PairTemplate]
+) -> Iterator[str]:
     if templates and (alone := sum(len(_unpaired(suite, level)) for level in levels)):
         yield f"Unpaired in the run-set: {alone:,}. `ladder generate --unpaired` completes them."
-    held = _alone([pair for pair in suite.pairs_in("reserve") if pair.level in levels])
+    held = _alone([pair for pair in suite.pairs_in("reserve") if pair.level_id in levels])
     if held and not templates:
         yield f"Unpaired in the reserve: {len(held):,}. No model may see them, so they stay so."
-    if bare := [str(template.level) for template in templates if template.fixture is None]:
+    if bare := [str(template.level.number) for template in templates if template.fixture is None]:
         yield f"The drafts of level {', '.join(bare)} have no fixture: their workspace is empty."
 
 
@@ -156,18 +158,18 @@ class _Drafter:
             draft = template.draft(written, band)
             pair = self._filter.check(draft.text(), template.level)
             path = self._files.add(draft, "inbox", template.level)
-            self._write(Kept(path, template.level, band), self._files.files[path], pair)
+            self._write(Kept(path, template.level.number, band), self._files.files[path], pair)
 
         prompt = prompts.for_new_pairs(self._suite, template, band, count, self._drafted)
-        self._ask(f"level {template.level}, {band}", prompt, count, list(template.require), keep)
+        self._ask(f"{template.level}, {band}", prompt, count, list(template.require), keep)
 
     def complete(self, original: Pair) -> None:
         def keep(written: Written) -> None:
             text = completed_text(self._suite, original, written)
-            pair = self._filter.check(text, original.level, original)
+            pair = self._filter.check(text, original.level_id, original)
             if not completing.keeps(pair, original):
                 raise Invalid(f"adding it to {original.path} would change the {own.side}")
-            path = layout.pair_path("inbox", original.level, original.name + completing.SUFFIX)
+            path = layout.pair_path("inbox", original.level_id, original.name + completing.SUFFIX)
             kept = Kept(path, original.level, original.band, original.name)
             self._write(kept, text.encode("utf-8"), pair)
 

@@ -8,7 +8,7 @@ from ladder.core import layout
 from ladder.core.check import Check
 from ladder.core.files import Tree, subtree
 from ladder.core.moves import Call, Move, Say
-from ladder.core.suite import Band, Pair, Scenario, Side, Suite
+from ladder.core.suite import Band, LevelId, Pair, Scenario, Side, Suite
 from ladder.core.text import brief
 from ladder.features.drafting.model import cut, tagged
 from ladder.features.drafting.revisions import parts
@@ -54,7 +54,7 @@ def for_new_pairs(
     taken = [brief(pair.scenarios[0].prompt, 120) for pair in (*own, *drafted)][-_MOST_TAKEN:]
     trigger = template.trigger
     criteria = [
-        *suite.require,
+        *suite.behaviours[template.level.behaviour].require,
         *(suite.criteria[n] for ns in template.require.values() for n in ns),
     ]
     checks = [*(trigger.walk() if trigger else ()), *(k for c in criteria for k in c.checks())]
@@ -76,7 +76,7 @@ def for_new_pairs(
 def for_other_side(suite: Suite, scenario: Scenario, side: Side) -> str:
     steps = _playable(list(scenario.checks()))
     return _joined(
-        *_setting(suite, scenario.level, scenario.trigger, scenario.start()),
+        *_setting(suite, scenario.level_id, scenario.trigger, scenario.start()),
         _PAIR_RULES,
         tagged(scenario.side, scenario.request),
         f"That is the {scenario.side} of one pair. Write its {side}.",
@@ -96,12 +96,12 @@ def _playable(checks: Sequence[Check]) -> bool:
     )
 
 
-def _setting(suite: Suite, level: int, trigger: Check | None, workspace: Tree) -> Iterator[str]:
+def _setting(suite: Suite, level: LevelId, trigger: Check | None, workspace: Tree) -> Iterator[str]:
     yield _OPENING.format(name=suite.name)
     if trigger:
         sought = trigger.sought() if isinstance(trigger, ActionCheck) else f"satisfy {trigger!r}"
         yield f"To show the behaviour is to {sought}."
-    if name := suite.levels[level].name:
+    if name := suite.level(level).name:
         yield f'All scenarios of this level share one kind of difficulty: "{name}".'
     texts = parts(suite.wording) or _sources(suite)
     for name, text in texts.items():

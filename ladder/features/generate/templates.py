@@ -10,7 +10,7 @@ from ladder.core import layout
 from ladder.core.check import Check
 from ladder.core.errors import LadderError
 from ladder.core.fields import Json
-from ladder.core.suite import SIDES, Band, Pair, Side, Suite
+from ladder.core.suite import SIDES, Band, LevelId, Pair, Side, Suite
 from ladder.features.drafting.pair_files import Draft
 from ladder.features.generate.replies import Written
 from ladder.files import yaml
@@ -20,7 +20,7 @@ from ladder.files import yaml
 class PairTemplate:
     """New pairs of one level take after its run-set."""
 
-    level: int
+    level: LevelId
     fixture: str | None
     trigger: Check | None
     own_trigger: Json
@@ -41,19 +41,22 @@ class PairTemplate:
         )
 
 
-def template_for(suite: Suite, level: int, fixture: str | None) -> PairTemplate:
+def template_for(suite: Suite, level: LevelId, fixture: str | None) -> PairTemplate:
     own = suite.pairs_in("scenarios", level)
     like = own or suite.pairs_in("scenarios")
     if fixture is None:
         fixtures = Counter(pair.scenarios[0].fixture for pair in like)
         fixture = max(fixtures, key=fixtures.__getitem__) if like else _only_fixture(suite)
-    trigger, written = (suite.trigger, None) if suite.trigger else _commonest_trigger(suite, like)
+    behaviour = suite.behaviours[level.behaviour]
+    trigger, written = (
+        (behaviour.trigger, None) if behaviour.trigger else _commonest_trigger(suite, like)
+    )
     sides = SIDES if trigger else SIDES[:1]
-    require = {side: _always_required(suite, own, side) for side in sides}
-    criteria = [*suite.require, *(suite.criteria[name] for name in require["positive"])]
+    require = {side: _always_required(suite, level, side) for side in sides}
+    criteria = [*behaviour.require, *(suite.criteria[name] for name in require["positive"])]
     if sides != SIDES and not any(each.action == "block" for each in criteria):
         raise LadderError(
-            f"nothing could fail a draft for level {level}, and a model may not write checks; "
+            f"nothing could fail a draft for {level}, and a model may not write checks; "
             "give [behaviour] a `trigger` or a blocking `require` in ladder.toml"
         )
     return PairTemplate(level, fixture, trigger, written, require)
@@ -77,12 +80,16 @@ def _commonest_trigger(suite: Suite, pairs: Sequence[Pair]) -> tuple[Check | Non
     return trigger, yaml.typed(_lowered(table)["trigger"])
 
 
-def _always_required(suite: Suite, pairs: Sequence[Pair], side: Side) -> tuple[str, ...]:
-    scenarios = [each for pair in pairs for each in pair.scenarios if each.side == side]
+def _always_required(suite: Suite, level: LevelId, side: Side) -> tuple[str, ...]:
+    scenarios = [each for each in suite.scenarios(level) if each.side == side]
     # A criterion may read `data:`, which a draft lacks, so it could never decide.
     if not scenarios or any(each.data for each in scenarios):
         return ()
-    named = (each for each in suite.criteria.values() if each not in suite.require)
+    named = (
+        each
+        for each in suite.criteria.values()
+        if each not in suite.behaviours[level.behaviour].require
+    )
     return tuple(c.name for c in named if all(c in each.require for each in scenarios))
 
 

@@ -13,7 +13,7 @@ from ladder.core.agent import Tier
 from ladder.core.fields import Json
 from ladder.core.results import Cell, Run, Trial, pair_of, side_of
 from ladder.core.rules import unplayed
-from ladder.core.suite import Suite
+from ladder.core.suite import LevelId, Suite
 from ladder.stats import rows
 from ladder.store import codec
 from ladder.store.opened import OpenSuite, Where, open_suite
@@ -39,10 +39,10 @@ def every_cell(runs: Iterable[Run]) -> list[Played]:
 def set_up(played: Played) -> tuple[object, ...]:
     """Runs with the same set-up are repeats of each other, so their trials may be pooled."""
     _, cell = played
-    return cell.tier, cell.level, cell.fingerprint, cell.model, cell.version
+    return *cell.key, cell.fingerprint, cell.model, cell.version
 
 
-def judged_criteria(suite: Suite, level: int) -> list[str | None]:
+def judged_criteria(suite: Suite, level: LevelId) -> list[str | None]:
     """The level's criteria that have a judge. None stands for a trigger that has one."""
     scenarios = suite.scenarios(level)
     names: list[str | None] = [c.name for s in scenarios for c in s.require if c.judged]
@@ -62,7 +62,7 @@ def frame(suite: Where = None, run: int | None = None) -> pd.DataFrame:
 def graded_rows(opened: OpenSuite, cells: Sequence[Played]) -> pd.DataFrame:
     """One row for each planned trial."""
     store = opened.store
-    names = _ModelNames(opened.suite, store.runs(), {cell.level for _, cell in cells})
+    names = _ModelNames(opened.suite, store.runs(), {cell.level_id for _, cell in cells})
     columns: dict[str, list[Json]] = defaultdict(list)
     found = []
     for run, cell in cells:
@@ -86,9 +86,9 @@ def outcome_rows(run: Run, trials: Sequence[Trial]) -> pd.DataFrame:
 class _ModelNames:
     """The models of today's tiers, and of the judges of today's checkers."""
 
-    def __init__(self, suite: Suite, runs: Sequence[Run], levels: set[int]) -> None:
+    def __init__(self, suite: Suite, runs: Sequence[Run], levels: set[LevelId]) -> None:
         self.suite = suite
-        self.today = {n: fingerprints(suite, n) for n in levels if n in suite.levels}
+        self.today = {n: fingerprints(suite, n) for n in levels if suite.has(n)}
         # A judge's alias, such as `sonnet`, must equal the model that a tier resolved it to.
         self.resolved = {
             _configured(suite.tiers[cell.tier]): cell.model
@@ -98,14 +98,14 @@ class _ModelNames:
         self.judges = {level: self._judges(level) for level in self.today}
 
     def _unchanged(self, cell: Cell) -> bool:
-        today = self.today.get(cell.level, {}).get(cell.tier)
+        today = self.today.get(cell.level_id, {}).get(cell.tier)
         return today is not None and today.tier == cell.fingerprint.tier
 
     def _of_tier(self, name: str) -> str:
         configured = _configured(self.suite.tiers[name])
         return self.resolved.get(configured, configured)
 
-    def _judges(self, level: int) -> str:
+    def _judges(self, level: LevelId) -> str:
         checks = [check for each in self.suite.scenarios(level) for check in each.checks()]
         models = {self._of_tier(name) for check in checks for name in check.tiers()}
         return ", ".join(sorted(models)) or rows.NONE
@@ -114,8 +114,8 @@ class _ModelNames:
         return cell.model or (self._of_tier(cell.tier) if self._unchanged(cell) else "")
 
     def judge(self, cell: Cell) -> str:
-        checkers = {each.checker for each in self.today.get(cell.level, {}).values()}
-        return self.judges[cell.level] if cell.fingerprint.checker in checkers else ""
+        checkers = {each.checker for each in self.today.get(cell.level_id, {}).values()}
+        return self.judges[cell.level_id] if cell.fingerprint.checker in checkers else ""
 
 
 def _configured(tier: Tier) -> str:

@@ -48,7 +48,7 @@ def history(suite: Where = None, level: Levels = None, tier: Names = None) -> Hi
     levels, tiers = as_levels(level), as_names(tier)
     # A level or a tier that has left ladder.toml still has its history.
     for number in set(levels) - {entry.level for entry in entries}:
-        suite.level(number)
+        suite.level_number(number)
     for name in set(tiers) - {entry.tier for entry in entries}:
         suite.tier(name)
     entries = [

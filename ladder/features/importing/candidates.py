@@ -7,7 +7,7 @@ from attrs import evolve, frozen
 from ladder.checks.actions import SkillCheck
 from ladder.core.errors import SuiteError
 from ladder.core.fields import Json
-from ladder.core.suite import Folder, Pair, Suite
+from ladder.core.suite import Folder, LevelId, Pair, Suite
 from ladder.features.drafting.pair_files import Draft, DraftSide, PairFiles, pair_name
 from ladder.features.importing.cases import EvalCase, SkippedCase
 
@@ -27,9 +27,8 @@ class Candidate:
 
 
 def _trigger(suite: Suite, skills: Sequence[str]) -> Json:
-    if not skills or (
-        isinstance(suite.trigger, SkillCheck) and list(skills) == [suite.trigger.name]
-    ):
+    own = suite.behaviour().trigger
+    if not skills or (isinstance(own, SkillCheck) and list(skills) == [own.name]):
         return None
     checks = [{"skill": name} for name in skills]
     return checks[0] if len(checks) == 1 else {"any": checks}
@@ -47,7 +46,7 @@ def _draft(suite: Suite, cases: Sequence[EvalCase]) -> Draft:
         for case in cases
     }
     other = "negative" if first.side == "positive" else "positive"
-    alone = len(cases) == 1 and (first.skills or suite.trigger)
+    alone = len(cases) == 1 and (first.skills or suite.behaviour().trigger)
     return Draft(
         fixture=first.fixture,
         cue="; ".join(dict.fromkeys(case.cue for case in cases if case.cue)),
@@ -60,7 +59,7 @@ def _draft(suite: Suite, cases: Sequence[EvalCase]) -> Draft:
 
 
 def candidates(
-    suite: Suite, groups: Sequence[tuple[EvalCase, ...]], level: int, skipped: list[SkippedCase]
+    suite: Suite, groups: Sequence[tuple[EvalCase, ...]], level: LevelId, skipped: list[SkippedCase]
 ) -> list[Candidate]:
     """The groups that the loader accepts. It reads them as reserve pairs, so it quotes none."""
     batch = PairFiles(suite)

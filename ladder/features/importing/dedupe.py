@@ -67,7 +67,7 @@ def sift(suite: Suite, cases: Sequence[EvalCase], level: int, fixture: str | Non
                 sifted.known.append(SkippedCase(case.place, f"it is {where}"))
             else:
                 sifted.skipped.append(SkippedCase(case.place, f"its label contradicts {where}"))
-        elif case.side == "negative" and not (case.skills or suite.trigger):
+        elif case.side == "negative" and not (case.skills or suite.behaviour().trigger):
             reason = "it is a negative, but ladder.toml has no trigger; set one in [behaviour]"
             sifted.skipped.append(SkippedCase(case.place, reason))
         elif not case.held_out and (near := held.repeated(case.place, case.prompt)):

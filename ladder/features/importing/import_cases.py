@@ -10,7 +10,7 @@ from ladder.checks.actions import SkillCheck
 from ladder.core import layout
 from ladder.core.errors import LadderError, SuiteError, check_choice
 from ladder.core.files import File, beneath, digest, subtree
-from ladder.core.suite import SIDES, Folder, Pair, Side, Suite, missing_side
+from ladder.core.suite import SIDES, Folder, LevelId, Pair, Side, Suite, missing_side
 from ladder.core.text import counted, decode
 from ladder.features.arguments import Paths, as_paths
 from ladder.features.drafting.pair_files import PairFiles, check_fixture
@@ -91,11 +91,13 @@ def hints_for(suite: Suite, hints: Hints) -> Hints:
     check_fixture(suite, hints.fixture)
     if hints.judge is not None:
         suite.tier(hints.judge)
-        if suite.within:
+        if suite.behaviour().within:
             raise LadderError("a judge needs the whole answer; remove `within` from ladder.toml")
     skills = tuple(skill.name for skill in suite.wording.skills)
-    watched = skills_of(suite.trigger)
-    return evolve(hints, skills=skills, watched=watched, triggered=suite.trigger is not None)
+    watched = skills_of(suite.behaviour().trigger)
+    return evolve(
+        hints, skills=skills, watched=watched, triggered=suite.behaviour().trigger is not None
+    )
 
 
 def add_cases(
@@ -107,25 +109,26 @@ def add_cases(
         raise LadderError("the file declares its own holdout, so leave out --split")
     notes, lock = list(reading.notes), opened.lock()
     suite, files = _with_level(opened.suite, level, notes)
+    at = LevelId(suite.behaviour().key, level)
     fixtures: dict[str, bytes] = {}
     cases = [_placed(suite, case, fixture, fixtures, notes) for case in reading.cases]
     sifted = sift(suite, cases, level, fixture)
     skipped = [*reading.skipped, *sifted.skipped]
-    found = candidates(_with_files(suite, fixtures), match(sifted.new), level, skipped)
+    found = candidates(_with_files(suite, fixtures), match(sifted.new), at, skipped)
     dealt = list(_deal(suite, lock, found, split, skipped))
     batch = PairFiles(suite)
-    new = [each.at(batch.add(each.draft, folder, level), folder) for each, folder in dealt]
+    new = [each.at(batch.add(each.draft, folder, at), folder) for each, folder in dealt]
     removed = [starter.PATH] if new and level == 1 and starter.untouched(suite) else []
     after = evolve(suite, pairs=(*(p for p in suite.pairs if p.path not in removed), *new))
-    run_set = after.pairs_in("scenarios", level)
+    run_set = after.pairs_in("scenarios", at)
     missing = missing_side(run_set)
     # A stand-in beside a one-sided trigger set would let that set pass as if it were whole.
     if removed and missing and not any(case.labelled for case in reading.cases):
-        files[starter.PATH] = starter.starter(skills_of(suite.trigger)[0], [missing])
+        files[starter.PATH] = starter.starter(skills_of(suite.behaviour().trigger)[0], [missing])
         notes.append(f"no case is a {missing}, so {starter.PATH} stands in for that side")
         removed, missing = [], None
     if split is not None or declared:
-        splitting.check_split(level, run_set, after.pairs_in("reserve", level))
+        splitting.check_split(level, run_set, after.pairs_in("reserve", at))
     if new:
         for pair in (each for each in new if each.folder == "scenarios"):
             lock.remember(pair)
@@ -152,7 +155,7 @@ def _with_files(suite: Suite, files: dict[str, bytes]) -> Suite:
 def _with_level(suite: Suite, level: int, notes: list[str]) -> tuple[Suite, dict[str, bytes]]:
     """The next level is added to ladder.toml. Any other that is not there is taken for a slip."""
     if level != max(suite.levels) + 1:
-        suite.level(level)
+        suite.level_number(level)
         return suite, {}
     old = suite.files[layout.CONFIG].data
     line_end = b"\r\n" if b"\r\n" in old else b"\n"
@@ -173,12 +176,12 @@ def _placed(
     suite: Suite, case: EvalCase, fixture: str | None, fixtures: dict[str, bytes], notes: list[str]
 ) -> EvalCase:
     """The case with its trigger's skills and its fixture, less what this suite would misgrade."""
-    if case.require and suite.within:
-        why = f"`within = {suite.within}` ends a trial before its answer"
+    if case.require and suite.behaviour().within:
+        why = f"`within = {suite.behaviour().within}` ends a trial before its answer"
         notes.append(f"graders other than the trigger were left out, since {why}")
         case = evolve(case, require=())
-    if not case.skills and isinstance(suite.trigger, SkillCheck):
-        case = evolve(case, skills=skills_of(suite.trigger))
+    if not case.skills and isinstance(suite.behaviour().trigger, SkillCheck):
+        case = evolve(case, skills=skills_of(suite.behaviour().trigger))
     if all(map(_is_text, case.files.values())):
         return evolve(case, fixture=fixture)
     # A pair file holds only text, so a case with a binary file gets a fixture of its own.

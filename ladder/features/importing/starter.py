@@ -4,11 +4,11 @@ from collections.abc import Collection
 
 from ladder.core import layout
 from ladder.core.files import File
-from ladder.core.suite import SIDES, Side, Suite
+from ladder.core.suite import SIDES, LevelId, Side, Suite
 from ladder.features.drafting.pair_files import Draft, DraftSide
 from ladder.features.importing.dedupe import skills_of
 
-PATH = layout.pair_path("scenarios", 1, "starter")
+PATH = layout.pair_path("scenarios", LevelId("", 1), "starter")
 _HEAD = "# A stand-in. The next import into this level removes it, unless you have edited it.\n"
 
 
@@ -29,6 +29,8 @@ def untouched(suite: Suite) -> bool:
     """Whether the suite has the starter, just as `init` wrote it."""
     forms = [SIDES, *([side] for side in SIDES)]
     written = {
-        File(starter(name, each)).digest for name in skills_of(suite.trigger) for each in forms
+        File(starter(name, each)).digest
+        for name in skills_of(suite.behaviour().trigger)
+        for each in forms
     }
     return PATH in suite.files and suite.files[PATH].digest in written

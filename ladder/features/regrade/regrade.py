@@ -8,7 +8,7 @@ from ladder.checks.grading import apply, log_evidence
 from ladder.checks.masked import criterion_through
 from ladder.core import rules
 from ladder.core.errors import LadderError
-from ladder.core.results import explain
+from ladder.core.results import CellKey, explain
 from ladder.core.suite import Criterion
 from ladder.core.transcript import Transcript
 from ladder.core.verdict import Verdict
@@ -18,7 +18,8 @@ from ladder.engine.executor import StoredAsks, in_process
 from ladder.features.status.levels import level_report
 from ladder.features.status.records import Flip, ReserveReport
 from ladder.features.status.report import Report
-from ladder.features.status.status import reserve_of, with_freeze_check, with_streak
+from ladder.features.status.reserve import reserve_of
+from ladder.features.status.status import with_freeze_check, with_streak
 from ladder.store.opened import OpenSuite, Where, open_suite
 
 
@@ -31,13 +32,13 @@ def regrade(suite: Where = None, run: int | None = None, every: bool = False) ->
         if not results:
             raise LadderError("\n".join(notices))
         statuses, levels = opened.statuses(), []
-        held: dict[tuple[str, int], ReserveReport] = {}
+        held: dict[CellKey, ReserveReport] = {}
+        attempts = {run.id: reserve_of(run, opened, statuses) for run in runs}
         for each in results:
             was = rules.level_tally(rules.tallies(each.before), each.cell.bar).status
             level = evolve(level_report(suite, each.run.id, each.cell, each.after), was=was)
-            key = (each.cell.tier, each.cell.level)
-            if found := reserve_of(each.run, opened, statuses).get(key):
-                held[key], level = found, evolve(level, status=found.reserve.status)
+            if found := attempts[each.run.id].get(each.cell.key):
+                held[each.cell.key], level = found, evolve(level, status=found.reserve.status)
             levels.append(with_streak(level, each.run, statuses) if each.same_checker else level)
         flips = tuple(flip for each in results for flip in _flips(each))
         report = Report(
@@ -48,6 +49,7 @@ def regrade(suite: Where = None, run: int | None = None, every: bool = False) ->
             reserve=tuple(held.values()),
             flips=flips,
             uncounted="" if all(each.same_checker for each in results) else "changed checker",
+            many=suite.many,
             notices=tuple(notices),
             next=f"ladder show {flips[0].trial}" if flips else "ladder status",
         )

@@ -6,14 +6,14 @@ from itertools import zip_longest
 from attrs import frozen
 
 from ladder.core.errors import SuiteError
-from ladder.core.results import Cell, Planned, Run, Trial, pair_of
-from ladder.core.suite import Pair
+from ladder.core.results import Cell, CellKey, Planned, Run, Trial, pair_of
+from ladder.core.suite import LevelId, Pair
 from ladder.features.doctor.doctor import diagnose_suite
 from ladder.features.findings import Finding, in_order
 from ladder.features.graded.stored import outcome_rows
 from ladder.features.history.history import current_wordings
 from ladder.features.history.timeline import WordingPeriod, timeline
-from ladder.features.report.scope import Key, Scope
+from ladder.features.report.scope import Scope
 from ladder.features.reserve.reserve import ReserveStatus, status_of_reserve
 from ladder.features.show.show import Shown, stored_trial
 from ladder.features.status.records import LevelReport
@@ -29,15 +29,15 @@ from ladder.suite.load import with_inbox
 @frozen
 class Page:
     scope: Scope
-    trials: Mapping[Key, Sequence[Trial]]
-    pairs: Mapping[int, Sequence[Pair]]
+    trials: Mapping[CellKey, Sequence[Trial]]
+    pairs: Mapping[LevelId, Sequence[Pair]]
     """By level, as they are written today."""
-    planned: Mapping[int, Sequence[Planned]]
+    planned: Mapping[LevelId, Sequence[Planned]]
     """What the run met instead, at each level whose pairs have changed since."""
     played: int
     transcripts: Iterator[Shown]
     """The trials that were played, the most telling first. Each is read when it is asked for."""
-    trigger_errors: Mapping[Key, Sequence[Rate]]
+    trigger_errors: Mapping[CellKey, Sequence[Rate]]
     """For each side, the share of trials that got the trigger wrong."""
     history: Sequence[WordingPeriod]
     findings: Sequence[Finding]
@@ -53,7 +53,7 @@ def page(opened: OpenSuite, scope: Scope) -> Page:
     changed = {}
     for level in scope.levels if scope.run else ():
         assert scope.run
-        met = [each for each in planned[scope.run.id].values() if each.level == level]
+        met = [each for each in planned[scope.run.id].values() if each.level_id == level]
         names = {pair_of(each.id) for each in met}
         pairs[level] = [each for each in suite.pairs if each.name in names]
         today = task_digests([scenario for pair in pairs[level] for scenario in pair.scenarios])
@@ -97,11 +97,11 @@ def _trigger_errors(
 def _findings(opened: OpenSuite, scope: Scope) -> tuple[Finding, ...]:
     suite = opened.suite
     # A level or a tier of an old run may since have left ladder.toml.
-    known = [key for key in scope.cells if key[0] in suite.tiers and key[1] in suite.levels]
+    known = [key for key in scope.cells if key[0] in suite.tiers and suite.has(key[1])]
     if not known:
         return ()
     tiers = list(dict.fromkeys(tier for tier, _ in known if tier not in scope.idle))
-    levels = [level for _, level in known]
+    levels = [level.number for _, level in known]
     run = scope.run.id if scope.run else None
     try:
         opened = opened.as_suite(with_inbox(suite))
@@ -127,7 +127,7 @@ def _ranked(level: LevelReport, trials: Sequence[Trial]) -> list[list[Trial]]:
     return ranks
 
 
-def _by_worth(scope: Scope, trials: Mapping[Key, Sequence[Trial]]) -> list[Trial]:
+def _by_worth(scope: Scope, trials: Mapping[CellKey, Sequence[Trial]]) -> list[Trial]:
     """Within a rank the cells take turns, so that a large one leaves room for the others."""
     ranks = zip(*(_ranked(scope.cells[key], own) for key, own in trials.items()), strict=True)
     return [trial for cells in ranks for turn in zip_longest(*cells) for trial in turn if trial]

@@ -1,13 +1,12 @@
 """What a document or an export covers: the ladder as it stands, or one run."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TypeAlias
 
 from attrs import Factory, evolve, frozen
 
 from ladder.core.errors import LadderError, Refused
-from ladder.core.results import Cell, Run, pair_of
-from ladder.core.suite import Suite
+from ladder.core.results import Cell, CellKey, Run, pair_of
+from ladder.core.suite import LevelId, Suite
 from ladder.features.status import status
 from ladder.features.status.levels import stored_level
 from ladder.features.status.records import LevelReport
@@ -15,18 +14,15 @@ from ladder.features.status.report import Report
 from ladder.store.opened import OpenSuite
 from ladder.suite.fingerprint import fingerprints
 
-Key: TypeAlias = tuple[str, int]
-"""A tier and a level."""
-
 
 @frozen
 class Scope:
     report: Report
-    played: Mapping[Key, tuple[Run, Cell]]
+    played: Mapping[CellKey, tuple[Run, Cell]]
     """The stored run behind each level. A clone has none."""
     run: Run | None = None
     """None for the ladder as it stands."""
-    moved: Mapping[Key, Sequence[str]] = Factory(dict)
+    moved: Mapping[CellKey, Sequence[str]] = Factory(dict)
     """The parts of the fingerprint in which the run differs from the suite today."""
     undecided: tuple[LevelReport, ...] = ()
     """Inconclusive runs that came after the ones that the ladder rests on."""
@@ -45,13 +41,13 @@ class Scope:
         return list(dict.fromkeys(each.tier for each in self.report.levels))
 
     @property
-    def levels(self) -> dict[int, str]:
+    def levels(self) -> dict[LevelId, str]:
         """Each level's name, from the lowest."""
-        return dict(sorted({each.level: each.name for each in self.report.levels}.items()))
+        return dict(sorted({each.level_id: each.name for each in self.report.levels}.items()))
 
     @property
-    def cells(self) -> dict[Key, LevelReport]:
-        return {(each.tier, each.level): each for each in self.report.levels}
+    def cells(self) -> dict[CellKey, LevelReport]:
+        return {each.key: each for each in self.report.levels}
 
     @property
     def caveats(self) -> list[str]:
@@ -62,7 +58,7 @@ class Scope:
         if parts := dict.fromkeys(part for each in self.moved.values() for part in each):
             found.append(f"This run differs from the suite today in its {' and '.join(parts)}.")
         found += [
-            f"A later run of level {each.level} on {each.tier} was inconclusive: "
+            f"A later run of {each.level_id} on {each.tier} was inconclusive: "
             f"see `ladder report --run {each.run}`."
             for each in self.undecided
         ]
@@ -95,12 +91,12 @@ def choose(
             f"see `ladder report --run {runs[-1].id}`."
         )
         report = evolve(report, notices=(*report.notices, notice))
-    behind = {(each.tier, each.level): each.run for each in report.levels}
+    behind = {each.key: each.run for each in report.levels}
     played = {
-        (cell.tier, cell.level): (each, cell)
+        cell.key: (each, cell)
         for each in runs
         for cell in each.cells
-        if behind.get((cell.tier, cell.level)) == each.id
+        if behind.get(cell.key) == each.id
     }
     ever_run = {each.tier for each in report.ladder if each.status != "not_run"}
     idle = suite.tiers.keys() - ever_run if ever_run and not tiers else ()
@@ -117,10 +113,10 @@ def _asked(run: Run, levels: Sequence[int], tiers: Sequence[str]) -> tuple[Cell,
 
 
 def _undecided(
-    opened: OpenSuite, runs: Sequence[Run], behind: Mapping[Key, int | None]
+    opened: OpenSuite, runs: Sequence[Run], behind: Mapping[CellKey, int | None]
 ) -> Iterator[LevelReport]:
     """An inconclusive run leaves the ladder as it was, and an old pass must not hide it."""
-    latest = {(c.tier, c.level): (run, c) for run in runs if not run.uncounted for c in run.cells}
+    latest = {c.key: (run, c) for run in runs if not run.uncounted for c in run.cells}
     others = {
         key: each for key, each in latest.items() if behind.get(key, each[0].id) != each[0].id
     }
@@ -141,7 +137,7 @@ def _of_run(opened: OpenSuite, run: Run, levels: Sequence[int], tiers: Sequence[
     ids = {scenario.id for level in report.levels for scenario in level.scenarios}
     if run.reserve:
         _refuse_fresh(opened, run, ids)
-    played = {(cell.tier, cell.level): (run, cell) for cell in run.cells}
+    played = {cell.key: (run, cell) for cell in run.cells}
     return Scope(report, played, run, dict(_moved(opened.suite, run, ids)))
 
 
@@ -153,12 +149,12 @@ def _refuse_fresh(opened: OpenSuite, run: Run, ids: set[str]) -> None:
             raise Refused(f"run {run.id} never played {held.pair}, which is still fresh")
 
 
-def _moved(suite: Suite, run: Run, ids: set[str]) -> Iterator[tuple[Key, Sequence[str]]]:
-    for level in {cell.level for cell in run.cells}:
+def _moved(suite: Suite, run: Run, ids: set[str]) -> Iterator[tuple[CellKey, Sequence[str]]]:
+    for level in {cell.level_id for cell in run.cells}:
         held = [s for p in suite.pairs_in("reserve", level) for s in p.scenarios if s.id in ids]
-        known = level in suite.levels
+        known = suite.has(level)
         today = fingerprints(suite, level, held if run.reserve else None) if known else {}
-        for cell in (cell for cell in run.cells if cell.level == level):
+        for cell in (cell for cell in run.cells if cell.level_id == level):
             gone = ["tier" if known else "scenarios"]
             parts = today[cell.tier].moved(cell.fingerprint) if cell.tier in today else gone
             if parts:

@@ -1,15 +1,15 @@
 """Run the held-out pairs, say which are spent, and accept an edit to them."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import Unpack
 
 from attrs import frozen
 
 from ladder.core import layout
 from ladder.core.errors import LadderError, SuiteError
+from ladder.core.suite import behaviour_of
 from ladder.engine.blocking import wait_for
 from ladder.engine.events import Listener
 from ladder.engine.executor import judge_tiers
@@ -25,7 +25,7 @@ from ladder.features.freeze.freeze import Frozen, seal
 from ladder.features.run.run import RunOptions, run_and_report
 from ladder.features.status.records import ReserveReport
 from ladder.features.status.report import Report
-from ladder.features.status.status import reserve_reports
+from ladder.features.status.reserve import reserve_reports
 from ladder.store.opened import OpenSuite, Where, open_suite
 from ladder.suite import edits
 from ladder.suite.attempts import reserve_results
@@ -42,6 +42,7 @@ class ReserveStatus:
     pairs: tuple[ReservePair, ...]
     results: tuple[ReserveReport, ...]
     ledger: tuple[LedgerLine, ...]
+    many: bool = False
 
 
 def run_reserve(
@@ -49,12 +50,19 @@ def run_reserve(
     level: Levels = None,
     tier: Names = None,
     *,
+    behaviour: Names = None,
     confirm: Callable[[int], bool] | None = None,
     progress: Listener | None = None,
     **options: Unpack[RunOptions],
 ) -> Report:
     """Expose the reserve and run it. `confirm` is told how many pairs, and may say no."""
-    request = Request(levels=as_levels(level), tiers=as_names(tier), reserve=True, **options)
+    request = Request(
+        levels=as_levels(level),
+        tiers=as_names(tier),
+        behaviours=as_names(behaviour),
+        reserve=True,
+        **options,
+    )
     with open_suite(suite) as opened:
         if confirm and not request.resume:
             check_frozen(opened.suite, opened.lock())
@@ -75,18 +83,27 @@ def _regrade_earlier(opened: OpenSuite) -> None:
             wait_for(regrade(suite, opened.store, runs))
 
 
-def reserve_status(suite: Where = None) -> ReserveStatus:
+def reserve_status(suite: Where = None, *, behaviour: Names = None) -> ReserveStatus:
     """Which pairs are fresh, exposed and spent, with the results and the ledger."""
     with open_suite(suite) as opened:
-        return status_of_reserve(opened)
+        return status_of_reserve(opened, as_names(behaviour))
 
 
-def status_of_reserve(opened: OpenSuite) -> ReserveStatus:
-    pairs = tuple(opened.reserve())
+def status_of_reserve(opened: OpenSuite, behaviours: Sequence[str] = ()) -> ReserveStatus:
+    suite = opened.suite
+    keys = {suite.behaviour(name).key for name in behaviours}
+
+    def asked(*behaviours: str) -> bool:
+        return not keys or not keys.isdisjoint(behaviours)
+
+    pairs = tuple(each for each in opened.reserve() if asked(each.level_id.behaviour))
     counts = Counter(each.state for each in pairs)
-    results, ledger = tuple(reserve_reports(opened, opened.statuses())), tuple(opened.lock().ledger)
+    reports = reserve_reports(opened, opened.statuses())
+    results = tuple(each for (_, level), each in reports.items() if asked(level.behaviour))
+    lines = opened.lock().ledger
+    ledger = tuple(e for e in lines if asked(*map(behaviour_of, e.pairs or [f"{e.behaviour}/"])))
     return ReserveStatus(
-        counts["fresh"], counts["exposed"], counts["spent"], pairs, results, ledger
+        counts["fresh"], counts["exposed"], counts["spent"], pairs, results, ledger, suite.many
     )
 
 
@@ -99,7 +116,7 @@ def reseal(suite: Where, reason: str) -> Frozen:
         broken = broken_seals(suite, lock)
         if not broken:
             raise LadderError("no sealed pair was touched; `ladder freeze` seals new ones")
-        names = tuple(Path(each.path).stem for each in broken)
+        names = tuple(layout.pair_name(each.path) for each in broken)
         lock.ledger.append(LedgerLine("resealed", pairs=names, note=reason))
         seal(suite, lock)
         edits.commit(suite.root, {layout.LOCK: lock.dump()})

@@ -1,6 +1,7 @@
 """The reserve's pairs and ledger, and moves in and out of it, for the terminal."""
 
-from ladder.core.suite import Pair
+from ladder.core import layout
+from ladder.core.suite import LevelId, Pair
 from ladder.core.text import clean, counted, listed
 from ladder.features import terminal
 from ladder.features.freeze.freeze import Frozen
@@ -12,11 +13,12 @@ from ladder.suite.lock import LedgerLine
 from ladder.suite.surface import drift_text
 
 _MOST_NAMED = 4
+_MOST_LINES = 12
 
 
 def _ledger_text(line: LedgerLine) -> str:
     parts = (
-        f"level {line.level} on {line.tier}" if line.tier else "",
+        f"{line.level_id} on {line.tier}" if line.tier else "",
         f"{'baseline for ' * line.baseline}wording {line.wording[:6]}" if line.wording else "",
         f"{line.status} {sides_text(line.sides)}" if line.status else "",
         listed(line.pairs, _MOST_NAMED),
@@ -29,35 +31,44 @@ def _ledger_text(line: LedgerLine) -> str:
 def render_status(status: ReserveStatus) -> str:
     if not status.pairs and not status.ledger:
         return "The reserve is empty. Write pairs in reserve/level-N, then `ladder freeze`."
-    groups: dict[tuple[int, str, str], list[str]] = {}
+    groups: dict[tuple[LevelId, str, str], list[str]] = {}
     for each in status.pairs:
-        groups.setdefault((each.level, each.state, each.why), []).append(each.pair)
+        groups.setdefault((each.level_id, each.state, each.why), []).append(
+            each.pair.rpartition("/")[2]
+        )
     lines = []
     for (level, state, why), names in sorted(groups.items()):
-        head = f"level {level}  {len(names)} {state:9}"
+        head = f"{clean(level)}  {len(names)} {state:9}"
         body = terminal.wrap(", ".join(names) + (f" ({why})" if why else ""), head, " " * len(head))
         lines.append(body.replace(state, terminal.paint(state, state), 1))
-    ledger = "\n".join([terminal.bold("Ledger"), *map(_ledger_text, status.ledger)])
+    shown = status.ledger[-_MOST_LINES:] if status.many else status.ledger
+    heading = "Ledger" + " (its end; --json has all)" * (shown != status.ledger)
+    ledger = "\n".join([terminal.bold(heading), *map(_ledger_text, shown)])
     after = "Next: ladder promote" if status.spent else ""
     return terminal.blocks(
-        "\n".join(lines), render_beside(status.results), ledger if status.ledger else "", after
+        "\n".join(lines),
+        render_beside(status.results, status.many),
+        ledger if status.ledger else "",
+        after,
     )
 
 
 def _to_write(supply: Supply) -> str:
-    left = f"Level {supply.level} has {counted(supply.fresh, 'fresh pair')} left"
+    left = f"{supply.level_id.title} has {counted(supply.fresh, 'fresh pair')} left"
     left += f" and {supply.spent} spent" if supply.spent else ""
     short = supply.run_set - supply.fresh
+    folder = layout.level_folder("reserve", supply.level_id)
     if short <= 0:
         return left + "."
-    return f"{left}: write {short} more in reserve/level-{supply.level} to match its run-set."
+    return f"{left}: write {short} more in {folder} to match its run-set."
 
 
 def render_moves(moves: Moves) -> str:
     if not moves.moved:
         return "Nothing was accepted: inbox/ holds no draft, or each was declined."
     rows = [
-        (clean(each.pair), f"-> {each.folder}/level-{each.level}", each.why) for each in moves.moved
+        (clean(each.pair), clean(f"-> {layout.level_folder(each.folder, each.level_id)}"), each.why)
+        for each in moves.moved
     ]
     supply = "\n".join(terminal.wrap(_to_write(each), "", "  ") for each in moves.levels)
     after = (

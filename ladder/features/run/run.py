@@ -44,14 +44,19 @@ def run(
     level: Levels = None,
     tier: Names = None,
     *,
+    behaviour: Names = None,
     scenario: Names = None,
     freeze: bool = False,
     progress: Listener | None = None,
     **options: Unpack[RunOptions],
 ) -> Report:
-    """Run the run-set: by default every level, on the first tier."""
+    """Run the run-set: by default every level of every behaviour, on the first tier."""
     request = Request(
-        levels=as_levels(level), tiers=as_names(tier), scenarios=as_names(scenario), **options
+        levels=as_levels(level),
+        tiers=as_names(tier),
+        behaviours=as_names(behaviour),
+        scenarios=as_names(scenario),
+        **options,
     )
     if freeze:
         freezing.freeze(suite)
@@ -66,12 +71,17 @@ def plan(
     level: Levels = None,
     tier: Names = None,
     *,
+    behaviour: Names = None,
     scenario: Names = None,
     **options: Unpack[RunOptions],
 ) -> list[estimate.Estimate]:
     """The trials that `run` would play, with their cost and time estimated from stored runs."""
     request = Request(
-        levels=as_levels(level), tiers=as_names(tier), scenarios=as_names(scenario), **options
+        levels=as_levels(level),
+        tiers=as_names(tier),
+        behaviours=as_names(behaviour),
+        scenarios=as_names(scenario),
+        **options,
     )
     with open_suite(suite) as opened:
         job = prepare(opened, request)
@@ -83,9 +93,11 @@ def run_and_report(opened: OpenSuite, request: Request, progress: Listener | Non
     if not job.plan.cells:
         # `--climb` found every level clear, which only the frozen levels can say.
         check_levels(opened.suite, opened.lock())
-        return ladder_report(opened, request.levels, request.tiers or [opened.suite.tier().name])
+        tiers = request.tiers or [opened.suite.tier().name]
+        return ladder_report(opened, request.levels, tiers, request.behaviours)
     id, notices = execute(job, progress or (lambda _: None))
-    return run_report(job.opened, opened.store.run(id), [*job.plan.notices, *notices])
+    notices = [*job.plan.notices, *notices]
+    return run_report(job.opened, opened.store.run(id), notices, job.plan.left_out)
 
 
 @frozen
@@ -105,22 +117,20 @@ def prepare(opened: OpenSuite, request: Request) -> Job:
     plan = make_plan(opened, request)
     if request.climb:
         statuses = opened.statuses()
-        cells = tuple(
-            c for c in plan.cells if not statuses[c.tier, c.level].clear_on(c.fingerprint)
-        )
-        scenarios = {each.level: plan.scenarios[each.level] for each in cells}
+        cells = tuple(c for c in plan.cells if not statuses[c.key].clear_on(c.fingerprint))
+        scenarios = {each.level_id: plan.scenarios[each.level_id] for each in cells}
         plan = evolve(plan, cells=cells, scenarios=scenarios)
     if request.canary and plan.cells:
-        _, flaky = estimate.track_record(opened, plan.cells[0])
-        level = plan.cells[0].level
-        cells = tuple(evolve(each, reps=1) for each in plan.cells if each.level == level)
+        _, flaky = estimate.track_record(opened, plan.cells[:1])
+        level = plan.cells[0].level_id
+        cells = tuple(evolve(each, reps=1) for each in plan.cells if each.level_id == level)
         canary = estimate.canary(plan.scenarios[level], flaky)
-        plan = evolve(plan, cells=cells, scenarios={level: canary})
+        plan = evolve(plan, cells=cells, scenarios={level: canary}, left_out=())
     return Job(opened, request, plan)
 
 
 def _resumed(opened: OpenSuite, request: Request) -> Job:
-    run = resume.find(opened.store, request)
+    run = resume.find(opened, request)
     if request.until_decided and not run.until_decided:
         raise LadderError(f"run {run.id} began without --until-decided, and must end so")
     if run.variant and not opened.suite.variant:
@@ -146,7 +156,7 @@ def _guard(opened: OpenSuite, plan: Plan) -> None:
     check_means(suite, plan)
     # A variant may lack a skill on purpose, so the checker is tried against what ships.
     shipped = suite if suite.variant is None else with_wording(suite, None)
-    pairs = [pair for pair in shipped.pairs if pair.level in plan.scenarios]
+    pairs = [pair for pair in shipped.pairs if pair.level_id in plan.scenarios]
     if found := wait_for(rehearse(shipped, pairs, thorough=False, tiers=plan.tiers)).contradictions:
         lines = "".join(f"\n  {line}" for line in capped(found, 10))
         raise Refused(f"the checker fails its dry run:{lines}\nSee `ladder dry-run`.")

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from attrs import evolve, frozen
 
 from ladder.core.errors import LadderError, Refused, check_above_zero
-from ladder.core.results import Grading, Planned, Run, Trial, pair_of
+from ladder.core.results import Grading, Planned, Run, Trial, named_by, pair_of
 from ladder.core.suite import Suite
 from ladder.core.text import counted, nearest
 from ladder.core.transcript import Transcript
@@ -52,7 +52,7 @@ def _find(
     runs = store.runs() if run is None else [store.run(run)]
     today = {s.id: (pair, s) for pair in suite.pairs for s in pair.scenarios}
     known = dict.fromkeys([*today, *(id for each in runs for id in store.planned(each.id))])
-    ids = [id for id in known if name in (id, pair_of(id))]
+    ids = named_by(name, known)
     if not ids:
         # SQLite's integers end at 19 digits.
         trial = store.trial(int(name)) if name.isdecimal() and len(name) < 18 else None
@@ -106,7 +106,8 @@ def _caveat(suite: Suite, run: Run, tier: str) -> str:
 def _reps(store: Store, runs: Sequence[Run], id: str, tier: str | None) -> list[Trial]:
     """The scenario's reps in the latest run that played it."""
     for run in reversed(runs):
-        for cell in run.cells if id in store.planned(run.id) else ():
+        planned = store.planned(run.id).get(id)
+        for cell in (c for c in run.cells if planned and c.level_id == planned.level_id):
             reps = [t for t in store.trials(run.id, cell) if t.scenario == id]
             if tier in (None, cell.tier) and any(each.attempt for each in reps):
                 return reps

@@ -11,6 +11,7 @@ from ladder.engine import resume
 from ladder.engine.estimate import unfinished
 from ladder.engine.plan import Request
 from ladder.features import terminal
+from ladder.features.status.many_text import worst_first
 from ladder.features.status.records import LevelReport
 from ladder.features.status.report import Report
 from ladder.store.opened import OpenSuite
@@ -18,9 +19,10 @@ from ladder.suite import reserve
 from ladder.suite.attempts import reserve_results
 
 
-def run_flags(tier: str, level: int | None, wording: str | None) -> str:
+def run_flags(tier: str, level: int | None, wording: str | None, behaviour: str = "") -> str:
     """Without its `--wording`, a command would run, or spend the reserve on, the one that ships."""
-    parts = [] if level is None else [f"--level {level}"]
+    parts = [f"--behaviour {shlex.quote(behaviour)}"] if behaviour else []
+    parts += [] if level is None else [f"--level {level}"]
     parts.append(f"--tier {shlex.quote(tier)}")
     if wording:
         parts.append(f"--wording {wording if wording == 'none' else terminal.shell_path(wording)}")
@@ -29,6 +31,8 @@ def run_flags(tier: str, level: int | None, wording: str | None) -> str:
 
 def next_command(opened: OpenSuite, report: Report) -> str:
     suite, runs = opened.suite, opened.store.runs()
+    if not report.levels:
+        return "ladder generate"
     if command := next(_resumes(opened, report, runs), None):
         return command
     undecided = [
@@ -45,29 +49,43 @@ def next_command(opened: OpenSuite, report: Report) -> str:
     tier = next((each for each in report.levels if each.status != "not_run"), report.levels[0]).tier
     own = [each for each in report.ladder if each.tier == tier]
     if report.uncounted:
-        return (
-            f"ladder run {run_flags(report.levels[0].tier, report.levels[0].level, suite.variant)}"
-        )
-    if open_level := next((each for each in own if each.status != "clear"), None):
+        return _run(suite, report.levels)
+    unclear = sorted((each for each in own if each.status != "clear"), key=lambda each: each.level)
+    if open_level := next(iter(unclear), None):
         if open_level.holds and open_level.passes >= open_level.needed > 0:
             return "calibrate the judge, as above"
-        return f"ladder run {run_flags(tier, open_level.level, suite.variant)}"
+        if len({each.behaviour for each in unclear}) > 1:
+            return f"ladder run --climb {run_flags(tier, None, suite.variant)}"
+        return _run(suite, unclear)
     return _after_the_ladder(opened, tier)
+
+
+def _run(suite: Suite, levels: Sequence[LevelReport]) -> str:
+    """The command for the first of these levels, and for its behaviour if they have only one."""
+    first, alone = levels[0], suite.many and len({each.behaviour for each in levels}) == 1
+    return (
+        f"ladder run {run_flags(first.tier, first.level, suite.variant, first.behaviour * alone)}"
+    )
 
 
 def _resumes(opened: OpenSuite, report: Report, runs: Sequence[Run]) -> Iterator[str]:
     """For each level whose latest run was killed before it left a result in the history."""
     own = (r for r in runs if not (r.uncounted or r.reserve) and r.variant == opened.suite.variant)
-    latest = {(cell.tier, cell.level): (run, cell) for run in own for cell in run.cells}
+    latest = {cell.key: (run, cell) for run in own for cell in run.cells}
+    tried = set()
     for level in report.levels:
-        run, cell = latest.get((level.tier, level.level), (None, None))
-        if not run or run.id <= (level.run or 0) or not unfinished(opened.store, run, cell):
+        run, cell = latest.get(level.key, (None, None))
+        if not run or run.id <= (level.run or 0) or run.id in tried:
             continue
-        narrow = Request(levels=[level.level], tiers=[level.tier])
+        if not unfinished(opened.store, run, cell):
+            continue
+        tried.add(run.id)
+        name = level.behaviour * opened.suite.many
+        narrow = Request(levels=[level.level], tiers=[level.tier], behaviours=[name] * bool(name))
         if _would_resume(opened, Request(), run):
             yield "ladder run --resume"
         elif _would_resume(opened, narrow, run):
-            yield f"ladder run --resume {run_flags(level.tier, level.level, None)}"
+            yield f"ladder run --resume {run_flags(level.tier, level.level, None, name)}"
 
 
 def _would_resume(opened: OpenSuite, request: Request, run: Run) -> bool:
@@ -75,14 +93,15 @@ def _would_resume(opened: OpenSuite, request: Request, run: Run) -> bool:
         resume.plan_again(opened, run)
     except Refused:
         return False
-    return resume.find(opened.store, request) == run
+    return resume.find(opened, request) == run
 
 
 def _shows(report: Report, runs: Sequence[Run]) -> Iterator[str]:
     """For each scenario that holds a level back, failures first."""
     several = len({each.tier for each in report.levels if each.run}) > 1
+    levels = [each for own in worst_first(report.levels).values() for each in own]
     for wanted in ("fail", "inconclusive"):
-        for level in (each for each in report.levels if each.status == wanted and each.run):
+        for level in (each for each in levels if each.status == wanted and each.run):
             where = f" --tier {shlex.quote(level.tier)}" * several
             where += f" --run {level.run}" * _played_since(level, runs, several)
             ids = (each.id for each in level.scenarios if each.status == wanted)
@@ -92,7 +111,9 @@ def _shows(report: Report, runs: Sequence[Run]) -> Iterator[str]:
 def _played_since(level: LevelReport, runs: Sequence[Run], on_its_tier: bool) -> bool:
     """`show` takes the latest run, in which a variant or a canary may have passed."""
     later = (cell for run in runs if run.id > (level.run or 0) for cell in run.cells)
-    return any(c.level == level.level and (c.tier == level.tier or not on_its_tier) for c in later)
+    return any(
+        c.level_id == level.level_id and (c.tier == level.tier or not on_its_tier) for c in later
+    )
 
 
 def _after_the_ladder(opened: OpenSuite, tier: str) -> str:
@@ -105,13 +126,13 @@ def _after_the_ladder(opened: OpenSuite, tier: str) -> str:
         e.level: e.deciding.result.status for e in reserve_results(suite, lock) if e.tier == tier
     }
     for each in held:
-        if each.state == "spent" or (each.state, results.get(each.level)) == ("exposed", "fail"):
+        if each.state == "spent" or (each.state, results.get(each.level_id)) == ("exposed", "fail"):
             return "ladder promote"
     last = next((run for run in reversed(opened.store.runs()) if run.reserve), None)
     cut_off = last and tier in {cell.tier for cell in last.cells} and unfinished(opened.store, last)
     if last and cut_off and _would_resume(opened, Request(reserve=True), last):
         return "ladder reserve run --resume"
-    waiting = [each.level for each in held if each.state == "fresh" or each.level not in results]
+    waiting = [e.level for e in held if e.state == "fresh" or e.level_id not in results]
     if waiting:
         return f"ladder reserve run {run_flags(tier, min(waiting), suite.variant)}"
     return "ladder audit LOGS"
@@ -119,9 +140,11 @@ def _after_the_ladder(opened: OpenSuite, tier: str) -> str:
 
 def at_the_top(suite: Suite, ladder: Sequence[LevelReport]) -> Iterator[str]:
     """What is left to do for each tier whose top level is clear."""
-    for each in ladder:
-        if (each.level, each.status) == (max(suite.levels), "clear") and suite.variant != "none":
+    tops = set({level.behaviour: level for level in suite.ladder()}.values())
+    for tier in dict.fromkeys(each.tier for each in ladder) if suite.variant != "none" else ():
+        if tops <= {e.level_id for e in ladder if (e.tier, e.status) == (tier, "clear")}:
             yield (
-                f"{each.tier}'s top level is clear. Once tuning is over, `ladder reserve run` "
-                "tests it on held-out pairs, and then `ladder audit` on real logs."
+                f"{tier}'s top level is clear{' for every behaviour' * suite.many}. Once tuning is "
+                "over, `ladder reserve run` tests it on held-out pairs, "
+                "and then `ladder audit` on real logs."
             )

@@ -2,10 +2,8 @@
 
 from collections.abc import Sequence
 
-import click
-
 from ladder.core.results import LevelResult, explain
-from ladder.core.text import capped, clean
+from ladder.core.text import capped, clean, listed
 from ladder.features import terminal
 from ladder.features.status.records import (
     MOST_REPS_IN_ORDER,
@@ -59,10 +57,7 @@ def ladder_text(ladder: Sequence[LevelReport]) -> str:
 
     groups: list[list[str]] = [[]]
     for tier in dict.fromkeys(each.tier for each in ladder):
-        wide = (
-            max(map(len, click.unstyle(drawn([*groups[-1], tier])).split("\n"))) > terminal.width()
-        )
-        if wide and groups[-1]:
+        if groups[-1] and not terminal.fits(drawn([*groups[-1], tier])):
             groups.append([])
         groups[-1].append(tier)
     return terminal.blocks(*map(drawn, groups)) if ladder else ""
@@ -79,10 +74,10 @@ def is_notable(scenario: ScenarioReport) -> bool:
     return not unplayed and (scenario.status != "pass" or scenario.flaky or bool(scenario.unknown))
 
 
-def details_text(level: LevelReport, with_run: bool) -> str:
+def details_text(level: LevelReport, with_run: bool, most: int = MOST_LISTED) -> str:
     order = ["fail", "inconclusive", "pass"]
     notable = sorted(filter(is_notable, level.scenarios), key=lambda each: order.index(each.status))
-    shown = notable[:MOST_LISTED]
+    shown = notable[:most]
     column = min(max((len(each.id) for each in shown), default=0), 44)
     lines = []
     for each in shown:
@@ -92,12 +87,10 @@ def details_text(level: LevelReport, with_run: bool) -> str:
             lines.append((head + clean(why)).rstrip())
         else:
             lines += [head.rstrip(), terminal.wrap(why, " " * 6)]
-    lines += capped([each.id for each in notable], MOST_LISTED, f"  {terminal.REST_IN_JSON}")[
-        MOST_LISTED:
-    ]
+    lines += capped([each.id for each in notable], most, f"  {terminal.REST_IN_JSON}")[most:]
     for criterion in level.criteria:
         lines.append(terminal.wrap(criterion_text(criterion), "  ", " " * 6))
-    heading = f"run {level.run}, " * with_run + f"{clean(level.tier)}, level {level.level}"
+    heading = f"run {level.run}, " * with_run + clean(f"{level.tier}, {level.level_id}")
     return "\n".join([terminal.bold(heading), *lines]) if lines else ""
 
 
@@ -114,18 +107,21 @@ def _result_text(result: LevelResult | None) -> str:
     return f"{terminal.paint(result.status.upper(), result.status)}  {sides_text(result.sides)}"
 
 
-def render_beside(results: Sequence[ReserveReport]) -> str:
+def render_beside(results: Sequence[ReserveReport], many: bool) -> str:
     rows: list[tuple[object, ...]] = []
     only: list[str] = []
-    for each in results:
+    for each in sorted(results, key=lambda each: many and each.reserve.status == "pass"):
+        level = clean(f"{each.behaviour} {each.level}") if many else each.level
         rows.append(
-            (each.level, clean(each.tier), _result_text(each.reserve), _result_text(each.run_set))
+            (level, clean(each.tier), _result_text(each.reserve), _result_text(each.run_set))
         )
         rows += [("", f"({later.kind})", _result_text(later), "") for later in each.later]
         only += each.only_on_reserve
     if not rows:
         return ""
-    named = terminal.wrap("Failed only on the reserve: " + ", ".join(dict.fromkeys(only)), "", "  ")
+    named = terminal.wrap(
+        "Failed only on the reserve: " + listed(list(dict.fromkeys(only)), MOST_LISTED), "", "  "
+    )
     notes = "\n".join(terminal.wrap(each.note, "", "  ") for each in results if each.note)
     return terminal.blocks(
         terminal.table(rows, ("level", "tier", "reserve", "run-set")), named if only else "", notes

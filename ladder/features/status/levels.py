@@ -4,6 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import TypeAlias
 
+from attrs import evolve
+
 from ladder.core import rules
 from ladder.core.results import Cell, Trial
 from ladder.core.suite import Suite
@@ -88,12 +90,9 @@ def _summed(suite: Suite, run: int, cell: Cell, groups: Groups) -> LevelReport:
         by_scenario[group[0].scenario].append(group)
     tallies = {id: _tally(own) for id, own in by_scenario.items()}
     scenarios = tuple(_scenario(id, tally, by_scenario[id]) for id, tally in tallies.items())
-    whole, level = rules.level_tally(tallies, cell.bar), suite.levels.get(cell.level)
-    return LevelReport(
-        cell.tier,
-        cell.level,
-        level.name if level else "",
-        status=whole.status,
+    whole = rules.level_tally(tallies, cell.bar)
+    return evolve(
+        LevelReport.of(suite, cell.key, whole.status),
         result=whole.status,
         run=run,
         sides=whole.sides,

@@ -1,11 +1,12 @@
 """The parts of a report: its levels, their scenarios and criteria, the reserve and any flips."""
 
 from collections.abc import Mapping
+from typing import Self
 
 from attrs import Factory, frozen
 
-from ladder.core.results import LadderStatus, LevelResult, Sides, Status, Trial
-from ladder.core.suite import CriterionAction
+from ladder.core.results import CellKey, LadderStatus, LevelResult, Sides, Status, Trial
+from ladder.core.suite import CriterionAction, LevelId, Suite
 from ladder.core.verdict import Outcome
 
 MOST_REPS_IN_ORDER = 10
@@ -74,6 +75,17 @@ class ReserveReport:
     later: tuple[LevelResult, ...]
     """The other attempts and gradings."""
     note: str = ""
+    behaviour: str = ""
+
+
+@frozen
+class Routed:
+    """How many trials of the prompts that are one skill's went to a skill."""
+
+    tier: str
+    expected: str
+    used: str | None
+    trials: int
 
 
 @frozen
@@ -90,12 +102,15 @@ class Flip:
 
 @frozen
 class LevelReport:
-    """One level on one tier."""
+    """One level of one behaviour on one tier."""
 
     tier: str
+    behaviour: str
+    """Its name."""
     level: int
     name: str
     status: LadderStatus
+    _id: LevelId
     result: Status | None = None
     """Of the one run that is reported, where `status` also knows the streak."""
     run: int | None = None
@@ -113,3 +128,17 @@ class LevelReport:
     """In a regrade, the result under the run's own checker."""
     scenarios: tuple[ScenarioReport, ...] = ()
     criteria: tuple[CriterionReport, ...] = ()
+
+    @classmethod
+    def of(cls, suite: Suite, key: CellKey, status: LadderStatus) -> Self:
+        tier, level = key
+        name = suite.level(level).name if suite.has(level) else ""
+        return cls(tier, suite.name_of(level.behaviour), level.number, name, status, level)
+
+    @property
+    def level_id(self) -> LevelId:
+        return self._id
+
+    @property
+    def key(self) -> CellKey:
+        return self.tier, self._id

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 import click
-from attrs import Factory, frozen
+from attrs import Factory, evolve, frozen
 
 from ladder.core import rules
 from ladder.core.results import EXIT_CODES, Spend, Status, Uncounted
@@ -13,15 +13,21 @@ from ladder.features.status.level_text import (
     MOST_LISTED,
     cell_text,
     details_text,
+    is_notable,
     ladder_text,
     render_beside,
 )
-from ladder.features.status.records import Flip, LevelReport, ReserveReport
+from ladder.features.status.many_text import behaviours_text, worst_first
+from ladder.features.status.records import Flip, LevelReport, ReserveReport, Routed
+from ladder.features.status.routing import routing_text
+
+_MOST_DETAILED = 3
 
 
 @frozen(repr=False)
 class Report:
     behaviour: str
+    """The suite's name: that of its one behaviour, or else of its folder."""
     wording: str
     run: int | None
     levels: tuple[LevelReport, ...]
@@ -29,10 +35,18 @@ class Report:
     ladder: tuple[LevelReport, ...] = ()
     """Every level of the tiers in view, without scenarios."""
     rungs: Mapping[str, int | None] = Factory(dict)
+    """By tier, for `[behaviour]`."""
+    behaviour_rungs: Mapping[str, Mapping[str, int | None]] = Factory(dict)
+    """By behaviour and tier."""
+    routing: tuple[Routed, ...] = ()
     reserve: tuple[ReserveReport, ...] = ()
     flips: tuple[Flip, ...] = ()
     uncounted: Uncounted = ""
     spend: Spend | None = None
+    shared: int = 0
+    """How many of a run's trials were graded on what was played for another behaviour."""
+    many: bool = False
+    """The suite has `[behaviours.NAME]` tables."""
     notices: tuple[str, ...] = ()
     next: str = ""
     gate: bool = False
@@ -70,7 +84,7 @@ def _notices(report: Report) -> Iterator[str]:
     if report.uncounted:
         yield f"This does not count toward clear ({report.uncounted})."
     for tier, rung in report.rungs.items():
-        if rung:
+        if rung and not report.many:
             yield f"{tier} stands on rung {rung}."
 
 
@@ -79,7 +93,9 @@ def _footer(report: Report) -> str:
     facts = []
     if report.spend:
         played = sum(s.pass_ + s.fail + s.unknown + s.not_applicable for s in scenarios)
-        facts = [counted(played, "trial"), f"{sum(s.unknown for s in scenarios):,} unknown"]
+        facts = [counted(played - report.shared, "trial")]
+        facts[0] += f" graded {played:,} times" * bool(report.shared)
+        facts.append(f"{sum(s.unknown for s in scenarios):,} unknown")
         if skipped := sum(each.skipped for each in scenarios):
             facts.append(f"{skipped:,} skipped")
         if pending := sum(each.pending for each in scenarios):
@@ -90,10 +106,15 @@ def _footer(report: Report) -> str:
     return ("  " if len("  ".join(parts)) <= terminal.width() else "\n").join(filter(None, parts))
 
 
+def _level(level: LevelReport) -> str:
+    return clean(f"{level.level_id.behaviour} {level.level}".lstrip())
+
+
 def _regraded(report: Report) -> str:
     rows = [
-        (each.run, clean(each.tier), each.level, (each.was or "").upper(), cell_text(each))
+        (each.run, clean(each.tier), _level(each), (each.was or "").upper(), cell_text(each))
         for each in report.levels
+        if not report.many or each.was != each.result
     ]
     flips = [
         f"run {each.run}, {each.scenario} rep {each.rep}: "
@@ -104,18 +125,39 @@ def _regraded(report: Report) -> str:
     flips = [terminal.wrap(each, "  ", " " * 6) for each in flips]
     heading = terminal.bold(f"{counted(len(report.flips), 'trial')} flipped")
     table = terminal.table(rows, ("run", "tier", "level", "was", "now"))
-    return terminal.blocks(table, "\n".join([heading, *flips]))
+    return terminal.blocks(
+        table if rows else "No level's result changed.", "\n".join([heading, *flips])
+    )
+
+
+def _details(report: Report, regrade: bool) -> list[str]:
+    """With many behaviours in trouble, their rows say enough, and `--behaviour` has the rest."""
+    latest = [each for each in report.levels if not regrade or each.run == report.run]
+    if len({each.behaviour for each in latest}) < 2:
+        return [details_text(each, regrade) for each in latest]
+    troubled = [
+        e for own in worst_first(latest).values() for e in own if any(map(is_notable, e.scenarios))
+    ]
+    if len(troubled) > _MOST_DETAILED:
+        return []
+    return [details_text(evolve(each, criteria=()), regrade, _MOST_DETAILED) for each in troubled]
 
 
 def render(report: Report) -> str:
     regrade = any(each.was for each in report.levels)
     title = terminal.bold(clean(report.behaviour)) + f" · wording {report.wording[:6]}"
-    latest = [each for each in report.levels if not regrade or each.run == report.run]
+    if regrade:
+        ladder = _regraded(report)
+    elif report.many:
+        ladder = behaviours_text(report.behaviour, report.ladder)
+    else:
+        ladder = ladder_text(report.ladder)
     return terminal.blocks(
         title + (f" · run {report.run}" if report.spend else ""),
-        _regraded(report) if regrade else ladder_text(report.ladder),
-        render_beside(report.reserve),
-        *(details_text(each, regrade) for each in latest),
+        ladder,
+        render_beside(report.reserve, report.many),
+        *_details(report, regrade),
+        routing_text(report.routing),
         "\n".join(terminal.wrap(each, "", "  ") for each in _notices(report)),
         _footer(report),
     )

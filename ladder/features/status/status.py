@@ -1,57 +1,67 @@
 """Make the report of the ladder as it stands, or of one run."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from attrs import evolve
 
 from ladder.core import rules
 from ladder.core.errors import Refused
-from ladder.core.results import Cell, ResultKind, Run, side_of
-from ladder.core.suite import Suite
+from ladder.core.results import CellKey, LadderStatus, Run
+from ladder.core.suite import LevelId, Suite
+from ladder.core.text import capped, listed
 from ladder.features.arguments import Levels, Names, as_levels, as_names
 from ladder.features.status.advice import at_the_top, next_command
 from ladder.features.status.levels import stored_level
-from ladder.features.status.records import LevelReport, ReserveReport, ScenarioReport
+from ladder.features.status.records import LevelReport, ScenarioReport
 from ladder.features.status.report import Report
+from ladder.features.status.reserve import reserve_of, reserve_reports
+from ladder.features.status.routing import routing
 from ladder.store.opened import OpenSuite, Where, open_suite
-from ladder.suite.attempts import ReserveResult, reserve_results
-from ladder.suite.fingerprint import settings_digest, wording_digest
-from ladder.suite.lock import LedgerLine
+from ladder.store.queries import shared_trials
+from ladder.suite.fingerprint import wording_digest
 from ladder.suite.status import LevelStatus, LevelStatuses
 from ladder.suite.surface import check_levels
 
+_MOST_NAMED = 6
 _UNFROZEN = "The levels are not frozen as they now stand, so none counts as clear."
 
 
 def status(
-    suite: Where = None, level: Levels = None, tier: Names = None, *, check: bool = False
+    suite: Where = None,
+    level: Levels = None,
+    tier: Names = None,
+    *,
+    behaviour: Names = None,
+    check: bool = False,
 ) -> Report:
-    """The ladder as it stands: by default every level of every tier.
+    """The ladder as it stands: by default every level of every behaviour and tier.
 
     With `check` it is the gate: by default on the first tier, with an exit code of 0 only if the
     levels are clear. It raises `Refused` if they are clear by levels that are not frozen.
     """
     with open_suite(suite) as opened:
         tiers = as_names(tier) or [opened.suite.tier().name] * check
-        report = ladder_report(opened, as_levels(level), tiers)
+        report = ladder_report(opened, as_levels(level), tiers, as_names(behaviour))
         if check and report.unfrozen and all(each.status == "clear" for each in report.levels):
             check_levels(opened.suite, opened.lock())
         return evolve(report, gate=check)
 
 
-def ladder_report(opened: OpenSuite, levels: Sequence[int], tiers: Sequence[str]) -> Report:
+def ladder_report(
+    opened: OpenSuite, levels: Sequence[int], tiers: Sequence[str], behaviours: Sequence[str] = ()
+) -> Report:
     """A clone with no database has the same statuses, with less detail."""
     suite, statuses = opened.suite, opened.statuses()
     tiers = [suite.tier(name).name for name in tiers or suite.tiers]
-    levels = [suite.level(number).number for number in levels or suite.levels]
-    stored = {(r.uid, c.tier, c.level): (r, c) for r in opened.store.runs() for c in r.cells}
-    reports = []
-    for tier, level in ((tier, level) for tier in tiers for level in levels):
-        report = _as_it_stands(suite, tier, level, statuses[tier, level])
-        entry = statuses[tier, level].current
-        if entry and (found := stored.get((entry.run, entry.tier, level))):
+    asked = suite.ladder(behaviours, levels)
+    stored = {(run.uid, cell.key): (run, cell) for run in opened.store.runs() for cell in run.cells}
+    reports, played = [], []
+    for key in ((tier, level) for tier in tiers for level in asked):
+        report, entry = _as_it_stands(suite, key, statuses[key]), statuses[key].current
+        if entry and (found := stored.get((entry.run, (entry.tier, entry.level_id)))):
             run, cell = found
             detail = stored_level(opened, run.id, cell)
+            played.append((run.id, cell, report.tier))
             report = evolve(
                 report,
                 run=run.id,
@@ -60,101 +70,72 @@ def ladder_report(opened: OpenSuite, levels: Sequence[int], tiers: Sequence[str]
                 stopped_early=detail.stopped_early,
             )
         reports.append(report)
-    latest = max((each.run for each in reports if each.run), default=None)
-    held = tuple(each for each in reserve_reports(opened, statuses) if each.tier in tiers)
-    wording = wording_digest(suite, suite.tiers[tiers[0]])
+    keys = [suite.behaviour(name).key for name in behaviours] or list(suite.behaviours)
+    held = tuple(
+        each
+        for (tier, level), each in reserve_reports(opened, statuses).items()
+        if tier in tiers and level.behaviour in keys
+    )
     proved = {each.tier for each in held}
-    notices = tuple(at_the_top(suite, [each for each in reports if each.tier not in proved]))
-    whole = Report(suite.name, wording, latest, tuple(reports), reserve=held, notices=notices)
-    return _with_ladder(whole, opened, statuses, tiers)
+    notices = at_the_top(suite, [each for each in reports if each.tier not in proved])
+    whole = Report(
+        suite.name,
+        wording_digest(suite, suite.tiers[tiers[0]]),
+        max((each.run for each in reports if each.run), default=None),
+        tuple(reports),
+        reserve=held,
+        routing=routing(opened.store, played),
+        notices=(*notices, *_untested(suite, keys)),
+    )
+    return _with_ladder(whole, opened, statuses, tiers, keys)
 
 
-def run_report(opened: OpenSuite, run: Run, notices: Sequence[str] = ()) -> Report:
+def _untested(suite: Suite, keys: Sequence[str]) -> Iterator[str]:
+    tested = {level.behaviour for level in suite.ladder()}
+    if names := [suite.name_of(key) for key in keys if key not in tested]:
+        yield f"No pairs yet: {listed(names, _MOST_NAMED)}. `ladder generate` drafts some."
+
+
+def run_report(
+    opened: OpenSuite, run: Run, notices: Sequence[str] = (), left_out: Sequence[LevelId] = ()
+) -> Report:
+    """`left_out` are levels that were asked for and could not run, so that it is no pass."""
     suite, statuses = opened.suite, opened.statuses()
-    ran = {(cell.tier, cell.level) for cell in run.cells}
     held = reserve_of(run, opened, statuses)
     reports = []
     for cell in run.cells:
-        key = (cell.tier, cell.level)
         level = stored_level(opened, run.id, cell)
-        if key in statuses:
-            level = evolve(level, holds=statuses[key].blockers)
-        if key in held:
-            level = evolve(level, status=held[key].reserve.status)
+        if cell.key in statuses:
+            level = evolve(level, holds=statuses[cell.key].blockers)
+        if cell.key in held:
+            level = evolve(level, status=held[cell.key].reserve.status)
         reports.append(with_streak(level, run, statuses))
+    ran = dict.fromkeys(cell.tier for cell in run.cells)
+    reports += [LevelReport.of(suite, (t, each), "not_run") for t in ran for each in left_out]
     report = Report(
         suite.name,
         run.cells[0].fingerprint.wording,
         run.id,
         tuple(reports),
         reserve=tuple(held.values()),
+        routing=routing(opened.store, [(run.id, cell, cell.tier) for cell in run.cells]),
         uncounted=run.uncounted,
         spend=opened.store.spend(run.id),
+        shared=shared_trials(opened.store, run.id) if suite.many else 0,
         notices=tuple(notices),
+        many=suite.many,
     )
     if run.reserve:
         failed = report.exit_code == 1
         return evolve(report, next="ladder promote" if failed else "ladder reserve status")
-    in_view = {tier for (tier, _), each in statuses.items() if each.streak.entry}
-    in_view |= {tier for tier, _ in ran}
-    return _with_ladder(report, opened, statuses, [t for t in suite.tiers if t in in_view])
-
-
-def reserve_reports(opened: OpenSuite, statuses: LevelStatuses) -> Iterator[ReserveReport]:
-    """Each tier's reserve result for each level, beside that of its run-set."""
-    for each in reserve_results(opened.suite, opened.lock()):
-        entry, deciding = statuses[each.tier, each.level].current, each.deciding.result
-        sides = entry.sides if entry else {}
-        sound = {side for side, (passed, total) in sides.items() if passed == total}
-        others = (
-            evolve(line.result, kind=_kind(line, first=attempt is each.attempts[0]))
-            for attempt in each.attempts
-            for line in attempt.lines
-            if line is not deciding
-        )
-        yield ReserveReport(
-            each.tier,
-            each.level,
-            deciding.result,
-            entry.result if entry else None,
-            tuple(id for id in deciding.failed if side_of(id) in sound),
-            tuple(others),
-            _caveat(each),
-        )
-
-
-def reserve_of(
-    run: Run, opened: OpenSuite, statuses: LevelStatuses
-) -> dict[tuple[str, int], ReserveReport]:
-    """By tier and level, the reserve results that this run is an attempt at."""
-    cells = {(c.tier, c.level): c for c in run.cells}
-    return {
-        (each.tier, each.level): each
-        for each in (reserve_reports(opened, statuses) if run.reserve else ())
-        if (cell := cells.get((each.tier, each.level))) and _is_current(opened.suite, cell)
-    }
-
-
-def _kind(line: LedgerLine, first: bool) -> ResultKind:
-    return "regrade" if line.event == "regraded" else "first" if first else "repeat"
-
-
-def _caveat(result: ReserveResult) -> str:
-    """Why the result is not simply that of the tier's latest attempt."""
-    deciding, where = result.deciding, f"Level {result.level} on {result.tier}"
-    if deciding.outdated:
-        return f"{where} was graded by another checker. `ladder regrade --all` applies today's."
-    if deciding.result.status == "fail" and result.attempts[-1].result.status == "pass":
-        return (
-            f"{where} stays failed: this agent and model failed these pairs before, "
-            f"as {deciding.exposure.tier}, and a later attempt cannot raise a result."
-        )
-    return ""
+    in_view = {tier for (tier, _), each in statuses.items() if each.streak.entry} | ran.keys()
+    keys = {each.level_id.behaviour for each in reports} if suite.many else [""]
+    return _with_ladder(report, opened, statuses, [t for t in suite.tiers if t in in_view], keys)
 
 
 def with_streak(report: LevelReport, run: Run, statuses: LevelStatuses) -> LevelReport:
     """Add the level's streak, if this run is the one that the streak ends on."""
-    found = statuses.get((report.tier, report.level))
+    found = statuses.get(report.key)
     if not (found and found.streak.entry and found.streak.entry.run == run.uid):
         return report
     status = "clear" if report.result == "pass" and found.clear else report.status
@@ -172,11 +153,10 @@ def with_freeze_check(report: Report, opened: OpenSuite) -> Report:
     return report
 
 
-def _as_it_stands(suite: Suite, tier: str, level: int, status: LevelStatus) -> LevelReport:
-    streak, entry, name = status.streak, status.current, suite.levels[level].name
-    report = LevelReport(
-        tier, level, name, streak.status, moved=streak.moved, holds=status.blockers
-    )
+def _as_it_stands(suite: Suite, key: CellKey, status: LevelStatus) -> LevelReport:
+    streak, entry = status.streak, status.current
+    report = LevelReport.of(suite, key, streak.status)
+    report = evolve(report, moved=streak.moved, holds=status.blockers)
     if entry is None:
         return report
     return evolve(
@@ -192,28 +172,38 @@ def _as_it_stands(suite: Suite, tier: str, level: int, status: LevelStatus) -> L
 
 
 def _with_ladder(
-    report: Report, opened: OpenSuite, statuses: LevelStatuses, tiers: Sequence[str]
+    report: Report,
+    opened: OpenSuite,
+    statuses: LevelStatuses,
+    tiers: Sequence[str],
+    keys: Collection[str],
 ) -> Report:
-    """Add the whole ladder of these tiers, with the report's own levels in their places."""
-    suite, own = opened.suite, {(each.tier, each.level): each for each in report.levels}
-    ladder = tuple(
-        evolve(own.get(key) or _as_it_stands(suite, *key, status), scenarios=(), criteria=())
-        for key, status in statuses.items()
-        if key[0] in tiers
-    )
-    rungs, notices = {}, list(report.notices)
-    for tier in tiers:
-        by_level = {number: statuses[tier, number].streak.status for number in suite.levels}
-        rungs[tier] = rules.rung(by_level)
-        notices += [
-            f"{tier} passes level {above} but fails level {below}. Fix level {below} first."
+    """Add the whole ladders of these tiers and behaviours, with the report's levels in place."""
+    suite, own = opened.suite, {each.key: each for each in report.levels}
+    ladder = []
+    ladders: dict[tuple[str, str], dict[int, LadderStatus]] = {}
+    for (tier, level), status in statuses.items():
+        if tier in tiers and level.behaviour in keys:
+            found = own.get((tier, level)) or _as_it_stands(suite, (tier, level), status)
+            ladder.append(evolve(found, scenarios=(), criteria=()))
+            ladders.setdefault((level.behaviour, tier), {})[level.number] = status.streak.status
+    rungs: dict[str, dict[str, int | None]] = {}
+    inverted = []
+    for (key, tier), by_level in ladders.items():
+        rungs.setdefault(key, {})[tier] = rules.rung(by_level)
+        who = f"{key} on {tier}" if key else tier
+        inverted += [
+            f"{who} passes level {above} but fails level {below}. Fix level {below} first."
             for above, below in rules.passes_above_failure(by_level)
         ]
-    notices += dict.fromkeys(blocker for each in report.levels for blocker in each.holds)
-    report = evolve(report, ladder=ladder, rungs=rungs, notices=tuple(notices))
+    blockers = dict.fromkeys(blocker for each in report.levels for blocker in each.holds)
+    inverted = capped(inverted, 2, "So do {} more.") if suite.many else inverted
+    report = evolve(
+        report,
+        ladder=tuple(ladder),
+        rungs=rungs.get("", {}),
+        behaviour_rungs={suite.name_of(key): each for key, each in rungs.items()},
+        notices=(*report.notices, *inverted, *blockers),
+        many=suite.many,
+    )
     return with_freeze_check(evolve(report, next=next_command(opened, report)), opened)
-
-
-def _is_current(suite: Suite, cell: Cell) -> bool:
-    tier, parts = suite.tiers[cell.tier], cell.fingerprint
-    return (parts.wording, parts.tier) == (wording_digest(suite, tier), settings_digest(tier))

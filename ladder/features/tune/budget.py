@@ -7,7 +7,7 @@ from attrs import Factory, define, evolve, frozen
 from ladder.core import rules
 from ladder.core.errors import LadderError
 from ladder.core.results import Run, Spend, Trial
-from ladder.core.suite import Suite
+from ladder.core.suite import LevelId, Suite
 from ladder.core.transcript import LOST
 from ladder.engine import resume
 from ladder.engine.budget import cannot_hold
@@ -83,25 +83,29 @@ class BudgetedRuns:
             raise LadderError(cannot_hold(self.proposer.limit.unpriced or self.tier))
         return trials, dollars
 
-    def measure(self, score: Score, levels: Sequence[int], ids: Sequence[str] = ()) -> Score:
+    def measure(self, score: Score, levels: Sequence[LevelId], ids: Sequence[str] = ()) -> Score:
         """Every rep, uncounted."""
-        request = Request(levels=levels, scenarios=ids, uncounted="tuning")
+        request = Request(
+            levels=[each.number for each in levels], scenarios=ids, uncounted="tuning"
+        )
         return score.with_trials(self._run(score.suite, request))
 
-    def race(self, score: Score, before: Score, levels: Sequence[int]) -> Score:
+    def race(self, score: Score, before: Score, levels: Sequence[LevelId]) -> Score:
         """Decide the untried scenarios, uncounted, but only until something is broken."""
         for level in levels:
             # A run ends once its level is decided, and the other scenarios must still be compared.
             while (ids := score.untried(level)) and not score.broken(before, levels):
                 request = Request(
-                    levels=[level], scenarios=ids, until_decided=True, uncounted="tuning"
+                    levels=[level.number], scenarios=ids, until_decided=True, uncounted="tuning"
                 )
                 score = score.with_trials(self._run(score.suite, request))
         return score
 
-    def confirm(self, score: Score, levels: Sequence[int]) -> Score:
+    def confirm(self, score: Score, levels: Sequence[LevelId]) -> Score:
         """One fresh run, which counts."""
-        return score.with_trials(self._run(score.suite, Request(levels=levels)))
+        return score.with_trials(
+            self._run(score.suite, Request(levels=[each.number for each in levels]))
+        )
 
     def _run(self, suite: Suite, request: Request) -> list[Trial]:
         # A run stops at a cost that is not known, which a default must not cause.

@@ -11,7 +11,7 @@ from attrs import frozen
 from ladder.core import layout
 from ladder.core.files import digest
 from ladder.core.results import Run
-from ladder.core.suite import Suite
+from ladder.core.suite import LevelId, Suite
 from ladder.core.text import counted
 from ladder.core.transcript import Usage
 from ladder.engine.plan import Request
@@ -41,10 +41,10 @@ class _Paid:
 
 
 class Journal:
-    def __init__(self, opened: OpenSuite, tier: str, level: int, proposer: str) -> None:
+    def __init__(self, opened: OpenSuite, tier: str, level: LevelId, proposer: str) -> None:
         suite, self._store = opened.suite, opened.store
-        prints = [codec.dumps(fingerprints(suite, n)[tier]) for n in suite.levels if n <= level]
-        search = digest(tier, level, prints, tier_digest(suite.tiers[proposer]))
+        prints = [codec.dumps(fingerprints(suite, n)[tier]) for n in suite.ladder() if n <= level]
+        search = digest(tier, level.number, prints, tier_digest(suite.tiers[proposer]))
         self._root, self._name = suite.root, f"{layout.CANDIDATES}/search-{search[:12]}.json"
         self._runs = {run.uid: run for run in self._store.runs()}
         self._paid = self._read()

@@ -6,7 +6,7 @@ from attrs import Factory, evolve, frozen
 
 from ladder.core import rules
 from ladder.core.results import Sides, Status, Trial
-from ladder.core.suite import Suite
+from ladder.core.suite import LevelId, Suite
 
 
 @frozen
@@ -32,21 +32,23 @@ class Score:
     def passes(self, ids: Iterable[str]) -> int:
         return sum(self.statuses.get(id) == "pass" for id in ids)
 
-    def untried(self, level: int) -> list[str]:
+    def untried(self, level: LevelId) -> list[str]:
         return [each.id for each in self.suite.scenarios(level) if each.id not in self.statuses]
 
-    def unpassed(self, level: int) -> list[str]:
+    def unpassed(self, level: LevelId) -> list[str]:
         return [each.id for each in self.suite.scenarios(level) if not self.passes([each.id])]
 
-    def sides(self, level: int) -> Sides:
+    def sides(self, level: LevelId) -> Sides:
         quotas = self._quotas(level)
         return {q.of: (self.passes(q.ids), len(q.ids)) for q in quotas if q.of != "pinned"}
 
-    def shortfall(self, level: int) -> int:
+    def shortfall(self, level: LevelId) -> int:
         """How far the level is from its bar, in scenarios. It passes at 0."""
         return sum(max(0, each.needed - self.passes(each.ids)) for each in self._quotas(level))
 
-    def broken(self, before: "Score", levels: Iterable[int]) -> tuple[int, rules.Quota[str]] | None:
+    def broken(
+        self, before: "Score", levels: Iterable[LevelId]
+    ) -> tuple[LevelId, rules.Quota[str]] | None:
         """A quota that is sure to be missed, with fewer passes than `before` had, and its level."""
         for level in levels:
             for quota in self._quotas(level):
@@ -55,9 +57,9 @@ class Score:
                     return level, quota
         return None
 
-    def _quotas(self, level: int) -> Iterator[rules.Quota[str]]:
+    def _quotas(self, level: LevelId) -> Iterator[rules.Quota[str]]:
         scenarios = {each.id: each for each in self.suite.scenarios(level)}
-        for quota in rules.quotas(scenarios, self.suite.levels[level].bar):
+        for quota in rules.quotas(scenarios, self.suite.level(level).bar):
             if quota.of == "pinned":
                 # One for each, so that fixing one pinned scenario cannot excuse breaking another.
                 yield from (evolve(quota, ids=(id,), needed=1) for id in quota.ids)

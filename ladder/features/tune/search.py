@@ -9,7 +9,7 @@ from attrs import evolve, frozen
 from ladder.core.agent import Wording
 from ladder.core.errors import Invalid, LadderError
 from ladder.core.results import Sides, Trial
-from ladder.core.suite import SIDES, Suite, requests
+from ladder.core.suite import SIDES, LevelId, Suite, requests
 from ladder.core.text import brief
 from ladder.core.transcript import FATAL, LOST, Unknown
 from ladder.engine.plan import Request
@@ -40,14 +40,14 @@ class Round:
 class Search:
     """All that it has found is in its attributes, however `run` ends."""
 
-    def __init__(self, runs: BudgetedRuns, level: int, told: Callable[[Round], None]) -> None:
+    def __init__(self, runs: BudgetedRuns, level: LevelId, told: Callable[[Round], None]) -> None:
         self.start: Score | None = None
         self.best = Score(runs.opened.suite)
         self.rounds: list[Round] = []
         self._runs = runs
         self._suite = suite = runs.opened.suite
         self._level = level
-        lower = [n for n in suite.levels if n < level and suite.pairs_in("scenarios", n)]
+        lower = [n for n in suite.ladder() if n < level and suite.pairs_in("scenarios", n)]
         self._levels = [level, *lower]
         self._told = told
         self._tried = {suite.wording.digest}
@@ -152,7 +152,7 @@ class Search:
             what = "pinned scenario" if quota.of == "pinned" else f"{quota.of}s"
             id = next(i for i in quota.ids if before.passes([i]) and _lost(score, i))
             how = "fails" if id in score.failures else "is inconclusive"
-            return f"it breaks level {level}'s {what}: {id} {how}"
+            return f"it breaks {level}'s {what}: {id} {how}"
         better = score.shortfall(self._level) < before.shortfall(self._level)
         return "" if better else "it is no nearer the bar"
 
@@ -185,7 +185,7 @@ class Search:
         return [score.failures[id] for id in ids if id in score.failures]
 
     def _describe(self, trial: Trial) -> str:
-        scenario = next(s for s in self._suite.scenarios(trial.level) if s.id == trial.scenario)
+        scenario = next(s for s in self._suite.scenarios(trial.level_id) if s.id == trial.scenario)
         seen = "\n".join([f"Why: {trial.reason}", "What the agent did:", *self._steps(trial)])
         # An agent with no sandbox could have opened the reserve, and then repeated it.
         if self._screen.catches(seen.split("\n")):

@@ -8,7 +8,7 @@ from attrs import frozen
 
 from ladder.core.errors import LadderError
 from ladder.core.results import Sides, Spend
-from ladder.core.suite import Suite
+from ladder.core.suite import LevelId, Suite
 from ladder.core.transcript import Usage
 from ladder.engine.events import Listener
 from ladder.engine.run import RunStopped
@@ -96,11 +96,11 @@ def tune(
         unclear = _unclear(opened, tier)
         if level is None:
             level = min(unclear, default=max(suite.levels))
-        suite.level(level)
+        target = LevelId(suite.behaviour().key, suite.level_number(level))
         model = DraftingModel(opened, proposer)
-        journal = Journal(opened, tier, level, model.tier)
+        journal = Journal(opened, tier, target, model.tier)
         runs = BudgetedRuns(opened, tier, budget, model, progress, journal)
-        search = Search(runs, level, on_round)
+        search = Search(runs, target, on_round)
         stopped, undecided, resumable, exit_code = "", False, False, None
         try:
             if level in unclear:
@@ -117,7 +117,7 @@ def tune(
             # A stopped run's advice is to resume that run, which would not resume the search.
             stopped = error.fault if isinstance(error, RunStopped) else str(error)
             undecided, resumable, exit_code = True, True, error.exit_code
-        result = _result(runs, search, level, stopped, undecided, resumable, exit_code)
+        result = _result(runs, search, target, stopped, undecided, resumable, exit_code)
         if not resumable:
             journal.close()
         return result
@@ -125,7 +125,7 @@ def tune(
 
 def _unclear(opened: OpenSuite, tier: str) -> tuple[int, ...]:
     statuses = opened.statuses()
-    return tuple(n for n in opened.suite.levels if not statuses[tier, n].clear)
+    return tuple(n.number for n in opened.suite.ladder() if not statuses[tier, n].clear)
 
 
 def _check_wording(suite: Suite, tier: str) -> None:
@@ -143,7 +143,7 @@ def _check_wording(suite: Suite, tier: str) -> None:
 def _result(
     runs: BudgetedRuns,
     search: Search,
-    level: int,
+    level: LevelId,
     stopped: str,
     undecided: bool,
     resumable: bool,
@@ -153,7 +153,7 @@ def _result(
     opened = runs.opened.as_suite(best)
     folder = diff_file = None
     if best.wording.digest != suite.wording.digest:
-        folder, diff_file = revisions.publish(suite.root, level, suite.wording, best.wording)
+        folder, diff_file = revisions.publish(suite.root, level.number, suite.wording, best.wording)
     current = opened.statuses()[runs.tier, level]
     clear = current.clear and not stopped
     meets_bar = search.start is not None and not search.best.shortfall(level)
@@ -161,11 +161,11 @@ def _result(
     meets_bar &= not (runs.confirmations and current.streak.status == "fail")
     unsure = undecided or meets_bar or search.start is None
     status: TuneStatus = "clear" if clear else "inconclusive" if unsure else "fail"
-    states = [e.state for e in opened.reserve() if e.level == level]
+    states = [e.state for e in opened.reserve() if e.level_id == level]
     unclear = _unclear(opened, runs.tier)
     spends = runs.spend(runs.races), runs.spend(runs.confirmations)
     return Tuned(
-        level=level,
+        level=level.number,
         tier=runs.tier,
         proposer=runs.proposer.tier,
         status=status,
@@ -184,7 +184,7 @@ def _result(
         confirmed_by=tuple(runs.confirmations),
         account=Account(runs.budget, *spends, runs.proposer.usage),
         fresh_reserve=states.count("fresh"),
-        notes=tuple(_notes(level, unclear, states)) if clear else (),
+        notes=tuple(_notes(level.number, unclear, states)) if clear else (),
         exit_code=exit_code or _EXIT_CODES[status],
     )
 
