@@ -29,8 +29,6 @@ PRIVATE = ".ladder"
 DATABASE = f"{PRIVATE}/ladder.db"
 PLAYED = f"{PRIVATE}/drafted"
 """Marks of all that was played here in the run-set."""
-WITNESS = f"{PRIVATE}/ledger"
-"""A copy of the ledger's lines about the reserve runs that were made here."""
 RUN_LOCKS = f"{PRIVATE}/runs"
 CANDIDATES = f"{PRIVATE}/tuning"
 

@@ -8,7 +8,7 @@ from typing import TypeAlias
 from attrs import evolve, frozen
 
 from ladder.core.results import HistoryLine, pair_of
-from ladder.core.suite import Suite
+from ladder.core.suite import LevelId, Suite
 from ladder.store.queries import reserve_looks
 from ladder.store.store import Store
 from ladder.suite import edits, reserve
@@ -29,16 +29,22 @@ class OpenSuite:
     store: Store
 
     def lock(self) -> Lock:
-        """A stored reserve run that the ledger has lost is an exposure of no known wording."""
+        """With what the database knows of reserve runs and the ledger does not."""
         lock = read_lock(self.suite.root)
+        played: dict[tuple[str, str, LevelId], LedgerLine] = {}
+        for uid, at, tier, behaviour, level, model, scenario in reserve_looks(self.store):
+            line = LedgerLine("exposed", at, run=uid, tier=tier, behaviour=behaviour, level=level)
+            line = played.get(line.key, line)
+            pairs = tuple(dict.fromkeys([*line.pairs, pair_of(scenario)]))
+            played[line.key] = evolve(line, pairs=pairs, model=model or "")
+        # A result of format 1 does not say which model answered.
+        lock.ledger = [
+            evolve(e, model=played[e.key].model) if e.event == "result" and e.key in played else e
+            for e in lock.ledger
+        ]
         known = {line.key for line in lock.ledger if line.event == "exposed"}
-        lost: dict[tuple[str, str, str, int, str], dict[str, None]] = {}
-        for run, tier, behaviour, level, at, scenario in reserve_looks(self.store):
-            if (run, tier, (behaviour, level)) not in known:
-                lost.setdefault((run, tier, behaviour, level, at), {})[pair_of(scenario)] = None
-        for (run, tier, behaviour, level, at), pairs in lost.items():
-            line = LedgerLine("exposed", at, tuple(pairs), run=run, tier=tier)
-            lock.ledger.append(evolve(line, behaviour=behaviour, level=level))
+        # A run that the ledger has lost is an exposure of no known wording.
+        lock.ledger += [line for key, line in played.items() if key not in known]
         return lock
 
     def history(self) -> list[HistoryLine]:

@@ -1,5 +1,6 @@
 """Questions about many stored trials, which SQL answers faster than loading each `Trial`."""
 
+import sqlite3
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -59,11 +60,12 @@ def failed_criteria(store: Store) -> set[tuple[LevelId, str]]:
     }
 
 
-def reserve_looks(store: Store) -> list[tuple[str, str, str, int, str, str]]:
-    """The run's uid, tier, behaviour, level, time and scenario of each played reserve slot."""
-    query = """select distinct uid, tier, behaviour, level, started, scenario from runs
-        cross join slots on slots.run = runs.id join attempts on slot = slots.id where reserve"""
-    return list(map(tuple, store.select(query)))
+def reserve_looks(store: Store) -> list[sqlite3.Row]:
+    """A row for each reserve scenario that was played, with its run and its cell."""
+    query = """select distinct uid, started, tier, behaviour, level, cells.model, scenario from runs
+        cross join slots on slots.run = runs.id join cells using (run, tier, behaviour, level)
+        join attempts on slot = slots.id where reserve"""
+    return store.select(query).fetchall()
 
 
 def routes(store: Store, run: int, cells: Collection[CellKey]) -> list[tuple[str, str | None]]:

@@ -87,7 +87,7 @@ def reserve_results(suite: Suite, lock: Lock) -> list[ReserveResult]:
 
 
 def _bearing_on(suite: Suite, tier: Tier, attempts: Sequence[Attempt]) -> list[Attempt]:
-    """The tier's attempts with today's settings, and the failures that those cannot undo."""
+    """The tier's attempts with today's settings, and the others that did not pass."""
     settings, kind = settings_digest(tier), registered_name(tier.agent)
     named = [each for each in attempts if suite.may_be(tier.name, each.exposure.tier)]
     own = [each for each in named if each.exposure.settings == settings]
@@ -97,10 +97,12 @@ def _bearing_on(suite: Suite, tier: Tier, attempts: Sequence[Attempt]) -> list[A
         line = other.exposure
         if line.settings == settings:
             return True
-        if line.agent != kind:
+        if line.agent not in (kind, ""):
             return False
         if answered and other.result.model:
             return answered == other.result.model
+        if not line.agent:  # A line of format 1 names neither.
+            return other in named
         # Two programs that name no model may each have their own.
         return line.model == model_named(tier) and (bool(line.model) or other in named)
 
@@ -109,7 +111,7 @@ def _bearing_on(suite: Suite, tier: Tier, attempts: Sequence[Attempt]) -> list[A
         declared = other.exposure.tiers
         return other in named or bool(own and declared and tier_mark(tier) not in declared)
 
-    failed = [e for e in attempts if e.result.status == "fail" and same_model(e) and binds(e)]
+    failed = [e for e in attempts if e.result.status != "pass" and same_model(e) and binds(e)]
     return [each for each in attempts if each in own or each in failed]
 
 

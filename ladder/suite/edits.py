@@ -122,7 +122,11 @@ def _replace(root: Path, path: Path, data: bytes) -> None:
     # Where git never sees it, unless .ladder/ is on another disk, which a rename cannot leave.
     private = root / layout.PRIVATE
     near = private.stat().st_dev == path.parent.stat().st_dev
-    draft = (private if near else root) / layout.DRAFT
+    replace(path, data, (private if near else root) / layout.DRAFT)
+
+
+def replace(path: Path, data: bytes, draft: Path) -> None:
+    """Write the draft whole, and then give it the file's name."""
     try:
         with draft.open("wb") as file:
             file.write(data)

@@ -9,7 +9,7 @@ from ladder.core.files import digest
 from ladder.core.results import Fingerprint, side_of
 from ladder.core.suite import LevelId, Scenario, Suite
 from ladder.suite.identity import identity, internals
-from ladder.suite.load import code_of
+from ladder.suite.own_code import code_of
 
 _SHORT = 12
 

@@ -1,8 +1,6 @@
 """Find a suite, take a snapshot of its files, and turn that into a validated `Suite`."""
 
 import os
-import re
-import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path, PurePosixPath
@@ -14,18 +12,17 @@ from ladder.actions.calls import GLOB_FLAGS
 from ladder.core import layout
 from ladder.core.agent import Extension, Tier, Wording
 from ladder.core.errors import LadderError, Mistake, SuiteError
-from ladder.core.files import File, Tree, applied, beneath, digest
-from ladder.core.suite import Behaviour, Criterion, Pair, Suite
-from ladder.core.text import nearest
+from ladder.core.files import File, Tree, applied, beneath
+from ladder.core.suite import Behaviour, Criterion, Suite
 from ladder.suite import edits
-from ladder.suite.around import files_around
 from ladder.suite.clone import IGNORED, LINKED, Clone
 from ladder.suite.config import Config, own_levels, read_config, table_of
-from ladder.suite.pairs import PairContext, PairReader, distinct, read_criterion
-from ladder.suite.schema import WordingTable
+from ladder.suite.own_code import code_of, hashes_around, read_code
+from ladder.suite.pairs import PairContext, distinct, read_criterion, read_pairs
+from ladder.suite.repository import repositories
 from ladder.suite.source import Source
 from ladder.suite.wording import read_wording
-from ladder.workspace import code, disk
+from ladder.workspace import disk
 
 _LET_IN = "add it to git, or list it under `include` in [files]"
 
@@ -173,7 +170,7 @@ def _parse(
         at = table_of(key)
         always[key] = distinct(context.require(toml, table.require if table else (), *at))
         context.validate(toml, table.trigger if table else None, *at, "trigger")
-    pairs = tuple(_pairs(files, context, always, mistakes))
+    pairs = tuple(read_pairs(files, context, always, mistakes))
     for name in {each.fixture for pair in pairs for each in pair.scenarios} - {
         None,
         *context.fixtures,
@@ -190,7 +187,7 @@ def _parse(
     required = [each for own in always.values() for each in own]
     users += [(layout.CONFIG, check) for each in required for check in each.checks()]
     users += [(p.path, check) for p in pairs for each in p.scenarios for check in each.checks()]
-    sources = _code(clone, users, mistakes)
+    sources = read_code(clone, users, mistakes)
     if mistakes:
         raise SuiteError(mistakes)
     behaviours = {
@@ -219,42 +216,14 @@ def _parse(
         wording=wording,
         files=files,
         code=sources,
-        hidden=tuple(dict.fromkeys([root, *_repositories(root)])),
+        hidden=tuple(dict.fromkeys([root, *repositories(root)])),
     )
     if known is None:
-        around = _around(suite, config.wording, clone)
+        around = hashes_around(suite, config.wording, clone)
     else:
         around = {name: tier.around for name, tier in known.items()}
     tiers = {name: evolve(t, around=around.get(name, "")) for name, t in suite.tiers.items()}
     return evolve(suite, tiers=tiers)
-
-
-def _around(suite: Suite, table: WordingTable, clone: Clone) -> dict[str, str]:
-    """For each tier that runs the user's own program, a hash of what no other hash covers."""
-    own = [tier for tier in suite.tiers.values() if tier.agent.own_program]
-    if table.files or not own:
-        return {}
-    files = files_around(suite.root, _wording_places(suite.root, table), clone.include)
-    required = [each for behaviour in suite.behaviours.values() for each in behaviour.require]
-    checks = [c for each in (*required, *suite.criteria.values()) for c in each.checks()]
-    scenarios = (each for pair in suite.pairs if pair.folder != "inbox" for each in pair.scenarios)
-    checks += [check for each in scenarios for check in each.checks()]
-    # Only a check's own module: one that it imports may be the application's.
-    for name in {name for check in checks for name in check.sources()}:
-        files.pop(code.module_file(suite.root, name.partition(":")[0]) or name, None)
-    rests = {t.name: {p: each for p, each in files.items() if p not in t.source} for t in own}
-    return {name: digest(rest) for name, rest in rests.items() if rest}
-
-
-def _wording_places(root: Path, table: WordingTable) -> Iterator[Path]:
-    """What `[wording]` points at. Copying a variant over it must give the variant's fingerprint."""
-    if table.instructions:
-        yield (root / Path(table.instructions).expanduser()).resolve()
-    for written in (*(table.skills or ()), *(table.plugins or ())):
-        path = (root / Path(written).expanduser()).resolve()
-        path = path.parent if path.name in ("SKILL.md", ".claude-plugin") else path
-        for pattern in ("SKILL.md", "*/SKILL.md", "skills/*/SKILL.md", "*/skills/*/SKILL.md"):
-            yield from (each.parent for each in path.glob(pattern))
 
 
 def _fixtures(files: Tree) -> Mapping[str, Tree]:
@@ -263,102 +232,3 @@ def _fixtures(files: Tree) -> Mapping[str, Tree]:
         if name := layout.fixture_of(path):
             fixtures[name][path.split("/", 2)[2]] = file
     return dict(fixtures)
-
-
-def _pairs(
-    files: Tree,
-    context: PairContext,
-    always: Mapping[str, tuple[Criterion, ...]],
-    mistakes: list[Mistake],
-) -> Iterator[Pair]:
-    config = context.config
-    taken: dict[str, str] = {}
-    for path, file in files.items():
-        if path == layout.CONFIG or layout.fixture_of(path) or layout.is_criterion(path):
-            continue
-        source = Source(path, mistakes)
-        found = layout.place_of_pair(path)
-        if not found:
-            between = "BEHAVIOUR/" * any(config.behaviours)
-            source.note(
-                f"would never run; a pair is {path.split('/')[0]}/{between}level-N/NAME.yaml"
-            )
-            continue
-        folder, (key, level) = found
-        if config.readable and key not in config.behaviours:
-            mistakes.append(Mistake(path.rpartition("/")[0], _no_behaviour(folder, key, config)))
-            continue
-        if config.levels and level not in config.levels:
-            message = f"has no level; add [levels.{level}] to ladder.toml"
-            mistakes.append(Mistake(path.rpartition("/")[0], message))
-        # Case is folded, since two such files cannot both be checked out on macOS.
-        other = taken.setdefault(layout.pair_name(path).casefold(), path)
-        if other != path:
-            # `git checkout` after a promotion brings one back, and leaves the other.
-            remedy = "delete one, as they are the same" if files[other] == file else "rename one"
-            source.note(f"has the same name as {other}; {remedy}")
-        reader = PairReader(source, context, config.behaviours.get(key), always.get(key, ()))
-        if pair := reader.read(file, folder, level):
-            yield pair
-
-
-def _no_behaviour(folder: str, key: str, config: Config) -> str:
-    if not key:
-        return f"would never run, as there is no [behaviour]; move it to {folder}/BEHAVIOUR/"
-    named = list(filter(None, config.behaviours))
-    remedy = nearest(key, named) if named else f"or move it up to {folder}/"
-    return f"would never run; add [behaviours.{key}] to ladder.toml; {remedy}"
-
-
-def _code(
-    clone: Clone, users: Iterable[tuple[str, Extension]], mistakes: list[Mistake]
-) -> dict[str, Tree]:
-    """The files behind each function or script that these agents and checks name."""
-    root = clone.root
-    sources: dict[str, Tree] = {}
-    for path, user in users:
-        for name in user.sources():
-            if name in sources:
-                continue
-            sources[name] = {}
-            if function := re.fullmatch(r"([\w.]+):[\w.]+", name):
-                sources[name] = _modules(clone, function[1], mistakes)
-                if not sources[name]:
-                    remedy = "put it in the suite's folder, or install it"
-                    mistakes.append(Mistake(path, f"no module {function[1]}; {remedy}"))
-            elif (root / name).is_file() and clone.among([root / name]):
-                sources[name] = {name: disk.read_file((root / name).resolve())}
-    return sources
-
-
-def _modules(clone: Clone, module: str, mistakes: list[Mistake]) -> Tree:
-    """A module and its imports. One that git ignores is imported from the disk, and not kept."""
-    root, tree = clone.root, dict(code.gather(clone.root, module))
-    if named := code.module_file(root, module):
-        imported = [path for path in tree if path != named]
-        kept = clone.among(root / path for path in imported)
-        for path in (path for path in imported if root / path not in kept):
-            del tree[path]
-            if path.removesuffix(".py") in sys.stdlib_module_names:
-                why = "git ignores it, so Python's own module would be imported; rename it"
-                mistakes.append(Mistake(path, why))
-    return tree
-
-
-def code_of(sources: Mapping[str, Tree], users: Iterable[Extension]) -> dict[str, File]:
-    """The user's code behind these agents or checks."""
-    names = dict.fromkeys(name for user in users for name in user.sources())
-    return {path: file for name in names for path, file in sources[name].items()}
-
-
-def _repositories(root: Path) -> Iterator[Path]:
-    """Each git repository around the suite: a committed reserve can be read out of any of them."""
-    for folder in (root, *root.parents):
-        marker = folder / ".git"
-        if marker.exists():
-            yield folder
-        if marker.is_file():
-            # A linked worktree or a submodule keeps its objects in another repository.
-            pointer = marker.read_text(encoding="utf-8").removeprefix("gitdir:").strip()
-            store = (folder / pointer).resolve()
-            yield next((each.parent for each in store.parents if each.name == ".git"), store)

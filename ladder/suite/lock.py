@@ -12,7 +12,9 @@ from ladder.core.fields import Json
 from ladder.core.files import digest
 from ladder.core.results import LevelResult, Sides, Status
 from ladder.core.suite import LevelId, Pair, Scenario
-from ladder.suite import edits, lines
+from ladder.suite import edits, lines, witness
+
+_WITNESSED = "ledger"
 
 
 @frozen
@@ -129,7 +131,8 @@ def read_lock(root: Path) -> Lock:
     lock = Lock()
     with edits.reading(root) as unwritten:
         lines.read(root / layout.LOCK, lock.add, unwritten.get(layout.LOCK))
-    lines.read(root / layout.WITNESS, lock.add)
+    for path in witness.copies(root, _WITNESSED):
+        lines.read(path, lock.add)
     lock.seen |= _played(root)
     lock.ledger = _once_each(lock.ledger)
     # A merge with a branch that sealed new pairs brings back the seals of promoted ones.
@@ -159,15 +162,12 @@ def _once_each(ledger: Iterable[LedgerLine]) -> list[LedgerLine]:
 def write_ledger(root: Path, new: Iterable[LedgerLine]) -> None:
     """Add a reserve run's lines. A result that is the same as before keeps its time."""
     with edits.editing(root):
-        lock, witness = read_lock(root), Lock()
-        lines.read(root / layout.WITNESS, witness.add)
-        for line in new:
-            same = (e for e in lock.ledger if (_place(e), e.status) == (_place(line), line.status))
-            if old := next(same, None):
-                line = evolve(line, at=old.at)
-            for each in (witness, lock):
-                each.ledger = _once_each([*each.ledger, line])
-        edits.commit(root, {layout.WITNESS: witness.dump()})
+        lock = read_lock(root)
+        times = {(_place(line), line.status): line.at for line in lock.ledger}
+        new = (evolve(e, at=times.get((_place(e), e.status), e.at)) for e in new)
+        lock.ledger = _once_each([*lock.ledger, *new])
+        # Other people's runs too, since this one was made in the knowledge of them.
+        witness.keep(root, _WITNESSED, Lock(ledger=[e for e in lock.ledger if e.run]).dump())
         edits.commit(root, {layout.LOCK: lock.dump()})
 
 

@@ -11,10 +11,18 @@ from ladder.checks.judge import Judge
 from ladder.core import layout
 from ladder.core.agent import MockTool
 from ladder.core.check import Check
-from ladder.core.errors import Invalid
+from ladder.core.errors import Invalid, Mistake
 from ladder.core.files import File, Tree
 from ladder.core.rules import same_skill
-from ladder.core.suite import SIDES, Criterion, Example, Folder, Pair, Scenario, Side
+from ladder.core.suite import (
+    SIDES,
+    Criterion,
+    Example,
+    Folder,
+    Pair,
+    Scenario,
+    Side,
+)
 from ladder.core.text import nearest
 from ladder.suite import arguments, schema
 from ladder.suite.config import Config, mock_tool
@@ -210,3 +218,48 @@ class PairReader:
                         raise Invalid(f"no such [tools] table, and no description here; {remedy}")
                     tools[name] = mock_tool(tools.get(name) or MockTool(name), override.table)
         return tuple(tool for tool in tools.values() if tool)
+
+
+def read_pairs(
+    files: Tree,
+    context: PairContext,
+    always: Mapping[str, tuple[Criterion, ...]],
+    mistakes: list[Mistake],
+) -> Iterator[Pair]:
+    config = context.config
+    taken: dict[str, str] = {}
+    for path, file in files.items():
+        if path == layout.CONFIG or layout.fixture_of(path) or layout.is_criterion(path):
+            continue
+        source = Source(path, mistakes)
+        found = layout.place_of_pair(path)
+        if not found:
+            between = "BEHAVIOUR/" * any(config.behaviours)
+            source.note(
+                f"would never run; a pair is {path.split('/')[0]}/{between}level-N/NAME.yaml"
+            )
+            continue
+        folder, (key, level) = found
+        if config.readable and key not in config.behaviours:
+            mistakes.append(Mistake(path.rpartition("/")[0], _no_behaviour(folder, key, config)))
+            continue
+        if config.levels and level not in config.levels:
+            message = f"has no level; add [levels.{level}] to ladder.toml"
+            mistakes.append(Mistake(path.rpartition("/")[0], message))
+        # Case is folded, since two such files cannot both be checked out on macOS.
+        other = taken.setdefault(layout.pair_name(path).casefold(), path)
+        if other != path:
+            # `git checkout` after a promotion brings one back, and leaves the other.
+            remedy = "delete one, as they are the same" if files[other] == file else "rename one"
+            source.note(f"has the same name as {other}; {remedy}")
+        reader = PairReader(source, context, config.behaviours.get(key), always.get(key, ()))
+        if pair := reader.read(file, folder, level):
+            yield pair
+
+
+def _no_behaviour(folder: str, key: str, config: Config) -> str:
+    if not key:
+        return f"would never run, as there is no [behaviour]; move it to {folder}/BEHAVIOUR/"
+    named = list(filter(None, config.behaviours))
+    remedy = nearest(key, named) if named else f"or move it up to {folder}/"
+    return f"would never run; add [behaviours.{key}] to ladder.toml; {remedy}"

@@ -113,6 +113,8 @@ def states(suite: Suite, lock: Lock, tiers: Sequence[str] = ()) -> list[ReserveP
         if tuned_on.issuperset(side_marks(pair)) or run_set.with_(pair):
             why = "a copy has been in the run-set"
             found[pair.name] = ReservePair(pair.name, pair.level, "spent", why)
+    # Not a pair that only another branch has: nothing was dropped from this one's reserve.
+    ever_held = {name for line in lock.ledger if not line.run for name in line.pairs}
     current = {line.key for line in on_this_wording(suite, lock)}
     for line in exposures(lock):
         resealed = {
@@ -129,7 +131,7 @@ def states(suite: Suite, lock: Lock, tiers: Sequence[str] = ()) -> list[ReserveP
             why = "it was run on another wording"
         elif not sources <= set(line.sources):
             why = "it was run before this agent's code was written"
-        elif not marks.keys() >= set(line.pairs):
+        elif ever_held.intersection(line.pairs) - marks.keys():
             why = "a pair that was run with it has left the reserve"
         elif resealed & set(line.pairs):
             why = "a pair of its run was edited afterwards"

@@ -10,8 +10,8 @@ from ladder.core.suite import Pair, Suite
 from ladder.core.text import capped
 from ladder.suite.config import table_of
 from ladder.suite.identity import identity
-from ladder.suite.load import code_of
 from ladder.suite.lock import Lock, name_mark, side_marks
+from ladder.suite.own_code import code_of
 from ladder.suite.sharing import SharedTasks
 
 _MOST_LISTED = 30

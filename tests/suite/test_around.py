@@ -10,6 +10,7 @@ import pytest
 import ladder
 from ladder.core.suite import LevelId
 from ladder.engine.ray.payload import pack
+from ladder.suite import witness
 from ladder.suite.fingerprint import fingerprints
 from tests.support.repositories import commit, git
 from tests.support.suites import ADR
@@ -198,7 +199,8 @@ def test_an_edit_spends_the_reserve_unless_its_exposure_never_covered_the_file(t
     for line in (line for line in lines if line.pop("around", False)):
         line |= {"source": source, "sources": [source]}
     tracked.write("ladder.lock", "".join(json.dumps(line) + "\n" for line in lines))
-    (tracked.root / ".ladder/ledger").unlink()  # The first release kept no copy.
+    for copy in witness.copies(tracked.root, "ledger"):
+        copy.unlink()  # The first release kept none.
     assert exposed(tracked) == 1
 
 

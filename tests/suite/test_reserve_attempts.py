@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from tests.support.git import Repository
-from tests.support.server import say
+from tests.support.server import call, say
 from tests.support.suites import always, good, never
 
 ADR_READ = {"read": "docs/adr/*.md"}
@@ -54,6 +54,69 @@ def test_a_stash_does_not_take_back_a_look(suite, server, git):
     assert suite.read("ladder.lock").count('"exposed"') == 2
 
 
+def test_neither_a_clean_nor_another_worktree_takes_back_a_look(suite, server, git, tmp_path):
+    spend(suite, server, never)
+    git("reset", "--hard")
+    git("clean", "-fdx")
+    assert results(suite) == {"main": "fail"}
+    git("worktree", "add", tmp_path / "other")
+    suite.root = tmp_path / "other"
+    assert spend(suite, server, good).code == 1
+
+
+def test_a_failure_that_was_pulled_and_run_again_stays_on_another_branch(
+    suite, server, git, tmp_path
+):
+    git("switch", "--create", "theirs")
+    spend(suite, server, never)
+    git.commit()
+    git("clone", ".", tmp_path / "clone")
+    suite.root = git.root = tmp_path / "clone"
+    assert spend(suite, server, good).code == 1
+    git("stash")
+    git("switch", "main")
+    assert results(suite) == {"main": "fail"}
+
+
+def test_a_pair_that_only_another_branch_has_spends_nothing(suite, server, git):
+    git("switch", "--create", "more")
+    suite.pair("extra", folder="reserve")
+    suite.ladder("freeze")
+    spend(suite, server, good)
+    git.commit()
+    git("switch", "main")
+    assert states(suite) == {"held": "exposed", "kept": "exposed"}
+
+
+@pytest.mark.parametrize("database", [True, False])
+def test_a_failure_in_the_first_format_is_not_undone_by_a_setting(suite, server, database):
+    spend(suite, server, never)
+    lines = [json.loads(line) for line in suite.read("ladder.lock").splitlines()]
+    older = [{k: e[k] for k in e.keys() - {"agent", "model", "tiers", "checker"}} for e in lines]
+    suite.write("ladder.lock", "".join(json.dumps(line) + "\n" for line in older))
+    for path in suite.root.glob(".ladder/ledger" if database else ".ladder/l*"):
+        path.unlink()
+    suite.tier(max_turns=21)
+    assert spend(suite, server, good).code == 1
+    suite.tier(model="another")
+    assert spend(suite, server, good).code == (0 if database else 1)
+
+
+def test_an_undecided_attempt_under_other_settings_is_listed(suite, server):
+    suite.tier(max_turns=1)
+    assert (
+        spend(
+            suite,
+            server,
+            lambda r: call("list_dir", path=".") if "archi" in r.prompt else say("No."),
+        ).code
+        == 3
+    )
+    suite.tier(max_turns=21)
+    [later] = spend(suite, server, good).json["reserve"][0]["later"]
+    assert (later["kind"], later["status"]) == ("first", "inconclusive")
+
+
 def test_a_look_under_a_branchs_wording_spends_the_reserve_on_main(suite, server, git):
     git("switch", "--create", "tuned")
     suite.write("wording/instructions.md", "Other words.")
@@ -75,6 +138,7 @@ def test_a_run_that_only_the_database_remembers_spends_its_pairs(suite, server, 
     spend(suite, server, never)
     git("stash")
     (suite.root / ".ladder/ledger").unlink()
+    shutil.rmtree(suite.root / ".git/ladder")
     assert (set(states(suite).values()), spend(suite, server, good).code) == ({"spent"}, 4)
 
 
