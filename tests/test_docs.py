@@ -20,6 +20,7 @@ from ladder.suite import schema
 from ladder.suite.registry import extension, registered
 from tests.support.docs import PAGES, ROOT, blocks, write_files
 from tests.support.server import call, say
+from tests.support.skills import skill_file
 
 MANUAL = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
 PAGE_OF_AGENT = {
@@ -155,6 +156,20 @@ def test_the_dry_run_example_prints_what_the_page_shows(suite):
 def test_the_reference_examples_make_a_sound_suite(suite):
     write_files("docs/suite.md", suite)
     assert suite.ladder("dry-run").code == 0
+
+
+def test_the_example_of_many_skills_prints_what_the_page_shows(suite, server, tmp_path):
+    suite.root = tmp_path / "evals"
+    write_files("docs/behaviours.md", suite)
+    served = f'agent = "openai"\nbase_url = "{server.url}"'
+    suite.write("ladder.toml", suite.read("ladder.toml").replace('agent = "claude-code"', served))
+    for name in ("billing", "shipping"):
+        suite.write(f"wording/skills/{name}/SKILL.md", skill_file(name))
+    server.script = lambda r: call("use_skill", name="billing") if r.turn == 1 else say("Done.")
+    suite.run()
+    [shown] = [body for language, _, body in blocks("docs/behaviours.md") if language == "console"]
+    out = suite.ladder("status").out
+    assert all(part in out for part in shown.removeprefix("$ ladder status\n").split("...\n")), out
 
 
 def test_the_python_agent_and_check_examples_run(suite):

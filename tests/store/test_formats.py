@@ -1,5 +1,6 @@
 """What users stored must keep opening. tests/data/format-1 is never regenerated or edited."""
 
+import os
 import shutil
 import sqlite3
 from contextlib import closing
@@ -61,6 +62,24 @@ def test_a_file_from_a_newer_release_is_refused_untouched(stored, name):
     done = stored.ladder("run", "--freeze")
     assert (done.code, f"{path.name} is from a newer release" in done.err) == (2, True)
     assert path.read_bytes() == before
+
+
+def test_an_older_database_that_cannot_be_written_is_read_as_it_is(stored, monkeypatch):
+    database = stored.root / ".ladder/ladder.db"
+    before = database.read_bytes()
+    monkeypatch.setattr(os, "access", lambda path, mode: mode != os.W_OK)
+    assert "+Noted." in stored.ladder("show", "queue/negative").out
+    assert database.read_bytes() == before
+
+
+def test_a_migrated_database_keeps_its_rows_and_its_keys(stored):
+    tables = ("cells", "slots", "attempts", "gradings", "trials", "steps")
+    before = {name: stored.query(f"select * from {name}") for name in tables}
+    stored.ladder("status")
+    for name, rows in before.items():
+        assert rows == stored.query(f"select {', '.join(rows[0])} from {name}")
+    assert stored.query("pragma foreign_key_check") == []
+    assert {row["table"] for row in stored.query("pragma foreign_key_list(slots)")} == {"cells"}
 
 
 def test_a_damaged_database_is_named(stored):
