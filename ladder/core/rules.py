@@ -29,8 +29,7 @@ Id = TypeVar("Id")
 
 def same_skill(name: str, other: str) -> bool:
     """`NAME` also matches `PLUGIN:NAME`, since only some agents report the plugin."""
-    short, long = sorted((name, other), key=len)
-    return short == long or long.endswith(":" + short)
+    return name == other or name.endswith(f":{other}") or other.endswith(f":{name}")
 
 
 def lost_description(proof: Proof, skills: Iterable[str]) -> Unknown | None:

@@ -7,6 +7,7 @@ from typing import TypeVar
 from cattrs.gen import make_dict_unstructure_fn, override
 from cattrs.preconf.json import make_converter
 
+from ladder.core.results import Fingerprint
 from ladder.core.text import well_formed
 from ladder.core.verdict import Outcome, Verdict
 
@@ -32,6 +33,12 @@ def dumps(record: object) -> str:
 
 def loads(text: str, kind: type[T]) -> T:
     return _converter.structure(json.loads(text), kind)
+
+
+@cache
+def fingerprint(text: str) -> Fingerprint:
+    """Cached, since each run of a suite has one for each level and most repeat."""
+    return loads(text, Fingerprint)
 
 
 @cache

@@ -17,7 +17,7 @@ from attrs import evolve
 from ladder.core import layout
 from ladder.core.errors import LadderError
 from ladder.core.files import Changes, File, Tree, digest
-from ladder.core.results import Attempt, Cell, Fingerprint, Grading, Planned, Run, Spend, Trial
+from ladder.core.results import Attempt, Cell, Grading, Planned, Run, Spend, Trial
 from ladder.core.suite import LevelId
 from ladder.core.text import well_formed
 from ladder.core.transcript import UNSERVED, Transcript, Usage
@@ -264,7 +264,7 @@ class Store:
         """From oldest to newest."""
         cells: dict[int, list[Cell]] = {}
         for row in map(dict, self.select("select * from cells order by rowid")):
-            row["fingerprint"] = codec.loads(row["fingerprint"], Fingerprint)
+            row["fingerprint"] = codec.fingerprint(row["fingerprint"])
             cells.setdefault(row.pop("run"), []).append(Cell(**row))
         runs = []
         for row in map(dict, self.select("select * from runs order by id")):

@@ -36,7 +36,7 @@ LevelStatuses: TypeAlias = Mapping[CellKey, LevelStatus]
 
 
 def _same_files(one: Fingerprint, other: Fingerprint) -> bool:
-    return one == evolve(other, server=one.server, shell=one.shell)
+    return one == other or one == evolve(other, server=one.server, shell=one.shell)
 
 
 def _as_last_run(today: Fingerprint, entries: Sequence[HistoryLine], named: bool) -> Fingerprint:
