@@ -18,7 +18,8 @@ def command(
     """Test the checker on fabricated agents, with no model and no freeze.
 
     A compliant agent must pass every scenario, an always-trigger agent must fail every negative,
-    and a never-trigger agent every positive. Exits 1 on a contradiction.
+    and a never-trigger agent every positive. Exits 1 on a contradiction. It also reports faults in
+    the skills themselves, which leave the exit code alone.
 
     \b
     Example: ladder dry-run --level 2

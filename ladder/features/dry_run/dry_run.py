@@ -4,6 +4,7 @@ The compliant agent must pass every scenario. The always-trigger agent must fail
 and the never-trigger agent every positive. Of a reserve pair, only the id is ever reported.
 """
 
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
@@ -11,11 +12,13 @@ from attrs import Factory, define, evolve, frozen
 
 from ladder.checks import faults
 from ladder.checks.actions import ReadCheck, SkillCheck, WriteCheck
-from ladder.checks.grading import grade, log_evidence
+from ladder.checks.grading import grade, log_evidence, skills_tested
 from ladder.core.agent import Agent, Message, Tier
 from ladder.core.check import Check
 from ladder.core.errors import LadderError
+from ladder.core.moves import Call
 from ladder.core.results import Grading
+from ladder.core.rules import same_skill
 from ladder.core.secrets import Secrets
 from ladder.core.suite import Pair, Scenario, Suite
 from ladder.core.text import listed
@@ -26,7 +29,8 @@ from ladder.engine.executor import load_code
 from ladder.engine.trial import OpenAgent, TrialRunner
 from ladder.features.arguments import Levels, Names, as_levels, as_names
 from ladder.features.dry_run.fabricated import Fabricated, Part, as_one_turn, parts, runs_commands
-from ladder.features.dry_run.skills import out_of_reach
+from ladder.features.dry_run.skill_findings import SkillFinding, skill_findings
+from ladder.features.dry_run.skills import out_of_reach, unreadable
 from ladder.store.opened import Where, open_suite
 from ladder.suite.identity import identity
 from ladder.workspace import sandbox
@@ -55,6 +59,14 @@ class ScenarioPlays:
     level: int
     reserve: bool
     plays: tuple[FabricatedPlay, ...]
+    behaviour: str
+
+
+@frozen
+class BehaviourPlays:
+    name: str
+    scenarios: int
+    contradictions: tuple[str, ...]
 
 
 @frozen
@@ -62,6 +74,10 @@ class DryRun:
     scenarios: tuple[ScenarioPlays, ...]
     contradictions: tuple[str, ...]
     notices: tuple[str, ...]
+    behaviours: tuple[BehaviourPlays, ...] = ()
+    """Those with the most contradictions first."""
+    findings: tuple[SkillFinding, ...] = ()
+    """What is wrong with the skills themselves. It leaves the exit code alone."""
 
     @property
     def exit_code(self) -> int:
@@ -69,13 +85,28 @@ class DryRun:
 
 
 def dry_run(suite: Where = None, level: Levels = None, *, behaviour: Names = None) -> DryRun:
-    """Test the checker on fabricated agents, with no model."""
+    """Test the checker on fabricated agents, with no model, and look for faults in the skills."""
     with open_suite(suite) as opened:
-        levels = set(opened.suite.ladder(as_names(behaviour), as_levels(level)))
-        pairs = [pair for pair in opened.suite.pairs if pair.level_id in levels]
-        if not pairs:
+        loaded, names = opened.suite, as_names(behaviour)
+        levels = set(loaded.ladder(names, as_levels(level)))
+        pairs = [pair for pair in loaded.pairs if pair.level_id in levels]
+        if not pairs and not loaded.many:
             raise LadderError("there is no pair to try; write one in scenarios/level-N")
-        return wait_for(rehearse(opened.suite, pairs))
+        result = wait_for(rehearse(loaded, pairs))
+    asked = [loaded.behaviour(name) for name in names] or loaded.behaviours.values()
+    tried, notices = {each.name for each in result.behaviours}, result.notices
+    if bare := [each.name for each in asked if each.name not in tried]:
+        notices += (f"No pair to try: {listed(bare, _MOST_NAMED)}.",)
+    findings = skill_findings(loaded.wording)
+    if names and loaded.many:
+        tested = {name for pair in pairs for s in pair.scenarios for name in skills_tested(s)}
+        tested |= {each.trigger.name for each in asked if isinstance(each.trigger, SkillCheck)}
+        findings = [
+            each
+            for each in findings
+            if any(same_skill(n, each.skill) or same_skill(n, each.other or "") for n in tested)
+        ]
+    return evolve(result, notices=notices, findings=tuple(findings))
 
 
 async def rehearse(
@@ -89,7 +120,7 @@ async def rehearse(
     found = _Findings(suite, thorough, tiers)
     rows = [
         await _Rehearsal(found, pair, scenario).row()
-        for pair in sorted(pairs, key=lambda pair: (pair.level, pair.folder == "reserve"))
+        for pair in sorted(pairs, key=lambda pair: (pair.level_id, pair.folder == "reserve"))
         for scenario in pair.scenarios
     ]
     for name in (name for name, failed in found.has_failed.items() if not failed):
@@ -97,7 +128,13 @@ async def rehearse(
     notices = (
         f"{notice}: {listed(list(names), _MOST_NAMED)}." for notice, names in found.notices.items()
     )
-    return DryRun(tuple(rows), tuple(found.contradictions), tuple(notices))
+    behaviours = [
+        BehaviourPlays(name, count, tuple(found.contradictions[name]))
+        for name, count in Counter(row.behaviour for row in rows).items()
+    ]
+    behaviours.sort(key=lambda each: -len(each.contradictions))
+    contradictions = (what for each in behaviours for what in each.contradictions)
+    return DryRun(tuple(rows), tuple(contradictions), tuple(notices), tuple(behaviours))
 
 
 async def _no_judge(messages: Sequence[Message], sound: Callable[[str], bool] | None = None) -> str:
@@ -114,12 +151,19 @@ class _Findings:
     suite: Suite
     thorough: bool
     tiers: Sequence[str]
-    contradictions: list[str] = Factory(list)
+    contradictions: dict[str, list[str]] = Factory(lambda: defaultdict(list))
+    """By the behaviour's name."""
     notices: dict[str, dict[str, None]] = Factory(dict)
     """The scenarios or criteria to which each notice applies."""
     has_failed: dict[str, bool] = Factory(dict)
     """For each blocking criterion that was decided, whether anything made it fail."""
     examined: set[tuple[object, ...]] = Factory(set)
+    played: dict[tuple[object, ...], tuple[Fabricated, Grading]] = Factory(dict)
+
+    def first_time(self, *key: object) -> bool:
+        seen = key in self.examined
+        self.examined.add(key)
+        return not seen
 
     def notice(self, notice: str, name: str) -> None:
         self.notices.setdefault(notice, {})[name] = None
@@ -161,13 +205,43 @@ class _Rehearsal:
     def sealed(self) -> bool:
         return self.pair.folder == "reserve"
 
+    @property
+    def behaviour(self) -> str:
+        return self.found.suite.name_of(self.pair.behaviour)
+
     def contradict(self, what: str, detail: str = "") -> None:
         detail = "" if self.sealed else self.found.secrets.scrub(detail)
-        self.found.contradictions.append(": ".join(filter(None, (self.scenario.id, what, detail))))
+        said = ": ".join(filter(None, (self.scenario.id, what, detail)))
+        self.found.contradictions[self.behaviour].append(said)
 
     async def row(self) -> ScenarioPlays:
+        scenario = self.scenario
+        plays = () if self._tests_an_unreadable_skill() else tuple(await self._plays())
+        return ScenarioPlays(scenario.id, scenario.level, self.sealed, plays, self.behaviour)
+
+    def _tests_an_unreadable_skill(self) -> bool:
+        """`run` leaves such a level out before its own dry run, and plays the others."""
+        wording = self.found.suite.wording
+        broken = [name for name in skills_tested(self.scenario) if unreadable(name, wording)]
+        if broken and self.found.first_time("unreadable", self.pair.level_id):
+            self.contradict("its skill cannot be read, so `run` leaves this level out", broken[0])
+        return bool(broken)
+
+    def _examine_owner(self) -> None:
+        owner, found = self.scenario.belongs_to, self.found
+        if unreadable(owner, found.suite.wording):
+            # The negative still tests its own trigger, so a sibling's fault must not stop it.
+            found.notice("`belongs_to` names a skill that cannot be read", self.behaviour)
+        elif (why := found.why_barred(owner, self.scenario)) and found.first_time(
+            "belongs_to", self.behaviour, owner
+        ):
+            self.contradict("`belongs_to` names no skill that can be used", why)
+
+    async def _plays(self) -> list[FabricatedPlay]:
         scenario, found = self.scenario, self.found
         self._examine()
+        if scenario.belongs_to:
+            self._examine_owner()
         if any(" ".join(quote.split()) not in found.quotable for quote in scenario.follows):
             found.notice("The wording no longer has the quote in `follows:`", scenario.id)
         plays = []
@@ -182,7 +256,7 @@ class _Rehearsal:
         if (outcomes.get("compliant"), outcomes.get("always-trigger")) == ("fail", "pass"):
             what = "an always-trigger agent passes where the compliant agent fails"
             self.contradict(f"{what}, so the checker rewards ignoring the wording")
-        return ScenarioPlays(scenario.id, scenario.level, self.sealed, tuple(plays))
+        return plays
 
     def _worth_playing(self, part: Part) -> bool:
         scenario, found = self.scenario, self.found
@@ -193,10 +267,8 @@ class _Rehearsal:
         # A `command` may be slow, so it is run once for all the pairs that start alike.
         conditional = any(each.applies_when for each in scenario.require)
         own = identity(scenario.require, scenario.files, scenario.setup, scenario.data)
-        key = (scenario.fixture, own, conditional and scenario.request)
-        seen = key in found.examined
-        found.examined.add(key)
-        return not seen
+        start = (scenario.fixture, own, conditional and scenario.request)
+        return found.first_time(self.behaviour, *start)
 
     def _states_at_stake(self, part: Part) -> list[str]:
         """With no trigger, the `file` and `command` criteria that should stop an idle positive."""
@@ -219,9 +291,8 @@ class _Rehearsal:
         for name, check, must_pass in checks:
             in_fixture, barred = bare and must_pass, whys if must_pass else {}
             key = (id(check), in_fixture and (scenario.fixture, tuple(scenario.files)), *barred)
-            if check is None or key in found.examined:
+            if check is None or not found.first_time(self.behaviour, *key):
                 continue
-            found.examined.add(key)
             name = "a check" if self.sealed else name
             workspace = Overlay(scenario.start()) if in_fixture else None
             if fault := faults.constant(check, workspace, barred) or faults.echo(
@@ -233,6 +304,9 @@ class _Rehearsal:
 
     async def _play(self, part: Part, shell: bool = False) -> FabricatedPlay:
         scenario, found = self.scenario, self.found
+        alike = self._alike(part)
+        if alike in found.played:
+            return self._concluded(part, *found.played[alike])
         agent = Fabricated(found.suite, part.moves or (), self._within_reach, shell)
         player = OpenAgent(_TIER, agent.play, found.secrets)
         attempt = await found.runner.play(player, [as_one_turn(scenario)])
@@ -243,6 +317,28 @@ class _Rehearsal:
             found.notice("Commands were not run, for want of a sandbox", scenario.id)
             part = evolve(part, expected=None, exact=False)
         grading = await found.runner.grade(scenario, attempt, None)
+        if alike:
+            found.played[alike] = agent, grading
+        return self._concluded(part, agent, grading)
+
+    def _alike(self, part: Part) -> tuple[object, ...]:
+        """All that a play depends on, if the pair holds only prompts and a skill. Else empty."""
+        scenario = self.scenario
+        if not isinstance(scenario.trigger, SkillCheck) or any(
+            each.require
+            or each.setup
+            or each.files
+            or each.compliant
+            or each.examples
+            or each.trigger != scenario.trigger
+            for each in self.pair.scenarios
+        ):
+            return ()
+        used = [str(move.args["name"]) for move in part.moves or () if isinstance(move, Call)]
+        reach = [(name, self._within_reach(name)) for name in used]
+        return (scenario.trigger.name, scenario.side, scenario.fixture, scenario.within, *reach)
+
+    def _concluded(self, part: Part, agent: Fabricated, grading: Grading) -> FabricatedPlay:
         if part.exact and agent.impossible:
             number, why = agent.impossible[0]
             self.contradict(f"step {number} of the {part.agent} agent cannot happen", why)

@@ -5,6 +5,7 @@ from collections.abc import AsyncGenerator, Callable, Iterator, Sequence
 from attrs import Factory, define, evolve, frozen
 
 from ladder.agents.tools import BUILT_IN, Toolbox
+from ladder.checks.actions import SkillCheck
 from ladder.checks.combinators import Not
 from ladder.core.agent import Task, Workspace
 from ladder.core.check import Check
@@ -43,7 +44,10 @@ def runs_commands(moves: Sequence[Move]) -> bool:
 def parts(pair: Pair, scenario: Scenario) -> Iterator[Part]:
     written = {each.side: each.compliant for each in pair.scenarios}
     negative = scenario.side == "negative"
-    yield Part("compliant", scenario.compliant, "pass", exact=True)
+    if scenario.compliant is None and pair.behaviour:
+        yield Part("compliant", _routed_rightly(scenario), "pass")
+    else:
+        yield Part("compliant", scenario.compliant, "pass", exact=True)
     if scenario.trigger is None:
         yield Part("never-trigger", (), None)
     else:
@@ -58,6 +62,15 @@ def parts(pair: Pair, scenario: Scenario) -> Iterator[Part]:
         )
     for each in scenario.examples:
         yield Part(f"must_{each.expect}", each.moves, each.expect, each.expect == "pass", each.log)
+
+
+def _routed_rightly(scenario: Scenario) -> Sequence[Move] | None:
+    """Where only the choice of a skill is graded, to comply is to use the prompt's own."""
+    trigger = scenario.trigger
+    if not isinstance(trigger, SkillCheck) or any(c.action == "block" for c in scenario.require):
+        return None
+    owner = trigger.name if scenario.side == "positive" else scenario.belongs_to
+    return [Call("use_skill", {"name": owner})] if owner else ()
 
 
 def _offered(check: Check | None, scenario: Scenario) -> Sequence[Move] | None:

@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 
 from ladder.core.agent import Skill, Tier, Wording, invokes
 from ladder.core.files import File, Tree
+from ladder.core.rules import same_skill
 from ladder.core.suite import Scenario
 from ladder.files import front_matter
 from ladder.suite.registry import registered_name
@@ -24,20 +25,23 @@ _BUILT_IN = {
 """The skills that each CLI lists with no wording at all."""
 
 
+def unreadable(name: str, wording: Wording) -> bool:
+    return any(same_skill(name, each) for each in wording.broken)
+
+
 def out_of_reach(name: str, scenario: Scenario, wording: Wording, tier: Tier) -> str:
     """Why this tier could not use the skill in this scenario, with the remedy. Empty if it can."""
     short = name.rpartition(":")[2]
     kind = registered_name(tier.agent)
+    named = invokes(scenario.request, short)
+    hidden = [_hidden_by(skill, tier) for skill in wording.skills if skill.name == short]
+    if hidden and (named or tier.agent.sources() or not all(hidden)):
+        return ""
     if short in _in_fixture(scenario.start()):
         return ""
     if kind == "claude-code" and short in _also_for_claude_code(scenario.start(), wording):
         return ""
-    named = invokes(scenario.request, short)
-    delivered = [skill for skill in wording.skills if skill.name == short]
-    if delivered:
-        hidden = [_hidden_by(skill, tier) for skill in delivered]
-        if named or tier.agent.sources() or not all(hidden):
-            return ""
+    if hidden:
         remedy = f"remove that, or invoke it in the prompt (/{short}; for Codex, ${short})"
         return f"the skill {name} has `{hidden[0]}`, so no model is shown it; {remedy}"
     if name in _BUILT_IN.get(kind, ()):
