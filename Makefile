@@ -6,6 +6,8 @@ BIN := .venv/bin
 
 example: .venv/local.done
 	@$(BIN)/ladder run --level 1 || [ $$? -eq 1 ]  # A level that fails is a result, not an error.
+	@echo
+	@$(BIN)/ladder --suite examples/skills run || [ $$? -eq 1 ]
 
 test: .venv/dev.done
 	@$(BIN)/python -m compileall -q ladder  # Many tests start the command afresh.
