@@ -7,11 +7,9 @@ from typing import Literal, get_args
 from attrs import evolve, frozen
 
 from ladder.checks.actions import ActionCheck, RunCheck
-from ladder.checks.grading import skills_tested
 from ladder.core import layout
 from ladder.core.errors import LadderError, Refused, check_above_zero, check_choice
 from ladder.core.results import Cell, Uncounted, named_by
-from ladder.core.rules import same_skill
 from ladder.core.suite import Folder, LevelId, Scenario, Suite, missing_side
 from ladder.core.text import counted, nearest
 from ladder.store.opened import OpenSuite
@@ -77,6 +75,21 @@ class Plan:
     def every_scenario(self) -> list[Scenario]:
         return [each for scenarios in self.scenarios.values() for each in scenarios]
 
+    def without(self, suite: Suite, faults: Mapping[LevelId, str]) -> "Plan":
+        """Leave out each level that has a fault. Raises unless another behaviour can still run."""
+        faults = {level: why for level, why in faults.items() if why}
+        if not faults:
+            return self
+        if not suite.many or len(faults) == len(self.scenarios):
+            raise LadderError(next(iter(faults.values())))
+        return evolve(
+            self,
+            cells=tuple(cell for cell in self.cells if cell.level_id not in faults),
+            scenarios={each: own for each, own in self.scenarios.items() if each not in faults},
+            notices=(*self.notices, *(f"Left out {each}: {why}." for each, why in faults.items())),
+            left_out=(*self.left_out, *faults),
+        )
+
 
 def make_plan(opened: OpenSuite, request: Request) -> Plan:
     suite = opened.suite
@@ -89,18 +102,8 @@ def make_plan(opened: OpenSuite, request: Request) -> Plan:
         chosen = _filtered(suite, levels, request.scenarios)
     else:
         chosen = {each: suite.scenarios(each) for each in levels}
-    left_out = {}
-    for level, scenarios in chosen.items():
-        folder: Folder = "reserve" if request.reserve else "scenarios"
-        why = _broken_skill(suite, scenarios)
-        if why := why or ("" if request.scenarios else _lacks(scenarios, folder, level)):
-            left_out[level] = why
-    if left_out and (len(left_out) == len(chosen) or not suite.many):
-        raise LadderError(next(iter(left_out.values())))
     if not chosen:
         raise LadderError("there is no pair to run; write one in scenarios/BEHAVIOUR/level-N")
-    notices += [f"Left out {level}: {why}." for level, why in left_out.items()]
-    chosen = {level: scenarios for level, scenarios in chosen.items() if level not in left_out}
     for agent, tier in ((suite.tiers[name].agent, name) for name in tiers):
         if agent.shell_withheld():
             notices.append(
@@ -122,7 +125,10 @@ def make_plan(opened: OpenSuite, request: Request) -> Plan:
         "other reps": any(cell.reps != suite.reps(*cell.key) for cell in cells),
     }
     uncounted: Uncounted = next((reason for reason, applies in reasons.items() if applies), "")
-    return Plan(tuple(cells), chosen, uncounted, request.draft, tuple(notices), tuple(left_out))
+    plan = Plan(tuple(cells), chosen, uncounted, request.draft, tuple(notices))
+    folder: Folder = "reserve" if request.reserve else "scenarios"
+    whole = {} if request.scenarios else chosen
+    return plan.without(suite, {each: _lacks(own, folder, each) for each, own in whole.items()})
 
 
 def _lacks(scenarios: Sequence[Scenario], kind: Folder, level: LevelId) -> str:
@@ -133,14 +139,6 @@ def _lacks(scenarios: Sequence[Scenario], kind: Folder, level: LevelId) -> str:
         cheat = "never" if side == "positive" else "always"
         return f"{folder} has no {side}, so an agent that {cheat} triggers would pass; add one"
     return ""
-
-
-def _broken_skill(suite: Suite, scenarios: Sequence[Scenario]) -> str:
-    broken = suite.wording.broken
-    tested = (name for each in scenarios for name in skills_tested(each)) if broken else ()
-    return next(
-        (why for name in tested for each, why in broken.items() if same_skill(each, name)), ""
-    )
 
 
 def _filtered(

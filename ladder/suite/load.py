@@ -1,6 +1,7 @@
 """Find a suite, take a snapshot of its files, and turn that into a validated `Suite`."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path, PurePosixPath
@@ -24,6 +25,7 @@ from ladder.suite.source import Source
 from ladder.suite.wording import read_wording
 from ladder.workspace import disk
 
+_OF_A_SKILL = re.compile(r"(?:plugins/[^/]+/)?skills/([^/]+)(?:/SKILL\.md)?")
 _LET_IN = "add it to git, or list it under `include` in [files]"
 
 
@@ -101,9 +103,13 @@ def _wording(clone: Clone, config: Config, variant: str | None, mistakes: list[M
     """Among many behaviours, a skill that cannot be read holds back only those that test it."""
     found: list[Mistake] = []
     wording = read_wording(clone, config.wording, variant, found)
-    broken = [e for e in found if any(config.behaviours) and e.file.endswith("/SKILL.md")]
-    mistakes += [each for each in found if each not in broken]
-    return evolve(wording, broken={each.file.split("/")[-2]: str(each) for each in broken})
+    broken = {}
+    for each in found:
+        if any(config.behaviours) and (skill := _OF_A_SKILL.fullmatch(each.file)):
+            broken[skill[1]] = str(each)
+        else:
+            mistakes.append(each)
+    return evolve(wording, broken=broken)
 
 
 def with_inbox(suite: Suite) -> Suite:

@@ -218,6 +218,23 @@ def test_a_skill_that_cannot_be_read_is_named_and_the_rest_run(skills):
     assert skills.run("-b", "hiring").code == 2
 
 
+@pytest.mark.parametrize(
+    ("files", "said"),
+    [
+        ({}, "no such skill as hiring"),
+        ({"skill.md": skill_file("hiring")}, "has no SKILL.md"),
+        ({"SKILL.md": skill_file("hiring", "Hire.\ndisable-model-invocation: true")}, "no model"),
+    ],
+)
+def test_a_skill_that_is_out_of_reach_is_named_and_the_rest_run(skills, files, said):
+    shutil.rmtree(skills.root / "wording/skills/hiring")
+    for name, text in files.items():
+        skills.write(f"wording/skills/hiring/{name}", text)
+    done = skills.run()
+    assert (done.code, statuses(done)) == (3, ALL_PASS | {"hiring": "not_run"})
+    assert said in done.json["notices"][0]
+
+
 def test_a_level_with_one_side_is_named_and_the_rest_run(skills):
     skills.write("wording/skills/legal/SKILL.md", skill_file("legal"))
     skills.configure(behaviours={n: {"trigger": {"skill": n}} for n in ("legal", "idle")})

@@ -16,6 +16,7 @@ from ladder.checks.grading import grade, log_evidence, skills_tested
 from ladder.core.agent import Agent, Message, Tier
 from ladder.core.check import Check
 from ladder.core.errors import LadderError
+from ladder.core.fields import Text
 from ladder.core.moves import Call
 from ladder.core.results import Grading
 from ladder.core.rules import same_skill
@@ -229,6 +230,9 @@ class _Rehearsal:
 
     def _examine_owner(self) -> None:
         owner, found = self.scenario.belongs_to, self.found
+        triggers = (each.trigger for each in found.suite.behaviours.values())
+        if not found.thorough and SkillCheck(Text(owner)) in triggers:
+            return  # If it is out of reach, `run` names it and leaves out its own behaviour.
         if unreadable(owner, found.suite.wording):
             # The negative still tests its own trigger, so a sibling's fault must not stop it.
             found.notice("`belongs_to` names a skill that cannot be read", self.behaviour)

@@ -1,13 +1,15 @@
 """Whether an agent could use a skill at all. If not, a positive fails whatever the model does."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
+from ladder.checks.actions import SkillCheck
+from ladder.checks.grading import skills_tested
 from ladder.core.agent import Skill, Tier, Wording, invokes
 from ladder.core.files import File, Tree
 from ladder.core.rules import same_skill
-from ladder.core.suite import Scenario
+from ladder.core.suite import Scenario, Suite
 from ladder.files import front_matter
 from ladder.suite.registry import registered_name
 
@@ -27,6 +29,20 @@ _BUILT_IN = {
 
 def unreadable(name: str, wording: Wording) -> bool:
     return any(same_skill(name, each) for each in wording.broken)
+
+
+def untestable(suite: Suite, scenarios: Sequence[Scenario], tiers: Sequence[str]) -> str:
+    """Why a skill that these scenarios test is out of a tier's reach. Empty if none is."""
+    for scenario in scenarios:
+        for name in skills_tested(scenario):
+            for broken, why in suite.wording.broken.items():
+                if same_skill(name, broken):
+                    return why
+        if scenario.side == "positive" and isinstance(scenario.trigger, SkillCheck):
+            for tier in map(suite.tier, tiers):
+                if why := out_of_reach(scenario.trigger.name, scenario, suite.wording, tier):
+                    return why
+    return ""
 
 
 def out_of_reach(name: str, scenario: Scenario, wording: Wording, tier: Tier) -> str:

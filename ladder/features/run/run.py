@@ -15,6 +15,7 @@ from ladder.engine.plan import ExecutorName, Plan, Request, check_means, make_pl
 from ladder.engine.run import play
 from ladder.features.arguments import Levels, Names, as_levels, as_names
 from ladder.features.dry_run.dry_run import rehearse
+from ladder.features.dry_run.skills import untestable
 from ladder.features.freeze import freeze as freezing
 from ladder.features.status.report import Report
 from ladder.features.status.status import ladder_report, run_report
@@ -115,6 +116,12 @@ def prepare(opened: OpenSuite, request: Request) -> Job:
     if request.resume:
         return _resumed(opened, request)
     plan = make_plan(opened, request)
+    if opened.suite.many:
+        shipped = _shipped(opened.suite)
+        faults = {
+            each: untestable(shipped, own, plan.tiers) for each, own in plan.scenarios.items()
+        }
+        plan = plan.without(opened.suite, faults)
     if request.climb:
         statuses = opened.statuses()
         cells = tuple(c for c in plan.cells if not statuses[c.key].clear_on(c.fingerprint))
@@ -149,13 +156,17 @@ def execute(job: Job, listener: Listener) -> tuple[int, list[str]]:
     return wait_for(play(job.opened, job.request, plan, job.resumed, listener))
 
 
+def _shipped(suite: Suite) -> Suite:
+    """A variant may lack a skill on purpose, so the checker is tried against what ships."""
+    return suite if suite.variant is None else with_wording(suite, None)
+
+
 def _guard(opened: OpenSuite, plan: Plan) -> None:
     """All that can refuse a run before it spends anything."""
     suite = opened.suite
     (check_seals if plan.draft else check_frozen)(suite, opened.lock())
     check_means(suite, plan)
-    # A variant may lack a skill on purpose, so the checker is tried against what ships.
-    shipped = suite if suite.variant is None else with_wording(suite, None)
+    shipped = _shipped(suite)
     pairs = [pair for pair in shipped.pairs if pair.level_id in plan.scenarios]
     if found := wait_for(rehearse(shipped, pairs, thorough=False, tiers=plan.tiers)).contradictions:
         lines = "".join(f"\n  {line}" for line in capped(found, 10))
