@@ -13,6 +13,7 @@ from ladder.suite.calibrations import subjects
 
 @click.command("calibrate")
 @click.argument("name", required=False, shell_complete=options.completing(subjects))
+@options.behaviour
 @click.option(
     "--table",
     type=click.Path(path_type=Path),
@@ -26,6 +27,7 @@ from ladder.suite.calibrations import subjects
 @options.as_json
 def command(
     name: str | None,
+    behaviour: str | None,
     table: Path | None,
     label: str | None,
     verdict: str | None,
@@ -42,7 +44,7 @@ def command(
     Example: ladder calibrate polite
              ladder calibrate --table judged.csv --label human --verdict judge
     """
-    if table and not name:
+    if table and not (name or behaviour):
         measured = calibrate_table(table, label or "label", verdict or "verdict", passing, groups)
         flat = calibrate_text.flattened(measured)
         options.emit(flat, lambda _: calibrate_text.render_table(measured), as_json)
@@ -50,6 +52,6 @@ def command(
     if table or label or verdict or passing or groups:
         raise click.UsageError("Give either a criterion's name, or --table and its options.")
     with options.stdout_kept_clear():
-        found = calibrate(options.suite(), name)
+        found = calibrate(options.suite(), name, behaviour=behaviour)
     flat = calibrate_text.flattened(found)
     options.emit(flat, lambda _: calibrate_text.render(found), as_json, found.exit_code)

@@ -11,6 +11,7 @@ from ladder.documents import outputs
 @click.command("compare")
 @click.argument("base", shell_complete=options.complete_tiers)
 @click.argument("candidate", shell_complete=options.complete_tiers)
+@options.behaviours
 @options.levels
 @options.tiers
 @options.results_file
@@ -20,6 +21,7 @@ from ladder.documents import outputs
 def command(
     base: str,
     candidate: str,
+    behaviours: tuple[str, ...],
     levels: tuple[int, ...],
     tiers: tuple[str, ...],
     html: str | None,
@@ -40,7 +42,7 @@ def command(
 
     html = options.page_target(html, open_page)
     outputs.check_targets([html, outputs.STDOUT if as_json else None])
-    found = compare(options.suite(), base, candidate, levels, tiers, **flags)
+    found = compare(options.suite(), base, candidate, levels, tiers, behaviour=behaviours, **flags)
     if html:
         from ladder.documents.html.comparison import comparison_page
 

@@ -9,6 +9,7 @@ from ladder.cli import options
 
 @click.command("doctor")
 @click.argument("file", required=False, type=click.Path())
+@options.behaviours
 @options.levels
 @options.tiers
 @click.option("--run", type=int, metavar="ID", help="Only this run, even a draft or a reserve run.")
@@ -17,7 +18,13 @@ from ladder.cli import options
 )
 @options.results_file
 @options.as_json
-def command(levels: tuple[int, ...], tiers: tuple[str, ...], as_json: bool, **flags: Any) -> None:
+def command(
+    behaviours: tuple[str, ...],
+    levels: tuple[int, ...],
+    tiers: tuple[str, ...],
+    as_json: bool,
+    **flags: Any,
+) -> None:
     """Say whether this eval's numbers can be read, and what to fix first. Exits 1 if any finding
     is BAD.
 
@@ -29,5 +36,5 @@ def command(levels: tuple[int, ...], tiers: tuple[str, ...], as_json: bool, **fl
     from ladder.features.doctor.doctor import doctor
     from ladder.features.doctor.text import render
 
-    found = doctor(options.suite(), levels, tiers, **flags)
+    found = doctor(options.suite(), levels, tiers, behaviour=behaviours, **flags)
     options.emit(found, render, as_json, found.exit_code)

@@ -15,6 +15,7 @@ from ladder.features.history.history import history, past_wording, wording_diff
     is_flag=True,
     help="Show what changed from WORDING, by default the previous one, to the current one.",
 )
+@options.behaviours
 @options.levels
 @options.tiers
 @options.as_json
@@ -22,6 +23,7 @@ def command(
     wording: str | None,
     other: str | None,
     diff: bool,
+    behaviours: tuple[str, ...],
     levels: tuple[int, ...],
     tiers: tuple[str, ...],
     as_json: bool,
@@ -40,4 +42,5 @@ def command(
     elif wording:
         options.emit(past_wording(options.suite(), wording), text.render_wording, as_json)
     else:
-        options.emit(history(options.suite(), levels, tiers), text.render, as_json)
+        found = history(options.suite(), levels, tiers, behaviour=behaviours)
+        options.emit(found, text.render, as_json)

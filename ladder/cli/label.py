@@ -22,6 +22,7 @@ _LABELS = ("p", "f", "na", "n/a", "u", *OUTCOMES)
 
 @click.command("label")
 @click.argument("name", shell_complete=options.completing(subjects))
+@options.behaviours
 @click.option(
     "--count", "-n", type=click.IntRange(min=1), default=20, metavar="N", help="By default, 20."
 )
@@ -34,7 +35,7 @@ _LABELS = ("p", "f", "na", "n/a", "u", *OUTCOMES)
 @click.option("--export", type=_FILE, help="Write the cases to a CSV sheet instead of asking.")
 @click.option("--import", "sheet", type=_FILE, help="Read labels from a sheet.")
 @options.as_json
-def command(as_json: bool, **flags: Any) -> None:
+def command(behaviours: tuple[str, ...], as_json: bool, **flags: Any) -> None:
     """Label stored trials for a criterion, or for `trigger`, without seeing the judge's verdict.
 
     Each answer is saved at once in labels/NAME.jsonl. With --json, the cases are printed instead
@@ -43,7 +44,8 @@ def command(as_json: bool, **flags: Any) -> None:
     \b
     Example: ladder label polite --count 30
     """
-    report = label(options.suite(), ask=None if as_json else _ask, progress=options.say, **flags)
+    ask = None if as_json else _ask
+    report = label(options.suite(), behaviour=behaviours, ask=ask, progress=options.say, **flags)
     options.emit(report, label_text.render, as_json)
 
 

@@ -16,6 +16,9 @@ _CHECKS = (
     "same_surface",
     "same_judge",
     "same_user",
+    # What became of one behaviour among many must not be lost under what they all share.
+    "fell",
+    "routing",
     # Nor does a rate until its trials were graded, fairly, on scenarios that were not learnt.
     "runs",
     "columns",
@@ -58,12 +61,22 @@ class Finding:
     """The scenarios, pairs or criteria concerned."""
     tier: str | None = None
     level: LevelName = None
+    behaviour: str | None = None
+    """Its name."""
 
 
-def in_order(findings: Iterable[Finding]) -> tuple[Finding, ...]:
-    """The order in which to fix them."""
+def in_order(
+    findings: Iterable[Finding], worst_first: Iterable[str | None] = ()
+) -> tuple[Finding, ...]:
+    """The order in which to fix them. Within a check, that of the behaviours in `worst_first`."""
     severity = {"BAD": 0, "WARN": 1, "ok": 2}
-    return tuple(sorted(findings, key=lambda f: (severity[f.status], _CHECKS.index(f.check))))
+    ranks = {name: at for at, name in enumerate(dict.fromkeys([None, *worst_first]))}
+
+    def rank(each: Finding) -> tuple[int, int, int]:
+        behaviour = ranks.get(each.behaviour, len(ranks)) if len(ranks) > 2 else 0
+        return severity[each.status], _CHECKS.index(each.check), behaviour
+
+    return tuple(sorted(findings, key=rank))
 
 
 def points(share: float) -> str:

@@ -33,13 +33,15 @@ SET_UP = (
 )
 APART = ("policy_version", "wording", "model", "settings", "surface", "reserve")
 """Rows that differ in any of these never share a rate."""
+ROUTE = ("expected", "used")
+"""The skill whose prompt it is, and the one that took it."""
 FEATURES = ("length", "steps", "formatting")
 COLUMNS: Mapping[str, Json] = {
-    **dict.fromkeys(("run", "tier", "level", "pair", "scenario_id", "side"), ""),
+    **dict.fromkeys(("run", "tier", "behaviour", "level", "pair", "scenario_id", "side"), ""),
     "rep": 1,
     "outcome": "unknown",
     "reward": math.nan,
-    **dict.fromkeys(("cause", "failure", "prompt", *SET_UP, "uncounted"), ""),
+    **dict.fromkeys(("cause", "failure", *ROUTE, "prompt", *SET_UP, "uncounted"), ""),
     **dict.fromkeys(("reserve", "until_decided", "pinned"), False),
     **dict.fromkeys(("bar", *FEATURES), math.nan),
 }

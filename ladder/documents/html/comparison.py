@@ -1,7 +1,6 @@
 """A comparison as a page: the conclusion, each level's differences, then the findings."""
 
 from collections.abc import Sequence
-from itertools import groupby
 
 from attrs import frozen
 from markupsafe import Markup
@@ -10,8 +9,14 @@ from ladder.documents.html import charts
 from ladder.documents.html.document import fill
 from ladder.documents.html.findings import grouped
 from ladder.features.compare.comparison import Comparison, Difference
-from ladder.features.compare.text import CONCLUSIONS, label_text, points_text
-from ladder.features.findings_text import place
+from ladder.features.compare.text import (
+    CONCLUSIONS,
+    by_conclusion,
+    label_text,
+    levels,
+    moved,
+    points_text,
+)
 
 
 @frozen
@@ -38,16 +43,21 @@ def _chart(differences: Sequence[Difference], largest: float) -> Markup | None:
 def comparison_page(comparison: Comparison) -> str:
     # One scale for the whole page, so that lengths can be compared from level to level.
     largest = max(abs(end or 0) for d in comparison.differences for end in (d.low, d.high, d.delta))
-    levels = []
-    for title, group in groupby(comparison.differences, lambda d: place(d.tier, d.level)):
-        differences = list(group)
-        levels.append(_Level(title or "All scenarios", differences, _chart(differences, largest)))
+    several = len(comparison.behaviours) > 1
+    shown, folded = [], []
+    for title, own in levels(comparison):
+        if several and not moved(own):
+            folded.append(_Level(title, own, None))
+        else:
+            shown.append(_Level(title or "All scenarios", own, _chart(own, largest)))
     word, _, meaning = CONCLUSIONS[comparison.conclusion]
     return fill(
         "comparison.html",
         comparison=comparison,
         conclusion=(word, meaning),
-        levels=levels,
+        levels=shown,
+        folded=folded,
+        behaviours=list(by_conclusion(comparison)) if several else [],
         label=label_text,
         points=points_text,
         markers=charts.MARKERS,

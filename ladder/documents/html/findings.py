@@ -1,11 +1,11 @@
-"""Findings for a page: one entry for each check, however many levels and tiers it concerns."""
+"""Findings for a page: one entry for each check, however many places it concerns."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
-from attrs import evolve, frozen
+from attrs import frozen
 
 from ladder.features.findings import Finding, Severity
-from ladder.features.findings_text import places_text
+from ladder.features.findings_text import alike, places_text, span_behaviours
 
 
 @frozen
@@ -20,12 +20,9 @@ class FindingGroup:
         return len({finding.remedy for finding, _ in self.cases}) == 1
 
 
-def grouped(findings: Iterable[Finding]) -> list[FindingGroup]:
-    checks: dict[tuple[str, Severity], dict[Finding, list[Finding]]] = {}
-    for each in findings:
-        alike = checks.setdefault((each.check, each.status), {})
-        alike.setdefault(evolve(each, tier=None, level=None), []).append(each)
-    return [
-        FindingGroup(*key, [(finding, places_text(own)) for finding, own in alike.items()])
-        for key, alike in checks.items()
-    ]
+def grouped(findings: Sequence[Finding]) -> list[FindingGroup]:
+    named = span_behaviours(findings)
+    checks: dict[tuple[str, Severity], list[tuple[Finding, str]]] = {}
+    for each, own in alike(findings).items():
+        checks.setdefault((each.check, each.status), []).append((each, places_text(own, named)))
+    return [FindingGroup(*key, cases) for key, cases in checks.items()]

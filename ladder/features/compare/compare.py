@@ -8,14 +8,15 @@ from attrs import frozen
 
 from ladder.core.errors import LadderError
 from ladder.core.results import Run
-from ladder.core.suite import Suite
+from ladder.core.suite import LevelId, Suite
+from ladder.core.text import listed
 from ladder.features.arguments import Levels, Names, as_levels, as_names
 from ladder.features.compare.comparison import Arm, Comparison, compare_arms
 from ladder.features.findings import Finding
 from ladder.features.graded import stored as results
 from ladder.features.graded.file_options import FileOptions, file_rows, refuse_without_file
 from ladder.features.graded.stored import Played
-from ladder.features.history.history import current_wordings, find_wording
+from ladder.features.history.history import behaviour_keys, current_wordings, find_wording
 from ladder.store.opened import OpenSuite, Where, open_suite
 from ladder.store.store import Store
 
@@ -38,6 +39,8 @@ def compare(
     candidate: int | str | Path,
     level: Levels = None,
     tier: Names = None,
+    *,
+    behaviour: Names = None,
     **options: Unpack[FileOptions],
 ) -> Comparison:
     """Did a change do anything? Each arm is a run's number, a tier, a wording or a file.
@@ -46,10 +49,13 @@ def compare(
     """
     arms = str(base), str(candidate)
     if any(map(_is_file, arms)):
-        return compare_arms(*(Arm(path, *file_rows(path, level, tier, options)) for path in arms))
+        ours, theirs = (
+            Arm(path, *file_rows(path, level, tier, behaviour, options)) for path in arms
+        )
+        return compare_arms(ours, theirs, bool(behaviour))
     refuse_without_file(options)
     with open_suite(suite) as opened:
-        return _of_stored(opened, arms, as_levels(level), as_names(tier))
+        return _of_stored(opened, arms, as_levels(level), as_names(tier), behaviour)
 
 
 def _is_file(arm: str) -> bool:
@@ -58,47 +64,60 @@ def _is_file(arm: str) -> bool:
 
 
 def _of_stored(
-    opened: OpenSuite, arms: tuple[str, str], levels: Sequence[int], tiers: Sequence[str]
+    opened: OpenSuite,
+    arms: tuple[str, str],
+    levels: Sequence[int],
+    tiers: Sequence[str],
+    behaviours: Names,
 ) -> Comparison:
     suite, store = opened.suite, opened.store
     for level in levels:
         suite.level_number(level)
 
+    store.run()  # Raises if nothing was ever run.
+    cells = [cell for _, cell in results.every_cell(store.runs())]
+    for tier in set(tiers) - {cell.tier for cell in cells}:
+        suite.tier(tier)
+    keys = behaviour_keys(suite, behaviours, (cell.behaviour for cell in cells))
+
     def wanted(played: Played) -> bool:
         _, cell = played
-        return (not levels or cell.level in levels) and (not tiers or cell.tier in tiers)
+        asked = ((cell.behaviour, keys), (cell.level, levels), (cell.tier, tiers))
+        return all(not among or own in among for own, among in asked)
 
-    store.run()  # Raises if nothing was ever run.
-    for tier in set(tiers) - {cell.tier for _, cell in results.every_cell(store.runs())}:
-        suite.tier(tier)
-    ours, theirs = (_choice(opened, name, wanted) for name in arms)
+    ours, theirs = (_choice(opened, name, wanted, keys) for name in arms)
     current = current_wordings(suite)
     later = _closest(theirs.groups, ours.groups, current)
     earlier = _closest(ours.groups, later, current)
     return compare_arms(
-        _arm(opened, "baseline", ours, earlier), _arm(opened, "candidate", theirs, later)
+        _arm(opened, "baseline", ours, earlier),
+        _arm(opened, "candidate", theirs, later),
+        suite.many,
     )
 
 
-def _choice(opened: OpenSuite, name: str, wanted: Callable[[Played], bool]) -> _Choice:
+def _choice(
+    opened: OpenSuite, name: str, wanted: Callable[[Played], bool], behaviours: set[str]
+) -> _Choice:
     suite, store = opened.suite, opened.store
     stored = results.every_cell(store.runs())
     kind, value = _kind(suite, stored, name)
     if kind == "run":
         runs = [store.run(int(number)) for number in dict.fromkeys(value.split(","))]
         cells = list(filter(wanted, results.every_cell(runs)))
-        places = dict.fromkeys((cell.tier, cell.level) for _, cell in cells)
-        groups = [[each for each in cells if (each[1].tier, each[1].level) == at] for at in places]
+        places = dict.fromkeys(cell.key for _, cell in cells)
+        groups = [[each for each in cells if each[1].key == at] for at in places]
         choice = _Choice(results.named(run.id for run in runs), groups, [])
     elif kind == "tier":
         own = [each for each in filter(wanted, stored) if each[1].tier == value]
         choice = _pooled(store, f"tier {value}", own)
     else:
-        hashes = find_wording(opened, value)
+        hashes = find_wording(opened, value, behaviours)
         own = [each for each in filter(wanted, stored) if each[1].fingerprint.wording in hashes]
         choice = _pooled(store, f"wording {value}", own)
     if not choice.groups:
-        problem = f"{choice.name} has nothing to compare on those levels and tiers"
+        what = "behaviours, levels" if behaviours else "levels"
+        problem = f"{choice.name} has nothing to compare on those {what} and tiers"
         if choice.omitted:
             raise LadderError(f"{problem}. {results.left_out(choice.omitted)} Name one by its id.")
         raise LadderError(f"{problem}; `ladder run` makes a counted run")
@@ -145,7 +164,7 @@ def _closest(
 
     def distance(group: list[Played]) -> tuple[int, bool, int]:
         run, cell = group[-1]
-        rivals = [each[-1][1] for each in others if each[-1][1].level == cell.level]
+        rivals = [each[-1][1] for each in others if each[-1][1].level_id == cell.level_id]
         rivals = [each for each in rivals if each.tier == cell.tier] or rivals
         moved = [
             len(set(cell.fingerprint.moved(each.fingerprint)) - {"bar"})
@@ -154,9 +173,9 @@ def _closest(
         ]
         return min(moved, default=0), cell.fingerprint.wording not in current, -run.id
 
-    best: dict[tuple[int, str], list[Played]] = {}
+    best: dict[tuple[LevelId, str], list[Played]] = {}
     for group in sorted(groups, key=distance):
-        best.setdefault((group[-1][1].level, group[-1][1].tier), group)
+        best.setdefault((group[-1][1].level_id, group[-1][1].tier), group)
     return [best[place] for place in sorted(best)]
 
 
@@ -164,7 +183,7 @@ def _arm(opened: OpenSuite, role: str, choice: _Choice, groups: Sequence[list[Pl
     cells = [played for group in groups for played in group]
     unused = [each for group in choice.groups if group not in groups for each in group]
     omitted = [*choice.omitted, *((run, "another set-up") for run, _ in unused)]
-    wordings = ", ".join(dict.fromkeys(cell.fingerprint.wording[:6] for _, cell in cells))
+    wordings = listed(list(dict.fromkeys(cell.fingerprint.wording[:6] for _, cell in cells)), 8)
     seen = f"The {role} is {results.named(run.id for run, _ in cells)}, on wording {wordings}."
     seen += f" {results.left_out(omitted)}" if omitted else ""
     return Arm(choice.name, results.graded_rows(opened, cells), (Finding("runs", "ok", seen),))

@@ -1,8 +1,11 @@
 """A comparison as terminal text: whether the arms are sound, each difference, the conclusion."""
 
+import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+
+from attrs import evolve
 
 from ladder.core.text import clean, counted
 from ladder.features import findings_text, terminal
@@ -11,6 +14,7 @@ from ladder.features.findings import percent
 
 _HEADERS = ("", "pairs", "was", "now", "change", "interval", "could see", "")
 _NUMBERS_WIDTH = 64
+_MOST_TABLES = 4
 _DIRECTIONS = {
     "better": ("BETTER", "pass"),
     "worse": ("WORSE", "fail"),
@@ -74,18 +78,69 @@ def _level(where: str, differences: Sequence[Difference]) -> str:
     return "\n".join(lines + [terminal.wrap(note, "  ", "    ") for note in _notes(differences)])
 
 
+def levels(comparison: Comparison) -> Iterator[tuple[str, list[Difference]]]:
+    """The differences of each tier and level, under its title."""
+
+    def title(each: Difference) -> str:
+        return findings_text.place(
+            each.tier, each.level, each.behaviour if comparison.many else None
+        )
+
+    return ((where, list(own)) for where, own in groupby(comparison.differences, title))
+
+
+def moved(differences: Sequence[Difference]) -> bool:
+    return any(each.fell or each.direction != "no_change" for each in differences)
+
+
+def by_conclusion(comparison: Comparison) -> Iterator[tuple[str, str, list[str]]]:
+    """Each conclusion from the worst, in a word and as a colour, with its behaviours."""
+    for conclusion, (word, colour, _) in CONCLUSIONS.items():
+        if own := [b.behaviour or "" for b in comparison.behaviours if b.conclusion == conclusion]:
+            yield word.rstrip("."), colour, own
+
+
+def _overview(comparison: Comparison) -> Iterator[str]:
+    """A table for each of the levels that moved most. The other behaviours share lines."""
+    shown = [each for each in levels(comparison) if moved(each[1])][:_MOST_TABLES]
+    yield from (_level(where, own) for where, own in shown)
+    lines = [
+        terminal.paint(
+            terminal.wrap(f"{word}: {findings_text.behaviours_text(own)}", "", "  "), colour
+        )
+        for word, colour, own in by_conclusion(comparison)
+    ]
+    told = {each for _, own in shown for each in own}
+    reasons: dict[str, list[Difference]] = {}
+    for each in comparison.differences:
+        for reason in () if each in told else each.reasons:
+            reasons.setdefault(re.sub(r"\d+ \w+|\d+", "", reason), []).append(
+                evolve(each, reasons=(reason,))
+            )
+    for first, *others in reasons.values():
+        also = findings_text.behaviours_text(
+            d.behaviour for d in others if d.behaviour != first.behaviour
+        )
+        note = f"{first.behaviour}: {first.reasons[0]}" + (f" Also: {also}" if also else "")
+        lines.append(terminal.wrap(note, "  ", "    "))
+    yield "\n".join(lines)
+
+
 def render(comparison: Comparison) -> str:
-    grouped = groupby(
-        comparison.differences, lambda each: findings_text.place(each.tier, each.level)
-    )
+    arms = terminal.wrap(f"baseline   {comparison.base}\ncandidate  {comparison.candidate}")
+    findings = findings_text.render(comparison.findings)
+    word, colour, meaning = CONCLUSIONS[comparison.conclusion]
     count = len(comparison.differences)
     together = f"The {counted(count, 'interval')} hold together" if count > 1 else "It holds"
+    if len(comparison.behaviours) > 1:
+        body = [*_overview(comparison), findings]
+        together = "Each behaviour's intervals hold together"
+        _, _, worst = next(by_conclusion(comparison))
+        if comparison.conclusion != "no_change":
+            meaning += f"\nNext: the same command with --behaviour {clean(worst[0])}"
+    else:
+        body = [findings, *(_level(where, own) for where, own in levels(comparison))]
     key = f"Change, interval and could see are in points. {together} at 95%."
-    word, colour, meaning = CONCLUSIONS[comparison.conclusion]
     return terminal.blocks(
-        terminal.wrap(f"baseline   {comparison.base}\ncandidate  {comparison.candidate}"),
-        findings_text.render(comparison.findings),
-        *(_level(where, list(own)) for where, own in grouped),
-        terminal.dim(terminal.wrap(key)),
-        f"{terminal.paint(word, colour)} {meaning}",
+        arms, *body, terminal.dim(terminal.wrap(key)), f"{terminal.paint(word, colour)} {meaning}"
     )

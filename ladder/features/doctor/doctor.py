@@ -4,12 +4,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Unpack
 
+from attrs import evolve
+
 from ladder.core.errors import LadderError
 from ladder.core.results import Fingerprint, Run
-from ladder.core.suite import LevelId
+from ladder.core.suite import LevelId, Suite
 from ladder.features.arguments import Levels, Names, as_levels, as_names
 from ladder.features.doctor import contamination, suite_checks
-from ladder.features.doctor.diagnosis import Diagnosis, SuiteFacts, diagnose, diagnose_rows
+from ladder.features.doctor.diagnosis import Diagnosis, Rung, SuiteFacts, diagnose, diagnose_rows
 from ladder.features.findings import Finding
 from ladder.features.graded import stored as results
 from ladder.features.graded.elsewhere import read_training
@@ -26,6 +28,7 @@ def doctor(
     level: Levels = None,
     tier: Names = None,
     *,
+    behaviour: Names = None,
     run: int | None = None,
     file: Path | str | None = None,
     train: Path | str | None = None,
@@ -36,11 +39,11 @@ def doctor(
     if file is None:
         refuse_without_file(options)
         with open_suite(suite, inbox=True) as opened:
-            return diagnose_suite(opened, level, as_names(tier), run, training)
+            return diagnose_suite(opened, level, as_names(tier), run, training, as_names(behaviour))
     if run is not None:
         raise LadderError("--run names a stored run; give it or a file, not both")
-    rows, notes = file_rows(file, level, tier, options)
-    return diagnose_rows(str(file), rows, training, notes)
+    rows, notes = file_rows(file, level, tier, behaviour, options)
+    return diagnose_rows(str(file), rows, training, notes, bool(behaviour))
 
 
 def diagnose_suite(
@@ -49,33 +52,58 @@ def diagnose_suite(
     tiers: Sequence[str],
     run: int | None,
     training: Mapping[str, str] | None = None,
+    behaviours: Sequence[str] = (),
 ) -> Diagnosis:
     """With `run`, that run alone, whatever its kind. Drafts are seen if the suite has its inbox."""
-    suite, store, levels = opened.suite, opened.store, opened.suite.ladder((), as_levels(asked))
+    suite, store = opened.suite, opened.store
     names = [suite.tier(name).name for name in tiers] or list(suite.tiers)
-    today = {level: fingerprints(suite, level) for level in levels}
     stored = results.every_cell(store.runs())
-    findings = contamination.in_suite(suite, training)
-    findings += _before_any_run(opened, names, today, stored)
     pool = stored if run is None else results.every_cell([store.run(run)])
+    keys = [suite.behaviour(name).key for name in dict.fromkeys(behaviours)] or [*suite.behaviours]
+    if run is not None and suite.many:
+        keys = [key for key in keys if any(cell.behaviour == key for _, cell in pool)]
+    levels = [each for each in suite.ladder((), as_levels(asked)) if each.behaviour in keys]
+    if as_levels(asked) and not levels:
+        raise LadderError("none of those behaviours has those levels; leave --level out")
+    today = {level: fingerprints(suite, level) for level in levels}
+    findings = [*contamination.in_suite(suite, keys, training), *_untested(suite, keys)]
+    findings += _before_any_run(opened, names, today, stored)
     chosen: list[Played] = []
     for level in levels:
         own = [each for each in pool if each[1].level_id == level and each[1].tier in names]
         if run is None:
             own, notes = _latest(store, own, level.number, today[level], tiers)
-            findings += notes
+            findings += [evolve(f, behaviour=suite.name_of(level.behaviour)) for f in notes]
         chosen += own
     if run is not None and not chosen:
-        raise LadderError(f"run {run} has none of those levels and tiers; leave them out")
-    judged = {level.number: results.judged_criteria(suite, level) for level in levels}
-    statuses = opened.statuses().items()
-    facts = SuiteFacts(
-        list(suite.levels),
-        judged,
-        {(level.number, name) for level, name in failed_criteria(store)},
-        {(tier, level.number): each.streak.status for (tier, level), each in statuses},
+        what = "behaviours, levels" if suite.many else "levels"
+        raise LadderError(f"run {run} has none of those {what} and tiers; leave them out")
+    return diagnose(
+        suite.name, results.graded_rows(opened, chosen), _facts(opened, levels), findings
     )
-    return diagnose(suite.name, results.graded_rows(opened, chosen), facts, findings)
+
+
+def _facts(opened: OpenSuite, levels: Sequence[LevelId]) -> SuiteFacts:
+    suite = opened.suite
+
+    def rung(level: LevelId) -> Rung:
+        return suite.name_of(level.behaviour), level.number
+
+    return SuiteFacts(
+        suite.many,
+        list(map(rung, suite.ladder())),
+        {rung(level): results.judged_criteria(suite, level) for level in levels},
+        {(rung(level), name) for level, name in failed_criteria(opened.store)},
+        {(tier, rung(at)): each.streak.status for (tier, at), each in opened.statuses().items()},
+    )
+
+
+def _untested(suite: Suite, keys: Sequence[str]) -> Iterator[Finding]:
+    """A behaviour with no pairs has no level at which to be missed."""
+    tested = {level.behaviour for level in suite.ladder()}
+    for key in (key for key in keys if key not in tested):
+        remedy = "Write some, or draft them with `ladder generate --behaviour NAME`."
+        yield Finding("size", "WARN", "There are no pairs.", remedy, behaviour=suite.name_of(key))
 
 
 def _before_any_run(

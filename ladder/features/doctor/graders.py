@@ -47,7 +47,7 @@ def grading(rows: pd.DataFrame) -> Finding:
     )
 
 
-def cheap_features(rows: pd.DataFrame, judged: Collection[str | None]) -> Finding:
+def cheap_features(rows: pd.DataFrame, judged: Collection[str | None], behaviours: int) -> Finding:
     """`judged` names the criteria that a model may have graded. None is the trial's own reward."""
     if not judged:
         return Finding("cheap_features", "ok", "No judge grades these trials.")
@@ -58,7 +58,8 @@ def cheap_features(rows: pd.DataFrame, judged: Collection[str | None]) -> Findin
         if fit := _correlation(graded.dropna(subset=["reward", feature]), feature):
             r, p, trials = fit
             seen = f"The rank correlation of {name or 'reward'} with {feature} is {r:+.2f}"
-            found.append((p < ALPHA / len(tests), abs(r), f"{seen} over {trials:,} trials"))
+            significant = p < ALPHA / len(tests) / behaviours
+            found.append((significant, abs(r), f"{seen} over {trials:,} trials"))
     if not found:
         seen = f"Testing for a length bias needs {FEWEST_PAIRS} scenarios with replies that differ"
         remedy = "Keep the replies with the rows, and include trials that fail."

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 
 import pandas as pd
+from scipy.stats import chi2
 
 from ladder.core.results import LadderStatus
 from ladder.core.rules import Tally, level_tally
@@ -105,8 +106,8 @@ def criteria_fail(rows: pd.DataFrame, failed_before: Collection[str]) -> Finding
     return Finding("criteria_fail", "BAD", seen, remedy, tuple(never))
 
 
-def self_noise(rows: pd.DataFrame) -> Finding:
-    """How far the rate moves between runs in which nothing changed."""
+def self_noise(rows: pd.DataFrame, behaviours: int) -> Finding:
+    """How far the rate moves between runs in which nothing changed. `behaviours` are so tested."""
     tables = [_rates_by_run(own) for _, own in sides(rateable(rows))]
     tables = [table for table in tables if len(table.columns) > 1 and len(table)]
     if not tables:
@@ -118,11 +119,14 @@ def self_noise(rows: pd.DataFrame) -> Finding:
         f"Over {runs:,} identical runs the rate has a standard deviation of {points(noise)}. "
         f"A change under {points(2 * noise)} looks like running it again."
     )
-    if any(_drifted(table, ALPHA / len(tables)) for table in tables):
+    alpha = ALPHA / len(tables) / behaviours
+    if any(_drifted(table, alpha) for table in tables):
         seen += " The runs differ by more than chance."
         return Finding("self_noise", "BAD", seen, "Find what changed between them, and pin it.")
     if noise > MOST_NOISE:
-        return Finding("self_noise", "BAD", seen, "Add reps, or pairs.")
+        # The noisiest of many behaviours is over the limit by luck alone.
+        sure = behaviours == 1 or chi2.sf((runs - 1) * (noise / MOST_NOISE) ** 2, runs - 1) < alpha
+        return Finding("self_noise", "BAD" if sure else "WARN", seen, "Add reps, or pairs.")
     return Finding("self_noise", "ok", seen)
 
 
@@ -148,6 +152,17 @@ def size(pairs: int, sides: int) -> Finding:
         return Finding("size", "ok", seen)
     remedy = f"Add {least - pairs} or more: with under {least}, `ladder compare` can see no change."
     return Finding("size", "WARN", seen, remedy)
+
+
+def routing(rows: pd.DataFrame) -> Iterator[Finding]:
+    """Name the skill that took most of the positives that failed, if another skill took any."""
+    used, own = rows["used"], rows["side"].eq("positive") & rows["outcome"].isin(["pass", "fail"])
+    taken = own & rows["outcome"].eq("fail") & used.ne("") & used.ne(rows["expected"])
+    if taken.any():
+        takers = used[taken].value_counts()
+        seen = f"{takers.index[0]} took {takers.iloc[0]:,} of its {own.sum():,} positive trials."
+        remedy = "Say in both skills' descriptions where the line between them lies."
+        yield Finding("routing", "WARN", seen, remedy, tuple(rows["scenario_id"][taken].unique()))
 
 
 def kind_of_run(rows: pd.DataFrame, whose: str) -> Iterator[Finding]:

@@ -24,9 +24,11 @@ def level_findings(
 ) -> Iterator[Finding]:
     """`fresh` names the reserve pairs that are unspent, and `wordings` were tried on the level."""
     run_set, reserve = suite.pairs_in("scenarios", level), suite.pairs_in("reserve", level)
+    behaviour = suite.name_of(level.behaviour)
     if not run_set:
         remedy = f"Add pairs to {level_folder(RUN_SET, level)}/."
-        yield Finding("size", "BAD", "The level has no scenarios.", remedy, level=level.number)
+        seen = "The level has no scenarios."
+        yield Finding("size", "BAD", seen, remedy, level=level.number, behaviour=behaviour)
         return
     every, scenarios = run_set + reserve, suite.scenarios(level)
     sides = Counter(each.side for each in scenarios)
@@ -46,7 +48,7 @@ def level_findings(
         finding = planned_reps(scenarios, reps, suite.level(level).bar)
         shared = reps == suite.level(level).reps
         found += [finding] if shared else [evolve(finding, tier=tier) for tier in own]
-    yield from (evolve(each, level=level.number) for each in found)
+    yield from (evolve(each, level=level.number, behaviour=behaviour) for each in found)
 
 
 def _unpaired(pairs: Sequence[Pair], sides: Collection[str]) -> Finding:
@@ -58,8 +60,16 @@ def _unpaired(pairs: Sequence[Pair], sides: Collection[str]) -> Finding:
     return Finding("unpaired", status, seen, "Write the other side of each.", names)
 
 
+def _near_misses(pairs: Sequence[Pair]) -> list[Pair]:
+    """A negative that is another skill's prompt is meant to be about something else."""
+    return [pair for pair in pairs if not any(each.belongs_to for each in pair.scenarios)]
+
+
 def _unlike(pairs: Sequence[Pair]) -> Finding:
-    whole = [pair for pair in pairs if len(pair.scenarios) == len(SIDES)]
+    own = _near_misses(pairs)
+    whole = [pair for pair in own if len(pair.scenarios) == len(SIDES)]
+    if not whole and len(own) < len(pairs):
+        return Finding("unlike_negatives", "ok", "Each negative is another skill's prompt.")
     if not whole:
         seen = "No pair has two sides to compare."
         return Finding("unlike_negatives", "WARN", seen, "Write the other side of each.")
@@ -77,7 +87,7 @@ def _give_away(run_set: Sequence[Pair], reserve: Sequence[Pair]) -> Finding:
     remedy = "Vary the cue, or use that word on both sides."
     # The run-set is looked at alone, so that no word it names can have come from the reserve.
     for pairs, secret in ((run_set, False), (reserve, True)):
-        scenarios = [each for pair in pairs for each in pair.scenarios]
+        scenarios = [each for pair in _near_misses(pairs) for each in pair.scenarios]
         positives, negatives = ([s.request for s in scenarios if s.side == side] for side in SIDES)
         for best in give_aways(positives, negatives):
             word = "A word in the reserve" if secret else f"The word '{best.word}'"

@@ -126,8 +126,8 @@ def _identity(source: GradedTable) -> dict[str, Sequence[Json]]:
     runs = [_int_or_text(each) for each in source.texts("run")]
     reps = [_int_or_text(each) for each in source.texts("rep")]
     if not all(isinstance(rep, int) for rep in reps):
-        seen: Counter[tuple[int | str, str]] = Counter()
-        for index, key in enumerate(zip(runs, ids, strict=True)):
+        seen: Counter[tuple[int | str, str, str]] = Counter()
+        for index, key in enumerate(zip(runs, source.texts("behaviour"), ids, strict=True)):
             seen[key] += 1
             reps[index] = seen[key]
     levels = [_int_or_text(each) for each in source.texts("level")]
@@ -143,7 +143,7 @@ def _identity(source: GradedTable) -> dict[str, Sequence[Json]]:
 
 def _set_up(source: GradedTable) -> dict[str, Sequence[Json]]:
     columns: dict[str, Sequence[Json]] = {}
-    for name in ("tier", "failure", "uncounted", *frame.SET_UP):
+    for name in ("tier", "behaviour", "failure", "uncounted", *frame.ROUTE, *frame.SET_UP):
         columns[name] = source.texts(name)
     for name in ("reserve", "until_decided", "pinned"):
         if source.find(name):

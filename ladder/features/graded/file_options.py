@@ -1,6 +1,6 @@
 """The flags with which `doctor` and `compare` describe a file of results, and that file's rows."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TypedDict
 
@@ -27,7 +27,7 @@ def refuse_without_file(options: FileOptions) -> None:
 
 
 def file_rows(
-    path: Path | str, level: Levels, tier: Names, options: FileOptions
+    path: Path | str, level: Levels, tier: Names, behaviour: Names, options: FileOptions
 ) -> tuple[pd.DataFrame, tuple[Finding, ...]]:
     """The file's rows, and a finding that lists its unread columns if it has any."""
     for name in options:
@@ -36,7 +36,12 @@ def file_rows(
     scale = Scale(1 if top is None else top, options.get("pass_at"))
     results = read_results(Path(path), Layout(options.get("column", {}), scale))
     rows = results.rows
-    for column, wanted in (("level", as_levels(level)), ("tier", as_names(tier))):
+    asked: dict[str, Sequence[int | str]] = {
+        "behaviour": as_names(behaviour),
+        "level": as_levels(level),
+        "tier": as_names(tier),
+    }
+    for column, wanted in asked.items():
         if absent := [each for each in wanted if not rows[column].eq(each).any()]:
             raise LadderError(f"{path} has no row of {column} {absent[0]}; leave --{column} out")
         rows = rows[rows[column].isin(wanted)] if wanted else rows

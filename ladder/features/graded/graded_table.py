@@ -8,7 +8,7 @@ from ladder.core.errors import LadderError
 from ladder.core.fields import Json
 from ladder.features.graded.scores import Scale
 from ladder.files.table import Table
-from ladder.stats.rows import COLUMNS, MARKERS
+from ladder.stats.rows import COLUMNS, MARKERS, ROUTE
 
 NAMES: Mapping[str, Sequence[str]] = {
     **{name: [name] for name in (*COLUMNS, "markers", "judge_status")},
@@ -54,6 +54,9 @@ class GradedTable:
                 return None
             chosen = MARKERS + chosen if MARKERS + chosen in self.table.columns else chosen
             return self.table.column(flag=flag, chosen=chosen)
+        # In most files `expected` is the right answer, and no skill's name.
+        if name in ROUTE and not self.find("behaviour"):
+            return None
         for names in map(str.split, NAMES[name]):
             # Two columns that hold the same values are not ambiguous.
             found = self.table.named(*names)

@@ -24,7 +24,7 @@ _ENOUGH_TO_SEE_A_GRID = 5
 
 def as_reps(table: Table, rows: pd.DataFrame, unused: Sequence[str]) -> pd.DataFrame:
     """The table's rows, read without the columns in `unused`, each with a rep of its own."""
-    names = ["run", "tier", "level", "reserve", "scenario_id", "side", *SET_UP]
+    names = ["run", "tier", "behaviour", "level", "reserve", "scenario_id", "side", *SET_UP]
     scenarios = list(rows[names].itertuples(index=False, name=None))
     of_reps = [column for column in unused if _REP_NAME.fullmatch(normalised(column))]
     for column in (column for column in unused if column not in of_reps):

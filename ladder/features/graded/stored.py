@@ -14,6 +14,8 @@ from ladder.core.fields import Json
 from ladder.core.results import Cell, Run, Trial, pair_of, side_of
 from ladder.core.rules import unplayed
 from ladder.core.suite import LevelId, Suite
+from ladder.features.arguments import Names
+from ladder.features.history.history import behaviour_keys
 from ladder.stats import rows
 from ladder.store import codec
 from ladder.store.opened import OpenSuite, Where, open_suite
@@ -22,7 +24,7 @@ from ladder.store.store import Store
 from ladder.suite.fingerprint import fingerprints
 
 Played: TypeAlias = tuple[Run, Cell]
-"""One level on one tier, in one run."""
+"""One level of one behaviour on one tier, in one run."""
 MOST_TRANSCRIPTS = 2000
 """How many judged trials have their cheap features measured. Reading them all would be slow."""
 _FIELDS = (
@@ -52,11 +54,13 @@ def judged_criteria(suite: Suite, level: LevelId) -> list[str | None]:
     return list(dict.fromkeys(names))
 
 
-def frame(suite: Where = None, run: int | None = None) -> pd.DataFrame:
+def frame(suite: Where = None, run: int | None = None, *, behaviour: Names = None) -> pd.DataFrame:
     """A row for each trial of one stored run, or of all. docs/results.md lists the columns."""
     with open_suite(suite) as opened:
         runs = opened.store.runs() if run is None else [opened.store.run(run)]
-        return graded_rows(opened, every_cell(runs))
+        cells = every_cell(runs)
+        keys = behaviour_keys(opened.suite, behaviour, (cell.behaviour for _, cell in cells))
+        return graded_rows(opened, [c for c in cells if not keys or c[1].behaviour in keys])
 
 
 def graded_rows(opened: OpenSuite, cells: Sequence[Played]) -> pd.DataFrame:
@@ -64,16 +68,17 @@ def graded_rows(opened: OpenSuite, cells: Sequence[Played]) -> pd.DataFrame:
     store = opened.store
     names = _ModelNames(opened.suite, store.runs(), {cell.level_id for _, cell in cells})
     columns: dict[str, list[Json]] = defaultdict(list)
-    found = []
+    found, fields = [], [*_FIELDS, *rows.ROUTE]
     for run, cell in cells:
-        own = trial_rows(store, run.id, cell, _FIELDS)
+        own = trial_rows(store, run.id, cell, fields)
         found += own
         for name, value in _shared(run, cell, names).items():
             columns[name] += [value] * len(own)
-    trials = pd.DataFrame(found, columns=_FIELDS, dtype=object)
+    trials = pd.DataFrame(found, columns=fields, dtype=object)
     judged = [at for at, judge in enumerate(columns["judge_model"]) if judge not in ("", rows.NONE)]
     features = _features(store, trials["attempt"].tolist(), judged)
-    return rows.graded_frame(columns | _graded(trials) | features)
+    route: dict[str, Json] = {name: trials[name].fillna("") for name in rows.ROUTE}
+    return rows.graded_frame(columns | _graded(trials) | features | route)
 
 
 def outcome_rows(run: Run, trials: Sequence[Trial]) -> pd.DataFrame:
@@ -128,6 +133,7 @@ def _shared(run: Run, cell: Cell, names: _ModelNames) -> dict[str, Json]:
     return {
         "run": run.id,
         "tier": cell.tier,
+        "behaviour": names.suite.name_of(cell.behaviour),
         "level": cell.level,
         "wording": parts.wording,
         "delivered": run.wording[:12],

@@ -5,7 +5,7 @@ import re
 import subprocess
 import tarfile
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
@@ -39,9 +39,19 @@ class History:
     levels: Mapping[int, str]
     """The name of each."""
     turns: tuple[WordingPeriod, ...]
+    many: bool = False
+    """Whether there are behaviours to tell apart."""
 
 
-def history(suite: Where = None, level: Levels = None, tier: Names = None) -> History:
+def behaviour_keys(suite: Suite, names: Names, recorded: Iterable[str]) -> set[str]:
+    """Of the named behaviours. One that has left ladder.toml still has its recorded results."""
+    known = set(recorded) - {""}
+    return {name if name in known else suite.behaviour(name).key for name in as_names(names)}
+
+
+def history(
+    suite: Where = None, level: Levels = None, tier: Names = None, *, behaviour: Names = None
+) -> History:
     """Each wording with its results. It is from ladder.history alone, so a clone has it too."""
     with open_suite(suite) as opened:
         suite, entries = opened.suite, opened.history()
@@ -51,21 +61,33 @@ def history(suite: Where = None, level: Levels = None, tier: Names = None) -> Hi
         suite.level_number(number)
     for name in set(tiers) - {entry.tier for entry in entries}:
         suite.tier(name)
+    keys = behaviour_keys(suite, behaviour, (entry.behaviour for entry in entries))
     entries = [
-        e for e in entries if e.level in (levels or [e.level]) and e.tier in (tiers or [e.tier])
+        e
+        for e in entries
+        if e.level in (levels or [e.level])
+        and e.tier in (tiers or [e.tier])
+        and e.behaviour in (keys or [e.behaviour])
     ]
     names = {number: each.name for number, each in suite.levels.items()}
-    return History(suite.name, names, tuple(timeline(entries, current_wordings(suite))))
+    turns = timeline(entries, current_wordings(suite), suite.name_of)
+    return History(suite.name, names, tuple(turns), suite.many or any(e.behaviour for e in entries))
 
 
-def find_wording(opened: OpenSuite, name: str) -> set[str]:
-    """The hashes meant by `current`, `previous`, `none`, a variant's folder or a hash's start."""
+def find_wording(opened: OpenSuite, name: str, behaviours: Collection[str] = ()) -> set[str]:
+    """The hashes meant by `current`, `previous`, `none`, a variant's folder or a hash's start.
+
+    With the keys of some `behaviours`, `previous` is the last on which one of those was run.
+    """
     suite, store = opened.suite, opened.store
     current = current_wordings(suite)
     if name == "current":
         return current
-    counted = [entry.fingerprint.wording for entry in opened.history()]
+    entries = opened.history()
     if name == "previous":
+        counted = [
+            e.fingerprint.wording for e in entries if e.behaviour in (behaviours or [e.behaviour])
+        ]
         # A variant that was tried since the current wording's last run did not come before it.
         last = max((at for at, each in enumerate(counted) if each in current), default=None)
         if earlier := [each for each in counted[:last] if each not in current]:
@@ -74,7 +96,7 @@ def find_wording(opened: OpenSuite, name: str) -> set[str]:
     if name == "none" or Path(name).is_dir():
         return current_wordings(with_wording(suite, name))
     stored = [cell.fingerprint.wording for run in store.runs() for cell in run.cells]
-    known = {*current, *counted, *stored}
+    known = {*current, *(entry.fingerprint.wording for entry in entries), *stored}
     found = {each for each in known if each.startswith(name.lower())}
     # Reports head their ladder with the hash of the delivered wording, less any agent's source.
     if len(name) >= _SHORTEST_PREFIX and suite.wording.digest.startswith(name.lower()):

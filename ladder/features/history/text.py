@@ -1,32 +1,67 @@
 """The history, a past wording, and the change between two, as terminal text."""
 
+from collections.abc import Sequence
 from itertools import groupby
 
 from ladder.core.text import clean, counted
 from ladder.features import terminal
+from ladder.features.findings_text import behaviours_text, place
 from ladder.features.history.history import History, PastWording, WordingDiff
 from ladder.features.history.timeline import LevelHistory, WordingPeriod
 from ladder.features.terminal import sides_text
 
+_MOST_ROWS = 6
 
-def _result(result: LevelHistory, name: str) -> tuple[str, ...]:
+
+def _result(result: LevelHistory, history: History) -> tuple[str, ...]:
     status, counts = result.statuses[-1], sides_text(result.sides or {})
     runs = f"{result.statuses.count('pass')} of {counted(len(result.statuses), 'run')} passed"
-    level = clean(f"{result.level} {name}{' *' * bool(result.changed)}")
+    level = f"{result.level} {history.levels.get(result.level, '')}"
+    if history.many:
+        level = place(None, result.level, result.behaviour)
+    level = clean(f"{level}{' *' * bool(result.changed)}")
     return level, terminal.paint(status.upper(), status), counts or "no rate", runs
+
+
+def _worst_first(result: LevelHistory) -> tuple[object, ...]:
+    shares = [passed / total for passed, total in (result.sides or {}).values() if total]
+    status = ("fail", "inconclusive", "pass").index(result.statuses[-1])
+    return status, min(shares, default=0), shares
+
+
+def _overview(results: Sequence[LevelHistory], history: History) -> list[str]:
+    """A row for each of the worst. The behaviours that passed every run share a line."""
+    weak = sorted((each for each in results if set(each.statuses) != {"pass"}), key=_worst_first)
+    rows = [_result(each, history) for each in weak[:_MOST_ROWS]]
+    lines = [terminal.table(rows, indent="  ")] if rows else []
+    troubled = {each.behaviour for each in weak}
+    sound = [each for each in results if each.behaviour not in troubled]
+    for words, own in (
+        ("Also did not pass every run", weak[_MOST_ROWS:]),
+        ("Passed every run", sound),
+    ):
+        if own:
+            names = behaviours_text(each.behaviour for each in own)
+            lines.append(terminal.wrap(f"{words}: {names}", "  ", "    "))
+    return lines
 
 
 def _turn(turn: WordingPeriod, history: History) -> str:
     commit = f"  git {turn.commit[:7]}" if turn.commit else ""
-    head = f"{turn.wording[:6]}  {turn.at[:10]}{commit}{'  (current)' * turn.current}"
-    rows = (_result(each, history.levels.get(each.level, "")) for each in turn.results)
-    lines = [clean(head), terminal.table(rows, indent="  ")]
-    changes: dict[str, list[str]] = {}
+    lines = [clean(f"{turn.wording[:6]}  {turn.at[:10]}{commit}{'  (current)' * turn.current}")]
+    if len({each.behaviour for each in turn.results}) > 1:
+        lines += _overview(turn.results, history)
+    else:
+        lines.append(terminal.table((_result(r, history) for r in turn.results), indent="  "))
+    changes: dict[str, list[LevelHistory]] = {}
     for result in turn.results:
         if result.changed:
-            changes.setdefault(" and the ".join(result.changed), []).append(str(result.level))
-    for what, levels in changes.items():
-        note = f"* The {what} changed at level {', '.join(levels)}: do not compare with above."
+            changes.setdefault(" and the ".join(result.changed), []).append(result)
+    for what, own in changes.items():
+        where = f"at level {', '.join(str(each.level) for each in own)}"
+        if history.many:
+            where = f"for {behaviours_text(each.behaviour for each in own)}"
+        note = f"* The {what} changed {where}: do not compare with above."
         lines.append(terminal.paint(terminal.wrap(note, "  ", "    "), "warn"))
     return "\n".join(lines)
 

@@ -1,11 +1,12 @@
 """The history by tier: each wording in turn, with each level's results under it."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from itertools import groupby
 
 from attrs import frozen
 
 from ladder.core.results import AGENT_FILES, HistoryLine, Sides, Status
+from ladder.core.suite import LevelId
 
 _PARTS = {"scenarios": "surface", "checker": "checker or judge", "user": "simulated user"}
 
@@ -20,6 +21,8 @@ class LevelHistory:
     failed: tuple[str, ...]
     changed: tuple[str, ...]
     """What else moved since the level's last result, so that the two cannot be compared."""
+    behaviour: str = ""
+    """Its name."""
 
 
 @frozen
@@ -34,12 +37,16 @@ class WordingPeriod:
     results: tuple[LevelHistory, ...]
 
 
-def timeline(entries: Iterable[HistoryLine], current: Collection[str]) -> list[WordingPeriod]:
+def timeline(
+    entries: Iterable[HistoryLine], current: Collection[str], name_of: Callable[[str], str] = str
+) -> list[WordingPeriod]:
     """`entries` are from oldest to newest, and `current` are the hashes of today's wording."""
     by_tier: dict[str, list[HistoryLine]] = {}
     for entry in entries:
         by_tier.setdefault(entry.tier, []).append(entry)
-    return [_turn(stretch, current) for own in by_tier.values() for stretch in _stretches(own)]
+    return [
+        _turn(stretch, current, name_of) for own in by_tier.values() for stretch in _stretches(own)
+    ]
 
 
 def _changed(before: HistoryLine, after: HistoryLine) -> tuple[str, ...]:
@@ -52,31 +59,38 @@ def _changed(before: HistoryLine, after: HistoryLine) -> tuple[str, ...]:
 
 def _stretches(entries: Iterable[HistoryLine]) -> list[list[tuple[HistoryLine, tuple[str, ...]]]]:
     stretches: list[list[tuple[HistoryLine, tuple[str, ...]]]] = []
-    last: dict[int, HistoryLine] = {}
-    for entry in entries:
-        changed = _changed(last.get(entry.level, entry), entry)
-        last[entry.level] = entry
-        so_far = [each for each, _ in stretches[-1]] if stretches else []
-        reworded = not so_far or so_far[0].fingerprint.wording != entry.fingerprint.wording
-        if reworded or (changed and any(each.level == entry.level for each in so_far)):
+    last: dict[LevelId, HistoryLine] = {}
+    seen: set[LevelId] = set()
+    # A change to one behaviour's surface must not leave half of the run in the stretch before.
+    for _, lines in groupby(
+        entries, lambda e: (e.run, e.fingerprint.wording, e.behaviour != "" or e.level_id)
+    ):
+        run = [(each, _changed(last.get(each.level_id, each), each)) for each in lines]
+        last |= {each.level_id: each for each, _ in run}
+        wording = stretches[-1][0][0].fingerprint.wording if stretches else None
+        reworded = wording != run[0][0].fingerprint.wording
+        if reworded or any(changed and each.level_id in seen for each, changed in run):
             stretches.append([])
-        stretches[-1].append((entry, changed))
+            seen = set()
+        stretches[-1] += run
+        seen |= {each.level_id for each, _ in run}
     return stretches
 
 
 def _turn(
-    stretch: list[tuple[HistoryLine, tuple[str, ...]]], current: Collection[str]
+    stretch: list[tuple[HistoryLine, tuple[str, ...]]],
+    current: Collection[str],
+    name_of: Callable[[str], str],
 ) -> WordingPeriod:
     first, _ = stretch[0]
     results = []
-    ordered = sorted(stretch, key=lambda each: each[0].level)
-    for level, group in groupby(ordered, key=lambda each: each[0].level):
+    ordered = sorted(stretch, key=lambda each: each[0].level_id)
+    for level, group in groupby(ordered, key=lambda each: each[0].level_id):
         entries, changes = zip(*group, strict=True)
         latest = entries[-1]
         statuses = tuple(each.status for each in entries)
-        results.append(
-            LevelHistory(level, statuses, latest.result.sides or None, latest.failed, changes[0])
-        )
+        sides, name = latest.result.sides or None, name_of(level.behaviour)
+        results.append(LevelHistory(level.number, statuses, sides, latest.failed, changes[0], name))
     wording = first.fingerprint.wording
     return WordingPeriod(
         first.tier, wording, first.at, first.commit, wording in current, tuple(results)

@@ -5,19 +5,18 @@ from attrs import evolve, frozen
 from ladder.core.check import Ask
 from ladder.core.errors import LadderError
 from ladder.core.suite import Suite
-from ladder.core.text import nearest
 from ladder.core.transcript import Unknown
 from ladder.core.verdict import Verdict
 from ladder.engine.blocking import together, wait_for
 from ladder.engine.executor import StoredAsks, in_process
+from ladder.features.judges.cases import behaviour_key
+from ladder.features.judges.naming import chosen_subject, graded_behaviours
 from ladder.stats.agreement import Agreement, Rated, measure
 from ladder.store.opened import OpenSuite, Where, open_suite
 from ladder.suite.calibrations import (
     Subject,
     Validation,
-    find_subject,
     labels_digest,
-    subjects,
     validation,
 )
 from ladder.suite.fingerprint import checks_digest
@@ -46,21 +45,28 @@ class Calibrated:
     disputed: int
     lacking_evidence: int
     """Cases left out because they do not hold what the judge is now shown."""
+    unlabelled_behaviours: tuple[str, ...] = ()
+    """Those of many that the judge grades, but that no challenge case is from."""
 
     @property
     def exit_code(self) -> int:
         return {"calibrated": 0, "under_threshold": 1}.get(self.validation.state, 3)
 
 
-def calibrate(suite: Where = None, name: str | None = None) -> Calibrated:
-    """Measure the judge of a criterion, or of "trigger". The only judge needs no name."""
+def calibrate(
+    suite: Where = None, name: str | None = None, *, behaviour: str | None = None
+) -> Calibrated:
+    """Measure the judge of a criterion, or of "trigger". The only judge needs no name.
+
+    `behaviour` says whose judge is meant. A judge that several share is measured on all its cases.
+    """
     with open_suite(suite) as opened:
-        return _calibrate(opened, name or _only_judge(opened.suite))
+        keys = [opened.suite.behaviour(behaviour).key] if behaviour else []
+        return _calibrate(opened, chosen_subject(opened.suite, name or None, keys))
 
 
-def _calibrate(opened: OpenSuite, name: str) -> Calibrated:
-    suite = opened.suite
-    subject = find_subject(suite, name)
+def _calibrate(opened: OpenSuite, subject: Subject) -> Calibrated:
+    suite, name = opened.suite, subject.name
     if subject.judge is None:
         raise LadderError(f"{name} has no judge, so there is nothing to calibrate")
     labels = read_labels(suite.root, name)
@@ -75,6 +81,9 @@ def _calibrate(opened: OpenSuite, name: str) -> Calibrated:
     if challenge.cases:
         _record(suite, subject, labels, challenge)
     current = [labels.current(case.id) for case in cases]
+    graded = graded_behaviours(suite, subject)
+    tested = {behaviour_key(case) for case in subject.challenges(labels)}
+    untested = [key for key in graded if key not in tested] if len(graded) > 1 else []
     return Calibrated(
         tier=subject.judge.tier,
         threshold=subject.criterion.threshold,
@@ -85,14 +94,8 @@ def _calibrate(opened: OpenSuite, name: str) -> Calibrated:
         earlier_rubric=sum(all(e.rule != subject.rule for e in each) for each in current),
         disputed=len(labels.disputed()),
         lacking_evidence=len(settled) - len(cases),
+        unlabelled_behaviours=tuple(map(suite.name_of, untested)),
     )
-
-
-def _only_judge(suite: Suite) -> str:
-    names = [name for name, subject in subjects(suite).items() if subject.judge]
-    if len(names) != 1:
-        raise LadderError(f"name the judge to calibrate; {nearest('', names)}")
-    return names[0]
 
 
 async def _rate(

@@ -5,6 +5,7 @@ import attrs
 from ladder.core.fields import Json
 from ladder.core.text import clean, counted
 from ladder.features import terminal
+from ladder.features.findings_text import behaviours_text
 from ladder.features.judges.calibrate import Calibrated
 from ladder.features.judges.judged_elsewhere import TableAgreement
 from ladder.stats.agreement import Agreement, ErrorRate, Rated
@@ -27,6 +28,11 @@ def render(record: Calibrated) -> str:
         (record.earlier_rubric, f"Labelled under an earlier rubric: {record.earlier_rubric}."),
         (record.disputed, f"Left out until adjudicated: {record.disputed}."),
         (record.lacking_evidence, f"Left out, lacking its evidence: {record.lacking_evidence}."),
+        (
+            len(record.unlabelled_behaviours),
+            f"No challenge case is from {behaviours_text(record.unlabelled_behaviours)}, so this "
+            f"says nothing of the judge there: ladder label {name} --behaviour NAME",
+        ),
         (
             len(record.challenge.disagreements),
             "The judge's reasons are shown only for development cases, so that the rubric is not "
@@ -60,11 +66,17 @@ def _figures(found: Agreement, noun: str) -> str:
         ("false fails", found.false_fails, _rate(found.false_fail_rate, "pass")),
         ("unknown", found.unknowns, ""),
     ]
-    groups = [(clean(f"{g.by} {g.value}"), *attrs.astuple(g)[2:]) for g in found.subgroups]
+    named = [each for each in found.subgroups if each.by == "behaviour"]
+    sound = [each for each in named if each.agreed == each.cases]
+    weak = sorted((g for g in named if g not in sound), key=lambda g: g.agreed / g.cases)
+    shown = [*weak, *(each for each in found.subgroups if each.by != "behaviour")]
+    groups = [(clean(f"{g.by} {g.value}"), *attrs.astuple(g)[2:]) for g in shown]
+    agreed = f"It agreed on every case of {behaviours_text(each.value for each in sound)}."
     headers = ("subgroup", "cases", "agreed", "false passes", "false fails", "unknown")
     return terminal.blocks(
         terminal.bold(counted(found.cases, noun)) + "\n" + terminal.table(rows, indent="  "),
         terminal.table(groups, headers, "  ") if groups else None,
+        terminal.wrap(agreed, "  ") if sound else None,
         "\n".join(map(_disagreement, found.disagreements)),
     )
 

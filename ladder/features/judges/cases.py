@@ -4,7 +4,7 @@ No case comes from the reserve, fresh or not, since the labels file is committed
 """
 
 import random
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice, zip_longest
 from typing import Literal, TypeAlias
@@ -15,8 +15,8 @@ from ladder.checks.judge import exhibits
 from ladder.core.check import Evidence
 from ladder.core.errors import LadderError, SuiteError
 from ladder.core.files import applied
-from ladder.core.results import Run, Trial
-from ladder.core.suite import Scenario, Suite
+from ladder.core.results import Run, Trial, pair_of
+from ladder.core.suite import Scenario, Suite, behaviour_of
 from ladder.core.transcript import Unknown
 from ladder.core.verdict import Outcome
 from ladder.engine.regrade import stored_scenarios
@@ -55,6 +55,11 @@ class GradedTrial:
     """The criterion's latest on it."""
 
 
+def behaviour_key(case: Case) -> str | None:
+    """None for a case that came from no stored trial."""
+    return behaviour_of(pair_of(case.scenario)) if case.scenario else None
+
+
 def draw(
     opened: OpenSuite,
     subject: Subject,
@@ -62,14 +67,24 @@ def draw(
     count: int,
     by: str,
     purpose: Purpose = "challenge",
+    behaviours: Collection[str] = (),
 ) -> list[Case]:
-    """Up to `count` cases, in an order that says nothing of their verdicts."""
+    """Up to `count` cases, in an order that says nothing of their verdicts.
+
+    `behaviours` are the keys of those to draw from.
+    """
     suite, store = opened.suite, opened.store
     labels = read_labels(suite.root, subject.name)
+
+    def wanted(key: str | None) -> bool:
+        return not behaviours or key in behaviours
+
     if how == "adjudicate":
-        return labels.disputed()[:count]
+        return [case for case in labels.disputed() if wanted(behaviour_key(case))][:count]
     if how == "again":
-        others = (c for c in labels.cases.values() if labels.labellers(c.id))
+        others = (
+            c for c in labels.cases.values() if labels.labellers(c.id) and wanted(behaviour_key(c))
+        )
         return [case for case in others if by not in labels.labellers(case.id)][:count]
     if how == "queue" and subject.criterion.action != "review":
         raise LadderError(f"{subject.name} has no queue; only `action: review` makes one")
@@ -84,6 +99,7 @@ def draw(
                 yield evolve(labels.cases.get(case.id, case), purpose=purpose)
 
     found = graded_trials(suite, store, subject)
+    found = [each for each in found if wanted(each.trial.level_id.behaviour)]
     if how == "queue":
         found = [each for each in reversed(found) if each.outcome in ("fail", "unknown")]
     else:
@@ -133,6 +149,7 @@ def _stratified(found: list[GradedTrial]) -> list[GradedTrial]:
     random.Random(0).shuffle(found)
     strata: list[Callable[[GradedTrial], Hashable]] = [
         lambda each: each.outcome,
+        lambda each: each.trial.level_id.behaviour,
         lambda each: (each.trial.side, each.trial.level, each.trial.tier),
         lambda each: each.trial.scenario,
     ]
@@ -161,6 +178,10 @@ def case_of(
     wanted = subject.judge.of if subject.judge else ()
     band = next((pair.band for pair in suite.pairs if pair.name == scenario.pair), None)
     groups = {"level": str(trial.level), "side": trial.side, "tier": trial.tier}
+    if suite.many:
+        # Two behaviours' levels of one number have nothing in common.
+        del groups["level"]
+        groups["behaviour"] = suite.name_of(trial.level_id.behaviour)
     with Overlay(applied(scenario.start(), attempt.prepared), attempt.changes) as workspace:
         evidence = Evidence(attempt.transcript.within(scenario.within), workspace, scenario.data)
         for names in [wanted, ()] if partial else [wanted]:

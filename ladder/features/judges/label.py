@@ -12,11 +12,13 @@ from ladder.core.errors import LadderError, check_above_zero
 from ladder.core.layout import labels_path
 from ladder.core.suite import Suite
 from ladder.core.verdict import OUTCOMES, Outcome
+from ladder.features.arguments import Names, as_names
 from ladder.features.judges import label_sheet
 from ladder.features.judges.cases import Draw, GivenLabel, Labeller, draw, keep
+from ladder.features.judges.naming import chosen_subject
 from ladder.files.outcomes import read_label
 from ladder.store.opened import Where, open_suite
-from ladder.suite.calibrations import Subject, find_subject, validation
+from ladder.suite.calibrations import Subject, validation
 from ladder.suite.labels import Case, Label, Purpose, read_labels
 
 _NOTHING: dict[Draw, str] = {
@@ -70,6 +72,7 @@ def label(
     suite: Where,
     name: str,
     *,
+    behaviour: Names = None,
     count: int = 20,
     by: str | None = None,
     by_model: bool = False,
@@ -94,12 +97,13 @@ def label(
     how: Draw = "queue" if queue else "again" if again else "adjudicate" if adjudicate else "sample"
     purpose: Purpose = "development" if development or queue else "challenge"
     with open_suite(suite) as opened:
-        suite, subject = opened.suite, find_subject(opened.suite, name)
+        keys = [opened.suite.behaviour(each).key for each in as_names(behaviour)]
+        suite, subject = opened.suite, chosen_subject(opened.suite, name, keys)
         labeller = Labeller(by or _login(), by_model, adjudicate)
         if sheet:
             given, blank = label_sheet.read_sheet(Path(sheet), opened, subject, labeller, purpose)
             return _summary(suite, subject, keep(suite, subject, [], given), blank)
-        cases = draw(opened, subject, how, count, labeller.name, purpose)
+        cases = draw(opened, subject, how, count, labeller.name, purpose, keys)
     if not cases:
         progress(_NOTHING[how])
     if ask and not export:

@@ -1,5 +1,6 @@
 """A criterion's record, for `ladder show`: its rule, mechanism, versions and validation."""
 
+from collections import Counter
 from datetime import date
 from pathlib import PurePosixPath
 
@@ -10,6 +11,7 @@ from ladder.core.fields import Json
 from ladder.core.suite import CriterionAction, Suite
 from ladder.core.text import clean, counted
 from ladder.features import terminal
+from ladder.features.findings_text import behaviours_text
 from ladder.files import yaml
 from ladder.store.opened import Where, open_suite
 from ladder.suite.calibrations import Subject, Validation, subjects_of, validation
@@ -33,6 +35,13 @@ class JudgeRecord:
 
 
 @frozen
+class CriterionUse:
+    behaviour: str
+    level: int
+    scenarios: int
+
+
+@frozen
 class CriterionRecord:
     name: str
     version: int | None
@@ -50,6 +59,9 @@ class CriterionRecord:
     judges: tuple[JudgeRecord, ...]
     review_by: str
     overdue: tuple[str, ...]
+    used_by: tuple[CriterionUse, ...]
+    many: bool
+    """Whether there are behaviours to tell apart."""
 
 
 def show_criterion(suite: Where, name: str) -> CriterionRecord:
@@ -84,6 +96,11 @@ def _described(suite: Suite, name: str) -> CriterionRecord:
         judges=judges,
         review_by=criterion.review_by,
         overdue=tuple(overdue),
+        used_by=tuple(
+            CriterionUse(suite.name_of(level.behaviour), level.number, count)
+            for level, count in Counter(each.level_id for each in users).items()
+        ),
+        many=suite.many,
     )
 
 
@@ -114,6 +131,7 @@ def render(record: CriterionRecord) -> str:
         "mechanism": record.mechanism,
         "evidence": ", ".join(record.required_evidence),
         "used by": counted(record.scenarios, "scenario") + (f" (level {levels})" if levels else ""),
+        "behaviours": behaviours_text(each.behaviour for each in record.used_by if record.many),
         "review by": record.review_by,
     }
     rule = {"applies_when": record.applies_when} if record.applies_when else {}
