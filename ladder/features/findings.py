@@ -10,15 +10,15 @@ LevelName: TypeAlias = int | str | None
 """A ladder's levels are numbers. A file's may be words, and most files have none."""
 
 _CHECKS = (
+    # What became of one behaviour among many must not be lost under what they all share.
+    "fell",
+    "routing",
     # A comparison means nothing until its arms are sound.
     "arms_differ",
     "one_change",
     "same_surface",
     "same_judge",
     "same_user",
-    # What became of one behaviour among many must not be lost under what they all share.
-    "fell",
-    "routing",
     # Nor does a rate until its trials were graded, fairly, on scenarios that were not learnt.
     "runs",
     "columns",

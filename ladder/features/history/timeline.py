@@ -1,6 +1,6 @@
 """The history by tier: each wording in turn, with each level's results under it."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import groupby
 
 from attrs import frozen
@@ -57,14 +57,13 @@ def _changed(before: HistoryLine, after: HistoryLine) -> tuple[str, ...]:
     return tuple(_PARTS.get(part, part) for part in moved)
 
 
-def _stretches(entries: Iterable[HistoryLine]) -> list[list[tuple[HistoryLine, tuple[str, ...]]]]:
+def _stretches(entries: Sequence[HistoryLine]) -> list[list[tuple[HistoryLine, tuple[str, ...]]]]:
     stretches: list[list[tuple[HistoryLine, tuple[str, ...]]]] = []
     last: dict[LevelId, HistoryLine] = {}
     seen: set[LevelId] = set()
     # A change to one behaviour's surface must not leave half of the run in the stretch before.
-    for _, lines in groupby(
-        entries, lambda e: (e.run, e.fingerprint.wording, e.behaviour != "" or e.level_id)
-    ):
+    many = any(each.behaviour for each in entries)
+    for _, lines in groupby(entries, lambda e: (e.run, e.fingerprint.wording, many or e.level_id)):
         run = [(each, _changed(last.get(each.level_id, each), each)) for each in lines]
         last |= {each.level_id: each for each, _ in run}
         wording = stretches[-1][0][0].fingerprint.wording if stretches else None
