@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 from tests.support.reported import SECRET, cut_short, hold_out
+from tests.support.skills import prompt, router, skills_suite
 from tests.support.suites import always
 
 OWN_TEST = """
@@ -21,9 +22,9 @@ def pytest(folder, *args):
     """Each test's outcome by its name, and all that was printed."""
     others = ("cacheprovider", "hypothesispytest", "xdist", "anyio")
     command = [sys.executable, "-m", "pytest", "-v", "--strict-markers", "--assert=plain"]
-    command += [f"-pno:{name}" for name in others]
+    command += [f"-pno:{name}" for name in others if f"-p{name}" not in args]
     done = subprocess.run([*command, *args], cwd=folder, capture_output=True, encoding="utf-8")
-    outcomes = re.findall(r"^\S+::(\S+) (PASSED|FAILED|SKIPPED)", done.stdout, re.MULTILINE)
+    outcomes = re.findall(r"^\S+?::(\S+) (PASSED|FAILED|SKIPPED)", done.stdout, re.MULTILINE)
     return dict(outcomes), done.stdout + done.stderr
 
 
@@ -89,3 +90,47 @@ def test_a_level_is_not_made_clear_by_lowering_clear_after_unfrozen(suite):
     suite.configure(levels={1: {"clear_after": 1}})
     assert suite.ladder("status", "--check").code == 4
     assert pytest(suite.root, "ladder.toml", "-k", "level")[0] == {"level-1[main]": "FAILED"}
+
+
+def played(suite):
+    """For each run, its behaviours and levels, and how many trials it paid for."""
+    query = """select group_concat(distinct behaviour || level), sum(shares is null) from
+        (select * from trials order by behaviour, level) group by run"""
+    return [tuple(row.values()) for row in suite.query(query)]
+
+
+def test_each_behaviour_has_its_tests_and_one_run_serves_them_all(suite, server):
+    skills_suite(suite, pairs=1).configure(
+        levels={1: {"reps": 1, "clear_after": 1}}, behaviours={"idle": {"trigger": {"read": "a"}}}
+    )
+    server.script = router(shipping="billing")
+    suite.ladder("freeze")
+    outcomes, out = pytest(suite.root, "--ladder-run")
+    assert outcomes == {
+        "dry-run": "PASSED",
+        "billing::level-1[main]": "FAILED",
+        "shipping::level-1[main]": "FAILED",
+        "hiring::level-1[main]": "PASSED",
+        "idle::pairs": "SKIPPED",
+    }
+    assert "FAIL: shipping level 1 on main did not pass" in out and "used billing instead" in out
+    names = [f"--ladder-behaviour={name}" for name in ("hiring", "shipping", "idle")]
+    assert pytest(suite.root, *names, "-k", "not dry")[0] == {
+        "hiring::level-1[main]": "PASSED",
+        "shipping::level-1[main]": "FAILED",
+        "idle::pairs": "FAILED",
+    }
+    assert played(suite) == [("billing1,hiring1,shipping1", 3)]
+
+
+def test_a_live_run_plays_only_what_was_selected_and_once_for_all_workers(suite, server):
+    skills_suite(suite, pairs=1).configure(levels={1: {"reps": 1}, 2: {"reps": 1}})
+    for name in ("billing", "shipping"):
+        sides = {"positive": {"prompt": prompt(name, 9)}, "negative": {"prompt": "Hello."}}
+        suite.write(f"scenarios/{name}/level-2/hard.yaml", sides)
+    server.script = router()
+    suite.ladder("freeze")
+    chosen = ("-k", "level-1 and not hiring or billing")
+    _, out = pytest(suite.root, "ladder.toml", "--ladder-run", *chosen, "-pxdist", "-n2")
+    assert "3 passed" in out, out
+    assert sorted(played(suite)) == [("billing1,shipping1", 3), ("billing2", 2)]
