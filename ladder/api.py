@@ -157,6 +157,7 @@ def report(
     level: Levels = None,
     tier: Names = None,
     *,
+    behaviour: Names = None,
     run: int | str | None = None,
     progress: Callable[[str], None] = lambda _: None,
     **targets: Unpack[Targets],
@@ -173,7 +174,8 @@ def report(
         check_choice("a document", name, list(Targets.__annotations__))
     outputs.check_targets(targets.values())
     with open_suite(suite) as opened, opened.store.unchanging():
-        scope = scopes.choose(opened, run, as_levels(level), as_names(tier))
+        asked = scopes.Asked(as_levels(level), as_names(tier), as_names(behaviour))
+        scope = scopes.choose(opened, run, asked)
         if target := targets.get("markdown"):
             progress(outputs.write(target, [markdown.render(scope)]))
         if target := targets.get("junit"):

@@ -23,12 +23,14 @@ from ladder.features import terminal
     help="Transcripts as ATIF 1.7: a folder with a file for each, or one .jsonl or .json file.",
 )
 @click.option("--run", metavar="N", help="Only this run, or `latest`.")
+@options.behaviours
 @options.levels
 @options.tiers
 @options.as_json
 def command(
     open_page: bool,
     run: str | None,
+    behaviours: tuple[str, ...],
     levels: tuple[int, ...],
     tiers: tuple[str, ...],
     as_json: bool,
@@ -46,7 +48,15 @@ def command(
     check_targets([*targets.values(), STDOUT if as_json else None])
     if not (as_json or any(targets.values())):
         targets["markdown"] = STDOUT
-    found = report(options.suite(), levels, tiers, run=run, progress=options.say_written, **targets)
+    found = report(
+        options.suite(),
+        levels,
+        tiers,
+        behaviour=behaviours,
+        run=run,
+        progress=options.say_written,
+        **targets,
+    )
     if as_json:
         click.echo(terminal.as_json(found))
     if html and open_page:

@@ -1,4 +1,4 @@
-"""A report as JUnit XML: a test suite for each level on each tier.
+"""A report as JUnit XML: a test suite for each level of each behaviour on each tier.
 
 Its first case is the level, and the rest are its scenarios. Only a pass passes. The file has a
 failure or an error exactly when some level lacks a pass, so a scenario that the bar forgives is
@@ -6,7 +6,7 @@ skipped.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal
 from xml.etree import ElementTree
 
@@ -78,7 +78,7 @@ def _count(element: ElementTree.Element) -> None:
 def _suite(scope: Scope, level: LevelReport) -> ElementTree.Element:
     report = scope.report
     reserve = ["reserve"] if scope.run and scope.run.reserve else []
-    name = _safe(".".join([report.behaviour, level.tier, *reserve, f"level-{level.level}"]))
+    name = _safe(".".join([level.behaviour, level.tier, *reserve, f"level-{level.level}"]))
     suite = ElementTree.Element("testsuite", name=name)
     properties = ElementTree.SubElement(suite, "properties")
     facts = {
@@ -91,7 +91,12 @@ def _suite(scope: Scope, level: LevelReport) -> ElementTree.Element:
     for key, value in facts.items():
         if value:
             ElementTree.SubElement(properties, "property", name=key, value=_safe(str(value)))
-    for case in _cases(scope, level):
+    return _filled(suite, _cases(scope, level))
+
+
+def _filled(suite: ElementTree.Element, cases: Iterable[_Case]) -> ElementTree.Element:
+    name = suite.attrib["name"]
+    for case in cases:
         test = ElementTree.SubElement(suite, "testcase", classname=name, name=_safe(case.name))
         inner = ElementTree.SubElement(test, case.kind)
         inner.text = _safe(case.message)
@@ -105,7 +110,11 @@ def _suite(scope: Scope, level: LevelReport) -> ElementTree.Element:
 
 def render(scope: Scope) -> str:
     root = ElementTree.Element("testsuites", name=_safe(scope.report.behaviour))
-    root.extend([_suite(scope, level) for level in scope.report.levels])
+    root.extend([_suite(scope, level) for level in scope.cells.values()])
+    if not scope.cells:
+        # An empty file would pass.
+        nothing = _Case("pairs", "error", "there is no pair", "not_run")
+        root.append(_filled(ElementTree.Element("testsuite", root.attrib), [nothing]))
     _count(root)
     ElementTree.indent(root)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, "unicode")}\n'

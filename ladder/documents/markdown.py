@@ -7,16 +7,30 @@ from tabulate import tabulate
 
 from ladder.core.results import LevelResult
 from ladder.core.text import capped, clean, listed, shorten
+from ladder.documents.standings import (
+    FEW,
+    RoutingTable,
+    Standings,
+    reserve_worst_first,
+    routing_tables,
+    standings,
+)
 from ladder.features import terminal
 from ladder.features.report.scope import Scope
 from ladder.features.status import level_text
 from ladder.features.status.records import LevelReport, ReserveReport, ScenarioReport
+from ladder.features.status.routing import NO_SKILL
 from ladder.features.terminal import sides_text
 
 _MOST_LISTED = 20
 _LONGEST_REASON = 300
 _MOST_DETAIL = 40_000
+_MOST_IN_ALL = 62_000
 """Characters. GitHub refuses a comment of more than 65,536."""
+_MOST_OF_MANY = 5
+"""With many behaviours: the levels whose details are not folded, and the scenarios of each."""
+_MOST_NAMED = 70
+_MOST_TAKERS = 5
 _SYMBOLS = {"clear": "✅", "pass": "✅", "fail": "❌", "inconclusive": "⚠️", "stale": "⚠️"}
 _WORDS = re.compile(r"[^\W_](?:[^\W_]|[ ,;'()%-]|[.:](?= |$)|(?<=\d)\.(?=\d))*")
 _LIST_ITEM = re.compile(r"\d+[.)]( |$)")
@@ -48,9 +62,21 @@ def _sentence(sentence: str) -> str:
     return _code(sentence)
 
 
+def _escaped(row: Sequence[str]) -> list[str]:
+    return [cell.replace("|", r"\|") for cell in row]
+
+
+def _row(row: Sequence[str]) -> str:
+    return f"| {' | '.join(_escaped(row))} |"
+
+
 def _table(rows: Sequence[Sequence[str]]) -> str:
-    header, *body = ([cell.replace("|", r"\|") for cell in row] for row in rows)
+    header, *body = map(_escaped, rows)
     return tabulate(body, header, "github", disable_numparse=True)
+
+
+def _folded(summary: str, body: str) -> str:
+    return body and terminal.blocks(f"<details><summary>{summary}</summary>", body, "</details>")
 
 
 def _status(status: str, words: str, detail: str) -> str:
@@ -67,10 +93,60 @@ def _cell(level: LevelReport | None) -> str:
 def _ladder(scope: Scope) -> str:
     cells, tiers = scope.cells, scope.tiers
     rows = [
-        [f"{level.number} {_words(name)}", *(_cell(cells.get((tier, level))) for tier in tiers)]
-        for level, name in reversed(scope.levels.items())
+        [f"{id.number} {_words(level.name)}", *(_cell(cells.get((tier, id))) for tier in tiers)]
+        for id, level in reversed(scope.levels.items())
     ]
     return _table([["level", *map(_words, tiers)], *rows])
+
+
+def _names(names: Iterable[str]) -> str:
+    return listed([*map(_words, names)], _MOST_NAMED)
+
+
+def _sharing(names: Sequence[str]) -> str:
+    return f"**{len(names):,} behaviours:** " * (len(names) > FEW) + _names(names)
+
+
+def _shared_cell(level: LevelReport) -> str:
+    """Without counts, which differ among the behaviours of a row."""
+    why = level_text.detail_text(level) if level.status == "stale" else ""
+    return _status(level.status, level_text.status_text(level), why)
+
+
+def _standings(own: Standings) -> str:
+    """Beyond the worst, behaviours that stand alike on every level share a row."""
+    leading = list(own.leading.items())
+    rest = [each for ladders in own.rest.values() for each in ladders.items()]
+    rows = [
+        [_words(name), *(_cell(ladder[n]) if n in ladder else "" for n in own.numbers)]
+        for name, ladder in leading[:_MOST_LISTED]
+    ]
+    alike: dict[tuple[str, ...], list[str]] = {}
+    for name, ladder in [*leading[_MOST_LISTED:], *rest]:
+        cells = tuple(_shared_cell(ladder[n]) if n in ladder else "" for n in own.numbers)
+        alike.setdefault(cells, []).append(name)
+    header = [_words(own.tier), *(f"level {number}" for number in own.numbers)]
+    lines = _table([header, *rows]).splitlines()
+    # Not through `tabulate`, which would pad every row to the longest list of names.
+    lines += [_row([_sharing(names), *cells]) for cells, names in alike.items()]
+    return "\n".join(lines)
+
+
+def _routing(table: RoutingTable, with_tier: bool) -> str:
+    others = [table.others] * bool(table.others)
+    rows = [["trials for", "used it", *map(_words, table.takers), *others, NO_SKILL]]
+    for each in table.rows:
+        named = listed([f"{_words(name)} ({count:,})" for name, count in each.others], 3)
+        *taken, unused = (f"{count:,}" if count else "" for count in (*each.taken, each.unused))
+        kept = f"{each.kept:,} of {each.trials:,}"
+        rows.append([_words(each.skill), kept, *taken, *[named] * len(others), unused])
+    return terminal.blocks(
+        "### Routing" + f" on {_words(table.tier)}" * with_tier,
+        _table(rows) if table.rows else "",
+        " ".join(map(_words, table.sentences)),
+        f"These lost trials too: {_names(table.left_out)}" if table.left_out else "",
+        f"Used in all of their own trials: {_names(table.sound)}" if table.sound else "",
+    )
 
 
 def _result(result: LevelResult | None) -> str:
@@ -79,15 +155,34 @@ def _result(result: LevelResult | None) -> str:
     return _status(result.status, result.status.upper(), sides_text(result.sides))
 
 
-def _reserve(results: Sequence[ReserveReport]) -> str:
-    rows = [[str(e.level), _words(e.tier), _result(e.reserve), _result(e.run_set)] for e in results]
+def _reserve_table(results: Sequence[ReserveReport], many: bool) -> str:
+    rows = [
+        [
+            f"{_words(each.behaviour)} " * many + str(each.level),
+            *(_words(each.tier), _result(each.reserve), _result(each.run_set)),
+        ]
+        for each in results
+    ]
+    return _table([["level", "tier", "reserve", "run-set"], *rows]) if rows else ""
+
+
+def _reserve(results: Sequence[ReserveReport], many: bool) -> str:
+    shown = reserve_worst_first(results) if many else results
+    if many and len(results) > FEW:
+        shown = [each for each in shown if each.reserve.status != "pass"][:_MOST_LISTED]
+    alike: dict[str, list[str]] = {}
+    for each in (each for each in reserve_worst_first(results) if each not in shown):
+        word = _status(each.reserve.status, each.reserve.status.upper(), "")
+        where = f"{word} on {_words(each.tier)}, level {each.level}"
+        alike.setdefault(where, []).append(each.behaviour)
     only = list(dict.fromkeys(id for each in results for id in each.only_on_reserve))
     named = listed([*map(_code, only)], _MOST_LISTED)
     return terminal.blocks(
         "### Reserve",
-        _table([["level", "tier", "reserve", "run-set"], *rows]),
+        _reserve_table(shown, many),
+        *(f"{where}: {_names(names)}" for where, names in alike.items()),
         f"Failed only on the reserve: {named}" if only else "",
-        *(_words(each.note) for each in results if each.note),
+        *(_words(each.note) for each in shown if each.note),
     )
 
 
@@ -98,16 +193,16 @@ def _scenario(each: ScenarioReport) -> str:
     return " ".join(filter(None, parts))
 
 
-def _details(level: LevelReport) -> str:
+def _details(level: LevelReport, many: bool, most: int) -> str:
     notable = sorted(filter(level_text.is_notable, level.scenarios), key=lambda s: s.status)
-    lines = capped([*map(_scenario, notable)], _MOST_LISTED, "- and {} more")
+    lines = capped([*map(_scenario, notable)], most, "- and {} more")
     lines += [f"- {_words(level_text.criterion_text(each))}" for each in level.criteria]
-    heading = f"### {_words(level.tier)}, level {level.level}"
-    return terminal.blocks(heading, "\n".join(lines)) if lines else ""
+    place = f"{_words(level.behaviour)} " * many + f"level {level.level}"
+    return terminal.blocks(f"### {_words(level.tier)}, {place}", "\n".join(lines)) if lines else ""
 
 
-def _fitting(levels: Iterable[LevelReport], room: int) -> Iterator[str]:
-    for drawn in map(_details, levels):
+def _fitting(details: Iterable[str], room: int) -> Iterator[str]:
+    for drawn in filter(None, details):
         room -= len(drawn)
         if room < 0:
             yield "More levels have details than fit here: `ladder report --html FILE` has all."
@@ -115,33 +210,35 @@ def _fitting(levels: Iterable[LevelReport], room: int) -> Iterator[str]:
         yield drawn
 
 
-def _all_details(levels: Sequence[LevelReport]) -> str:
+def _all_details(scope: Scope, room: int) -> str:
     """Levels that passed are folded away, so that what needs work is read first."""
-    passed = [each for each in levels if each.status in ("pass", "clear")]
-    others = [each for each in levels if each.status not in ("pass", "clear")]
-    folded = terminal.blocks(*_fitting(passed, _MOST_DETAIL // 4))
-    summary = "<details><summary>Levels that passed</summary>"
+    levels = scope.cells.values()
+    several = len({each.behaviour for each in levels}) > 1
+    most = _MOST_OF_MANY if several else _MOST_LISTED
+    passed = (_details(e, scope.many, most) for e in levels if e.status in ("pass", "clear"))
+    others = (_details(e, scope.many, most) for e in levels if e.status not in ("pass", "clear"))
+    room = min(_MOST_DETAIL, room * 4 // 5)
+    drawn = list(_fitting(others, room))
+    unfolded = _MOST_OF_MANY if several else len(drawn)
     return terminal.blocks(
-        *_fitting(others, _MOST_DETAIL), folded and terminal.blocks(summary, folded, "</details>")
+        *drawn[:unfolded],
+        _folded("More levels that did not pass", terminal.blocks(*drawn[unfolded:])),
+        _folded("Levels that passed", terminal.blocks(*_fitting(passed, room // 4))),
     )
 
 
 def render(scope: Scope) -> str:
     report = scope.report
-    facts = [
-        scope.title,
-        f"wording `{report.wording[:6]}`",
-        terminal.cost(report.spend.usage) if report.spend else "",
-    ]
-    document = terminal.blocks(
+    facts = [scope.title, f"wording `{report.wording[:6]}`", scope.cost]
+    routing = routing_tables(report.routing, _MOST_TAKERS, _MOST_LISTED)
+    head = terminal.blocks(
         f"## {_words(report.behaviour)}",
         " · ".join(filter(None, facts)),
         *(f"> **Note:** {_sentence(each)}" for each in scope.caveats),
-        _ladder(scope),
+        *(map(_standings, standings(scope)) if scope.many else [_ladder(scope)]),
         *map(_sentence, scope.notices),
-        _reserve(report.reserve) if report.reserve else "",
-        _all_details(report.levels),
-        _KEY,
-        f"Next: {_code(report.next)}",
+        *(_routing(each, len(scope.tiers) > 1) for each in routing),
+        _reserve(report.reserve, scope.many) if report.reserve else "",
     )
-    return document + "\n"
+    details = _all_details(scope, _MOST_IN_ALL - len(head))
+    return terminal.blocks(head, details, _KEY, f"Next: {_code(report.next)}") + "\n"

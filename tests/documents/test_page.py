@@ -7,8 +7,9 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.support import graded, judged
 from tests.support.playing import require
-from tests.support.reported import hold_out, hostile, over_triggers_on
+from tests.support.reported import MARKUP, hold_out, hostile, hostile_skills, over_triggers_on
 from tests.support.server import call
+from tests.support.skills import router, skills_suite
 from tests.support.suites import good, ladder
 
 LUMINANCE = """element => {
@@ -219,6 +220,51 @@ def test_a_clone_shows_what_failed_without_trials(suite, server, view):
     page = view(suite.ladder, "report")
     expect(page.locator("#cell")).to_contain_text("Known from ladder.history")
     expect(page.locator(".side h4")).to_have_text(["positive", "negativeFAIL"])
+
+
+def test_many_behaviours_lead_with_the_worst_and_share_their_transcripts(
+    suite, server, view, monkeypatch
+):
+    monkeypatch.setattr("ladder.documents.standings.FEW", 2)
+    monkeypatch.setattr("ladder.documents.html.browse.MOST_TRANSCRIPTS", 3)
+    skills_suite(suite, ("hiring", "billing", "shipping"), pairs=1)
+    suite.configure(levels={1: {"reps": 1}})
+    server.script = router(shipping="billing")
+    suite.run()
+    page = view(suite.ladder, "report")
+    press, focused = page.keyboard.press, page.locator(":focus")
+    expect(page.locator(".ladder tbody th:visible")).to_have_text(["billing", "shipping"])
+    expect(page.locator("td.fault").nth(1)).to_have_text("under-trigger: used billing instead")
+    expect(page.locator(".standing summary")).to_have_text("PASS 1 behaviour hiring")
+    expect(page.locator("#routing tr")).to_have_text(
+        ["trials forused it billing no skill", "shipping 0 of 1 1 ·"]
+    )
+    expect(page.locator("#left-out")).to_have_count(0)
+    for _ in range(page.locator("nav a").count() + 1):
+        press("Tab")
+    for name, fault, other in (
+        ("billing", "over-trigger", "shipping/case-0/positive"),
+        ("shipping", "under-trigger", "billing/case-0/negative"),
+    ):
+        expect(focused).to_contain_text(f"main, {name} level 1")
+        expect(page.locator("figcaption:visible")).to_contain_text([name, name])
+        page.locator(".rep.fail").click()
+        expect(page.locator(".trial")).to_contain_text(fault)
+        expect(page.locator(".deciding")).to_contain_text("name billing")
+        expect(page.locator(".shared")).to_contain_text(other)
+        page.locator('[aria-pressed="true"]').press("ArrowDown")
+    expect(focused).to_be_visible()
+    expect(page.locator(".pair h3")).to_have_text(["hiring/case-0"])
+    page.set_viewport_size({"width": 360, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_the_names_of_behaviours_and_skills_stay_text(suite, server, view):
+    hostile_skills(suite, server)
+    page = view(suite.ladder, "report")
+    for place in (".ladder", "#routing thead", "#routing .notice", "#triggering"):
+        expect(page.locator(place).first).to_contain_text(MARKUP)
+    assert page.locator("img").count() == 0
 
 
 def test_a_comparison_has_a_page(view, tmp_path):

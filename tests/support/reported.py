@@ -1,6 +1,7 @@
 """Suites whose reports are worth reading, and text that tries to be more than text."""
 
 from tests.support.server import call, say
+from tests.support.skills import router, skill_file, skills_suite
 from tests.support.suites import good
 
 HOSTILE = (
@@ -9,6 +10,7 @@ HOSTILE = (
     "\n\n# heading"
 )
 SECRET = "zebra crossing"
+MARKUP = "=<img>@someone|[link](x)**bold**"
 
 
 def over_triggers_on(*pairs):
@@ -56,5 +58,18 @@ def hostile(suite, server):
         return say(HOSTILE)
 
     server.script = script
+    done = suite.run()
+    assert done.code == 1, done.text
+
+
+def hostile_skills(suite, server):
+    """Run skills beside a `[behaviour]`. It, and a skill that takes prompts, are named `MARKUP`."""
+    skills_suite(suite, pairs=1)
+    suite.configure(
+        behaviour={"name": MARKUP, "trigger": {"skill": "hiring"}}, levels={1: {"reps": 1}}
+    )
+    suite.pair("plain", fixture=None)
+    suite.write(f"wording/skills/{MARKUP}/SKILL.md", skill_file(f'"{MARKUP}"', "For all else."))
+    server.script = router(shipping=MARKUP)
     done = suite.run()
     assert done.code == 1, done.text

@@ -93,7 +93,9 @@ def ladder_data(page: Page) -> dict[str, Json]:
 
 @frozen
 class Transcripts:
+    kept: Sequence[Json]
     by_trial: Mapping[int, Json]
+    """Each verdict, with the place in `kept` of a transcript that several trials may share."""
     left_out: int
 
 
@@ -106,7 +108,7 @@ def _step(step: Step) -> dict[str, Json]:
     return drawn | {"tool": _cut(step.tool), "args": args, "result": step.result, "text": output}
 
 
-def _transcript(shown: Shown, transcript: Transcript) -> dict[str, Json]:
+def _verdict(shown: Shown) -> dict[str, Json]:
     grading = shown.grading
     return {
         "why": _cut(grading.why) if grading else "It has not been graded.",
@@ -115,6 +117,11 @@ def _transcript(shown: Shown, transcript: Transcript) -> dict[str, Json]:
             [clean(each.criterion), each.action, each.verdict.outcome, _cut(each.verdict.reason)]
             for each in (grading.judgments if grading else ())
         ],
+    }
+
+
+def _transcript(shown: Shown, transcript: Transcript) -> dict[str, Json]:
+    return {
         "steps": [_step(step) for step in transcript.steps],
         "evidence": [[_cut(each.name), _cut(_json(each.value))] for each in transcript.attachments],
         "diff": _cut(shown.diff),
@@ -124,12 +131,22 @@ def _transcript(shown: Shown, transcript: Transcript) -> dict[str, Json]:
 
 def transcripts(page: Page) -> Transcripts:
     """As many as leave the page quick to open."""
-    kept, room = {}, _MOST_CHARACTERS
-    for shown in islice(page.transcripts, MOST_TRANSCRIPTS):
-        assert shown.trial and shown.transcript
-        drawn = _transcript(shown, shown.transcript)
-        room -= len(json.dumps(drawn))
+    kept: list[Json] = []
+    by_trial: dict[int, Json] = {}
+    room = _MOST_CHARACTERS
+    for sharing in islice(page.transcripts, MOST_TRANSCRIPTS):
+        first = sharing[0]
+        assert first.transcript
+        drawn = _transcript(first, first.transcript)
+        verdicts = {
+            each.trial.id: _verdict(each)
+            | {"at": len(kept), "also": [clean(o.scenario) for o in sharing if o is not each]}
+            for each in sharing
+            if each.trial
+        }
+        room -= len(json.dumps([drawn, verdicts]))
         if room < 0:
             break
-        kept[shown.trial.id] = drawn
-    return Transcripts(kept, page.played - len(kept))
+        kept.append(drawn)
+        by_trial |= verdicts
+    return Transcripts(kept, by_trial, page.played - len(kept))

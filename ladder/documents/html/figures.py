@@ -79,8 +79,8 @@ def _past_points(results: Sequence[tuple[WordingPeriod, LevelHistory]]) -> Itera
 
 
 def histories(page: Page) -> Iterator[LevelPast]:
-    turns = page.history
     for tier, level in page.scope.cells:
+        turns = page.history[level.behaviour]
         own = [
             (t, r) for t in turns for r in t.results if (t.tier, r.level) == (tier, level.number)
         ]

@@ -13,7 +13,7 @@ from ladder.features.findings import Finding, in_order
 from ladder.features.graded.stored import outcome_rows
 from ladder.features.history.history import current_wordings
 from ladder.features.history.timeline import WordingPeriod, timeline
-from ladder.features.report.scope import Scope
+from ladder.features.report.scope import Scope, plays
 from ladder.features.reserve.reserve import ReserveStatus, status_of_reserve
 from ladder.features.show.show import Shown, stored_trial
 from ladder.features.status.records import LevelReport
@@ -35,11 +35,12 @@ class Page:
     planned: Mapping[LevelId, Sequence[Planned]]
     """What the run met instead, at each level whose pairs have changed since."""
     played: int
-    transcripts: Iterator[Shown]
-    """The trials that were played, the most telling first. Each is read when it is asked for."""
+    transcripts: Iterator[Sequence[Shown]]
+    """For each, the trials that share it. The most telling come first, read when asked for."""
     trigger_errors: Mapping[CellKey, Sequence[Rate]]
     """For each side, the share of trials that got the trigger wrong."""
-    history: Sequence[WordingPeriod]
+    history: Mapping[str, Sequence[WordingPeriod]]
+    """By the behaviour's key."""
     findings: Sequence[Finding]
     judges: Sequence[tuple[Subject, Validation]]
     reserve: ReserveStatus
@@ -51,31 +52,42 @@ def page(opened: OpenSuite, scope: Scope) -> Page:
     planned = {id: store.planned(id) for id in {run.id for run, _ in scope.played.values()}}
     pairs = {level: suite.pairs_in("scenarios", level) for level in scope.levels}
     changed = {}
+    by_level: dict[LevelId, list[Planned]] = {}
+    for each in planned[scope.run.id].values() if scope.run else ():
+        by_level.setdefault(each.level_id, []).append(each)
     for level in scope.levels if scope.run else ():
-        assert scope.run
-        met = [each for each in planned[scope.run.id].values() if each.level_id == level]
+        met = by_level.get(level, [])
         names = {pair_of(each.id) for each in met}
         pairs[level] = [each for each in suite.pairs if each.name in names]
         today = task_digests([scenario for pair in pairs[level] for scenario in pair.scenarios])
         if any(today.get(each.id) != each.task for each in met):
             pairs[level], changed[level] = [], met
-    played = _by_worth(scope, trials)
+    attempts = plays(store, scope.played.values())
+    played: dict[int, list[Trial]] = {}
+    for trial in _by_worth(scope, trials):
+        played.setdefault(attempts[trial.id], []).append(trial)
+    lines, wordings = opened.history(), current_wordings(suite)
+    keys = {level.behaviour for level in scope.levels}
+    known = [suite.name_of(key) for key in keys if key in suite.behaviours]
     return Page(
         scope=scope,
         trials=trials,
         pairs=pairs,
         planned=changed,
         played=len(played),
-        transcripts=(stored_trial(store, t, planned[t.run][t.scenario]) for t in played),
+        transcripts=(
+            [stored_trial(store, t, planned[t.run][t.scenario]) for t in own]
+            for own in played.values()
+        ),
         trigger_errors={k: _trigger_errors(opened, *scope.played[k], trials[k]) for k in trials},
-        history=timeline(opened.history(), current_wordings(suite)),
+        history={k: timeline((e for e in lines if e.behaviour == k), wordings) for k in keys},
         findings=_findings(opened, scope),
         judges=[
             (each, validation(suite, each, read_labels(suite.root, each.name)))
             for each in subjects(suite).values()
             if each.judge
         ],
-        reserve=status_of_reserve(opened),
+        reserve=status_of_reserve(opened, known if scope.behaviours else ()),
     )
 
 

@@ -1,21 +1,30 @@
 """What a document or an export covers: the ladder as it stands, or one run."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 
 from attrs import Factory, evolve, frozen
 
 from ladder.core.errors import LadderError, Refused
 from ladder.core.results import Cell, CellKey, Run, pair_of
 from ladder.core.suite import LevelId, Suite
+from ladder.core.text import listed
+from ladder.features import terminal
 from ladder.features.status import status
 from ladder.features.status.levels import stored_level
+from ladder.features.status.many_text import worst_first
 from ladder.features.status.records import LevelReport
 from ladder.features.status.report import Report
 from ladder.store.opened import OpenSuite
+from ladder.store.queries import trial_rows
+from ladder.store.store import Store
 from ladder.suite.fingerprint import fingerprints
+from ladder.suite.status import LevelStatuses
+
+_MOST_NAMED = 6
 
 
-@frozen
+@frozen(slots=False)
 class Scope:
     report: Report
     played: Mapping[CellKey, tuple[Run, Cell]]
@@ -28,6 +37,23 @@ class Scope:
     """Inconclusive runs that came after the ones that the ladder rests on."""
     idle: frozenset[str] = frozenset()
     """Tiers that were not asked for and have never run, such as a judge's."""
+    behaviours: Sequence[str] = ()
+    """Those that were asked for. By default, all."""
+
+    @property
+    def many(self) -> bool:
+        """A run may be of behaviours that have since left ladder.toml."""
+        return self.report.many or any(each.level_id.behaviour for each in self.report.levels)
+
+    @property
+    def cost(self) -> str:
+        """Behaviours share trials, so a run's cost cannot be divided among them."""
+        cost = terminal.cost(self.report.spend.usage) if self.report.spend else ""
+        return cost + " for the whole run" * bool(cost and self.many and self.behaviours)
+
+    def place(self, level: LevelReport) -> str:
+        """Such as `billing level 1`, or `level 1` in a suite of one behaviour."""
+        return f"{level.behaviour} " * self.many + f"level {level.level}"
 
     @property
     def title(self) -> str:
@@ -40,14 +66,16 @@ class Scope:
     def tiers(self) -> list[str]:
         return list(dict.fromkeys(each.tier for each in self.report.levels))
 
-    @property
-    def levels(self) -> dict[LevelId, str]:
-        """Each level's name, from the lowest."""
-        return dict(sorted({each.level_id: each.name for each in self.report.levels}.items()))
+    @cached_property
+    def levels(self) -> dict[LevelId, LevelReport]:
+        """Each level on some tier: behaviours from the worst, and their levels from the lowest."""
+        ladders = worst_first(self.report.levels).values()
+        return {e.level_id: e for own in ladders for e in sorted(own, key=lambda e: e.level)}
 
-    @property
+    @cached_property
     def cells(self) -> dict[CellKey, LevelReport]:
-        return {each.key: each for each in self.report.levels}
+        """The worst behaviours first."""
+        return {each.key: each for own in worst_first(self.report.levels).values() for each in own}
 
     @property
     def caveats(self) -> list[str]:
@@ -57,34 +85,53 @@ class Scope:
             found.append(f"This run does not count toward clear ({self.report.uncounted}).")
         if parts := dict.fromkeys(part for each in self.moved.values() for part in each):
             found.append(f"This run differs from the suite today in its {' and '.join(parts)}.")
+        alike: dict[object, list[LevelReport]] = {}
+        for each in self.undecided:
+            alike.setdefault((each.tier, each.run) if self.many else each.key, []).append(each)
         found += [
-            f"A later run of {each.level_id} on {each.tier} was inconclusive: "
-            f"see `ladder report --run {each.run}`."
-            for each in self.undecided
+            f"A later run of {listed([*map(self.place, own)], _MOST_NAMED)} on {own[0].tier} "
+            f"was inconclusive: see `ladder report --run {own[0].run}`."
+            for own in alike.values()
         ]
         return found
 
     @property
     def notices(self) -> list[str]:
-        rungs = {} if self.run else self.report.rungs
+        rungs = {} if self.run or self.many else self.report.rungs
         stands = [f"{tier} stands on rung {rung}." for tier, rung in rungs.items() if rung]
         return [*self.report.notices, *stands]
 
 
-def choose(
-    opened: OpenSuite, run: int | str | None, levels: Sequence[int], tiers: Sequence[str]
-) -> Scope:
+@frozen
+class Asked:
+    """What narrows a report. Each is by default all."""
+
+    levels: Sequence[int]
+    tiers: Sequence[str]
+    behaviours: Sequence[str]
+
+    def cells(self, suite: Suite, run: Run) -> tuple[Cell, ...]:
+        return tuple(
+            cell
+            for cell in run.cells
+            if (not self.levels or cell.level in self.levels)
+            and (not self.tiers or cell.tier in self.tiers)
+            and (not self.behaviours or suite.name_of(cell.behaviour) in self.behaviours)
+        )
+
+
+def choose(opened: OpenSuite, run: int | str | None, asked: Asked) -> Scope:
     """This run, or else the ladder. Where no run has counted yet, the latest run that there is."""
     suite, store = opened.suite, opened.store
     if run is not None:
         if run != "latest" and not str(run).isdecimal():
             raise LadderError(f"--run takes a run's number or `latest`, not '{run}'")
-        return _of_run(opened, store.run(None if run == "latest" else int(run)), levels, tiers)
-    report = status.ladder_report(opened, levels, tiers)
-    runs = [each for each in store.runs() if not each.reserve and _asked(each, levels, tiers)]
+        return _of_run(opened, store.run(None if run == "latest" else int(run)), asked)
+    report = status.ladder_report(opened, asked.levels, asked.tiers, asked.behaviours)
+    runs = [each for each in store.runs() if not each.reserve and asked.cells(suite, each)]
     active = {each.tier for each in report.levels if each.status != "not_run"}
     if runs and not active:
-        return _of_run(opened, runs[-1], levels, tiers)
+        return _of_run(opened, runs[-1], asked)
     if runs and runs[-1].uncounted:
         notice = (
             f"The latest run does not count ({runs[-1].uncounted}), so it is not here: "
@@ -98,29 +145,31 @@ def choose(
         for cell in each.cells
         if behind.get(cell.key) == each.id
     }
-    ever_run = {each.tier for each in report.ladder if each.status != "not_run"}
-    idle = suite.tiers.keys() - ever_run if ever_run and not tiers else ()
-    undecided = tuple(_undecided(opened, runs, behind))
-    return Scope(report, played, undecided=undecided, idle=frozenset(idle))
+    statuses = opened.statuses()
+    ever_run = {tier for (tier, _), each in statuses.items() if each.streak.status != "not_run"}
+    idle = frozenset(suite.tiers.keys() - ever_run if ever_run and not asked.tiers else ())
+    undecided = tuple(_undecided(opened, statuses, runs, behind))
+    return Scope(report, played, undecided=undecided, idle=idle, behaviours=asked.behaviours)
 
 
-def _asked(run: Run, levels: Sequence[int], tiers: Sequence[str]) -> tuple[Cell, ...]:
-    return tuple(
-        cell
-        for cell in run.cells
-        if (not levels or cell.level in levels) and (not tiers or cell.tier in tiers)
-    )
+def plays(store: Store, played: Iterable[tuple[Run, Cell]]) -> dict[int, int]:
+    """By trial, the attempt that holds its transcript, which other behaviours' trials may share."""
+    columns = ("id", "coalesce(shares, attempt)")
+    rows = (row for run, cell in played for row in trial_rows(store, run.id, cell, columns))
+    return {trial: attempt for trial, attempt in rows if attempt is not None}
 
 
 def _undecided(
-    opened: OpenSuite, runs: Sequence[Run], behind: Mapping[CellKey, int | None]
+    opened: OpenSuite,
+    statuses: LevelStatuses,
+    runs: Sequence[Run],
+    behind: Mapping[CellKey, int | None],
 ) -> Iterator[LevelReport]:
     """An inconclusive run leaves the ladder as it was, and an old pass must not hide it."""
     latest = {c.key: (run, c) for run in runs if not run.uncounted for c in run.cells}
     others = {
         key: each for key, each in latest.items() if behind.get(key, each[0].id) != each[0].id
     }
-    statuses = opened.statuses() if others else {}
     for key, (run, cell) in others.items():
         entry = statuses[key].current
         if entry and entry.fingerprint == cell.fingerprint and entry.at <= run.started:
@@ -129,16 +178,24 @@ def _undecided(
                 yield level
 
 
-def _of_run(opened: OpenSuite, run: Run, levels: Sequence[int], tiers: Sequence[str]) -> Scope:
-    run = evolve(run, cells=_asked(run, levels, tiers))
+def _of_run(opened: OpenSuite, run: Run, asked: Asked) -> Scope:
+    suite = opened.suite
+    for name in set(asked.behaviours) - {suite.name_of(cell.behaviour) for cell in run.cells}:
+        suite.behaviour(name)
+    run = evolve(run, cells=asked.cells(suite, run))
     if not run.cells:
-        raise LadderError(f"run {run.id} has none of those levels and tiers; leave them out")
+        what = "behaviours, " * bool(asked.behaviours) + "levels and tiers"
+        raise LadderError(f"run {run.id} has none of those {what}; leave them out")
     report = status.run_report(opened, run)
+    if report.shared:
+        # A trial whose other behaviours are out of view is not shared here.
+        own = plays(opened.store, ((run, cell) for cell in run.cells))
+        report = evolve(report, shared=min(report.shared, len(own) - len(set(own.values()))))
     ids = {scenario.id for level in report.levels for scenario in level.scenarios}
     if run.reserve:
         _refuse_fresh(opened, run, ids)
     played = {cell.key: (run, cell) for cell in run.cells}
-    return Scope(report, played, run, dict(_moved(opened.suite, run, ids)))
+    return Scope(report, played, run, dict(_moved(suite, run, ids)), behaviours=asked.behaviours)
 
 
 def _refuse_fresh(opened: OpenSuite, run: Run, ids: set[str]) -> None:

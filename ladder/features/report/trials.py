@@ -1,12 +1,12 @@
 """The stored trials behind a report, for an export."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ladder.core.errors import LadderError
 from ladder.core.fields import Json
 from ladder.core.results import Cell, Run, Trial
 from ladder.core.transcript import Transcript
-from ladder.features.report.scope import Scope
+from ladder.features.report.scope import Scope, plays
 from ladder.store.opened import OpenSuite
 
 
@@ -32,14 +32,25 @@ def graded_records(opened: OpenSuite, scope: Scope) -> list[dict[str, Json]]:
         reason=[each.reason for each in trials],
         trial_number=[each.id for each in trials],
     )
-    return as_records(rows)
+    first: dict[int, int] = {}
+    own = plays(store, cells)
+    firsts = [first.setdefault(own[e.id], e.id) if e.id in own else e.id for e in trials]
+    shares = [None if id == each.id else id for id, each in zip(firsts, trials, strict=True)]
+    records = as_records(rows)
+    if any(shares):
+        records = [each | {"shares": id} for each, id in zip(records, shares, strict=True)]
+    return records
 
 
-def transcripts(opened: OpenSuite, scope: Scope) -> Iterator[tuple[Run, Trial, Transcript]]:
-    """One for each trial that was played. Each is read only when it is asked for."""
-    return (
-        (run, trial, opened.store.attempt(trial.attempt).transcript)
-        for run, cell in _played(scope)
-        for trial in opened.store.trials(run.id, cell)
-        if trial.attempt is not None
-    )
+def transcripts(
+    opened: OpenSuite, scope: Scope
+) -> Iterator[tuple[Run, Sequence[tuple[str, Trial]], Transcript]]:
+    """Each that was played, with the behaviours and trials that it served. Read when asked for."""
+    store, cells = opened.store, _played(scope)
+    own = plays(store, cells)
+    served: dict[int, tuple[Run, list[tuple[str, Trial]]]] = {}
+    for run, cell in cells:
+        for trial in (each for each in store.trials(run.id, cell) if each.id in own):
+            _, trials = served.setdefault(own[trial.id], (run, []))
+            trials.append((opened.suite.name_of(cell.behaviour), trial))
+    return ((run, trials, store.attempt(id).transcript) for id, (run, trials) in served.items())

@@ -120,21 +120,31 @@ function filter() {
 function choose(button) {
   cell = ladder.cells[button.dataset.cell];
   for (const each of cellButtons) {
+    // Each table has one stop for Tab, so that folding the chosen cell away strands no other.
+    const table = each.closest("table");
+    const stop = table.contains(button) ? button : table.querySelector(".cell");
     each.setAttribute("aria-pressed", each === button);
-    each.tabIndex = each === button ? 0 : -1;
+    each.tabIndex = each === stop ? 0 : -1;
   }
   for (const about of document.querySelectorAll("[data-about]")) {
     about.hidden = about.dataset.about !== button.dataset.cell;
   }
+  for (const figure of document.querySelectorAll("[data-of]")) {
+    figure.hidden = figure.dataset.of !== button.dataset.behaviour;
+  }
   filter();
 }
 
+// Up and down pass through every table. A behaviour that lacks the level is entered at its first.
 function moveInLadder(from, [down, right]) {
-  const rows = from.closest("tbody").rows;
-  let [row, column] = [from.closest("tr").sectionRowIndex, from.closest("td").cellIndex];
-  for (let place; (place = rows[(row += down)]?.cells[(column += right)]); ) {
-    const button = place.querySelector("button");
-    if (button) return button.focus(), choose(button);
+  const rows = [...document.querySelectorAll(".ladder tbody tr")];
+  let [row, column] = [rows.indexOf(from.closest("tr")), from.closest("td").cellIndex];
+  while (rows[(row += down)] && (down || rows[row].cells[(column += right)])) {
+    const other = down && from.closest(".many") ? rows[row].querySelector(".cell") : null;
+    const button = rows[row].cells[column]?.querySelector(".cell") ?? other;
+    if (!button) continue;
+    button.closest("details")?.setAttribute("open", "");
+    return button.focus(), choose(button);
   }
 }
 
@@ -163,4 +173,4 @@ byId("failures").addEventListener("change", filter);
 byId("search").addEventListener("input", filter);
 byId("more").addEventListener("click", () => drawPage().querySelector("button")?.focus());
 document.addEventListener("keydown", onKey);
-choose(document.querySelector('[aria-pressed="true"]'));
+if (cellButtons.length) choose(document.querySelector('[aria-pressed="true"]'));

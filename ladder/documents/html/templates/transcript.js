@@ -46,7 +46,8 @@ function drawJudgment([name, action, outcome, reason]) {
 
 function drawTrial(id, outcome) {
   transcripts ??= embedded("transcript-data");
-  const trial = transcripts[id];
+  const verdict = transcripts.trials[id];
+  const trial = verdict && { ...verdict, ...transcripts.kept[verdict.at] };
   const command = element("code", {}, `ladder show ${id} --full`);
   if (!trial) {
     const unplayed = { skipped: "This rep was not needed.", not_run: "This rep has not run." };
@@ -63,5 +64,6 @@ function drawTrial(id, outcome) {
     trial.evidence.map(([name, value]) => folded(`evidence ${name}`, value)),
     drawDiff(trial.diff),
     element("p", { class: "quiet small" }, `${trial.facts} · `, command),
+    trial.also.length && element("p", { class: "quiet small shared" }, `Played and paid for once, and also graded for ${trial.also.join(", ")}.`),
   );
 }
