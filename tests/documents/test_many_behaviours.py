@@ -58,9 +58,11 @@ def test_behaviour_narrows_the_ladder_and_a_run(routed):
     for args in (("-b", "hiring"), ("-b", "hiring", "--run", 1)):
         assert junit_levels(routed, *args) == [("hiring.main.level-1", "system-out")]
         rows = lines_of(routed, "--jsonl", "-", *args)
-        assert [row["pair"] for row in rows] == ["hiring/case-0"] * 4
+        assert [row["behaviour"] for row in rows] == ["hiring"] * 4
         wrong = routed.ladder("report", *args, "-b", "biling")
         assert wrong.code == 2 and "did you mean 'billing'" in wrong.err
+    page = routed.ladder("report", "--html", "-", "-b", "shipping").out
+    assert "shipping/case-0" in page and "hiring/case-0" not in page and "billing:" not in page
     assert "\n4 trials, " in repr(ladder.report(routed.root, behaviour="hiring", run=1))
 
 
@@ -79,7 +81,16 @@ def test_a_shared_trial_is_exported_once_with_each_verdict(routed):
     rows = {row["trial_number"]: row for row in lines_of(routed, "--jsonl", "-")}
     sharing = [row for row in rows.values() if row["shares"]]
     assert (len(rows), len(sharing)) == (12, 6)
+    routes = [(row["expected"], row["used"]) for row in rows.values() if not row["shares"]]
+    assert routes.count(("shipping", "billing")) == 2
     assert all(rows[row["shares"]]["prompt"] == row["prompt"] for row in sharing)
+
+
+def test_doctor_reads_rows_with_shared_trials_back(routed, tmp_path):
+    routed.ladder("report", "--csv", tmp_path / "rows.csv")
+    stored = routed.ladder("doctor", "--json").json["readings"]
+    read = routed.ladder("doctor", tmp_path / "rows.csv", "--json").json["readings"]
+    assert len(stored) == 3 and sorted(read, key=str) == sorted(stored, key=str)
 
 
 def test_a_later_inconclusive_run_is_named_once_for_all_its_behaviours(routed, server):

@@ -109,20 +109,22 @@ def _trigger_errors(
 def _findings(opened: OpenSuite, scope: Scope) -> tuple[Finding, ...]:
     suite = opened.suite
     # A level or a tier of an old run may since have left ladder.toml.
-    known = [key for key in scope.cells if key[0] in suite.tiers and suite.has(key[1])]
+    today = set(suite.ladder())
+    known = [key for key in scope.cells if key[0] in suite.tiers and key[1] in today]
     if not known:
         return ()
     tiers = list(dict.fromkeys(tier for tier, _ in known if tier not in scope.idle))
     levels = [level.number for _, level in known]
     run = scope.run.id if scope.run else None
+    names = [suite.name_of(level.behaviour) for _, level in known] if scope.behaviours else []
     try:
         opened = opened.as_suite(with_inbox(suite))
     except SuiteError:
         # A half-written draft must not cost the whole page, nor pass for an empty inbox.
         unread = Finding("unreviewed", "WARN", "inbox/ has mistakes.", "See `ladder doctor`.")
-        found = diagnose_suite(opened, levels, tiers, run).findings
+        found = diagnose_suite(opened, levels, tiers, run, behaviours=names).findings
         return in_order([unread, *(each for each in found if each.check != unread.check)])
-    return diagnose_suite(opened, levels, tiers, run).findings
+    return diagnose_suite(opened, levels, tiers, run, behaviours=names).findings
 
 
 def _ranked(level: LevelReport, trials: Sequence[Trial]) -> list[list[Trial]]:
