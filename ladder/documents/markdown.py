@@ -177,12 +177,13 @@ def _reserve(results: Sequence[ReserveReport], many: bool) -> str:
         alike.setdefault(where, []).append(each.behaviour)
     only = list(dict.fromkeys(id for each in results for id in each.only_on_reserve))
     named = listed([*map(_code, only)], _MOST_LISTED)
+    notes = [_words(each.note) for each in results if each.note]
     return terminal.blocks(
         "### Reserve",
         _reserve_table(shown, many),
         *(f"{where}: {_names(names)}" for where, names in alike.items()),
         f"Failed only on the reserve: {named}" if only else "",
-        *(_words(each.note) for each in shown if each.note),
+        *(capped(notes, _MOST_OF_MANY, "And {} more such notes.") if many else notes),
     )
 
 

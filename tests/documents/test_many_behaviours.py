@@ -100,12 +100,14 @@ def test_a_later_inconclusive_run_is_named_once_for_all_its_behaviours(routed, s
     assert "hiring level 1, billing level 1, shipping level 1 on main was inconclusive" in note
 
 
-def test_a_tier_that_ran_only_other_behaviours_is_not_skipped(suite, server):
+def test_a_behaviour_that_a_tier_or_a_run_left_out_is_not_overlooked(suite, server):
     skills_suite(suite, pairs=1).configure(tiers={"small": server.tier()})
     server.script = router()
     suite.run("-b", "billing")
     suite.run("-b", "hiring", "--tier", "small")
     assert dict(junit_levels(suite, "-b", "hiring"))["hiring.main.level-1"] == "error"
+    assert "Not in this run: hiring, shipping." in suite.ladder("report", "--run", 1).out
+    assert "Not in" not in suite.ladder("report", "--run", 1, "-b", "billing").out
 
 
 def test_a_behaviour_with_no_pairs_is_no_pass(suite, tmp_path):

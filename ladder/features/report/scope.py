@@ -186,7 +186,7 @@ def _of_run(opened: OpenSuite, run: Run, asked: Asked) -> Scope:
     if not run.cells:
         what = "behaviours, " * bool(asked.behaviours) + "levels and tiers"
         raise LadderError(f"run {run.id} has none of those {what}; leave them out")
-    report = status.run_report(opened, run)
+    report = status.run_report(opened, run, list(_absent(suite, run, asked)))
     if report.shared:
         # A trial whose other behaviours are out of view is not shared here.
         own = plays(opened.store, ((run, cell) for cell in run.cells))
@@ -196,6 +196,16 @@ def _of_run(opened: OpenSuite, run: Run, asked: Asked) -> Scope:
         _refuse_fresh(opened, run, ids)
     played = {cell.key: (run, cell) for cell in run.cells}
     return Scope(report, played, run, dict(_moved(suite, run, ids)), behaviours=asked.behaviours)
+
+
+def _absent(suite: Suite, run: Run, asked: Asked) -> Iterator[str]:
+    """Among many that passed, nobody would miss one that was left out for a broken skill."""
+    numbers, ran = {cell.level for cell in run.cells}, {cell.behaviour for cell in run.cells}
+    pairs = suite.pairs_in("reserve" if run.reserve else "scenarios")
+    keys = dict.fromkeys(each.behaviour for each in pairs if each.level in numbers)
+    names = [suite.name_of(key) for key in keys if key not in ran]
+    if names := [name for name in names if name in (asked.behaviours or names)]:
+        yield f"Not in this run: {listed(names, _MOST_NAMED)}."
 
 
 def _refuse_fresh(opened: OpenSuite, run: Run, ids: set[str]) -> None:

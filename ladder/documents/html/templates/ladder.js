@@ -172,5 +172,7 @@ for (const button of cellButtons) button.addEventListener("click", () => choose(
 byId("failures").addEventListener("change", filter);
 byId("search").addEventListener("input", filter);
 byId("more").addEventListener("click", () => drawPage().querySelector("button")?.focus());
-document.addEventListener("keydown", onKey);
-if (cellButtons.length) choose(document.querySelector('[aria-pressed="true"]'));
+if (cellButtons.length) {
+  document.addEventListener("keydown", onKey);
+  choose(document.querySelector('[aria-pressed="true"]'));
+}
