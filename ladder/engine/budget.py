@@ -1,6 +1,7 @@
 """One command's limit on cost, which its agents, judges and simulated users all spend from."""
 
 import logging
+from collections.abc import Callable
 
 from attrs import define
 
@@ -22,6 +23,7 @@ class CostLimit:
     spent: float | None = None
     unpriced: str = ""
     """The first tier that spent something at a cost that is not known."""
+    watcher: Callable[["CostLimit"], None] | None = None
 
     @property
     def reached(self) -> bool:
@@ -41,6 +43,8 @@ class CostLimit:
             self.spent = (self.spent or 0) + note.cost
         if note.unknown:
             self.unpriced = self.unpriced or note.tier
+        if self.watcher:
+            self.watcher(self)
         if note.notice:
             # With no handler set, as in the command, Python prints a warning on stderr.
             logging.getLogger("ladder").warning("Tier %s: %s.", note.tier, note.notice)

@@ -1,6 +1,6 @@
 """From what the user asked for to the cells of a run, refusing what could not give a verdict."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import Literal, get_args
 
@@ -12,6 +12,7 @@ from ladder.core.errors import LadderError, Refused, check_above_zero, check_cho
 from ladder.core.results import Cell, Uncounted, named_by
 from ladder.core.suite import Folder, LevelId, Scenario, Suite, missing_side
 from ladder.core.text import counted, nearest
+from ladder.engine.budget import CostLimit
 from ladder.store.opened import OpenSuite
 from ladder.suite.fingerprint import fingerprints, task_digests
 from ladder.workspace import sandbox
@@ -39,6 +40,8 @@ class Request:
     max_cost: float | None = None
     known_cost_only: bool = False
     """`max_cost` covers what has a known cost, and the rest does not stop the run."""
+    on_spend: Callable[[CostLimit], None] | None = None
+    """Told after each reply, long before its trial is stored."""
     max_trials: int | None = None
     concurrency: int | None = None
     executor: ExecutorName = "process"

@@ -56,6 +56,7 @@ class Session:
     """For a scenario, those of any behaviour that have its task."""
 
     def __attrs_post_init__(self) -> None:
+        self.asks.limit.watcher = self.request.on_spend
         self.asks.limit.most = self.request.max_cost
         self.asks.limit.known_only = self.request.known_cost_only
         for group in shared_tasks(list(self.scenarios.values())):

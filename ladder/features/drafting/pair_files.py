@@ -33,6 +33,7 @@ class DraftSide:
     data: Mapping[str, Json] = Factory(dict)
     require: tuple[Json, ...] = ()
     compliant: tuple[Json, ...] = ()
+    belongs_to: str = ""
 
 
 @frozen(kw_only=True)
