@@ -17,6 +17,7 @@ from ladder.features.generate.generate import BANDS, DEFAULT_COUNT, generate
     shell_complete=options.complete_tiers,
     help="The tier that drafts. By default, the first.",
 )
+@options.behaviours
 @options.levels
 @click.option(
     "--band",
@@ -34,10 +35,13 @@ from ladder.features.generate.generate import BANDS, DEFAULT_COUNT, generate
 @click.option("--fixture", metavar="NAME", help="By default, the level's commonest.")
 @click.option("--unpaired", is_flag=True, help="Draft the other side of unpaired scenarios.")
 @options.as_json
-def command(levels: tuple[int, ...], as_json: bool, **flags: Any) -> None:
+def command(
+    behaviours: tuple[str, ...], levels: tuple[int, ...], as_json: bool, **flags: Any
+) -> None:
     """Have a model draft pairs into inbox/, for `ladder accept`.
 
-    The model sees the wording, the fixture and the run-set, and never the reserve.
+    The model sees the wording, the fixture and the run-set, and never the reserve. Of several
+    behaviours, it drafts by default only for those that have no pairs.
 
     \b
     Example: ladder generate --tier sonnet --level 2 --band edge
@@ -47,5 +51,5 @@ def command(levels: tuple[int, ...], as_json: bool, **flags: Any) -> None:
         options.say(f"Drafting {place}")
 
     with options.stdout_kept_clear():
-        result = generate(options.suite(), levels, progress=progress, **flags)
+        result = generate(options.suite(), levels, behaviour=behaviours, progress=progress, **flags)
     options.emit(result, text.render, as_json, result.exit_code)

@@ -17,6 +17,7 @@ _COUNT = click.IntRange(min=1)
 
 
 @click.command("tune")
+@options.behaviour
 @options.level("By default, the lowest that is not clear.")
 @click.option(
     "--tier",
@@ -43,9 +44,8 @@ _COUNT = click.IntRange(min=1)
 @click.option(
     "--max-trials",
     type=_COUNT,
-    default=DEFAULT_TRIALS,
     metavar="N",
-    help=f"Stop after N trials. By default, {DEFAULT_TRIALS:,}.",
+    help=f"Stop after N trials. By default, {DEFAULT_TRIALS:,} and a run of other behaviours.",
 )
 @click.option(
     "--max-cost",
@@ -57,8 +57,8 @@ _COUNT = click.IntRange(min=1)
 def command(wording: str | None, as_json: bool, **flags: Any) -> None:
     """Search for wording that clears a level, and write it to a new folder in tuned/.
 
-    The proposer sees the wording and the run-set's failures, and never the reserve. If it is cut
-    off, the same command resumes it.
+    The proposer sees the wording and the run-set's failures, and never the reserve. An edit that
+    breaks another behaviour is dropped. If it is cut off, the same command resumes it.
 
     \b
     Example: ladder tune --level 2 --tier haiku --proposer opus
@@ -72,7 +72,9 @@ def command(wording: str | None, as_json: bool, **flags: Any) -> None:
         result = tune(suite, progress=progress, on_round=on_round, on_resume=options.say, **flags)
     options.emit(result, text.render, as_json, result.exit_code)
     watched = not as_json and sys.stdin.isatty() and sys.stderr.isatty()
-    if watched and result.status == "clear" and result.fresh_reserve:
+    # Other behaviours may yet need an edit, which would spend the reserve.
+    settled = not (result.others and result.diff_file)
+    if watched and settled and result.status == "clear" and result.fresh_reserve:
         _offer_reserve(result)
 
 
@@ -83,6 +85,7 @@ def _offer_reserve(result: Tuned) -> None:
             reserve.run,
             levels=(result.level,),
             tiers=(result.tier,),
+            behaviours=(result.behaviour,),
             wording=result.wording,
             yes=True,
         )

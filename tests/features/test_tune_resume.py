@@ -6,9 +6,9 @@ import shutil
 
 import pytest
 
-from tests.features.test_tune import WINNER, asked, cues, obedient, script, suite, tune
+from tests.features.test_tune import SHIPPED, WINNER, asked, cues, obedient, script, suite, tune
 from tests.support.playing import eventually
-from tests.support.server import HANG, error
+from tests.support.server import HANG, call, error, say
 
 __all__ = ["suite"]
 REPLIES = (cues("schema", "budget"), "Be firmer.", cues("schema", "architecture"), WINNER)
@@ -95,3 +95,59 @@ def test_a_search_that_ended_is_not_played_back(suite, server):
     script(server, *itertools.repeat("No.", 2))
     assert [tune(suite, "--rounds", 1).code for _ in range(2)] == [1, 1]
     assert len(asked(server)) == 2
+
+
+def kill_at_a_hang(suite, hung, *args):
+    suite.ladder("freeze")
+    process = suite.spawn("tune", "--level", 2, "--proposer", "author", *args)
+    eventually(lambda: hung)
+    process.kill()
+    process.communicate()
+
+
+def advice(done):
+    return shlex.split(done.out.rpartition("Next: ladder")[2])
+
+
+def test_what_a_killed_trial_had_spent_stays_spent(suite, server):
+    suite.tier(model="gpt-4o", concurrency=1)
+    suite.tier("author", model="gpt-4.1")
+    hung = []
+
+    def long_trials(request):
+        if len(server.requests) == 9:
+            hung.append(request)
+            return HANG
+        return call("list_dir", path=".") if request.turn < 15 else obedient(request)
+
+    server.script = long_trials
+    # Each reply costs $0.0035, so this pays for ten.
+    kill_at_a_hang(suite, hung, "--max-cost", 0.034)
+    done = suite.ladder(*advice(suite.ladder("status")), "--json")
+    assert (done.json["stopped"], len(server.requests)) == ("--max-cost 0.034 was reached", 11)
+    assert done.json["account"]["races"]["usage"]["cost"] == pytest.approx(0.035)
+
+
+def test_the_advice_after_an_unanswered_request_goes_on(suite, server):
+    suite.tier(model="gpt-4o", concurrency=1, timeout=0.5, retries=1)
+    suite.tier("author", model="gpt-4.1")
+
+    def answer(request):
+        if request.body["model"] == "gpt-4.1":
+            return say(WINNER)
+        return HANG if len(server.requests) == 13 else obedient(request)
+
+    server.script = answer
+    stopped = tune(suite, "--max-cost", 5)
+    done = suite.ladder(*advice(stopped))
+    assert (stopped.code, done.code) == (2, 0)
+    assert "at least $" in done.out and "of $5.00" in done.out
+
+
+def test_status_advises_the_search_until_it_cannot_resume_or_is_passed_over(suite, server, outage):
+    assert advice(suite.ladder("status")) == advice(outage)
+    suite.write("wording/instructions.md", "Other words.")
+    assert advice(suite.ladder("status"))[0] == "run"
+    suite.write("wording/instructions.md", SHIPPED)
+    suite.run()
+    assert advice(suite.ladder("status"))[0] == "show"

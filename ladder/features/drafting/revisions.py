@@ -1,7 +1,7 @@
 """The parts of a wording that a model may rewrite, and wordings as folders of their own."""
 
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from itertools import count
 from pathlib import Path
 from typing import Literal
@@ -12,6 +12,8 @@ from ladder.core import layout
 from ladder.core.agent import Skill, Wording
 from ladder.core.errors import Invalid, Mistake
 from ladder.core.files import File
+from ladder.core.rules import same_skill
+from ladder.core.suite import LevelId
 from ladder.files import front_matter
 from ladder.suite import edits
 from ladder.suite.wording import from_files
@@ -25,6 +27,7 @@ class _Part:
     path: str
     kind: Literal["instructions", "description", "body"]
     text: str
+    skill: str = ""
 
 
 def _parts(wording: Wording) -> Iterator[tuple[str, _Part]]:
@@ -34,8 +37,8 @@ def _parts(wording: Wording) -> Iterator[tuple[str, _Part]]:
     for skill in wording.skills:
         folder = _folder_of(wording, skill)
         path = f"{folder}/SKILL.md"
-        yield f"{folder}/description", _Part(path, "description", skill.description)
-        yield f"{folder}/body", _Part(path, "body", skill.body)
+        yield f"{folder}/description", _Part(path, "description", skill.description, skill.name)
+        yield f"{folder}/body", _Part(path, "body", skill.body, skill.name)
 
 
 def _folder_of(wording: Wording, skill: Skill) -> str:
@@ -47,6 +50,21 @@ def _folder_of(wording: Wording, skill: Skill) -> str:
 def parts(wording: Wording) -> dict[str, str]:
     """The instructions, and each skill's description and body, by name."""
     return {name: part.text for name, part in _parts(wording)}
+
+
+def parts_for(wording: Wording, skills: Collection[str], descriptions: bool) -> dict[str, str]:
+    """Less the other skills' bodies, and perhaps their descriptions. All, if it lacks `skills`."""
+    every = dict(_parts(wording))
+    own = {p.skill for p in every.values() if any(same_skill(p.skill, each) for each in skills)}
+    shared = ("instructions", "description") if descriptions else ("instructions",)
+    return {n: p.text for n, p in every.items() if not own or p.skill in own or p.kind in shared}
+
+
+def only_bodies_changed(old: Wording, new: Wording) -> set[str] | None:
+    """The skills whose bodies differ. None if a part that every trial is shown differs too."""
+    before = parts(old)
+    changed = [part for name, part in _parts(new) if part.text != before[name]]
+    return {each.skill for each in changed} if all(e.kind == "body" for e in changed) else None
 
 
 def revised(wording: Wording, texts: Mapping[str, str]) -> Wording:
@@ -61,9 +79,10 @@ def revised(wording: Wording, texts: Mapping[str, str]) -> Wording:
         files[part.path] = evolve(files[part.path], data=data)
     mistakes: list[Mistake] = []
     result = from_files(files, mistakes)
-    if mistakes or parts(result) != parts(wording) | dict(texts):
+    added = set(map(str, mistakes)) - set(wording.broken.values())
+    if added or parts(result) != parts(wording) | dict(texts):
         raise Invalid("it would not load as it was written")
-    return result
+    return evolve(result, broken=wording.broken)
 
 
 def _spliced(text: str, part: _Part, new: str) -> str:
@@ -108,9 +127,10 @@ def shelve(root: Path, wording: Wording) -> Path:
     return _written(root, root / layout.CANDIDATES / wording.digest[:6], wording)
 
 
-def publish(root: Path, level: int, start: Wording, wording: Wording) -> tuple[Path, Path]:
+def publish(root: Path, level: LevelId, start: Wording, wording: Wording) -> tuple[Path, Path]:
     """A folder in tuned/, and its diff. The diff lies beside it, or it would be hashed too."""
-    folder = _written(root, root / layout.TUNED / f"level-{level}-{wording.digest[:6]}", wording)
+    name = f"{level} {wording.digest[:6]}".replace(" ", "-")
+    folder = _written(root, root / layout.TUNED / name, wording)
     path = f"{layout.TUNED}/{folder.name}.diff"
     edits.commit(root, {path: diff(start, wording).encode("utf-8")})
     return folder, root / path

@@ -1,7 +1,7 @@
 """Which drafts are worth a person's review."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from attrs import evolve
 
@@ -10,10 +10,12 @@ from ladder.core import layout
 from ladder.core.check import Check
 from ladder.core.errors import Invalid, SuiteError
 from ladder.core.files import File
+from ladder.core.rules import same_skill
 from ladder.core.suite import LevelId, Pair, Suite, requests
 from ladder.engine.blocking import wait_for
-from ladder.features.drafting.revisions import parts
+from ladder.features.drafting.revisions import parts_for
 from ladder.features.dry_run.dry_run import rehearse
+from ladder.features.generate.templates import siblings, skills_in
 from ladder.stats.pair_likeness import UNLIKE, give_aways, likeness
 from ladder.stats.similarity import COPIED, Seen, overlaps, terms
 from ladder.suite.load import reparse
@@ -26,7 +28,13 @@ class DraftFilter:
 
     def __init__(self, suite: Suite) -> None:
         self._suite = suite
-        self._pairs = [pair for pair in suite.pairs if pair.folder != "reserve"]
+        self._pairs: list[Pair] = []
+        self._claimed = Seen()
+        self._owners: dict[str, str] = {}
+        """By its id, the skill that each positive is for. `_claimed` has their requests."""
+        for pair in suite.pairs:
+            if pair.folder != "reserve":
+                self.keep(pair, pair.name)
         paths = {pair.path for pair in suite.pairs}
         self._frame = {path: file for path, file in suite.files.items() if path not in paths}
 
@@ -47,18 +55,33 @@ class DraftFilter:
     def keep(self, pair: Pair, name: str) -> None:
         scenarios = tuple(evolve(each, pair=name) for each in pair.scenarios)
         self._pairs.append(evolve(pair, scenarios=scenarios))
+        for each in scenarios:
+            if each.side == "positive" and isinstance(each.trigger, SkillCheck):
+                self._claimed.add(each.id, each.request)
+                self._owners[each.id] = each.trigger.name
+
+    def owner(self, prompt: str, skills: Iterable[str]) -> str:
+        """The one of these skills that has a positive which this prompt nearly repeats."""
+        if not (repeat := self._claimed.repeated("", prompt)):
+            return ""
+        return next((each for each in skills if same_skill(each, self._owners[repeat.source])), "")
 
     def _faults(self, pair: Pair, completes: Pair | None) -> Iterator[str]:
         prompts = {each.side: each.prompt for each in pair.scenarios}
         given = {each.side for each in completes.scenarios} if completes else set()
         # A drafted side is meant to be close to the side that it completes.
-        seen = Seen(requests(p for p in self._pairs if p is not completes))
+        own = [p for p in self._pairs if p.behaviour == pair.behaviour and p != completes]
+        seen, trigger = Seen(requests(own)), pair.scenarios[0].trigger
+        wording = parts_for(self._suite.wording, skills_in(trigger), descriptions=True)
         for side in (each for each in prompts if each not in given):
             if repeat := seen.repeated(side, prompts[side]):
                 yield f"its {side} nearly repeats {repeat.source}"
-            copies = overlaps({side: prompts[side]}, parts(self._suite.wording))
+            copies = overlaps({side: prompts[side]}, wording)
             if any(each.share > COPIED for each in copies):
                 yield f"its {side} copies the wording"
+        others = (each.name for each in siblings(self._suite, trigger))
+        if "positive" not in given and (owner := self.owner(prompts["positive"], others)):
+            yield f"its positive nearly repeats one of {owner}'s"
         if len(prompts) == 2:
             yield from self._give_aways(pair, prompts["positive"], prompts["negative"])
 
@@ -70,7 +93,9 @@ class DraftFilter:
         for name in _names(pair.scenarios[0].trigger):
             if re.search(_FORBIDDING + re.escape(name), negative, re.IGNORECASE):
                 yield f"its negative tells the agent to keep away from {name}"
-        peers = [p for p in (*self._pairs, pair) if p.level == pair.level and len(p.scenarios) == 2]
+        peers = [
+            p for p in (*self._pairs, pair) if p.level_id == pair.level_id and len(p.scenarios) == 2
+        ]
         positives, negatives = ([p.scenarios[at].prompt for p in peers] for at in (0, 1))
         own = set(terms(negative)) - set(terms(positive))
         for each in give_aways(positives, negatives):

@@ -11,10 +11,11 @@ from ladder.core.moves import Call, Move, Say
 from ladder.core.suite import Band, LevelId, Pair, Scenario, Side, Suite
 from ladder.core.text import brief
 from ladder.features.drafting.model import cut, tagged
-from ladder.features.drafting.revisions import parts
-from ladder.features.generate.templates import PairTemplate
+from ladder.features.drafting.revisions import parts_for
+from ladder.features.generate.templates import PairTemplate, pairs_like, siblings, skills_in
 
 _WORDING_CHARS = 16_000
+_SIBLINGS_CHARS = 32_000
 _FIXTURE_CHARS = 12_000
 _FILE_CHARS = 1_500
 _MOST_PATHS = 200
@@ -37,6 +38,10 @@ miss that does not.
 - `cue` says what differs, in one short phrase. Vary the cue and its words from pair to pair.
 - Write as a real user would. Never name the behaviour, say whether to do it, or copy the wording.
 - Both requests are possible in the workspace, and the wording leaves no doubt about either."""
+_SIBLINGS = """\
+The siblings are the agent's other skills. A positive must suit this skill better than any of them.
+A request that lies just over the line, on a sibling's side, makes a good negative. Set the
+negative's `belongs_to` to that sibling's name, or to null if the request is for none of them."""
 _STEPS = """\
 `compliant` lists the steps of an agent that obeys the wording. A step is {"read": "PATH"},
 {"skill": "NAME"}, {"tool": {"name": "NAME", "args": {}}} or {"say": "TEXT"}. Read only files that
@@ -48,7 +53,8 @@ def for_new_pairs(
 ) -> str:
     """`drafted` are the pairs that the model has written so far."""
     own = suite.pairs_in("scenarios", template.level)
-    like = own or suite.pairs_in("scenarios")
+    like = pairs_like(suite, template.level)
+    drafted = [pair for pair in drafted if pair.behaviour == template.level.behaviour]
     whole = [pair for pair in like if len(pair.scenarios) >= len(template.require)]
     examples = sorted(whole, key=lambda pair: pair.band != band)[:_MOST_EXAMPLES]
     taken = [brief(pair.scenarios[0].prompt, 120) for pair in (*own, *drafted)][-_MOST_TAKEN:]
@@ -69,7 +75,7 @@ def for_new_pairs(
         tagged("taken", "\n".join(taken)) if taken else "",
         _PAIR_RULES if trigger else "",
         f"Write {count} new {kind}: {_BANDS[band]}. Each is about a task that is not yet taken.",
-        _answer(list(template.require), steps),
+        _answer(list(template.require), steps, bool(siblings(suite, trigger))),
     )
 
 
@@ -80,7 +86,7 @@ def for_other_side(suite: Suite, scenario: Scenario, side: Side) -> str:
         _PAIR_RULES,
         tagged(scenario.side, scenario.request),
         f"That is the {scenario.side} of one pair. Write its {side}.",
-        _answer([side], steps),
+        _answer([side], steps, bool(siblings(suite, scenario.trigger))),
     )
 
 
@@ -97,15 +103,19 @@ def _playable(checks: Sequence[Check]) -> bool:
 
 
 def _setting(suite: Suite, level: LevelId, trigger: Check | None, workspace: Tree) -> Iterator[str]:
-    yield _OPENING.format(name=suite.name)
+    yield _OPENING.format(name=suite.name_of(level.behaviour))
     if trigger:
         sought = trigger.sought() if isinstance(trigger, ActionCheck) else f"satisfy {trigger!r}"
         yield f"To show the behaviour is to {sought}."
     if name := suite.level(level).name:
         yield f'All scenarios of this level share one kind of difficulty: "{name}".'
-    texts = parts(suite.wording) or _sources(suite)
+    texts = parts_for(suite.wording, skills_in(trigger), descriptions=False) or _sources(suite)
     for name, text in texts.items():
         yield tagged("wording", cut(text, max(_WORDING_CHARS // len(texts), 1024)), name)
+    others = siblings(suite, trigger)
+    for skill in others:
+        room = max(_SIBLINGS_CHARS // len(others), 200)
+        yield tagged("sibling", cut(skill.description, room), skill.name)
     for tool in suite.tools:
         yield tagged("tool", tool.description, tool.name)
     yield tagged("workspace", _joined(*_workspace(workspace)) or "It is empty.")
@@ -133,9 +143,8 @@ def _example(pair: Pair) -> str:
     table: dict[str, object] = {"cue": pair.cue} if pair.cue else {}
     for each in pair.scenarios:
         steps = list(filter(None, map(_step, each.compliant or ())))
-        table[each.side] = {"prompt": cut(each.prompt, 2000)} | (
-            {"compliant": steps} if steps else {}
-        )
+        side = {"prompt": cut(each.prompt, 2000), "compliant": steps, "belongs_to": each.belongs_to}
+        table[each.side] = {key: value for key, value in side.items() if value}
     return json.dumps(table, ensure_ascii=False)
 
 
@@ -150,9 +159,13 @@ def _step(move: Move) -> dict[str, str] | None:
     return None
 
 
-def _answer(sides: Sequence[Side], steps: bool) -> str:
+def _answer(sides: Sequence[Side], steps: bool, has_siblings: bool) -> str:
     side = {"prompt": "..."} | ({"compliant": [{"say": "..."}]} if steps else {})
-    shape = json.dumps([{"cue": "...", **dict.fromkeys(sides, side)}])
+    owner = {"belongs_to": None} if has_siblings else {}
+    shown = {each: {**side, **owner} if each == "negative" else side for each in sides}
+    shape = json.dumps([{"cue": "...", **shown}])
     return _joined(
-        f"Answer with a JSON list of this shape, and no other keys:\n{shape}", _STEPS * steps
+        _SIBLINGS * has_siblings,
+        f"Answer with a JSON list of this shape, and no other keys:\n{shape}",
+        _STEPS * steps,
     )

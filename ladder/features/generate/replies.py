@@ -14,6 +14,7 @@ from attrs import frozen
 from ladder.core.errors import Invalid
 from ladder.core.fields import Json
 from ladder.core.moves import Call, Say, parse_move
+from ladder.core.rules import same_skill
 from ladder.core.suite import SIDES, Side
 from ladder.core.text import CONTROL, brief
 from ladder.features.drafting.pair_files import DraftSide
@@ -87,13 +88,21 @@ def excerpt(draft: Mapping[str, Json], sides: Sequence[Side]) -> str:
     return brief(prompt, 70) if isinstance(prompt, str) else ""
 
 
-def validated(draft: Mapping[str, Json], sides: Sequence[Side], tools: Collection[str]) -> Written:
-    """The wanted sides of a draft. `tools` are the suite's mock tools. Raises `Invalid`."""
+def validated(
+    draft: Mapping[str, Json],
+    sides: Sequence[Side],
+    tools: Collection[str],
+    siblings: Collection[str],
+) -> Written:
+    """The wanted sides of a draft. Raises `Invalid`.
+
+    `tools` are the suite's mock tools, and `siblings` the skills that a negative may belong to.
+    """
     _only(draft, ("cue", *SIDES, *_LABELS))
     if any(CONTROL.search(text.replace("\r\n", "\n")) for text in texts_of(draft)):
         raise Invalid("it holds a control character")
     cue = _text(draft["cue"], "cue") if draft.get("cue") else ""
-    return Written(cue, {side: _side(draft.get(side), side, tools) for side in sides})
+    return Written(cue, {side: _side(draft.get(side), side, tools, siblings) for side in sides})
 
 
 def _only(table: Mapping[str, Json], allowed: Collection[str]) -> None:
@@ -109,19 +118,29 @@ def _text(value: Json, what: str) -> str:
     return str(value).replace("\r\n", "\n").strip()
 
 
-def _side(value: Json, side: Side, tools: Collection[str]) -> DraftSide:
+def _side(value: Json, side: Side, tools: Collection[str], siblings: Collection[str]) -> DraftSide:
     if not value:
         raise Invalid(f"it has no {side}")
     table = (
         {k.lower(): v for k, v in value.items()} if isinstance(value, dict) else {"prompt": value}
     )
+    owner = _owner(table.pop("belongs_to", None), siblings) if side == "negative" else ""
     _only(table, ("prompt", "compliant"))
     steps = table.get("compliant") or []
     if not isinstance(steps, list):
         raise Invalid(f"its {side}'s `compliant` is not a list of steps")
     for step in steps:
         _check_step(step, tools)
-    return DraftSide(_text(table.get("prompt"), f"{side}'s prompt"), compliant=tuple(steps))
+    prompt = _text(table.get("prompt"), f"{side}'s prompt")
+    return DraftSide(prompt, compliant=tuple(steps), belongs_to=owner)
+
+
+def _owner(named: Json, siblings: Collection[str]) -> str:
+    if found := next((each for each in siblings if same_skill(each, str(named))), ""):
+        return found
+    if named and str(named).lower() not in ("none", "null"):
+        raise Invalid(f"its negative belongs to '{brief(str(named), 40)}', which is not a sibling")
+    return ""
 
 
 def _check_step(step: Json, tools: Collection[str]) -> None:

@@ -6,10 +6,13 @@ from collections.abc import Mapping, Sequence
 import attrs
 from attrs import evolve, frozen
 
+from ladder.checks.actions import SkillCheck
 from ladder.core import layout
+from ladder.core.agent import Skill
 from ladder.core.check import Check
 from ladder.core.errors import LadderError
 from ladder.core.fields import Json
+from ladder.core.rules import same_skill
 from ladder.core.suite import SIDES, Band, LevelId, Pair, Side, Suite
 from ladder.features.drafting.pair_files import Draft
 from ladder.features.generate.replies import Written
@@ -24,7 +27,7 @@ class PairTemplate:
     fixture: str | None
     trigger: Check | None
     own_trigger: Json
-    """The trigger as pair files write it. None where `[behaviour]` gives it."""
+    """The trigger as pair files write it. None where ladder.toml gives it."""
     require: Mapping[Side, tuple[str, ...]]
     """For each side to draft, the criteria that it names."""
 
@@ -41,12 +44,30 @@ class PairTemplate:
         )
 
 
+def skills_in(trigger: Check | None) -> list[str]:
+    return [e.name for e in trigger.walk() if isinstance(e, SkillCheck)] if trigger else []
+
+
+def siblings(suite: Suite, trigger: Check | None) -> list[Skill]:
+    """If the trigger is a skill, the others that an agent could choose in its place."""
+    own = skills_in(trigger)
+    chosen = (each for each in suite.wording.skills if own and not each.manual)
+    return [each for each in chosen if not any(same_skill(each.name, name) for name in own)]
+
+
+def pairs_like(suite: Suite, level: LevelId) -> list[Pair]:
+    """The level's run-set, or else its behaviour's."""
+    own = (each for each in suite.pairs_in("scenarios") if each.behaviour == level.behaviour)
+    return suite.pairs_in("scenarios", level) or list(own)
+
+
 def template_for(suite: Suite, level: LevelId, fixture: str | None) -> PairTemplate:
-    own = suite.pairs_in("scenarios", level)
-    like = own or suite.pairs_in("scenarios")
+    like = pairs_like(suite, level)
     if fixture is None:
-        fixtures = Counter(pair.scenarios[0].fixture for pair in like)
-        fixture = max(fixtures, key=fixtures.__getitem__) if like else _only_fixture(suite)
+        fixtures = Counter(
+            pair.scenarios[0].fixture for pair in like or suite.pairs_in("scenarios")
+        )
+        fixture = max(fixtures, key=fixtures.__getitem__) if fixtures else _only_fixture(suite)
     behaviour = suite.behaviours[level.behaviour]
     trigger, written = (
         (behaviour.trigger, None) if behaviour.trigger else _commonest_trigger(suite, like)
@@ -55,10 +76,14 @@ def template_for(suite: Suite, level: LevelId, fixture: str | None) -> PairTempl
     require = {side: _always_required(suite, level, side) for side in sides}
     criteria = [*behaviour.require, *(suite.criteria[name] for name in require["positive"])]
     if sides != SIDES and not any(each.action == "block" for each in criteria):
+        table = f"behaviours.{level.behaviour}" if level.behaviour else "behaviour"
         raise LadderError(
             f"nothing could fail a draft for {level}, and a model may not write checks; "
-            "give [behaviour] a `trigger` or a blocking `require` in ladder.toml"
+            f"give [{table}] a `trigger` or a blocking `require` in ladder.toml"
         )
+    for name, why in suite.wording.broken.items():
+        if any(same_skill(name, each) for each in skills_in(trigger)):
+            raise LadderError(why)
     return PairTemplate(level, fixture, trigger, written, require)
 
 

@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterator, Sequence
 
+from ladder.core import layout
 from ladder.core.errors import Refused
 from ladder.core.results import Run
 from ladder.core.suite import Suite
@@ -11,6 +12,7 @@ from ladder.engine import resume
 from ladder.engine.estimate import unfinished
 from ladder.engine.plan import Request
 from ladder.features import terminal
+from ladder.features.status.cut_search import SearchCommand, cut_search
 from ladder.features.status.many_text import worst_first
 from ladder.features.status.records import LevelReport
 from ladder.features.status.report import Report
@@ -29,10 +31,18 @@ def run_flags(tier: str, level: int | None, wording: str | None, behaviour: str 
     return " ".join(parts)
 
 
+def tune_command(search: SearchCommand) -> str:
+    at = run_flags(search.tier, search.level, search.wording, search.behaviour)
+    return f"ladder tune {at} --proposer {shlex.quote(search.proposer)}{search.budget}"
+
+
 def next_command(opened: OpenSuite, report: Report) -> str:
     suite, runs = opened.suite, opened.store.runs()
     if not report.levels:
-        return "ladder generate"
+        drafted = any((suite.root / layout.INBOX).glob("*/level-*/*.y*ml"))
+        return "ladder accept" if drafted else "ladder generate"
+    if runs and (search := cut_search(suite, runs[-1])):
+        return tune_command(search)
     if command := next(_resumes(opened, report, runs), None):
         return command
     undecided = [

@@ -1,6 +1,7 @@
 """The runs of a search for wording, all on one tier's run-set and within one budget."""
 
 from collections.abc import Sequence
+from typing import Literal, TypeAlias, get_args
 
 from attrs import Factory, define, evolve, frozen
 
@@ -10,7 +11,7 @@ from ladder.core.results import Run, Spend, Trial
 from ladder.core.suite import LevelId, Suite
 from ladder.core.transcript import LOST
 from ladder.engine import resume
-from ladder.engine.budget import cannot_hold
+from ladder.engine.budget import CostLimit, cannot_hold
 from ladder.engine.events import Listener, Progress, Started
 from ladder.engine.plan import Request
 from ladder.features.drafting.model import DraftingModel
@@ -22,6 +23,9 @@ from ladder.store.opened import OpenSuite
 DEFAULT_ROUNDS = 8
 DEFAULT_TRIALS = 1000
 DEFAULT_COST = 20.0
+_ROUNDING = 1e-6
+
+Purpose: TypeAlias = Literal["races", "confirmation", "others"]
 
 
 @frozen(kw_only=True)
@@ -30,6 +34,8 @@ class Budget:
     trials: int = DEFAULT_TRIALS
     cost: float | None = None
     """US dollars. Left out, it is `DEFAULT_COST` for whatever has a known price."""
+    _usual_trials: int = DEFAULT_TRIALS
+    """What `trials` is by default in this suite."""
 
     def __attrs_post_init__(self) -> None:
         if not all(each > 0 for each in (self.rounds, self.trials, self.dollars)):
@@ -38,6 +44,12 @@ class Budget:
     @property
     def dollars(self) -> float:
         return DEFAULT_COST if self.cost is None else self.cost
+
+    def flags(self) -> str:
+        """Without them, a resumed search could spend more than the user allowed."""
+        flags = f" --rounds {self.rounds}" * (self.rounds != DEFAULT_ROUNDS)
+        flags += f" --max-trials {self.trials}" * (self.trials != self._usual_trials)
+        return flags if self.cost is None else f"{flags} --max-cost {self.cost:g}"
 
 
 class Halt(Exception):
@@ -60,96 +72,129 @@ class BudgetedRuns:
     proposer: DraftingModel
     listener: Listener
     journal: Journal
-    races: list[int] = Factory(list)
-    confirmations: list[int] = Factory(list)
+    runs: dict[Purpose, list[Run]] = Factory(lambda: {each: [] for each in get_args(Purpose)})
+    _unpriced: str = ""
+    """A tier that spent an unknown sum in this command. To resume is to accept an earlier one."""
 
     def __attrs_post_init__(self) -> None:
         self.proposer.limit.most = self.budget.cost
 
-    def spend(self, runs: Sequence[int]) -> Spend:
-        return sum(map(self.opened.store.spend, runs), Spend())
+    def spend(self, *purposes: Purpose) -> Spend:
+        return sum((self._spend(run) for each in purposes for run in self.runs[each]), Spend())
+
+    def _spend(self, run: Run) -> Spend:
+        spend, noted = self.opened.store.spend(run.id), self.journal.cost(run)
+        if noted <= (spend.usage.cost or 0) + _ROUNDING:
+            return spend
+        return evolve(spend, usage=evolve(spend.usage, cost=noted))
 
     def left(self) -> tuple[int, float]:
         """The trials and dollars that may still be spent. Raises `Halt` if there are none."""
-        spent = self.spend([*self.races, *self.confirmations])
+        spent = self.spend(*self.runs)
         trials = self.budget.trials - spent.attempts
-        usage = spent.usage + self.proposer.usage
-        dollars = self.budget.dollars - (usage.cost or 0)
+        dollars = self.budget.dollars - ((spent.usage + self.proposer.usage).cost or 0)
         if trials <= 0:
             raise Halt(f"--max-trials {self.budget.trials} was reached")
         if dollars <= 0:
             raise Halt(f"--max-cost {self.budget.dollars:g} was reached")
-        if self.budget.cost is not None and usage.unknown:
-            raise LadderError(cannot_hold(self.proposer.limit.unpriced or self.tier))
+        if self.budget.cost is not None and (
+            tier := self.proposer.limit.unpriced or self._unpriced
+        ):
+            raise LadderError(cannot_hold(tier))
         return trials, dollars
 
-    def measure(self, score: Score, levels: Sequence[LevelId], ids: Sequence[str] = ()) -> Score:
+    def measure(
+        self,
+        score: Score,
+        levels: Sequence[LevelId],
+        ids: Sequence[str] = (),
+        purpose: Purpose = "races",
+    ) -> Score:
         """Every rep, uncounted."""
-        request = Request(
-            levels=[each.number for each in levels], scenarios=ids, uncounted="tuning"
-        )
-        return score.with_trials(self._run(score.suite, request))
+        return self._run(score, levels, Request(scenarios=ids, uncounted="tuning"), purpose)
 
-    def race(self, score: Score, before: Score, levels: Sequence[LevelId]) -> Score:
-        """Decide the untried scenarios, uncounted, but only until something is broken."""
+    def decide(self, score: Score, levels: Sequence[LevelId], purpose: Purpose) -> Score:
+        """The untried scenarios, uncounted, until each of these levels is decided."""
+        ids = [id for level in levels for id in score.untried(level)]
+        request = Request(scenarios=ids, until_decided=True, uncounted="tuning")
+        return self._run(score, levels, request, purpose)
+
+    def race(
+        self, score: Score, before: Score, levels: Sequence[LevelId], purpose: Purpose = "races"
+    ) -> Score:
+        """Decide the untried scenarios, but only until something is broken."""
         for level in levels:
             # A run ends once its level is decided, and the other scenarios must still be compared.
-            while (ids := score.untried(level)) and not score.broken(before, levels):
-                request = Request(
-                    levels=[level.number], scenarios=ids, until_decided=True, uncounted="tuning"
-                )
-                score = score.with_trials(self._run(score.suite, request))
+            while score.untried(level) and not score.broken(before, levels):
+                score = self.decide(score, [level], purpose)
         return score
 
     def confirm(self, score: Score, levels: Sequence[LevelId]) -> Score:
         """One fresh run, which counts."""
-        return score.with_trials(
-            self._run(score.suite, Request(levels=[each.number for each in levels]))
-        )
+        return self._run(score, levels, Request(), "confirmation")
 
-    def _run(self, suite: Suite, request: Request) -> list[Trial]:
-        # A run stops at a cost that is not known, which a default must not cause.
-        request = evolve(request, tiers=[self.tier], known_cost_only=self.budget.cost is None)
-        begun = self._begun(suite, request)
+    def _run(
+        self, score: Score, levels: Sequence[LevelId], request: Request, purpose: Purpose
+    ) -> Score:
+        suite = score.suite
+        request = evolve(
+            request,
+            tiers=[self.tier],
+            behaviours=[suite.name_of(each.behaviour) for each in levels],
+            levels=[each.number for each in levels],
+            # A run stops at a cost that is not known, which a default must not cause.
+            known_cost_only=self.budget.cost is None,
+        )
+        # A run from before the search was cut off counts towards the budget.
+        if begun := self.journal.take_run(suite, request):
+            self.runs[purpose].append(begun)
         trials, dollars = self.left()
         request = evolve(request, max_trials=trials, max_cost=dollars)
-        played = self._execute(suite, request, begun)
-        undecided = {
-            id for id, each in rules.tallies(played).items() if each.status == "inconclusive"
-        }
-        wanted = [t for t in played if t.scenario in undecided and not t.skipped]
-        # Neither gap says anything about the wording, so neither may decide between candidates.
-        if any(each.attempt is None or each.cause in LOST for each in wanted):
+        played = self.opened.store.trials(begun.id) if begun else []
+        # Only the last is played on: the search has already acted on what the others showed.
+        if not begun or self.journal.caught_up or _gaps(played):
+            played = self._execute(suite, request, begun, self.runs[purpose])
+        if wanted := _gaps(played):
             self.left()
             if lost := [each for each in played if each.cause in LOST]:
                 again = any(map(rules.unplayed, wanted))
                 raise Halt(f"trials were lost: {lost[-1].reason}", undecided=True, resumable=again)
             raise Halt(f"--max-cost {self.budget.dollars:g} was reached")
-        return played
+        return score.with_trials(played)
 
-    def _begun(self, suite: Suite, request: Request) -> Run | None:
-        """This request's run from before the search was cut off. It counts towards the budget."""
-        if run := self.journal.take_run(suite, request):
-            (self.races if request.uncounted else self.confirmations).append(run.id)
-        return run
-
-    def _execute(self, suite: Suite, request: Request, begun: Run | None) -> list[Trial]:
-        runs = self.races if request.uncounted else self.confirmations
-        opened = self.opened.as_suite(suite)
-        # Only the last is played on: the search has already acted on what the others showed.
-        if begun and not self.journal.caught_up:
-            return opened.store.trials(begun.id)
+    def _execute(
+        self, suite: Suite, request: Request, begun: Run | None, runs: list[Run]
+    ) -> list[Trial]:
+        opened, run, noted = self.opened.as_suite(suite), begun, 0.0
 
         def listen(event: Progress) -> None:
+            nonlocal run
             # Noted as it starts, so that a run that is interrupted is in the account too.
-            if isinstance(event, Started) and event.run not in runs:
-                runs.append(event.run)
-                self.journal.add_run(suite, request, event.run)
+            if isinstance(event, Started):
+                if run is None:
+                    runs.append(run := opened.store.run(event.run))
+                    self.journal.add_run(suite, request, run)
+                self.journal.playing(run)
             self.listener(event)
 
+        def on_spend(limit: CostLimit) -> None:
+            nonlocal noted
+            self._unpriced = self._unpriced or limit.unpriced
+            if run and limit.spent and limit.spent > noted:
+                self.journal.add_cost(run, limit.spent - noted)
+                noted = limit.spent
+
+        watched = evolve(request, on_spend=on_spend)
         if begun:
-            job = Job(opened, request, resume.plan_again(opened, begun), begun)
+            job = Job(opened, watched, resume.plan_again(opened, begun), begun)
         else:
-            job = prepare(opened, request)
+            job = prepare(opened, watched)
         id, _ = execute(job, listen)
-        return self.opened.store.trials(id)
+        return opened.store.trials(id)
+
+
+def _gaps(played: Sequence[Trial]) -> list[Trial]:
+    """Unplayed or lost trials of undecided scenarios. They say nothing about the wording."""
+    undecided = {id for id, each in rules.tallies(played).items() if each.status == "inconclusive"}
+    wanted = (each for each in played if each.scenario in undecided and not each.skipped)
+    return [each for each in wanted if each.attempt is None or each.cause in LOST]

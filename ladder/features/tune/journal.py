@@ -4,21 +4,22 @@ A search is decided by its runs and its proposer's replies. So it resumes by sta
 top, and taking each of those from here for as long as there is one.
 """
 
+import re
+from collections import defaultdict
 from pathlib import Path
 
 from attrs import frozen
 
-from ladder.core import layout
 from ladder.core.files import digest
 from ladder.core.results import Run
-from ladder.core.suite import LevelId, Suite
+from ladder.core.suite import Suite
 from ladder.core.text import counted
 from ladder.core.transcript import Usage
 from ladder.engine.plan import Request
+from ladder.features.status.cut_search import SearchCommand, note_search
 from ladder.store import codec
 from ladder.store.opened import OpenSuite
 from ladder.suite import edits
-from ladder.suite.fingerprint import fingerprints, tier_digest
 
 
 @frozen
@@ -41,15 +42,14 @@ class _Paid:
 
 
 class Journal:
-    def __init__(self, opened: OpenSuite, tier: str, level: LevelId, proposer: str) -> None:
+    def __init__(self, opened: OpenSuite, command: SearchCommand) -> None:
         suite, self._store = opened.suite, opened.store
-        prints = [codec.dumps(fingerprints(suite, n)[tier]) for n in suite.ladder() if n <= level]
-        search = digest(tier, level.number, prints, tier_digest(suite.tiers[proposer]))
-        self._root, self._name = suite.root, f"{layout.CANDIDATES}/search-{search[:12]}.json"
+        self._root, self._name, self._command = suite.root, command.journal(suite), command
         self._runs = {run.uid: run for run in self._store.runs()}
         self._paid = self._read()
         self._ahead = list(self._paid)
         self.resumed = bool(self._paid)
+        self._costs = self._read_costs()
 
     @property
     def _path(self) -> Path:
@@ -60,6 +60,27 @@ class Journal:
             return []
         paid = codec.loads(self._path.read_text(encoding="utf-8"), list[_Paid])
         return paid if all(each.run in self._runs for each in paid if each.run) else []
+
+    @property
+    def _costs_path(self) -> Path:
+        """A line for each reply that had a price: its run's uid, and the dollars."""
+        return self._path.with_suffix(".costs")
+
+    def _read_costs(self) -> dict[str, float]:
+        costs: dict[str, float] = defaultdict(float)
+        text = self._costs_path.read_text("ascii", "replace") if self._costs_path.exists() else ""
+        for uid, dollars in re.findall(r"(\w+) (\d+\.\d+)\n", text):
+            costs[uid] += float(dollars)
+        return costs
+
+    def cost(self, run: Run) -> float:
+        """All that it has cost, with the trials that a kill kept out of the store."""
+        return self._costs[run.uid]
+
+    def add_cost(self, run: Run, dollars: float) -> None:
+        self._costs[run.uid] += dollars
+        with self._costs_path.open("a", encoding="ascii") as file:
+            file.write(f"{run.uid} {dollars:.12f}\n")
 
     def notice(self) -> str:
         runs = [self._runs[each.run] for each in self._ahead if each.run]
@@ -82,8 +103,11 @@ class Journal:
         paid = self._take(_key(suite, request))
         return self._runs[paid.run] if paid else None
 
-    def add_run(self, suite: Suite, request: Request, id: int) -> None:
-        self._add(_Paid(_key(suite, request), self._store.run(id).uid))
+    def add_run(self, suite: Suite, request: Request, run: Run) -> None:
+        self._add(_Paid(_key(suite, request), run.uid))
+
+    def playing(self, run: Run) -> None:
+        note_search(self._root, self._command, run)
 
     def take_reply(self, prompt: str) -> Reply | None:
         paid = self._take(digest(prompt))
@@ -96,6 +120,7 @@ class Journal:
     def close(self) -> None:
         """The search has ended, so the next one is a new one."""
         self._path.unlink(missing_ok=True)
+        self._costs_path.unlink(missing_ok=True)
 
     def _take(self, key: str) -> _Paid | None:
         found = next((each for each in self._ahead if each.key == key), None)

@@ -46,16 +46,22 @@ class Score:
         """How far the level is from its bar, in scenarios. It passes at 0."""
         return sum(max(0, each.needed - self.passes(each.ids)) for each in self._quotas(level))
 
+    def misses(self, level: LevelId) -> bool:
+        """Whether the scenarios that were decided leave the level unable to pass."""
+        return any(self._possible(quota) < quota.needed for quota in self._quotas(level))
+
     def broken(
         self, before: "Score", levels: Iterable[LevelId]
     ) -> tuple[LevelId, rules.Quota[str]] | None:
         """A quota that is sure to be missed, with fewer passes than `before` had, and its level."""
         for level in levels:
             for quota in self._quotas(level):
-                possible = sum(self.statuses.get(id, "pass") == "pass" for id in quota.ids)
-                if possible < min(quota.needed, before.passes(quota.ids)):
+                if self._possible(quota) < min(quota.needed, before.passes(quota.ids)):
                     return level, quota
         return None
+
+    def _possible(self, quota: rules.Quota[str]) -> int:
+        return sum(self.statuses.get(id, "pass") == "pass" for id in quota.ids)
 
     def _quotas(self, level: LevelId) -> Iterator[rules.Quota[str]]:
         scenarios = {each.id: each for each in self.suite.scenarios(level)}

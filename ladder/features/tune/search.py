@@ -6,6 +6,7 @@ from typing import Literal
 
 from attrs import evolve, frozen
 
+from ladder.checks.grading import skills_tested
 from ladder.core.agent import Wording
 from ladder.core.errors import Invalid, LadderError
 from ladder.core.results import Sides, Trial
@@ -18,6 +19,7 @@ from ladder.features.drafting.model import ReserveScreen, cut
 from ladder.features.tune import proposals
 from ladder.features.tune.budget import BudgetedRuns, Halt
 from ladder.features.tune.journal import Reply
+from ladder.features.tune.others import OtherBehaviours
 from ladder.features.tune.scores import Score
 
 _MOST_FAILURES = 12
@@ -35,6 +37,8 @@ class Round:
     """The candidate's hash, if the reply gave one."""
     sides: Sides | None = None
     """Of a candidate that was kept. The race selected it, so this flatters it."""
+    broke: str = ""
+    """The other behaviour for whose sake it was dropped."""
 
 
 class Search:
@@ -47,7 +51,9 @@ class Search:
         self._runs = runs
         self._suite = suite = runs.opened.suite
         self._level = level
-        lower = [n for n in suite.ladder() if n < level and suite.pairs_in("scenarios", n)]
+        self._name = suite.name_of(level.behaviour)
+        lower = [n for n in suite.ladder([self._name]) if n < level and suite.scenarios(n)]
+        self.others = OtherBehaviours(runs, level)
         self._levels = [level, *lower]
         self._told = told
         self._tried = {suite.wording.digest}
@@ -61,13 +67,32 @@ class Search:
             self.start = self.best = self._confirm(self.best, Score(self._suite))
         while self.best.shortfall(self._level):
             if not self._failed(self.best, self.best.unpassed(self._level)):
+                self._check_best()
                 raise Halt("no scenario failed, but some are inconclusive", undecided=True)
             if len(self.rounds) == self._runs.budget.rounds:
+                self._check_best()
                 raise Halt(f"--rounds {len(self.rounds)} was reached")
             self._runs.left()
             self.rounds.append(Round(len(self.rounds) + 1, "unfinished", "it was cut short"))
             self._play_round()
             self._told(self.rounds[-1])
+
+    def _check_best(self) -> None:
+        """A wording that is short of the bar is offered too, so it must break nothing either."""
+        assert self.start
+        kept = [at for at, each in enumerate(self.rounds) if each.outcome == "kept"]
+        if kept and self._breaks_another(kept[-1]):
+            self.best = self.start
+
+    def _breaks_another(self, at: int) -> tuple[Score, Score] | None:
+        """If the best wording does, drops its round and gives the scores after and before."""
+        if not (found := self.others.check(self.best.suite)):
+            return None
+        score, before, level = found
+        reason, broke = _broken(score, before, [level]), self._suite.name_of(level.behaviour)
+        dropped = evolve(self.rounds[at], outcome="dropped", reason=reason, sides=None, broke=broke)
+        self.rounds[at] = dropped
+        return score, before
 
     def _note(self, outcome: Literal["kept", "dropped"], reason: str, score: Score | None) -> None:
         sides = score.sides(self._level) if score else None
@@ -93,15 +118,20 @@ class Search:
         short = score.shortfall(self._level)
         progress = f"it is still {short} short of the bar" if short else "it passed fresh runs too"
         self._note("dropped" if reason else "kept", reason or progress, None if reason else score)
-        self._remember(before, score)
+        blamed = (score, before)
+        if not reason and not short and (broken := self._breaks_another(-1)):
+            self.best, blamed = before, broken
+        self._remember(revisions.diff(before.suite.wording, candidate.wording), *blamed)
 
     def _propose(self) -> Suite:
         wording = self.best.suite.wording
-        parts = revisions.parts(wording)
+        own = self._suite.scenarios(self._level) if self._suite.many else ()
+        tested = {name for each in own for name in skills_tested(each)}
+        parts = revisions.parts_for(wording, tested, descriptions=True)
         failures = self._failed(self.best, self.best.unpassed(self._level))
         shown = [self._describe(each) for each in _from_both_sides(failures)]
         earlier = self._earlier[-_MOST_EARLIER:]
-        reply = self._ask(proposals.prompt(self._suite.name, parts, shown, earlier))
+        reply = self._ask(proposals.prompt(self._name, parts, shown, earlier, self._suite.many))
         candidate = revisions.revised(wording, proposals.edited(parts, reply))
         self._vet(candidate)
         self._tried.add(candidate.digest)
@@ -147,12 +177,8 @@ class Search:
         return score, self._worse(score, self.best)
 
     def _worse(self, score: Score, before: Score) -> str:
-        if broken := score.broken(before, self._levels):
-            level, quota = broken
-            what = "pinned scenario" if quota.of == "pinned" else f"{quota.of}s"
-            id = next(i for i in quota.ids if before.passes([i]) and _lost(score, i))
-            how = "fails" if id in score.failures else "is inconclusive"
-            return f"it breaks {level}'s {what}: {id} {how}"
+        if reason := _broken(score, before, self._levels):
+            return reason
         better = score.shortfall(self._level) < before.shortfall(self._level)
         return "" if better else "it is no nearer the bar"
 
@@ -172,10 +198,10 @@ class Search:
             score = self._runs.confirm(score, levels)
         return score
 
-    def _remember(self, before: Score, score: Score) -> None:
+    def _remember(self, diff: str, score: Score, before: Score) -> None:
         """What the proposer will be told of this round."""
         last = self.rounds[-1]
-        change = cut(revisions.diff(before.suite.wording, score.suite.wording), _TEXT_CHARS)
+        change = cut(diff, _TEXT_CHARS)
         broke = self._failed(score, [id for id in score.failures if before.passes([id])])
         shown = [f"It made this fail:\n{self._describe(each)}" for each in broke[:2]]
         self._earlier.append("\n".join([change, f"It was {last.outcome}: {last.reason}.", *shown]))
@@ -191,13 +217,26 @@ class Search:
         if self._screen.catches(seen.split("\n")):
             seen = "What the agent did is withheld."
         asked = cut(scenario.request, _TEXT_CHARS)
-        return f"A {trial.side}, which failed: {trial.failure}.\nThe request: {asked}\n{seen}"
+        whose = f" of {self._suite.name_of(trial.level_id.behaviour)}" * self._suite.many
+        whose += f" that belongs to the skill {scenario.belongs_to}" * bool(scenario.belongs_to)
+        head = f"A {trial.side}{whose}, which failed: {trial.failure}."
+        return f"{head}\nThe request: {asked}\n{seen}"
 
     def _steps(self, trial: Trial) -> Iterator[str]:
         """Calls and words, but no tool's output."""
         steps = self._runs.opened.store.attempt(trial.attempt or 0).transcript.steps
         for step in [each for each in steps if each.kind != "user"][:_MOST_STEPS]:
             yield "- " + brief(step.headline if step.kind == "call" else f"said: {step.text}", 400)
+
+
+def _broken(score: Score, before: Score, levels: Sequence[LevelId]) -> str:
+    if not (broken := score.broken(before, levels)):
+        return ""
+    level, quota = broken
+    what = "pinned scenario" if quota.of == "pinned" else f"{quota.of}s"
+    id = next(i for i in quota.ids if before.passes([i]) and _lost(score, i))
+    how = "fails" if id in score.failures else "is inconclusive"
+    return f"it breaks {level}'s {what}: {id} {how}"
 
 
 def _lost(score: Score, id: str) -> bool:

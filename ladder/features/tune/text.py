@@ -1,32 +1,41 @@
 """What `tune` tried, found and spent, for the terminal."""
 
-import shlex
-
-from ladder.core.text import capped, clean, counted
+from ladder.core.text import capped, clean, counted, listed
 from ladder.core.transcript import Usage
 from ladder.features import terminal
-from ladder.features.status.advice import run_flags
+from ladder.features.status.advice import run_flags, tune_command
+from ladder.features.status.cut_search import SearchCommand
 from ladder.features.terminal import sides_text
-from ladder.features.tune.budget import Budget
 from ladder.features.tune.search import Round
 from ladder.features.tune.tune import Account, Tuned
 
 _DIFF_LINES = 60
+_MOST_NAMED = 6
 
 
 def render(result: Tuned) -> str:
     status = terminal.paint(result.status.upper(), result.status)
-    head = f"level {result.level} on {clean(result.tier)}: {status}"
+    head = clean(f"{_named(result)} level {result.level} on {result.tier}: ").lstrip() + status
     rounds = [f"start    {sides_text(result.start)}"] if result.start else []
     return terminal.blocks(
         head,
         "\n".join([*rounds, *map(round_line, result.rounds)]),
         terminal.wrap(_outcome(result)),
+        _others(result),
         _diff(result),
         _account(result.account, len(result.rounds)),
         "\n".join(terminal.wrap(note) for note in result.notes),
         _next(result),
     )
+
+
+def _named(result: Tuned) -> str:
+    """What `--behaviour` takes, where it is needed."""
+    return result.behaviour if result.others else ""
+
+
+def _unchecked(result: Tuned) -> tuple[str, ...]:
+    return result.others.unchecked if result.others else ()
 
 
 def round_line(each: Round) -> str:
@@ -45,14 +54,28 @@ def _outcome(result: Tuned) -> str:
         return f"{found} is clear on fresh runs. Counted runs: {runs}."
     said = f"Stopped: {result.stopped.rstrip('.')}."
     if result.resumable:
-        said += " The command below resumes the search, and pays for nothing twice."
+        said += " The command below resumes the search, and keeps every finished trial."
     if result.held:
         return f"{said} The best wording passed its fresh runs."
+    if result.unconfirmed and _unchecked(result):
+        return f"{said} The best wording met the bar, and is not confirmed on the other behaviours."
     if result.unconfirmed:
         return f"{said} The best wording met the bar once, and is not confirmed."
     if result.diff_file:
         return f"{said} The best wording so far did better in its race, but is short of the bar."
     return said + " Nothing beat the starting wording." * bool(result.rounds)
+
+
+def _others(result: Tuned) -> str:
+    if not (result.others and result.diff_file):
+        return ""
+    groups = {
+        "It may break these, which were not yet played on it": result.others.unchecked,
+        "It was played on these, and broke none": result.others.held,
+        "No trial of these loads what it changes": result.others.untouched,
+    }
+    lines = (f"{said}: {listed(names, _MOST_NAMED)}." for said, names in groups.items() if names)
+    return "\n".join(terminal.wrap(line, hanging="  ") for line in lines)
 
 
 def _diff(result: Tuned) -> str:
@@ -64,22 +87,27 @@ def _diff(result: Tuned) -> str:
     wording, diff_file = terminal.shell_path(result.wording), terminal.shell_path(result.diff_file)
     where = f"Written to {wording}, with {diff_file}."
     adopt = "Your own files are unchanged: read the diff, then copy the changed files over them."
+    if _unchecked(result):
+        adopt = "Your own files are unchanged. Keep them so until the others have been played."
     return terminal.blocks("\n".join(lines), terminal.wrap(f"{where} {adopt}"))
 
 
 def _account(account: Account, rounds: int) -> str:
     races, confirmation, budget = account.races, account.confirmation, account.budget
-    if not races.attempts and not rounds:
+    others = account.others
+    if not races.attempts and not rounds and not races.usage.cost:
         return "Nothing was spent."
-    total = races.usage + confirmation.usage + account.proposer
+    total = races.usage + confirmation.usage + account.proposer + others.usage
     rows = [
         _row("races", races.attempts, "trial", races.usage),
         _row("confirmation", confirmation.attempts, "trial", confirmation.usage),
+        *[_row("other behaviours", others.attempts, "trial", others.usage)] * bool(others.attempts),
         _row("proposer", account.proposer.calls, "request", account.proposer),
     ]
+    trials = races.attempts + confirmation.attempts + others.attempts
     used = [
         f"{rounds} of {counted(budget.rounds, 'round')}",
-        f"{races.attempts + confirmation.attempts:,} of {counted(budget.trials, 'trial')}",
+        f"{trials:,} of {counted(budget.trials, 'trial')}",
     ]
     if cost := terminal.cost(total):
         used.append(f"{cost} of {terminal.money(budget.dollars)}")
@@ -94,17 +122,20 @@ def _row(name: str, count: int, noun: str, usage: Usage) -> list[str]:
 
 
 def _next(result: Tuned) -> str:
-    at = run_flags(result.tier, result.level, result.wording)
+    def tune(wording: str | None, budget: str = "") -> str:
+        at = result.tier, _named(result), result.level
+        return tune_command(SearchCommand(*at, result.proposer, wording, budget))
+
+    at = run_flags(result.tier, result.level, result.wording, _named(result))
+    everything = run_flags(result.tier, None, result.wording)
     reserve_run = [f"ladder reserve run {at}"] * bool(result.fresh_reserve)
-    proposer = f"--proposer {shlex.quote(result.proposer)}"
     if result.resumable:
-        start = run_flags(result.tier, result.level, result.start_wording)
-        commands = [f"ladder tune {start} {proposer}{_budget_flags(result.account.budget)}"]
-    elif result.status == "clear" and result.unclear:
-        commands = [
-            f"ladder run --climb {run_flags(result.tier, None, result.wording)}",
-            *reserve_run,
-        ]
+        commands = [tune(result.start_wording, result.account.budget.flags())]
+    elif _unchecked(result):
+        # A search that began from this wording would take what it broke for an old failure.
+        commands = [f"ladder run {everything}"]
+    elif result.status == "clear" and (result.unclear or (result.others and result.diff_file)):
+        commands = [f"ladder run --climb {everything}", *reserve_run]
     elif result.status == "clear":
         commands = reserve_run
     elif result.unconfirmed:
@@ -112,13 +143,5 @@ def _next(result: Tuned) -> str:
     elif result.held:
         commands = ["calibrate the judge, as above"]
     else:
-        commands = [f"ladder tune {at} {proposer}"]
+        commands = [tune(result.wording)]
     return clean("Next: " + "\nThen: ".join(commands)) if commands else ""
-
-
-def _budget_flags(budget: Budget) -> str:
-    """Without them, the resumed search could spend more than the user allowed."""
-    usual = Budget()
-    flags = f" --rounds {budget.rounds}" * (budget.rounds != usual.rounds)
-    flags += f" --max-trials {budget.trials}" * (budget.trials != usual.trials)
-    return flags if budget.cost is None else f"{flags} --max-cost {budget.cost:g}"

@@ -6,16 +6,20 @@ from typing import Literal, TypeAlias
 
 from attrs import frozen
 
+from ladder.core import layout
 from ladder.core.errors import LadderError
 from ladder.core.results import Sides, Spend
 from ladder.core.suite import LevelId, Suite
 from ladder.core.transcript import Usage
 from ladder.engine.events import Listener
+from ladder.engine.plan import Request, make_plan
 from ladder.engine.run import RunStopped
 from ladder.features.drafting import revisions
 from ladder.features.drafting.model import DraftingModel
+from ladder.features.status.cut_search import SearchCommand
 from ladder.features.tune.budget import DEFAULT_ROUNDS, DEFAULT_TRIALS, Budget, BudgetedRuns, Halt
 from ladder.features.tune.journal import Journal
+from ladder.features.tune.others import Others, other_levels
 from ladder.features.tune.search import Round, Search
 from ladder.store.opened import OpenSuite, Where, open_suite
 from ladder.suite.surface import check_frozen
@@ -31,10 +35,13 @@ class Account:
     """Uncounted runs, those of the starting wording included."""
     confirmation: Spend
     proposer: Usage
+    others: Spend
+    """The uncounted runs of other behaviours."""
 
 
 @frozen
 class Tuned:
+    behaviour: str
     level: int
     tier: str
     proposer: str
@@ -56,7 +63,9 @@ class Tuned:
     held: bool
     """It passed those too, and only a judge that is not calibrated keeps it from clear."""
     unclear: tuple[int, ...]
-    """The tier's levels that are not clear on the best wording."""
+    """The behaviour's levels that are not clear on the best wording."""
+    others: Others | None
+    """None in a suite with only `[behaviour]`."""
     wording: str | None
     """What `--wording` takes to run the best wording. None for the one that ships."""
     diff_file: Path | None
@@ -77,8 +86,9 @@ def tune(
     tier: str | None = None,
     *,
     proposer: str,
+    behaviour: str | None = None,
     rounds: int = DEFAULT_ROUNDS,
-    max_trials: int = DEFAULT_TRIALS,
+    max_trials: int | None = None,
     max_cost: float | None = None,
     progress: Listener = lambda _: None,
     on_round: Callable[[Round], None] = lambda _: None,
@@ -88,22 +98,29 @@ def tune(
 
     An interrupt ends it with a result too. A search that was cut off is resumed.
     """
-    budget = Budget(rounds=rounds, trials=max_trials, cost=max_cost)
     with open_suite(suite) as opened:
         suite, tier = opened.suite, opened.suite.tier(tier).name
         _check_wording(suite, tier)
         check_frozen(suite, opened.lock())
-        unclear = _unclear(opened, tier)
-        if level is None:
-            level = min(unclear, default=max(suite.levels))
-        target = LevelId(suite.behaviour().key, suite.level_number(level))
+        target = _target(opened, tier, behaviour, level)
+        name = suite.name_of(target.behaviour)
+        # Room for one run of the others, or a large suite could never confirm a winner.
+        usual = DEFAULT_TRIALS + sum(
+            len(suite.scenarios(each)) * suite.reps(tier, each)
+            for each in other_levels(suite, target)
+        )
+        trials = usual if max_trials is None else max_trials
+        budget = Budget(rounds=rounds, trials=trials, cost=max_cost, usual_trials=usual)
         model = DraftingModel(opened, proposer)
-        journal = Journal(opened, tier, target, model.tier)
+        command = SearchCommand(
+            tier, name * suite.many, target.number, model.tier, suite.variant, budget.flags()
+        )
+        journal = Journal(opened, command)
         runs = BudgetedRuns(opened, tier, budget, model, progress, journal)
         search = Search(runs, target, on_round)
         stopped, undecided, resumable, exit_code = "", False, False, None
         try:
-            if level in unclear:
+            if target.number in _unclear(opened, tier, name):
                 if journal.resumed:
                     on_resume(journal.notice())
                 search.run()
@@ -123,9 +140,21 @@ def tune(
         return result
 
 
-def _unclear(opened: OpenSuite, tier: str) -> tuple[int, ...]:
+def _target(opened: OpenSuite, tier: str, name: str | None, number: int | None) -> LevelId:
+    suite = opened.suite
+    behaviour = suite.behaviour(name)
+    if number is None:
+        top = max((each.number for each in suite.ladder([behaviour.name])), default=0)
+        number = min(_unclear(opened, tier, behaviour.name), default=top or min(suite.levels))
+    if suite.many:
+        # Among other levels, one that cannot run would be left out in silence.
+        make_plan(opened, Request(levels=[number], behaviours=[behaviour.name], tiers=[tier]))
+    return LevelId(behaviour.key, suite.level_number(number))
+
+
+def _unclear(opened: OpenSuite, tier: str, name: str) -> tuple[int, ...]:
     statuses = opened.statuses()
-    return tuple(n.number for n in opened.suite.ladder() if not statuses[tier, n].clear)
+    return tuple(n.number for n in opened.suite.ladder([name]) if not statuses[tier, n].clear)
 
 
 def _check_wording(suite: Suite, tier: str) -> None:
@@ -153,18 +182,20 @@ def _result(
     opened = runs.opened.as_suite(best)
     folder = diff_file = None
     if best.wording.digest != suite.wording.digest:
-        folder, diff_file = revisions.publish(suite.root, level.number, suite.wording, best.wording)
+        folder, diff_file = revisions.publish(suite.root, level, suite.wording, best.wording)
     current = opened.statuses()[runs.tier, level]
     clear = current.clear and not stopped
     meets_bar = search.start is not None and not search.best.shortfall(level)
     # A counted run can fail before the search has heard of it, and that failure stands.
-    meets_bar &= not (runs.confirmations and current.streak.status == "fail")
+    meets_bar &= not (runs.runs["confirmation"] and current.streak.status == "fail")
     unsure = undecided or meets_bar or search.start is None
     status: TuneStatus = "clear" if clear else "inconclusive" if unsure else "fail"
     states = [e.state for e in opened.reserve() if e.level_id == level]
-    unclear = _unclear(opened, runs.tier)
-    spends = runs.spend(runs.races), runs.spend(runs.confirmations)
+    name = suite.name_of(level.behaviour)
+    unclear = _unclear(opened, runs.tier, name)
+    spends = runs.spend("races"), runs.spend("confirmation")
     return Tuned(
+        behaviour=name,
         level=level.number,
         tier=runs.tier,
         proposer=runs.proposer.tier,
@@ -178,18 +209,19 @@ def _result(
         unconfirmed=meets_bar and bool(stopped),
         held=not clear and not stopped and bool(current.blockers),
         unclear=unclear,
+        others=search.others.standing(best.wording) if suite.many else None,
         wording=str(folder) if folder else suite.variant,
         diff_file=diff_file,
         diff=revisions.diff(suite.wording, best.wording),
-        confirmed_by=tuple(runs.confirmations),
-        account=Account(runs.budget, *spends, runs.proposer.usage),
+        confirmed_by=tuple(run.id for run in runs.runs["confirmation"]),
+        account=Account(runs.budget, *spends, runs.proposer.usage, runs.spend("others")),
         fresh_reserve=states.count("fresh"),
-        notes=tuple(_notes(level.number, unclear, states)) if clear else (),
+        notes=tuple(_notes(level, unclear, states)) if clear else (),
         exit_code=exit_code or _EXIT_CODES[status],
     )
 
 
-def _notes(level: int, unclear: Sequence[int], states: Sequence[str]) -> Iterator[str]:
+def _notes(level: LevelId, unclear: Sequence[int], states: Sequence[str]) -> Iterator[str]:
     if unclear:
         yield (
             f"Not clear on this wording: level {', '.join(map(str, unclear))}. Deal with that "
@@ -197,6 +229,6 @@ def _notes(level: int, unclear: Sequence[int], states: Sequence[str]) -> Iterato
         )
     if all(state == "spent" for state in states):
         yield (
-            f"Level {level} has no fresh reserve pair, so nothing shows that this wording holds "
-            f"beyond the run-set. Write some in reserve/level-{level}."
+            f"{level.title} has no fresh reserve pair, so nothing shows that this wording holds "
+            f"beyond the run-set. Write some in {layout.level_folder(layout.RESERVE, level)}."
         )

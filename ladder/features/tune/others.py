@@ -1,0 +1,144 @@
+"""The other behaviours of a suite: which of them an edit touches, and whether it breaks one."""
+
+from collections.abc import Collection, Sequence
+
+from attrs import evolve, frozen
+
+from ladder.checks.actions import SkillCheck
+from ladder.checks.grading import log_evidence, skills_tested
+from ladder.core.agent import Wording, invokes
+from ladder.core.check import evaluate
+from ladder.core.results import Run, Status
+from ladder.core.rules import same_skill
+from ladder.core.suite import LevelId, Scenario, Suite
+from ladder.core.transcript import Ending
+from ladder.engine.blocking import wait_for
+from ladder.features.drafting import revisions
+from ladder.features.tune.budget import BudgetedRuns
+from ladder.features.tune.scores import Score
+
+_AT_ONCE = 8
+"""Levels in one run. More would share more trials, and pay for more after one has broken."""
+
+
+@frozen
+class Others:
+    """How the other behaviours stand on one wording, by name."""
+
+    held: tuple[str, ...] = ()
+    """They were played on it, and it broke none of their levels."""
+    untouched: tuple[str, ...] = ()
+    """None of their trials loads a skill whose body it changes."""
+    unchecked: tuple[str, ...] = ()
+    """It touches them, and the search ended before they were played on it."""
+
+
+def other_levels(suite: Suite, target: LevelId) -> list[LevelId]:
+    """Those with a run-set. The nearest go first, since an edit most often breaks them."""
+    own = _skills_named(suite.scenarios(target))
+    levels = [
+        each
+        for each in suite.ladder()
+        if each.behaviour != target.behaviour and suite.scenarios(each)
+        if not _tests_unreadable(suite, each)
+    ]
+    return sorted(levels, key=lambda each: own.isdisjoint(_skills_named(suite.scenarios(each))))
+
+
+def _skills_named(scenarios: Sequence[Scenario]) -> set[str]:
+    return {name for each in scenarios for name in (*skills_tested(each), each.belongs_to) if name}
+
+
+def _tests_unreadable(suite: Suite, level: LevelId) -> bool:
+    tested = (name for each in suite.scenarios(level) for name in skills_tested(each))
+    return any(same_skill(name, broken) for name in tested for broken in suite.wording.broken)
+
+
+class OtherBehaviours:
+    def __init__(self, runs: BudgetedRuns, target: LevelId) -> None:
+        self._runs = runs
+        self._suite = runs.opened.suite
+        self._levels = other_levels(self._suite, target)
+        statuses = runs.opened.statuses()
+        latest = {level: statuses[runs.tier, level].current for level in self._levels}
+        self._known = {level: line for level, line in latest.items() if line and not line.partial}
+        """The counted run that decided each scenario on the starting wording, if there is one."""
+        self._before = Score(self._suite)
+        self._held: dict[str, set[LevelId]] = {}
+        """By the hash of a wording."""
+
+    def check(self, candidate: Suite) -> tuple[Score, Score, LevelId] | None:
+        """A level that it breaks, after its score and that of the starting wording."""
+        held = self._held.setdefault(candidate.wording.digest, set())
+        waiting = [level for level in self._touched(candidate.wording) if level not in held]
+        score = Score(candidate)
+        for at in range(0, len(waiting), _AT_ONCE):
+            batch = waiting[at : at + _AT_ONCE]
+            score = self._runs.decide(score, batch, "others")
+            for level in batch:
+                if score.misses(level):
+                    before = self._baseline(level)
+                    score = self._runs.race(score, before, [level], "others")
+                    if score.broken(before, [level]):
+                        return score, before, level
+                held.add(level)
+        return None
+
+    def standing(self, wording: Wording) -> Others:
+        touched = self._touched(wording)
+        held = self._held.get(wording.digest, set())
+        unchecked = self._names([level for level in touched if level not in held])
+        played = self._names(touched)
+        return Others(
+            held=tuple(name for name in played if name not in unchecked),
+            untouched=tuple(name for name in self._names(self._levels) if name not in played),
+            unchecked=unchecked,
+        )
+
+    def _names(self, levels: Sequence[LevelId]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self._suite.name_of(each.behaviour) for each in levels))
+
+    def _baseline(self, level: LevelId) -> Score:
+        if line := self._known.get(level):
+            ids = (each.id for each in self._suite.scenarios(level))
+            statuses: dict[str, Status] = {i: "fail" if i in line.failed else "pass" for i in ids}
+            return Score(self._suite, statuses)
+        if ids_left := self._before.untried(level):
+            self._before = self._runs.measure(self._before, [level], ids_left, "others")
+        return self._before
+
+    def _touched(self, wording: Wording) -> list[LevelId]:
+        skills = revisions.only_bodies_changed(self._suite.wording, wording)
+        # An agent of the user's own may put every body in its prompt, with no step to show it.
+        if skills is None or (skills and self._suite.tiers[self._runs.tier].agent.own_program):
+            return self._levels
+        return wait_for(self._loading(skills)) if skills and self._levels else []
+
+    async def _loading(self, skills: Collection[str]) -> list[LevelId]:
+        runs = {run.uid: run for run in self._runs.opened.store.runs()}
+        return [level for level in self._levels if await self._may_load(level, skills, runs)]
+
+    async def _may_load(
+        self, level: LevelId, skills: Collection[str], runs: dict[str, Run]
+    ) -> bool:
+        """Only a stored run on the starting wording can show that no trial loads them."""
+        scenarios, line = self._suite.scenarios(level), self._known.get(level)
+        named = _skills_named(scenarios)
+        if not line or line.run not in runs:
+            return True
+        for skill in skills:
+            if any(same_skill(skill, each) for each in named):
+                return True
+            if any(invokes(each.request, skill) for each in scenarios):
+                return True
+        store, run = self._runs.opened.store, runs[line.run]
+        [cell] = (each for each in run.cells if each.key == (line.tier, level))
+        for attempt in filter(None, (each.attempt for each in store.trials(run.id, cell))):
+            # A trial that was stopped once it was decided would be stopped there again.
+            whole = evolve(store.attempt(attempt).transcript, ending=Ending("done"))
+            evidence = log_evidence(self._suite, whole, {})
+            for skill in skills:
+                used = await evaluate(SkillCheck(skill), evidence)  # type: ignore[arg-type]
+                if used.outcome != "fail" or used.attempted == "pass":
+                    return True
+        return False
