@@ -14,6 +14,7 @@ from ladder.features.audit.text import render
 @click.argument(
     "paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(path_type=Path)
 )
+@options.behaviours
 @click.option(
     "--sample", type=click.IntRange(1), metavar="N", help="Draw N logs at random. By default, all."
 )
@@ -35,7 +36,9 @@ from ladder.features.audit.text import render
 @options.level("The drafts' level. By default, the lowest.")
 @click.option("--fixture", metavar="NAME", help="The drafts' workspace, from fixtures/.")
 @options.as_json
-def command(paths: tuple[Path, ...], as_json: bool, **flags: Any) -> None:
+def command(
+    paths: tuple[Path, ...], behaviours: tuple[str, ...], as_json: bool, **flags: Any
+) -> None:
     """Apply the trigger and criteria to logs from Claude Code or Codex, ATIF files, or OpenAI-style
     message lists. A PATH may be a folder of them.
 
@@ -47,5 +50,5 @@ def command(paths: tuple[Path, ...], as_json: bool, **flags: Any) -> None:
     Example: ladder audit ~/.claude/projects/-home-me-shop --sample 200
     """
     with options.stdout_kept_clear():
-        result = audit(options.suite(), paths, **flags)
+        result = audit(options.suite(), paths, behaviour=behaviours, **flags)
     options.emit(result, render, as_json, result.exit_code)

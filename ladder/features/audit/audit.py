@@ -11,19 +11,20 @@ from pathlib import Path
 from attrs import Factory, evolve, frozen
 
 from ladder.checks import masked
+from ladder.checks.actions import SkillCheck
 from ladder.checks.grading import apply, log_evidence
 from ladder.core import rules
-from ladder.core.check import Evidence, evaluate
+from ladder.core.check import Check, Evidence, evaluate
 from ladder.core.errors import LadderError, check_above_zero
 from ladder.core.results import EXIT_CODES, Status
 from ladder.core.secrets import is_masked
-from ladder.core.suite import Criterion, CriterionAction, LevelId, Suite
-from ladder.core.text import nearest
+from ladder.core.suite import Behaviour, Criterion, CriterionAction, LevelId, Suite
 from ladder.core.transcript import Transcript, Usage
 from ladder.core.verdict import OUTCOMES, Outcome, Verdict
 from ladder.engine.blocking import together, wait_for
 from ladder.engine.executor import StoredAsks, in_process, load_code
 from ladder.features.arguments import Names, Paths, as_names, as_paths
+from ladder.features.audit.choosing import Applied, choose
 from ladder.features.audit.masking import mask
 from ladder.features.audit.misses import draft_of, write_drafts
 from ladder.features.audit.sampling import Excluded, LogSample
@@ -67,6 +68,26 @@ class Miss:
     steps: tuple[int, ...]
     draft: str | None = None
     """The pair file that holds the log's prompt."""
+    behaviour: str | None = None
+    """None where that cannot be told, and there is then no draft."""
+
+
+@frozen
+class BehaviourAudit:
+    name: str
+    status: Status | None
+    trigger: CriterionCounts | None
+    criteria: tuple[CriterionCounts, ...]
+    """Those that are its own."""
+
+
+@frozen
+class SkillUse:
+    name: str
+    sessions: int
+    """The logs in which it was used."""
+    unknown: int
+    """Those that do not show whether it was."""
 
 
 @frozen
@@ -79,13 +100,21 @@ class Audit:
     seed: int | None
     """None if every log that was not excluded was graded."""
     trigger: CriterionCounts | None
+    """None in a suite of many."""
     criteria: tuple[CriterionCounts, ...]
+    """In a suite of many, only those that are no one behaviour's."""
     not_applied: Mapping[str, str]
     """By criterion, the reason."""
     misses: tuple[Miss, ...]
     new_drafts: int
     usage: Usage
     """What the judges cost."""
+    behaviours: tuple[BehaviourAudit, ...]
+    skills: tuple[SkillUse, ...]
+    """From the most used."""
+    never_used: tuple[str, ...]
+    """The skills that no graded log shows in use."""
+    many: bool
 
     @property
     def exit_code(self) -> int:
@@ -96,6 +125,7 @@ def audit(
     suite: Where,
     paths: Paths,
     *,
+    behaviour: Names = None,
     sample: int | None = None,
     seed: int = 0,
     criterion: Names = None,
@@ -113,17 +143,18 @@ def audit(
     check_above_zero(sample=sample)
     with open_suite(suite) as opened:
         suite, asks = opened.suite, StoredAsks(opened.store)
-        number = suite.level_number(min(suite.levels) if level is None else level)
-        behaviour = suite.behaviour()
+        named = map(suite.behaviour, dict.fromkeys(as_names(behaviour)))
+        chosen = list(named) or list(suite.behaviours.values())
+        number = None if level is None else suite.level_number(level)
         check_fixture(suite, fixture)
-        criteria, not_applied = _criteria(suite, as_names(criterion), as_names(judge))
-        checks = [check for each in criteria for check in each.checks()]
-        checks += behaviour.trigger.walk() if behaviour.trigger else ()
+        applied, not_applied = choose(suite, chosen, as_names(criterion), as_names(judge))
+        checks = [check for each in applied for check in each.criterion.checks()]
+        checks += [check for each in chosen if each.trigger for check in each.trigger.walk()]
         if not checks:
             reasons = "".join(f"\n  {name}: {why}" for name, why in not_applied.items())
             raise LadderError(f"the suite has no trigger, and no criterion to apply{reasons}")
         load_code(suite, checks)
-        logs, grader = LogSample(sample, seed), _LogGrader(suite, criteria, drafts, fixture)
+        logs, grader = LogSample(sample, seed), _LogGrader(suite, chosen, applied, drafts, fixture)
         judges = [tier for check in checks for tier in check.tiers() if tier in as_names(judge)]
         if judges:
             opened.store.connected()  # Fail now, and not after paying for a reply.
@@ -131,64 +162,89 @@ def audit(
     if not logs.drawn:
         reasons = "".join(f"\n  {each.log}: {each.reason}" for each in logs.excluded[:5])
         raise LadderError("no log could be graded" + (f":{reasons}" if reasons else _NO_LOGS))
-    files, new = (
-        write_drafts(suite, grader.drafts, LevelId(behaviour.key, number))
-        if grader.drafts
-        else ({}, 0)
-    )
-    blocking = [each.status for each in grader.tallies if each.action == "block"]
+    levels = {
+        e.key: LevelId(e.key, _first_level(suite, e) if number is None else number) for e in chosen
+    }
+    files, new = write_drafts(suite, grader.drafts, levels) if grader.drafts else ({}, 0)
+    shared, results = grader.criteria(None), []
+    for each in chosen:
+        own = grader.criteria(each.key)
+        results.append(BehaviourAudit(each.name, _status(own), grader.trigger(each.key), own))
+    skills = sorted(grader.skills(), key=lambda each: -each.sessions)
     return Audit(
-        status=rules.worst(blocking) if blocking else None,
+        status=_status([*shared, *(tally for each in results for tally in each.criteria)]),
         found=logs.found,
         excluded=tuple(logs.excluded),
         graded=logs.drawn,
         seed=seed if logs.drawn + len(logs.excluded) < logs.found else None,
-        trigger=grader.trigger if behaviour.trigger else None,
-        criteria=tuple(grader.tallies),
+        trigger=None if suite.many else results[0].trigger,
+        criteria=shared if suite.many else results[0].criteria,
         not_applied=not_applied,
-        misses=tuple(evolve(miss, draft=files.get(miss.log)) for miss in grader.misses),
+        misses=tuple(evolve(miss, draft=files.get((miss.log, key))) for miss, key in grader.misses),
         new_drafts=new,
         usage=asks.usage,
+        behaviours=tuple(results),
+        skills=tuple(skills),
+        never_used=tuple(each.name for each in skills if not each.sessions),
+        many=suite.many,
     )
 
 
-def _criteria(
-    suite: Suite, only: Sequence[str], judges: Sequence[str]
-) -> tuple[list[Criterion], dict[str, str]]:
-    """Those to apply, and the reason for leaving out each of the others."""
-    known = {**suite.criteria, **{each.name: each for each in suite.behaviour().require}}
-    for name in only:
-        if name not in known:
-            raise LadderError(f"the suite has no criterion '{name}'; {nearest(name, known)}")
-    for tier in judges:
-        suite.tier(tier)
-    of_some = {c.name for pair in suite.pairs for each in pair.scenarios for c in each.require}
-    of_some -= {*(each.name for each in suite.behaviour().require), *only}
-    chosen, left_out = [], {}
-    for name in dict.fromkeys(only or known):
-        criterion = known[name]
-        tiers = {tier for check in criterion.checks() for tier in check.tiers()}
-        if name in of_some and not criterion.applies_when:
-            # Held to every log, a rule for some requests would call each of the others a miss.
-            left_out[name] = "only some scenarios require it; say which logs do in `applies_when`"
-        elif unnamed := sorted(tiers - set(judges)):
-            left_out[name] = f"it would send logs to a judge; allow that with --judge {unnamed[0]}"
-        else:
-            chosen.append(criterion)
-    return chosen, left_out
+def _status(counts: Sequence[CriterionCounts]) -> Status | None:
+    blocking = [each.status for each in counts if each.action == "block"]
+    return rules.worst(blocking) if blocking else None
+
+
+def _first_level(suite: Suite, behaviour: Behaviour) -> int:
+    return min((each.number for each in suite.ladder([behaviour.name])), default=min(suite.levels))
 
 
 class _LogGrader:
     """Keeps counts, misses and drafts, and lets each transcript go once it is graded."""
 
     def __init__(
-        self, suite: Suite, criteria: Sequence[Criterion], write: bool, fixture: str | None
+        self,
+        suite: Suite,
+        behaviours: Sequence[Behaviour],
+        applied: Sequence[Applied],
+        write: bool,
+        fixture: str | None,
     ) -> None:
-        self.suite, self.criteria, self.write, self.fixture = suite, criteria, write, fixture
-        self.trigger = CriterionCounts("trigger")
-        self.tallies = [CriterionCounts(each.name, each.version, each.action) for each in criteria]
-        self.misses: list[Miss] = []
-        self.drafts: dict[str, Draft] = {}
+        self.suite, self.applied, self.write, self.fixture = suite, applied, write, fixture
+        self._checks: list[Check] = []
+        self._counts: list[CriterionCounts] = []
+        self._triggers = {
+            each.key: self._place(each.trigger) for each in behaviours if each.trigger
+        }
+        whole = suite.many and len(behaviours) == len(suite.behaviours)
+        tested = [c for each in behaviours if each.trigger for c in each.trigger.walk()]
+        skills = [e.name for e in suite.wording.skills if whole or _is_tested(e.name, tested)]
+        self._skills = {n: self._place(SkillCheck(n)) for n in skills}  # type: ignore[arg-type]
+        criteria = (each.criterion for each in applied)
+        self._tallies = [CriterionCounts(each.name, each.version, each.action) for each in criteria]
+        self.misses: list[tuple[Miss, str | None]] = []
+        """Each with the key of its behaviour."""
+        self.drafts: dict[tuple[str, str], Draft] = {}
+        """By the log and the behaviour's key."""
+
+    def _place(self, check: Check) -> int:
+        """A skill that is also a trigger is looked for once."""
+        if check not in self._checks:
+            self._checks.append(check)
+            self._counts.append(CriterionCounts("trigger"))
+        return self._checks.index(check)
+
+    def trigger(self, key: str) -> CriterionCounts | None:
+        return self._counts[self._triggers[key]] if key in self._triggers else None
+
+    def criteria(self, owner: str | None) -> tuple[CriterionCounts, ...]:
+        every = zip(self.applied, self._tallies, strict=True)
+        return tuple(tally for each, tally in every if each.owner == owner)
+
+    def skills(self) -> Iterator[SkillUse]:
+        for name, place in self._skills.items():
+            outcomes = self._counts[place].outcomes
+            yield SkillUse(name, outcomes["pass"], outcomes["unknown"])
 
     async def grade_all(
         self, logs: Iterator[tuple[str, Transcript]], judges: Sequence[str], asks: StoredAsks
@@ -200,25 +256,43 @@ class _LogGrader:
                 for log, verdicts in zip(batch, await together(graded), strict=True):
                     self._record(*log, *verdicts)
 
-    async def _verdicts(self, evidence: Evidence) -> tuple[Verdict | None, list[Verdict]]:
-        check, criteria = self.suite.behaviour().trigger, self.criteria
+    async def _verdicts(self, evidence: Evidence) -> tuple[list[Verdict], list[Verdict]]:
+        checks, criteria = self._checks, [each.criterion for each in self.applied]
         if is_masked(evidence.transcript):
-            check = check and masked.through(check)
+            checks = [masked.through(each) for each in checks]
             criteria = [masked.criterion_through(each) for each in criteria]
-        trigger = await evaluate(check, evidence) if check else None
-        return trigger, [await apply(each, evidence) for each in criteria]
+        counted = [await evaluate(each, evidence) for each in checks]
+        return counted, [await apply(each, evidence) for each in criteria]
 
     def _record(
-        self, log: str, transcript: Transcript, trigger: Verdict | None, verdicts: list[Verdict]
+        self, log: str, transcript: Transcript, counted: list[Verdict], verdicts: list[Verdict]
     ) -> None:
-        if trigger:
-            self.trigger.count(trigger)
-        missed = []
-        for criterion, tally, verdict in zip(self.criteria, self.tallies, verdicts, strict=True):
+        for tally, verdict in zip([*self._counts, *self._tallies], counted + verdicts, strict=True):
             tally.count(verdict)
-            if verdict.outcome == "fail":
-                self.misses.append(Miss(log, criterion.name, mask(verdict.reason), verdict.steps))
-                missed += [] if criterion.action == "inform" else [(criterion, verdict)]
-        if missed and self.write:
-            draft = draft_of(self.suite, transcript, missed, trigger, self.fixture)
-            self.drafts |= {log: draft} if draft else {}
+        triggers = {key: counted[place] for key, place in self._triggers.items()}
+        missed: dict[str, list[tuple[Criterion, Verdict]]] = {}
+        for each, verdict in zip(self.applied, verdicts, strict=True):
+            if verdict.outcome != "fail":
+                continue
+            key = _whose(each, triggers)
+            name = None if key is None else self.suite.name_of(key)
+            miss = Miss(log, each.criterion.name, mask(verdict.reason), verdict.steps)
+            self.misses.append((evolve(miss, behaviour=name), key))
+            if key is not None and each.criterion.action != "inform" and self.write:
+                missed.setdefault(key, []).append((each.criterion, verdict))
+        for key, own in missed.items():
+            if draft := draft_of(self.suite, key, transcript, own, triggers.get(key), self.fixture):
+                self.drafts[log, key] = draft
+
+
+def _is_tested(skill: str, checks: Sequence[Check]) -> bool:
+    return any(isinstance(e, SkillCheck) and rules.same_skill(e.name, skill) for e in checks)
+
+
+def _whose(applied: Applied, triggers: Mapping[str, Verdict]) -> str | None:
+    """A miss of a shared criterion is a behaviour's only if that one alone happened in the log."""
+    if applied.owner is not None:
+        return applied.owner
+    keys = applied.owners or triggers
+    happened = [key for key in keys if key in triggers and triggers[key].outcome == "pass"]
+    return happened[0] if len(happened) == 1 else None

@@ -15,6 +15,7 @@ from ladder.suite import edits
 
 def draft_of(
     suite: Suite,
+    behaviour: str,
     transcript: Transcript,
     missed: Sequence[tuple[Criterion, Verdict]],
     trigger: Verdict | None,
@@ -28,7 +29,7 @@ def draft_of(
     names = [criterion.name for criterion, _ in missed]
     required = tuple(name for name in names if name in suite.criteria)
     own = DraftSide(messages[0], turns=tuple(messages[1:]), require=required)
-    held_back = any(_side(suite, *each, trigger) == "negative" for each in missed)
+    held_back = any(_side(suite, behaviour, *each, trigger) == "negative" for each in missed)
     return Draft(
         fixture=fixture,
         cue=f"a production log missed {', '.join(names)}",
@@ -40,14 +41,17 @@ def draft_of(
     )
 
 
-def _side(suite: Suite, criterion: Criterion, verdict: Verdict, trigger: Verdict | None) -> Side:
+def _side(
+    suite: Suite, behaviour: str, criterion: Criterion, verdict: Verdict, trigger: Verdict | None
+) -> Side:
     """Negative where the miss was to trigger, or where only negatives require the criterion."""
     if trigger is None:
         return "positive"
     forbids = any(isinstance(check, Not) for check in criterion.check.walk())
     if forbids and trigger.attempted == "pass" and set(trigger.steps) & set(verdict.steps):
         return "negative"
-    sides = {each.side for each in suite.scenarios() if criterion in each.require}
+    own = (each for each in suite.scenarios() if each.level_id.behaviour == behaviour)
+    sides = {each.side for each in own if criterion in each.require}
     return "negative" if sides == {"negative"} else "positive"
 
 
@@ -56,19 +60,25 @@ def _asked(messages: Sequence[str]) -> tuple[str, ...]:
 
 
 def write_drafts(
-    suite: Suite, drafts: Mapping[str, Draft], level: LevelId
-) -> tuple[dict[str, str], int]:
-    """The pair file for each log, and how many are new. One that the suite has is not added."""
+    suite: Suite, drafts: Mapping[tuple[str, str], Draft], levels: Mapping[str, LevelId]
+) -> tuple[dict[tuple[str, str | None], str], int]:
+    """The pair file for each log and behaviour, and how many are new.
+
+    None is added for a prompt that the behaviour has, or that any behaviour holds out.
+    """
     with open_suite(suite, inbox=True, edit=True) as opened:
         suite = opened.suite
-        paths = {_asked([s.prompt, *s.turns]): p.path for p in suite.pairs for s in p.scenarios}
-        batch, found = PairFiles(suite), {}
-        for log, draft in drafts.items():
+        known = [(_asked([s.prompt, *s.turns]), p) for p in suite.pairs for s in p.scenarios]
+        paths = {(asked, pair.behaviour): pair.path for asked, pair in known}
+        held = {asked: pair.path for asked, pair in known if pair.folder == "reserve"}
+        batch = PairFiles(suite)
+        found: dict[tuple[str, str | None], str] = {}
+        for (log, key), draft in drafts.items():
             for side in filter(None, (draft.positive, draft.negative)):
                 asked = _asked([side.prompt, *side.turns])
-                if asked not in paths:
-                    paths[asked] = batch.add(draft, "inbox", level)
-                found[log] = paths[asked]
+                if (asked, key) not in paths:
+                    paths[asked, key] = held.get(asked) or batch.add(draft, "inbox", levels[key])
+                found[log, key] = paths[asked, key]
         if batch.files:
             # A draft that the loader refuses would stop `accept` for every other.
             batch.parsed()

@@ -1,24 +1,38 @@
 """An audit for the terminal: the sample first, then each criterion, then the misses."""
 
+import shlex
 from collections import Counter
+from collections.abc import Sequence
 
-from ladder.core.text import capped, clean, counted
+from ladder.core.text import capped, clean, counted, listed
 from ladder.features import terminal
-from ladder.features.audit.audit import Audit, CriterionCounts, Miss
+from ladder.features.audit.audit import Audit, BehaviourAudit, CriterionCounts, Miss
 
 _MOST_MISSES = 10
+_MOST_MISSES_OF_MANY = 3
+_MOST_ROWS = 8
+_MOST_NAMED = 12
+_WORST_FIRST = ("fail", "inconclusive", "pass", None)
 
 
 def render(audit: Audit) -> str:
     left_out = [f"{name} was not applied: {why}." for name, why in audit.not_applied.items()]
+    misses = [_miss(each, audit.many) for each in audit.misses]
+    most = _MOST_MISSES_OF_MANY if len(audit.behaviours) > 1 else _MOST_MISSES
     return terminal.blocks(
         _sample(audit),
         _trigger(audit.trigger) if audit.trigger else "",
+        _skills(audit) if audit.many else "",
+        _triggers(audit) if audit.many else "",
         _criteria(audit),
-        "\n".join(terminal.wrap(line, hanging="  ") for line in left_out),
-        "\n".join(capped([*map(_miss, audit.misses)], _MOST_MISSES, terminal.REST_IN_JSON)),
+        _wrapped(capped(left_out, _MOST_ROWS, terminal.REST_IN_JSON) if audit.many else left_out),
+        "\n".join(capped(misses, most, terminal.REST_IN_JSON)),
         terminal.wrap(_closing(audit)),
     )
+
+
+def _wrapped(lines: Sequence[str]) -> str:
+    return "\n".join(terminal.wrap(line, hanging="  ") for line in lines)
 
 
 def _sample(audit: Audit) -> str:
@@ -43,28 +57,71 @@ def _trigger(tally: CriterionCounts) -> str:
     return terminal.wrap(said + (f" Unknown: {_causes(tally)}." if unknown else ""))
 
 
+def _skills(audit: Audit) -> str:
+    used = [f"{each.name} {each.sessions:,}" for each in audit.skills if each.sessions]
+    lines = [f"Sessions that used each skill: {listed(used, _MOST_NAMED)}."] * bool(used)
+    if unused := [each for each in audit.skills if not each.sessions]:
+        lines.append(f"Never used in these logs: {listed(audit.never_used, 2 * _MOST_NAMED)}.")
+        if unknown := max(each.unknown for each in unused):
+            lines[-1] += f" Up to {counted(unknown, 'log')} may not show a use."
+    return _wrapped(lines)
+
+
+def _triggers(audit: Audit) -> str:
+    """Of the behaviours whose count the line on skills has not given."""
+    said = {(each.name, each.sessions) for each in audit.skills}
+    counts = [
+        f"{each.name} {each.trigger.outcomes['pass']:,}"
+        + (f" ({n:,} unknown)" if (n := each.trigger.outcomes["unknown"]) else "")
+        for each in audit.behaviours
+        if each.trigger and (each.name, each.trigger.outcomes["pass"]) not in said
+    ]
+    line = f"Sessions in which each trigger happened: {listed(counts, _MOST_NAMED)}."
+    return _wrapped([line] * bool(counts))
+
+
+def _worst_first(audit: Audit) -> list[BehaviourAudit]:
+    def order(own: BehaviourAudit) -> tuple[int, int]:
+        return _WORST_FIRST.index(own.status), -sum(c.outcomes["fail"] for c in own.criteria)
+
+    return sorted((each for each in audit.behaviours if each.criteria), key=order)
+
+
 def _criteria(audit: Audit) -> str:
-    if not audit.criteria:
+    owned = [(terminal.dim("shared"), each) for each in audit.criteria]
+    fine = []
+    for own in _worst_first(audit) if audit.many else ():
+        if len(audit.behaviours) > 1 and all(each.status == "pass" for each in own.criteria):
+            fine.append(own.name)
+        else:
+            owned += [(clean(own.name), each) for each in own.criteria]
+    if not owned and not fine:
         return terminal.wrap(
             "No criterion was applied, so no miss could be found. A criterion's `applies_when` "
             "says in which logs the behaviour was due."
         )
     rows, unknowns = [], []
-    for each in audit.criteria:
+    shown = owned[:_MOST_ROWS] if len(audit.behaviours) > 1 else owned
+    for owner, each in shown:
         name = clean(each.name) + (f" v{each.version}" if each.version else "")
         counts = [each.outcomes[key] for key in ("pass", "fail", "unknown", "not_applicable")]
-        rows.append([name, each.action, *(f"{count:,}" for count in counts)])
+        rows.append([*[owner] * audit.many, name, each.action, *(f"{count:,}" for count in counts)])
         if each.causes:
             unknowns.append(terminal.wrap(f"Unknown for {each.name}: {_causes(each)}."))
     headers = ["criterion", "action", "pass", "miss", "unknown", "not applicable"]
-    return "\n".join([terminal.table(rows, headers), *unknowns])
+    lines = [terminal.table(rows, ["behaviour"] * audit.many + headers)] if rows else []
+    if rest := len(owned) - len(shown):
+        lines.append(terminal.REST_IN_JSON.format(f"{rest:,}"))
+    passed = [terminal.wrap(f"No miss: {listed(fine, _MOST_NAMED)}.", hanging="  ")] * bool(fine)
+    return "\n".join([*lines, *unknowns, *passed])
 
 
-def _miss(miss: Miss) -> str:
+def _miss(miss: Miss, many: bool) -> str:
+    whose = f"{miss.behaviour}, " if many and miss.behaviour else ""
     steps = f" (step {', '.join(map(str, miss.steps))})" if miss.steps else ""
     lines = [
         f"{terminal.paint('MISS', 'fail')} {clean(miss.log)}",
-        terminal.wrap(f"{miss.criterion}: {miss.reason}{steps}", "  ", "    "),
+        terminal.wrap(f"{whose}{miss.criterion}: {miss.reason}{steps}", "  ", "    "),
         miss.draft and terminal.dim(terminal.wrap(miss.draft, "  ")),
     ]
     return "\n".join(filter(None, lines))
@@ -78,6 +135,11 @@ def _closing(audit: Audit) -> str:
     if audit.status == "inconclusive":
         parts.append(
             "Inconclusive: a blocking criterion is unknown in some log, or applied to none."
+        )
+    if unplaced := next((each for each in audit.misses if each.behaviour is None), None):
+        parts.append(
+            "A miss that is no one behaviour's gets no draft. Give it to one with "
+            f"--behaviour NAME --criterion {shlex.quote(unplaced.criterion)}."
         )
     if audit.new_drafts:
         parts.append(
