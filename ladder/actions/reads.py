@@ -66,7 +66,7 @@ def reads(calls: Sequence[StepCall], sought: Sought) -> Iterator[Sighting]:
     for call in calls:
         step, key = call.step, (call.step.turn, call.step.parent)
         if key not in scripts or (step.shown and step.actions):
-            yield from _of_call(Output(call, step.text, contents), sought)
+            yield from _of_call(_output(call, contents), sought)
         elif step.shown:
             printed.append(call)
         else:
@@ -75,6 +75,14 @@ def reads(calls: Sequence[StepCall], sought: Sought) -> Iterator[Sighting]:
             yield from _by_aim(output, sought, any(each.result == "pending" for each in outer))
     for call in printed:
         yield from _by_any_route(Output(call, call.step.text, contents), sought, ())
+
+
+def _output(call: StepCall, contents: Contents) -> Output:
+    """It is taken apart once, however many skills are looked for in it."""
+    if contents not in call.outputs:
+        call.outputs[contents] = Output(call, call.step.text, contents)
+    output: Output = call.outputs[contents]
+    return output
 
 
 def _of_call(output: Output, sought: Sought) -> Iterator[Sighting]:

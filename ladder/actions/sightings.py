@@ -1,11 +1,12 @@
 """What one step shows of an action that a check looks for."""
 
 import json
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
-from attrs import frozen
+from attrs import field, frozen
 
 from ladder.actions import shell
 from ladder.actions.commands import Command, parse
@@ -33,6 +34,8 @@ class StepCall:
 
     number: int
     step: Step
+    outputs: dict[object, Any] = field(factory=dict, eq=False, repr=False)
+    """What `reads` has made of its output, by the files that it was compared with."""
 
     @property
     def recorded(self) -> bool:
@@ -80,5 +83,14 @@ def _texts(value: Json) -> Iterator[str]:
         yield value if isinstance(value, str) else json.dumps(value, default=str)
 
 
-def calls_of(steps: tuple[Step, ...]) -> list[StepCall]:
-    return [StepCall(number, step) for number, step in enumerate(steps, 1) if step.kind == "call"]
+_latest: deque[tuple[tuple[Step, ...], Sequence[StepCall]]] = deque(maxlen=1)
+
+
+def calls_of(steps: tuple[Step, ...]) -> Sequence[StepCall]:
+    """Checks take turns at one transcript, so the calls of the latest are kept."""
+    for known, calls in list(_latest):
+        if known is steps:
+            return calls
+    calls = [StepCall(number, step) for number, step in enumerate(steps, 1) if step.kind == "call"]
+    _latest.append((steps, calls))
+    return calls

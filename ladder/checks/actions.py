@@ -207,7 +207,7 @@ class SkillCheck(ActionCheck):
             if self.accepts(action := call.step.actions[0])
         ]
         used = next((each.step for each in found if each.how == "happened"), None)
-        others = [each for each in calls if each not in loads and each.number < (used or 1e9)]
+        others = [each for each in calls if each.number < (used or 1e9) and each not in loads]
         found += reads(others, SoughtSkill(self.name, evidence.workspace, evidence.skills))
         yield from sorted(found, key=lambda each: each.step or 0)
 

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
@@ -13,7 +14,7 @@ from ladder.actions.contents import Contents, Returned, words
 from ladder.actions.sightings import StepCall
 from ladder.checks import patterns
 from ladder.core.agent import Skill, Workspace
-from ladder.core.files import Changes, File
+from ladder.core.files import Changes, File, Tree
 from ladder.core.rules import same_skill
 from ladder.core.transcript import Action
 
@@ -107,6 +108,29 @@ def _body(text: str, front: str) -> File:
     return File("\n".join(lines).encode("utf-8", "replace"))
 
 
+_NO_FILES: Tree = {}
+_latest: deque[tuple[Tree, Sequence[Skill], Contents]] = deque(maxlen=1)
+
+
+def _with_bodies(base: Tree, skills: Sequence[Skill]) -> Contents:
+    """The workspace, with the body of each skill in place of its file.
+
+    Each of many skills is looked for in the same evidence, so the latest answer is kept.
+    """
+    for known_base, known_skills, contents in list(_latest):
+        if known_base is base and known_skills is skills:
+            return contents
+    tree = dict(base)
+    for path in [each for each in tree if each.endswith("/SKILL.md")]:
+        front = _FRONT_MATTER.match(text := tree[path].text)
+        tree[path] = _body(text[front.end() :], front[0]) if front else tree[path]
+    for each in skills:
+        front_text = f"{each.name} {each.description}"
+        tree[f"{each.plugin or ''}/skills/{each.name}/SKILL.md"] = _body(each.body, front_text)
+    _latest.append((base, skills, contents := Contents(tree)))
+    return contents
+
+
 @frozen(slots=False)
 class SoughtSkill:
     skill: str
@@ -115,15 +139,7 @@ class SoughtSkill:
 
     @cached_property
     def contents(self) -> Contents:
-        """The workspace, with the body of each skill in place of its file."""
-        tree = dict(self.workspace.base) if self.workspace else {}
-        for path in [each for each in tree if each.endswith("/SKILL.md")]:
-            front = _FRONT_MATTER.match(text := tree[path].text)
-            tree[path] = _body(text[front.end() :], front[0]) if front else tree[path]
-        for each in self.skills:
-            front_text = f"{each.name} {each.description}"
-            tree[f"{each.plugin or ''}/skills/{each.name}/SKILL.md"] = _body(each.body, front_text)
-        return Contents(tree)
+        return _with_bodies(self.workspace.base if self.workspace else _NO_FILES, self.skills)
 
     def name(self, path: str) -> str:
         return f"use skill {self.skill}"
