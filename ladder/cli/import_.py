@@ -16,6 +16,7 @@ from ladder.features.importing.import_cases import import_cases
     "files", metavar="FILE...", nargs=-1, required=True, type=click.Path(path_type=Path)
 )
 @options.level("The level that the cases join.", required=True)
+@options.behaviour
 @click.option(
     "--fixture", metavar="NAME", help="Their workspace, from fixtures/. By default, empty."
 )
@@ -43,7 +44,8 @@ def command(as_json: bool, **flags: Any) -> None:
     JSONL and YAML tables. A FILE may be a folder of them.
 
     Cases join the run-set unless the file declares a holdout. Every row is imported or listed with
-    the reason, and importing twice adds nothing.
+    the reason, and importing twice adds nothing. Among many behaviours, a case joins that of the
+    skill that it names or lies in, or else --behaviour.
 
     \b
     Example: ladder import evals/trigger_eval.json --level 1

@@ -15,13 +15,25 @@ from ladder.features.init.init import init
     "--skill",
     metavar="PATH",
     type=click.Path(path_type=Path),
-    help="Test this skill where it lies, and import its evals/ folder.",
+    help="Test this skill where it lies, among its siblings, and import its evals/ folder.",
+)
+@click.option(
+    "--skills",
+    metavar="DIR",
+    type=click.Path(path_type=Path),
+    help="Test every skill of a folder, a plugin or a marketplace. Run it again to add new ones.",
+)
+@click.option(
+    "--instructions",
+    metavar="FILE",
+    type=click.Path(path_type=Path),
+    help="Test the rules of this CLAUDE.md or AGENTS.md.",
 )
 @options.as_json
-def command(folder: Path | None, skill: Path | None, as_json: bool) -> None:
-    """Start a small working suite in DIR, or here. It overwrites nothing.
+def command(folder: Path | None, as_json: bool, **flags: Path | None) -> None:
+    """Start a suite in DIR, or here. It overwrites nothing.
 
     \b
-    Example: ladder init --skill .claude/skills/review
+    Example: ladder init --skills .claude/skills
     """
-    options.emit(init(folder or options.suite_folder() or ".", skill), text.render, as_json)
+    options.emit(init(folder or options.suite_folder() or ".", **flags), text.render, as_json)

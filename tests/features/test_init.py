@@ -5,7 +5,7 @@ import pytest
 from jsonschema import Draft7Validator
 
 from ladder.core.suite import LevelId
-from ladder.features.init.editor_schemas import editor_schemas
+from ladder.features.drafting.editor_schemas import editor_schemas
 from ladder.files import yaml
 from ladder.suite.load import load
 from tests.support.evals import files_in, saved, scenarios_from, skill_in, trigger_set
@@ -118,8 +118,6 @@ def test_a_run_honours_imported_alternatives_and_forbidden_skills(tmp_path, serv
     for name in ("ocr", "docx"):
         skill_in(tmp_path / "skills" / name, name)
     ladder("init", "--skill", "skills/pdf")
-    config = tmp_path / "ladder.toml"
-    saved(config, config.read_text("utf-8").replace('"skills/pdf"', '"skills"'))
     server.script = in_turn(*(call("use_skill", name=name) for name in used), say("Done."))
     [positive] = [v for k, v in run_on(server, tmp_path).scenarios.items() if "positive" in k]
     assert positive["status"] == status, positive

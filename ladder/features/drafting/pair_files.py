@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import count, islice
 from pathlib import PurePosixPath
 
 import attrs
@@ -12,12 +13,20 @@ from ladder.core import layout
 from ladder.core.errors import LadderError
 from ladder.core.fields import Json
 from ladder.core.files import File, digest
-from ladder.core.suite import Band, Folder, LevelId, Source, Suite
+from ladder.core.suite import Band, Folder, LevelId, Pair, Source, Suite
 from ladder.core.text import nearest
+from ladder.features.drafting.editor_schemas import schema_comment
 from ladder.files import yaml
 from ladder.suite.load import reparse
+from ladder.suite.lock import Lock, name_mark
 
 _NAME_WORDS = 5
+_NAME_LENGTH = 32
+_FILLER = re.compile(
+    "an?|the|this|that|these|those|my|our|your|me|we|us|you|it|its|im|ive|id|is|are|am|was|be|been"
+    "|do|does|have|has|can|could|would|will|please|hey|hi|ok|so|just|help|need|want|like"
+    "|to|of|in|on|at|for|from|with|and|or|some"
+)
 _HASH_DIGITS = 6
 FROM_A_LOG = f"production-{'[0-9a-f]' * _HASH_DIGITS}*"
 """As git matches them, the names of drafts from production logs."""
@@ -55,22 +64,19 @@ class Draft:
         return yaml.dump(keys)
 
 
-def schema_comment(kind: str) -> str:
-    """The line that points an editor at the schema of a `pair` or a `criterion`."""
-    return f"# yaml-language-server: $schema=../../{layout.SCHEMAS}/{kind}.schema.json\n"
-
-
 class PairFiles:
     """New files for a suite that was loaded with its inbox. It writes nothing.
 
     Hold `edits.editing` from loading the suite until `edits.commit(suite.root, batch.files)`.
     """
 
-    def __init__(self, suite: Suite) -> None:
+    def __init__(self, suite: Suite, lock: Lock | None = None) -> None:
         self.files: dict[str, bytes] = {}
         self._suite = suite
+        self._lock = lock or Lock()
         self._taken = {pair.name.casefold() for pair in suite.pairs}
-        self._head = schema_comment("pair") if (suite.root / layout.SCHEMAS).is_dir() else ""
+        self._numbers: dict[str, Iterator[str]] = {}
+        self._has_schemas = (suite.root / layout.SCHEMAS).is_dir()
 
     def add(self, draft: Draft, folder: Folder, level: LevelId) -> str:
         """Returns the new file's path from the suite's root."""
@@ -78,18 +84,28 @@ class PairFiles:
         # Names are printed, so one that may reach the reserve holds no word of the prompt.
         # Nor does one from a log, since it would outlast an edit that takes a person's name out.
         plain = (folder == "scenarios" or draft.pinned) and draft.source != "production"
-        words = _words(draft) if plain else ""
-        name = base = f"{words or draft.source}-{digest(text)[:_HASH_DIGITS]}"
-        number = 1
-        while (
-            layout.pair_name(path := layout.pair_path(folder, level, name)).casefold()
-            in self._taken
-        ):
-            number += 1
-            name = f"{base}-{number}"
-        self._taken.add(layout.pair_name(path).casefold())
-        self.files[path] = (self._head + text).encode("utf-8")
+        if draft.source != "imported":
+            words = _joined(_words(draft)) if plain else ""
+            stems = _repeats(f"{words or draft.source}-{digest(text)[:_HASH_DIGITS]}")
+        elif plain and (words := _joined(filter(_telling, _words(draft)))):
+            stems = _repeats(words)
+        else:
+            stems = self._numbers.setdefault(level.behaviour, self._numbered(level))
+        paths = (layout.pair_path(folder, level, stem) for stem in stems)
+        path = next(each for each in paths if pair_name(each).casefold() not in self._taken)
+        self._taken.add(pair_name(path).casefold())
+        head = schema_comment(path) if self._has_schemas else ""
+        self.files[path] = (head + text).encode("utf-8")
         return path
+
+    def _numbered(self, level: LevelId) -> Iterator[str]:
+        """A deleted pair's number is not given out again, or its past would be the new pair's."""
+        logged = {name for line in self._lock.ledger for name in line.pairs}
+        for stem in (f"case-{number:02}" for number in count(1)):
+            path = layout.pair_path("reserve", level, stem)
+            pair = Pair(pair_name(path), level.number, "reserve", path, ())
+            if pair.name not in logged and name_mark(pair) not in self._lock.seen:
+                yield stem
 
     def parsed(self) -> Suite:
         """The suite as it would be with these files. Raises `SuiteError`."""
@@ -109,8 +125,25 @@ def pair_name(path: str) -> str:
     return layout.pair_name(path)
 
 
-def _words(draft: Draft) -> str:
+def _repeats(stem: str) -> Iterator[str]:
+    yield stem
+    yield from (f"{stem}-{number}" for number in count(2))
+
+
+def _words(draft: Draft) -> list[str]:
     side = draft.positive or draft.negative
     letters = unicodedata.normalize("NFKD", side.prompt[:200] if side else "")
-    words = re.findall(r"[a-z0-9]+", letters.encode("ascii", "ignore").decode("ascii").lower())
-    return "-".join(words[:_NAME_WORDS])[:32].rstrip("-")
+    plain = letters.replace("'", "").encode("ascii", "ignore").decode("ascii")
+    return re.findall(r"[a-z0-9]+", plain.lower())
+
+
+def _telling(word: str) -> bool:
+    return len(word) > 1 and not word.isdigit() and not _FILLER.fullmatch(word)
+
+
+def _joined(words: Iterable[str]) -> str:
+    """The first few, with none cut short unless it is the only one."""
+    name = "-".join(islice(words, _NAME_WORDS))
+    if len(name) <= _NAME_LENGTH:
+        return name
+    return name[: _NAME_LENGTH + 1].rpartition("-")[0] or name[:_NAME_LENGTH]

@@ -90,6 +90,8 @@ def _read_table(table: Table, hints: Hints) -> FoundCases:
             if case.side == "positive" and set(barred) & set(case.skills or hints.watched):
                 raise Invalid("it both expects and forbids one skill")
             case = evolve(case, require=tuple({"not": {"skill": name}} for name in barred))
+            if case.side == "negative":
+                case = evolve(case, belongs_to=shipped.get(normalised(row.id(roles.owner)), ""))
             if hints.judge:
                 case = evolve(case, require=(*case.require, *judged(_rubrics(case), hints.judge)))
             reading.cases.append(case)

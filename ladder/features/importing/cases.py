@@ -34,6 +34,12 @@ class EvalCase:
     data: Mapping[str, Json] = Factory(dict)
     require: tuple[Json, ...] = ()
     """Checks, as they are written in a pair file."""
+    behaviour: str = ""
+    """The key of the behaviour that it joins."""
+    belongs_to: str = ""
+    """For a negative, the skill whose prompt it is."""
+    borrowed: bool = False
+    """True for a negative that is no row of a file, but a copy of a sibling's positive."""
 
 
 @frozen
@@ -76,6 +82,10 @@ class Hints:
     """The skills that the suite's trigger names."""
     triggered: bool = True
     """Whether the suite has a trigger. Without one, a case needs no label."""
+    many: bool = False
+    """Whether the suite has `[behaviours.NAME]` tables."""
+    behaviour: str | None = None
+    """The name of the behaviour that takes the cases that name no skill."""
 
 
 def named_holdout(path: Path) -> bool:

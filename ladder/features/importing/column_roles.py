@@ -27,6 +27,7 @@ _ALTERNATIVES = (
     "acceptable skills",
     "also acceptable",
 )
+_OWNERS = ("belongs to", "owner")
 _CUES = ("cue", "why", "reason", "rationale", "note", "notes", "comment")
 EXPECTATIONS = ("expectations", "assertions", "expected output")
 NO_SKILL = frozenset(
@@ -80,6 +81,8 @@ class ColumnRoles:
     """Columns of skills that the row must not use, whatever its side."""
     alternatives: tuple[str, ...]
     """Columns of skills that the row may use."""
+    owner: str | None
+    """The column that says which skill a negative's prompt is for."""
     split: str | None
     pair: str | None
     cue: str | None
@@ -88,7 +91,7 @@ class ColumnRoles:
 
     def unused(self, table: Table) -> list[str]:
         used = {*self.prompts, self.label, self.skill, self.split, self.pair, self.cue, self.files}
-        used |= {self.expected, *self.forbidden, *self.alternatives, *self.data}
+        used |= {self.expected, self.owner, *self.forbidden, *self.alternatives, *self.data}
         return [column for column in table.columns if column not in used]
 
 
@@ -124,6 +127,7 @@ def roles_of(table: Table, hints: Hints) -> ColumnRoles:
         expected=_first(table, *_EXPECTED_SKILLS) if _only_wrapped(table, hints) else None,
         forbidden=(*forbidden, *table.named(*_FORBIDDEN)) if hints.triggered else (),
         alternatives=tuple(table.named(*_ALTERNATIVES)) if hints.triggered else (),
+        owner=_first(table, *_OWNERS, *_EXPECTED_SKILLS) if hints.many else None,
         split=_first(table, "holdout", "held out", "split", *sets),
         pair=_first(table, "pair", "pair id"),
         cue=_first(table, *_CUES),

@@ -13,6 +13,7 @@ from ladder.core.files import File, digest
 from ladder.core.suite import Folder, Pair, Scenario, Suite
 from ladder.features.importing.cases import EvalCase, SkippedCase
 from ladder.stats.similarity import Seen
+from ladder.suite.config import table_of
 
 _WHERE: dict[Folder, str] = {"scenarios": "run-set", "reserve": "reserve", "inbox": "inbox"}
 Known: TypeAlias = dict[str, list[tuple[Pair, Scenario]]]
@@ -57,9 +58,11 @@ def sift(suite: Suite, cases: Sequence[EvalCase], level: int, fixture: str | Non
         twins = [
             (pair, each)
             for pair, each in known[_key(case)]
-            if _same_trigger(case.skills, skills_of(each.trigger))
+            if pair.behaviour == case.behaviour
+            and _same_trigger(case.skills, skills_of(each.trigger))
             and (each.fixture == case.fixture or (each.level, case.fixture) == (level, fixture))
         ]
+        trigger = suite.behaviours[case.behaviour].trigger
         if twins:
             pair, twin = next((each for each in twins if each[1].side == case.side), twins[0])
             where = f"{twin.id}, in the {_WHERE[pair.folder]} of level {pair.level}"
@@ -67,8 +70,9 @@ def sift(suite: Suite, cases: Sequence[EvalCase], level: int, fixture: str | Non
                 sifted.known.append(SkippedCase(case.place, f"it is {where}"))
             else:
                 sifted.skipped.append(SkippedCase(case.place, f"its label contradicts {where}"))
-        elif case.side == "negative" and not (case.skills or suite.behaviour().trigger):
-            reason = "it is a negative, but ladder.toml has no trigger; set one in [behaviour]"
+        elif case.side == "negative" and not (case.skills or trigger):
+            table = ".".join(table_of(case.behaviour))
+            reason = f"it is a negative, but ladder.toml has no trigger; set one in [{table}]"
             sifted.skipped.append(SkippedCase(case.place, reason))
         elif not case.held_out and (near := held.repeated(case.place, case.prompt)):
             reason = f"it nearly repeats {near.source}, so it would spoil the reserve"
@@ -80,11 +84,11 @@ def sift(suite: Suite, cases: Sequence[EvalCase], level: int, fixture: str | Non
 
 def _distinct(cases: Sequence[EvalCase], skipped: list[SkippedCase]) -> Iterator[EvalCase]:
     """Without repeats, and without either of two that contradict each other."""
-    alike: dict[tuple[str, str | None], list[EvalCase]] = defaultdict(list)
+    alike: dict[tuple[str, str | None, str], list[EvalCase]] = defaultdict(list)
     for case in cases:
-        alike[_key(case), case.fixture].append(case)
+        alike[_key(case), case.fixture, case.behaviour].append(case)
     for case in cases:
-        group = alike[_key(case), case.fixture]
+        group = alike[_key(case), case.fixture, case.behaviour]
         twins = [each for each in group if _same_trigger(case.skills, each.skills)]
         # Of a prompt that is both tuned on and held out, only the first is true.
         first = min(twins, key=lambda each: each.held_out)

@@ -1,7 +1,7 @@
 """`ladder import`: other tools' cases become pair files, in one edit of the suite."""
 
 from codecs import BOM_UTF8
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TypedDict, Unpack
 
 from attrs import evolve, frozen
@@ -13,14 +13,17 @@ from ladder.core.files import File, beneath, digest, subtree
 from ladder.core.suite import SIDES, Folder, LevelId, Pair, Side, Suite, missing_side
 from ladder.core.text import counted, decode
 from ladder.features.arguments import Paths, as_paths
+from ladder.features.drafting.editor_schemas import renewed_schemas
 from ladder.features.drafting.pair_files import PairFiles, check_fixture
-from ladder.features.importing import splitting, starter
-from ladder.features.importing.candidates import Candidate, candidates
+from ladder.features.importing import siblings, splitting, starter
+from ladder.features.importing.assigning import assign
+from ladder.features.importing.candidates import candidates
 from ladder.features.importing.cases import EvalCase, FoundCases, Hints, SkippedCase
+from ladder.features.importing.dealing import check_split, deal
 from ladder.features.importing.dedupe import sift, skills_of
 from ladder.features.importing.eval_files import read_cases
 from ladder.features.importing.matching import match
-from ladder.store.opened import OpenSuite, Where, open_suite
+from ladder.store.opened import Where, open_suite
 from ladder.suite import edits
 from ladder.suite.load import reparse
 from ladder.suite.lock import Lock
@@ -33,6 +36,9 @@ class Added:
     side: Side
     folder: Folder
     paired: bool
+    behaviour: str
+    borrowed: bool
+    """True for a negative that is a sibling's positive. `place` is where that positive is."""
 
 
 @frozen
@@ -46,7 +52,14 @@ class Imported:
     skipped: tuple[SkippedCase, ...]
     notes: tuple[str, ...]
     missing: str | None
-    """The side that the level's run-set lacks, without which it cannot run."""
+    """In a suite of one behaviour, the side that the level's run-set lacks, and needs to run."""
+    one_sided: Mapping[str, Side]
+    """The same in any suite, by the name of each behaviour that lacks a side."""
+    _many: bool
+
+    @property
+    def many(self) -> bool:
+        return self._many
 
     @property
     def exit_code(self) -> int:
@@ -69,21 +82,34 @@ def import_cases(
     files: Paths,
     level: int,
     *,
+    behaviour: str | None = None,
     split: float | None = None,
     **options: Unpack[ImportOptions],
 ) -> Imported:
-    """Import files, or folders of them, into a level. `split` is the share to hold out."""
+    """Import files, or folders of them, into a level. `split` is the share to hold out.
+
+    Among many behaviours, a case joins that of the skill that it names, or else `behaviour`.
+    """
     if split is not None and not 0 <= split <= 1:
         raise LadderError("split must be from 0 to 1")
     check_choice("side", options.get("side") or SIDES[0], SIDES)
     with open_suite(suite, inbox=True, edit=True) as opened:
-        hints, paths = hints_for(opened.suite, Hints(**options)), as_paths(files)
+        hints, paths = (
+            hints_for(opened.suite, Hints(behaviour=behaviour, **options)),
+            as_paths(files),
+        )
         reading = FoundCases()
         for path in paths:
             reading.extend(read_cases(path, hints))
         if not reading.cases and not reading.skipped:
             raise LadderError(f"{', '.join(map(str, paths))} holds no eval file")
-        return add_cases(opened, reading, level, hints.fixture, split)
+        reading = assign(opened.suite, reading, hints.behaviour)
+        result, edit = plan_import(
+            opened.suite, opened.lock(), reading, level, split, hints.fixture
+        )
+        if edit:
+            edits.commit(opened.suite.root, edit)
+        return result
 
 
 def hints_for(suite: Suite, hints: Hints) -> Hints:
@@ -91,59 +117,78 @@ def hints_for(suite: Suite, hints: Hints) -> Hints:
     check_fixture(suite, hints.fixture)
     if hints.judge is not None:
         suite.tier(hints.judge)
-        if suite.behaviour().within:
-            raise LadderError("a judge needs the whole answer; remove `within` from ladder.toml")
     skills = tuple(skill.name for skill in suite.wording.skills)
-    watched = skills_of(suite.behaviour().trigger)
-    return evolve(
-        hints, skills=skills, watched=watched, triggered=suite.behaviour().trigger is not None
-    )
+    hints = evolve(hints, skills=skills, many=suite.many)
+    if hints.behaviour is None and len(suite.behaviours) > 1:
+        return hints
+    own = suite.behaviour(hints.behaviour)
+    if hints.judge is not None and own.within:
+        raise LadderError("a judge needs the whole answer; remove `within` from ladder.toml")
+    watched, triggered = skills_of(own.trigger), own.trigger is not None
+    return evolve(hints, behaviour=own.name, watched=watched, triggered=triggered)
 
 
-def add_cases(
-    opened: OpenSuite, reading: FoundCases, level: int, fixture: str | None, split: float | None
-) -> Imported:
-    """Write what is new. The suite must be open for editing, with its inbox."""
-    declared = any(case.held_out for case in reading.cases)
-    if split is not None and declared:
+def plan_import(
+    suite: Suite,
+    lock: Lock,
+    reading: FoundCases,
+    level: int,
+    split: float | None = None,
+    fixture: str | None = None,
+) -> tuple[Imported, edits.Edit]:
+    """What is new, and the edit that adds it. Each case has been assigned to its behaviour."""
+    if split is not None and any(case.held_out for case in reading.cases):
         raise LadderError("the file declares its own holdout, so leave out --split")
-    notes, lock = list(reading.notes), opened.lock()
-    suite, files = _with_level(opened.suite, level, notes)
-    at = LevelId(suite.behaviour().key, level)
+    notes = list(reading.notes)
+    suite, files = _with_level(suite, level, notes)
     fixtures: dict[str, bytes] = {}
     cases = [_placed(suite, case, fixture, fixtures, notes) for case in reading.cases]
+    cases = siblings.sharing_tasks(suite, cases, notes) if suite.many else cases
     sifted = sift(suite, cases, level, fixture)
     skipped = [*reading.skipped, *sifted.skipped]
-    found = candidates(_with_files(suite, fixtures), match(sifted.new), at, skipped)
-    dealt = list(_deal(suite, lock, found, split, skipped))
-    batch = PairFiles(suite)
-    new = [each.at(batch.add(each.draft, folder, at), folder) for each, folder in dealt]
-    removed = [starter.PATH] if new and level == 1 and starter.untouched(suite) else []
-    after = evolve(suite, pairs=(*(p for p in suite.pairs if p.path not in removed), *new))
-    run_set = after.pairs_in("scenarios", at)
-    missing = missing_side(run_set)
+    found = candidates(_with_files(suite, fixtures), lock, match(sifted.new), level, skipped)
+    first = level == 1 and any(not each.pair.behaviour for each in found)
+    removed = [starter.PATH] if first and starter.untouched(suite) else []
+    kept = evolve(suite, pairs=tuple(pair for pair in suite.pairs if pair.path not in removed))
+    dealt = deal(kept, lock, found, split, skipped, notes)
+    batch = PairFiles(suite, lock)
+    new = [each.at(batch.add(each.draft, each.pair.folder, each.pair.level_id)) for each in dealt]
+    after = evolve(suite, pairs=(*kept.pairs, *new)) if new else suite
+    keys = dict.fromkeys(case.behaviour for case in cases) if suite.many else suite.behaviours
+    levels = [LevelId(key, level) for key in keys]
+    lacking = {each.behaviour: missing_side(after.pairs_in("scenarios", each)) for each in levels}
     # A stand-in beside a one-sided trigger set would let that set pass as if it were whole.
-    if removed and missing and not any(case.labelled for case in reading.cases):
-        files[starter.PATH] = starter.starter(skills_of(suite.behaviour().trigger)[0], [missing])
-        notes.append(f"no case is a {missing}, so {starter.PATH} stands in for that side")
-        removed, missing = [], None
-    if split is not None or declared:
-        splitting.check_split(level, run_set, after.pairs_in("reserve", at))
+    if removed and (side := lacking[""]) and not any(case.labelled for case in cases):
+        files[starter.PATH] = starter.starter(skills_of(suite.behaviours[""].trigger)[0], [side])
+        notes.append(f"no case is a {side}, so {starter.PATH} stands in for that side")
+        removed, lacking[""] = [], None
+    if split is not None or any(case.held_out for case in cases):
+        check_split(after, levels)
+    edit: edits.Edit = {}
     if new:
         for pair in (each for each in new if each.folder == "scenarios"):
             lock.remember(pair)
-        used = {each.draft.fixture for each, _ in dealt}
+        used = {each.draft.fixture for each in dealt}
         files |= {path: data for path, data in fixtures.items() if layout.fixture_of(path) in used}
-        files |= {**batch.files, layout.LOCK: lock.dump()}
-        edits.commit(suite.root, {**files, **dict.fromkeys(removed)})
+        files |= {**renewed_schemas(suite.root), **batch.files, layout.LOCK: lock.dump()}
+        edit = {**files, **dict.fromkeys(removed)}
         notes += [*(f"removed the stand-in {path}" for path in removed), *_warnings(after, new)]
     added = tuple(
-        Added(case.place, f"{pair.name}/{case.side}", case.side, folder, len(each.cases) > 1)
-        for (each, folder), pair in zip(dealt, new, strict=True)
+        _added(suite, case, pair)
+        for each, pair in zip(dealt, new, strict=True)
         for case in each.cases
     )
     said = tuple(dict.fromkeys(notes)) if new else ()
-    return Imported(level, added, tuple(sifted.known), tuple(skipped), said, missing)
+    one_sided = {suite.name_of(key): side for key, side in lacking.items() if side}
+    missing = None if suite.many else lacking[""]
+    known = tuple(sifted.known)
+    return Imported(level, added, known, tuple(skipped), said, missing, one_sided, suite.many), edit
+
+
+def _added(suite: Suite, case: EvalCase, pair: Pair) -> Added:
+    id, paired = f"{pair.name}/{case.side}", len(pair.scenarios) > 1
+    behaviour = suite.name_of(pair.behaviour)
+    return Added(case.place, id, case.side, pair.folder, paired, behaviour, case.borrowed)
 
 
 def _with_files(suite: Suite, files: dict[str, bytes]) -> Suite:
@@ -176,43 +221,23 @@ def _placed(
     suite: Suite, case: EvalCase, fixture: str | None, fixtures: dict[str, bytes], notes: list[str]
 ) -> EvalCase:
     """The case with its trigger's skills and its fixture, less what this suite would misgrade."""
-    if case.require and suite.behaviour().within:
-        why = f"`within = {suite.behaviour().within}` ends a trial before its answer"
+    own = suite.behaviours[case.behaviour]
+    if case.require and own.within:
+        why = f"`within = {own.within}` ends a trial before its answer"
         notes.append(f"graders other than the trigger were left out, since {why}")
         case = evolve(case, require=())
-    if not case.skills and isinstance(suite.behaviour().trigger, SkillCheck):
-        case = evolve(case, skills=skills_of(suite.behaviour().trigger))
+    if not case.skills and isinstance(own.trigger, SkillCheck):
+        case = evolve(case, skills=skills_of(own.trigger))
     if all(map(_is_text, case.files.values())):
         return evolve(case, fixture=fixture)
     # A pair file holds only text, so a case with a binary file gets a fixture of its own.
     base = subtree(suite.files, layout.fixture_folder(fixture))
     tree = base | {path: File(data) for path, data in case.files.items()}
-    own = f"imported-{digest(tree)[:6]}"
-    fixtures.update({p: file.data for p, file in beneath(layout.fixture_folder(own), tree).items()})
-    return evolve(case, fixture=own, files={})
-
-
-def _deal(
-    suite: Suite,
-    lock: Lock,
-    found: Sequence[Candidate],
-    split: float | None,
-    skipped: list[SkippedCase],
-) -> Iterator[tuple[Candidate, Folder]]:
-    pairs = [each.pair for each in found]
-    held = {each.pair.name for each in found if each.cases[0].held_out}
-    tuned = [pair for pair in pairs if pair.name not in held] if split is None else []
-    ineligible = splitting.ineligible(suite, lock, pairs, tuned)
-    if split is not None:
-        held = splitting.choose(suite, pairs, ineligible, split)
-    for each in found:
-        if each.pair.name not in held:
-            yield each, "scenarios"
-        elif each.pair.name not in ineligible:
-            yield each, "reserve"
-        else:
-            reason = "its pair has a prompt that has been in the run-set, so it cannot be held out"
-            skipped += [SkippedCase(case.place, reason) for case in each.cases]
+    name = f"imported-{digest(tree)[:6]}"
+    fixtures.update(
+        {p: file.data for p, file in beneath(layout.fixture_folder(name), tree).items()}
+    )
+    return evolve(case, fixture=name, files={})
 
 
 def _warnings(suite: Suite, new: Sequence[Pair]) -> Iterator[str]:

@@ -16,7 +16,15 @@ _CANDIDATES = 5
 
 
 def match(cases: Sequence[EvalCase]) -> list[tuple[EvalCase, ...]]:
-    """Every case once: as a positive with its negative, or alone. Declared pairs come first."""
+    """Every case once: as a positive with a negative of its behaviour, or alone."""
+    own: dict[str, list[EvalCase]] = defaultdict(list)
+    for case in cases:
+        own[case.behaviour].append(case)
+    return [group for each in own.values() for group in _match(each)]
+
+
+def _match(cases: Sequence[EvalCase]) -> list[tuple[EvalCase, ...]]:
+    """Declared pairs come first."""
     partners: dict[int, int] = {}
     for positive, negative in (*_declared(cases), *_closest(cases)):
         if positive not in partners and negative not in partners:
@@ -54,7 +62,8 @@ def _closest(cases: Sequence[EvalCase]) -> list[tuple[int, int]]:
     words = [set(terms(case.prompt)) for case in cases]
     negatives: dict[str, list[int]] = defaultdict(list)
     for index, case in enumerate(cases):
-        for word in words[index] if case.side == "negative" else ():
+        # A sibling's prompt is paired after the split, or it would chain the behaviours together.
+        for word in words[index] if case.side == "negative" and not case.belongs_to else ():
             negatives[word].append(index)
     found = []
     for index, case in enumerate(cases):

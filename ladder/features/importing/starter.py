@@ -27,10 +27,7 @@ def starter(skill: str, sides: Collection[Side]) -> bytes:
 
 def untouched(suite: Suite) -> bool:
     """Whether the suite has the starter, just as `init` wrote it."""
+    trigger = suite.behaviours[""].trigger if "" in suite.behaviours else None
     forms = [SIDES, *([side] for side in SIDES)]
-    written = {
-        File(starter(name, each)).digest
-        for name in skills_of(suite.behaviour().trigger)
-        for each in forms
-    }
+    written = {File(starter(name, each)).digest for name in skills_of(trigger) for each in forms}
     return PATH in suite.files and suite.files[PATH].digest in written

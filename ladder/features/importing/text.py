@@ -1,12 +1,13 @@
 """What `import` did, for the terminal. It quotes no prompt."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
-from ladder.core.text import counted
+from ladder.core.text import capped, counted, listed
 from ladder.features import terminal
-from ladder.features.importing.cases import SkippedCase
 from ladder.features.importing.import_cases import Imported
+
+_MOST_LINES = 12
 
 
 def render(result: Imported) -> str:
@@ -15,12 +16,20 @@ def render(result: Imported) -> str:
 
 
 def summary(result: Imported) -> list[str]:
-    sides = Counter(each.side for each in result.added)
+    sides = Counter(each.side for each in result.added if not each.borrowed)
     both = f"{counted(sides['positive'], 'positive')} and {counted(sides['negative'], 'negative')}"
-    head = f"Imported {both} into level {result.level}." if sides else "Nothing was imported."
+    names = list(dict.fromkeys(each.behaviour for each in result.added if result.many))
+    whose = listed(names, 5) if len(names) <= 5 else counted(len(names), "behaviour")
+    level = f"level {result.level}" + (f" of {whose}" if names else "")
+    head = f"Imported {both} into {level}." if sides else "Nothing was imported."
+    if borrowed := sum(each.borrowed for each in result.added):
+        head += (
+            f" Paired {counted(borrowed, 'positive')} with a sibling's nearest positive as the "
+            "negative, which costs no extra trial."
+        )
     if result.known:
         head += f" The suite already has {counted(len(result.known), 'case')}."
-    return [terminal.wrap(head), _table(result), _skipped(result.skipped)]
+    return [terminal.wrap(head), _table(result), _skipped(result)]
 
 
 def _table(result: Imported) -> str:
@@ -33,11 +42,19 @@ def _table(result: Imported) -> str:
     return terminal.table(rows, headers, "  ") if rows else ""
 
 
-def _skipped(skipped: Sequence[SkippedCase]) -> str:
+def _skipped(result: Imported) -> str:
+    skipped = result.skipped
     places: dict[str, list[str]] = defaultdict(list)
     for each in skipped:
         places[each.reason].append(each.place)
-    lines = [terminal.wrap(f"{'; '.join(at)}: {why}", "  ", "    ") for why, at in places.items()]
+    if result.many:
+        # Whole files come before rows, so that one that cannot be read is always named.
+        ordered = sorted(places.items(), key=lambda item: all(", " in at for at in item[1]))
+        said = [f"{'; '.join(capped(at, 3))}: {why}" for why, at in ordered]
+        said = capped(said, _MOST_LINES, terminal.REST_IN_JSON)
+    else:
+        said = [f"{'; '.join(at)}: {why}" for why, at in places.items()]
+    lines = [terminal.wrap(each, "  ", "    ") for each in said]
     return (
         "\n".join([terminal.paint(f"Not imported: {len(skipped):,}", "warn"), *lines])
         if lines
@@ -50,6 +67,12 @@ def notes_text(notes: Iterable[str]) -> str:
 
 
 def remedy(result: Imported) -> str:
+    if result.many and result.one_sided:
+        lacks = [f"{name} has no {side}" for name, side in result.one_sided.items()]
+        return terminal.wrap(
+            f"Level {result.level} of these cannot run: {listed(lacks, 10)}. Write some, import "
+            "some, or have `ladder generate --behaviour NAME` draft them."
+        )
     if not result.missing:
         return ""
     return terminal.wrap(

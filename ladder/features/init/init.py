@@ -1,34 +1,31 @@
 """`ladder init`: a small working suite, built in a scratch folder and then written in one edit."""
 
-import json
 import os
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from pathlib import Path
 from string import Template
 from tempfile import TemporaryDirectory
 
-from attrs import evolve, frozen
+from attrs import evolve
 
 from ladder.core import layout
-from ladder.core.errors import LadderError, Mistake, Refused, SuiteError
+from ladder.core.errors import LadderError, Mistake, SuiteError
 from ladder.core.files import File
-from ladder.core.suite import SIDES
-from ladder.core.text import decode
-from ladder.features.drafting.pair_files import schema_comment
-from ladder.features.importing import starter
-from ladder.features.importing.cases import EvalCase, FoundCases, Hints, SkippedCase
-from ladder.features.importing.eval_files import read_cases
-from ladder.features.importing.import_cases import Imported, add_cases, hints_for
-from ladder.features.init.editor_schemas import editor_schemas
+from ladder.core.suite import Suite
+from ladder.core.text import decode, listed
+from ladder.features.drafting.editor_schemas import schema_comment, schema_files
+from ladder.features.init import cases, layouts
+from ladder.features.init.behaviours import Additions, additions
+from ladder.features.init.config_text import TEMPLATES, inline, template
+from ladder.features.init.delivery import paths_for, read_skills
+from ladder.features.init.records import NewSuite
 from ladder.store.opened import open_suite
 from ladder.suite import edits
-from ladder.suite.clone import Clone
-from ladder.suite.schema import WordingTable
-from ladder.suite.structure import structure
-from ladder.suite.wording import read_wording
+from ladder.suite.load import load, reparse, with_wording
+from ladder.suite.lock import Lock
 from ladder.workspace import disk
 
-_TEMPLATES = Path(__file__).parent / "templates"
 _LINES = {
     ".gitignore": (f"{layout.PRIVATE}/",),
     ".gitattributes": (
@@ -41,40 +38,41 @@ _LINES = {
 }
 
 
-@frozen
-class NewSuite:
-    root: Path
-    skill: str | None
-    written: tuple[str, ...]
-    notes: tuple[str, ...]
-    imported: Imported | None = None
+def init(
+    folder: Path | str = ".",
+    skill: Path | str | None = None,
+    *,
+    skills: Path | str | None = None,
+    instructions: Path | str | None = None,
+) -> NewSuite:
+    """Start a suite in `folder`: for that wording, or else as an example. It overwrites nothing.
 
-
-def init(folder: Path | str = ".", skill: Path | str | None = None) -> NewSuite:
-    """Start a suite in `folder`: for that skill, or else as an example. It overwrites nothing."""
+    With `skills` or `instructions`, a suite that is there already gains the behaviours it lacks.
+    """
     root = Path(folder).resolve()
-    home = None if skill is None else _skill_folder(Path(skill))
-    _check_room(root, home)
-    notes: list[str] = []
-    name, imported = None, None
-    files = {
-        f"{layout.SCHEMAS}/{kind}.schema.json": f"{json.dumps(schema, indent=1)}\n".encode("ascii")
-        for kind, schema in editor_schemas().items()
-    }
-    if home is None:
-        files = _example() | files
-    else:
-        with TemporaryDirectory() as scratch:
-            stage = Path(scratch)
-            disk.write_tree(stage, {path: File(data) for path, data in files.items()})
-            name, imported = _stage_skill(stage, home, notes)
-            tree = disk.read_tree(stage, lambda each: each == layout.PRIVATE)
-        staged = {path: file.data for path, file in tree.items() if path != layout.CONFIG}
-        files = {layout.CONFIG: _skill_config(name, _way(root, home)), **staged}
+    if skill is not None and skills is not None:
+        raise LadderError("give --skill for one skill or --skills for all of them, but not both")
+    top = None if skills is None else Path(skills).expanduser().resolve()
+    rules = None if instructions is None else _instructions(Path(instructions))
+    home = None if skill is None else layouts.one_skill(Path(skill))
+    with TemporaryDirectory() as scratch:
+        stage = Path(scratch)
+        if home is None and (top or rules) and (root / layout.CONFIG).is_file():
+            return _extend(root, stage, top, rules)
+        tested = root in (home and home.resolve(), top) and layouts.is_skill(root)
+        _check_room(root, tested)
+        if home:
+            started, files = _for_one_skill(root, stage, home, rules)
+        elif top or rules:
+            started, files = _for_many(root, stage, top, rules)
+        else:
+            started, files = NewSuite(root, None, (), ()), _example()
+    notes = list(started.notes)
     try:
         root.mkdir(parents=True, exist_ok=True)
         with edits.editing(root):
-            _check_room(root, home)
+            _check_room(root, tested)
+            files = {**files, **schema_files()}
             kept = [path for path in files if os.path.lexists(root / path)]
             notes += [f"kept your {path}" for path in kept]
             files = {path: data for path, data in files.items() if path not in kept}
@@ -82,116 +80,103 @@ def init(folder: Path | str = ".", skill: Path | str | None = None) -> NewSuite:
             edits.commit(root, files)
     except OSError as error:
         raise LadderError(f"cannot write in {folder}: {error.strerror}") from None
-    return NewSuite(root, name, tuple(files), tuple(notes), imported)
+    return evolve(started, written=tuple(files), notes=tuple(notes))
 
 
-def _check_room(root: Path, skill: Path | None) -> None:
+def _instructions(path: Path) -> Path:
+    """Given the file, or the folder that holds it."""
+    path = path.expanduser()
+    choices = [path, *(path / name for name in ("CLAUDE.md", "AGENTS.md", ".claude/CLAUDE.md"))]
+    if found := next(filter(Path.is_file, choices), None):
+        return found.parent.resolve() / found.name
+    raise LadderError(f"there is no file {path}; give --instructions a CLAUDE.md or an AGENTS.md")
+
+
+def _staged(stage: Path, text: str) -> Suite:
+    """An empty suite with this ladder.toml, in which to try the pairs before any is written."""
+    (stage / layout.SCHEMAS).mkdir(parents=True)
+    (stage / layout.CONFIG).write_bytes(text.encode("utf-8"))
+    return load(stage)
+
+
+def _for_one_skill(
+    root: Path, stage: Path, home: Path, rules: Path | None
+) -> tuple[NewSuite, edits.Edit]:
+    notes: list[str] = []
+    places = layouts.with_siblings(home)
+    shelf = read_skills(stage, places)
+    if places[0] not in shelf.skills:
+        raise SuiteError([Mistake(shelf.unreadable[0].place, shelf.unreadable[0].reason)])
+    name, *siblings = (each.name for each in shelf.skills.values())
+    notes += [f"its siblings are delivered too: {listed(siblings, 10)}"] if siblings else []
+    new = Additions(paths_for(stage, root, shelf.skills, False, notes), rules)
+    blank = Template(template("skill.toml")).substitute(name=inline(name))
+    suite = _staged(stage, new.added_to(blank))
+    imported, edit = cases.of_one_skill(suite, home.resolve(), notes)
+    started = NewSuite(root, name, (), tuple(notes), imported, unreadable=tuple(shelf.unreadable))
+    return started, {layout.CONFIG: new.added_to(blank, root).encode("utf-8"), **edit}
+
+
+def _for_many(
+    root: Path, stage: Path, top: Path | None, rules: Path | None
+) -> tuple[NewSuite, edits.Edit]:
+    new, blank = additions(root, stage, None, top, rules), template("many.toml")
+    started, edit = _with_cases(root, _staged(stage, new.added_to(blank)), Lock(), top, new)
+    return started, {layout.CONFIG: new.added_to(blank, root).encode("utf-8"), **edit}
+
+
+def _extend(root: Path, stage: Path, top: Path | None, rules: Path | None) -> NewSuite:
+    with open_suite(root, inbox=True, edit=True) as opened:
+        suite, old = opened.suite, opened.suite.files[layout.CONFIG].data
+        new = additions(root, stage, suite, top, rules)
+        mark = BOM_UTF8 * old.startswith(BOM_UTF8)
+        config = mark + new.added_to(decode(old), root).encode("utf-8")
+        try:
+            suite = with_wording(reparse(suite, {**suite.files, layout.CONFIG: File(config)}), None)
+        except SuiteError as error:
+            # As when the behaviours are one inline table, which cannot be added to from outside.
+            names = listed(list(new.tables), 10)
+            raise LadderError(f"cannot add {names} to ladder.toml: it would have {error}") from None
+        started, edit = _with_cases(root, suite, opened.lock(), top, new)
+        if config != old:
+            edit = {layout.CONFIG: config, **edit}
+            edits.commit(root, edit)
+    return evolve(started, written=tuple(edit), existed=True)
+
+
+def _with_cases(
+    root: Path, suite: Suite, lock: Lock, top: Path | None, new: Additions
+) -> tuple[NewSuite, edits.Edit]:
+    imported = None
+    edit: edits.Edit = {}
+    if top and new.tables:
+        imported, edit = cases.of_many_skills(suite, lock, top, new.shelf, new.tables)
+        new.notes.extend(cases.in_sight(suite.wording))
+    filled = {suite.name_of(pair.behaviour) for pair in suite.pairs}
+    filled |= {each.behaviour for each in imported.added} if imported else set()
+    empty = tuple(each.name for each in suite.behaviours.values() if each.name not in filled)
+    notes, unreadable = tuple(new.notes), tuple(new.shelf.unreadable)
+    return NewSuite(root, None, (), notes, imported, tuple(new.tables), empty, unreadable), edit
+
+
+def _check_room(root: Path, in_skill: bool) -> None:
     if (root / layout.CONFIG).exists():
         raise LadderError(f"{root} is a suite already; `ladder import FILE` adds cases to it")
     # The loader would take the first four for its own, and leave the rest out of a skill.
     claimed = [*layout.PAIR_FOLDERS, layout.LOCK]
-    claimed += [layout.FIXTURES, layout.WORDING, layout.LABELS] if root == skill else []
+    claimed += [layout.FIXTURES, layout.WORDING, layout.LABELS] if in_skill else []
     for path in (root / name for name in claimed):
         if path.is_file() or (path.is_dir() and any(disk.walk(path, disk.litter))):
             remedy = "name a folder for it, as in `ladder init ladder-suite`"
             raise LadderError(f"{path} is there already, and a suite needs that name; {remedy}")
 
 
-def _template(name: str) -> str:
-    return "".join((_TEMPLATES / each).read_text("utf-8") for each in (name, "common.toml"))
-
-
-def _example() -> dict[str, bytes]:
-    files = {layout.CONFIG: _template("example.toml").encode("utf-8")}
-    for path, file in disk.read_tree(_TEMPLATES / "example", disk.litter).items():
-        kind = "criterion" if layout.is_criterion(path) else "pair"
-        head = schema_comment(kind) if path.endswith(".yaml") else ""
+def _example() -> edits.Edit:
+    files = {layout.CONFIG: template("example.toml").encode("utf-8")}
+    for path, file in disk.read_tree(TEMPLATES / "example", disk.litter).items():
+        head = schema_comment(path) if path.endswith(".yaml") else ""
         files[path] = head.encode("ascii") + file.data
     return files
-
-
-def _skill_folder(path: Path) -> Path:
-    """The folder that holds SKILL.md, given that file, that folder, or one not far above it."""
-    path = path.expanduser().resolve()
-    path = path.parent if path.name == "SKILL.md" else path
-    if (path / "SKILL.md").is_file():
-        return path
-    places = ("*", "skills/*", ".claude/skills/*", ".agents/skills/*")
-    found = sorted({each.parent.resolve() for at in places for each in path.glob(f"{at}/SKILL.md")})
-    if len(found) > 1:
-        names = ", ".join(os.path.relpath(each, path) for each in found[:20])
-        raise LadderError(f"{path} holds several skills ({names}); give --skill one of them")
-    if not found:
-        raise LadderError(f"{path} has no SKILL.md; give --skill the folder that holds one")
-    return found[0]
-
-
-def _way(root: Path, skill: Path) -> str:
-    """Relative where the two can move together, so that a clone of the repository works."""
-    shared = any(skill.is_relative_to(each) for each in (root, *root.parents[:-1]))
-    return Path(os.path.relpath(skill, root) if shared else skill).as_posix()
-
-
-def _skill_config(name: str, path: str) -> bytes:
-    name, path = (json.dumps(each, ensure_ascii=False) for each in (name, disk.portable(path)))
-    return Template(_template("skill.toml")).substitute(name=name, path=path).encode("utf-8")
-
-
-def _stage_skill(stage: Path, home: Path, notes: list[str]) -> tuple[str, Imported]:
-    mistakes: list[Mistake] = []
-    table = structure({"skills": str(home)}, WordingTable)
-    wording = read_wording(Clone(stage), table, None, mistakes)
-    if mistakes:
-        raise SuiteError(mistakes)
-    name = wording.skills[0].name
-    edits.commit(stage, {layout.CONFIG: _skill_config(name, home.as_posix())})
-    with open_suite(stage, inbox=True, edit=True) as opened:
-        reading = _eval_cases(home, name, hints_for(opened.suite, Hints()))
-        try:
-            imported = add_cases(opened, reading, 1, None, None)
-        except Refused:
-            why = "holding it out would leave the run-set or the reserve without a side"
-            reading.skipped.extend(
-                SkippedCase(case.place, why) for case in reading.cases if case.held_out
-            )
-            reading = evolve(reading, cases=[case for case in reading.cases if not case.held_out])
-            imported = add_cases(opened, reading, 1, None, None)
-    lacking = [side for side in SIDES if all(each.side != side for each in imported.added)]
-    # A stand-in beside a one-sided trigger set would let that set pass as if it were whole.
-    if lacking and not (imported.added and any(case.labelled for case in reading.cases)):
-        edits.commit(stage, {starter.PATH: starter.starter(name, lacking)})
-        notes.append(
-            f"no eval file gave a {' or a '.join(lacking)}, so {starter.PATH} stands in. It says "
-            "little about the skill's description: import a trigger set, or write near misses"
-        )
-        imported = evolve(imported, missing=None)
-    return name, imported
-
-
-def _eval_cases(home: Path, name: str, hints: Hints) -> FoundCases:
-    """The cases in the skill's evals/, and those in its plugin's that name the skill."""
-    reading = FoundCases()
-    plugin = [home.parent.parent] if home.parent.name == "skills" else []
-    for folder in (each for each in (home, *plugin) if (each / "evals").is_dir()):
-        found = read_cases(folder / "evals", hints)
-        reading.extend(evolve(found, cases=[]))
-        for case in found.cases:
-            if _names(case, name) or (folder == home and not case.skills):
-                # A positive that accepts another skill must not fail for using it.
-                either = case.side == "positive" and len(case.skills) > 1
-                reading.cases.append(case if either else evolve(case, skills=(name,)))
-            else:
-                about = (
-                    f"it is about {', '.join(case.skills)}" if case.skills else "it names no skill"
-                )
-                reading.skipped.append(
-                    SkippedCase(case.place, f"{about}; `ladder import` takes it")
-                )
-    return reading
-
-
-def _names(case: EvalCase, skill: str) -> bool:
-    return any(each.rpartition(":")[2] == skill for each in case.skills)
 
 
 def _line_files(root: Path, notes: list[str]) -> Iterator[tuple[str, bytes]]:

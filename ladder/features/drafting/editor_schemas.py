@@ -1,14 +1,16 @@
 """JSON Schemas for editors, derived from the records that the loader reads files into."""
 
+import json
 import types
 import typing
 from collections import defaultdict
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import attrs
 
-from ladder.core import fields
+from ladder.core import fields, layout
 from ladder.core.check import Check
 from ladder.core.fields import Json
 from ladder.core.moves import FORMS, Move
@@ -16,6 +18,7 @@ from ladder.suite import schema
 from ladder.suite.registry import extension, registered
 
 _CHECK = {"$ref": "#/definitions/check"}
+_MOVE_REFERENCE = {"$ref": "#/definitions/move"}
 _STRING = {"type": "string"}
 _MOVE = {
     "type": "object",
@@ -36,23 +39,53 @@ _KNOWN: dict[object, Json] = {
     fields.Share: {"type": "number", "exclusiveMinimum": 0, "maximum": 1},
     types.NoneType: {"type": "null"},
     Check: _CHECK,
-    Move: _MOVE,
+    Move: _MOVE_REFERENCE,
+    schema.SideTable: {"$ref": "#/definitions/side"},
     schema.Date: {"format": "date"},
     schema.Returns: {},
     schema.ToolOverride: {},
     schema.Requirement: {"anyOf": [_STRING, _CHECK]},
-    schema.Sample: {"anyOf": [_STRING, {"type": "array", "items": _MOVE}]},
+    schema.Sample: {"anyOf": [_STRING, {"type": "array", "items": _MOVE_REFERENCE}]},
 }
+
+
+def schema_comment(path: str) -> str:
+    """The first line of the pair or criterion at this path, which points an editor at a schema."""
+    kind = "criterion" if layout.is_criterion(path) else "pair"
+    return f"# yaml-language-server: $schema={'../' * path.count('/')}{_path(kind)}\n"
+
+
+def schema_files() -> dict[str, bytes]:
+    """One line each. They are committed, so that an editor finds them in a fresh clone."""
+    return {
+        _path(kind): f"{json.dumps(each, separators=(',', ':'))}\n".encode("ascii")
+        for kind, each in editor_schemas().items()
+    }
+
+
+def renewed_schemas(root: Path) -> dict[str, bytes]:
+    """For a suite that has schemas. Those of an earlier ladder would reject today's keys."""
+    files = schema_files() if (root / layout.SCHEMAS).is_dir() else {}
+    # Git may have checked them out with other line ends.
+    there = {path: (root / path).read_bytes().strip() for path in files if (root / path).is_file()}
+    return {path: data for path, data in files.items() if there.get(path) != data.strip()}
+
+
+def _path(kind: str) -> str:
+    return f"{layout.SCHEMAS}/{kind}.schema.json"
 
 
 def editor_schemas() -> dict[str, Json]:
     """By the kind of file: `pair` and `criterion`."""
+    check = {"check": _check()}
+    kinds = {
+        "pair": (schema.PairFile, check | {"side": _record(schema.SideTable), "move": _MOVE}),
+        "criterion": (schema.CriterionFile, check),
+    }
     shared = {"$schema": "http://json-schema.org/draft-07/schema#"}
-    definitions = {"definitions": {"check": _check()}}
-    records = {"pair": schema.PairFile, "criterion": schema.CriterionFile}
     return {
-        name: {**shared, "title": f"A ladder {name}", **_of(record), **definitions}
-        for name, record in records.items()
+        name: {**shared, "title": f"A ladder {name}", **_of(record), "definitions": definitions}
+        for name, (record, definitions) in kinds.items()
     }
 
 
