@@ -111,6 +111,16 @@ def test_a_plugin_loads_and_its_skill_counts(cli):
 
 
 @on("claude")
+def test_an_unreadable_skill_in_a_plugin_holds_back_no_sibling(cli):
+    inner = skill("release", plugin="kit")
+    files = {".claude-plugin/plugin.json": '{"name": "kit"}', "skills/torn/SKILL.md": "Torn."}
+    plugin = playing.tree(files) | beneath("skills/release", inner.files)
+    wording = Wording(skills=(inner,), plugins={"kit": plugin}, broken={"torn": "no front matter"})
+    transcript = cli.play(cli.use_skill("kit:release"), DONE, wording=wording)
+    assert outcome(SkillCheck("release"), transcript) == "pass"
+
+
+@on("claude")
 def test_a_broken_plugin_stops_the_run(cli):
     plugin = playing.tree({".claude-plugin/plugin.json": '{"name":'})
     transcript = cli.play(wording=Wording(plugins={"kit": plugin}))

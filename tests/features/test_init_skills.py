@@ -285,3 +285,20 @@ def test_schemas_are_short_and_renewed_and_each_pair_finds_its_own():
         linked = Path(pair.path).parent / text.splitlines()[0].partition("$schema=")[2]
         Draft7Validator(json.loads(linked.read_bytes())).validate(yaml.parse(text).value)
         assert "belongs_to" in text
+
+
+@pytest.mark.parametrize("option", [("--skill", "skills/billing"), ("--skills", "skills")])
+def test_a_sibling_that_breaks_later_holds_back_no_other_skill(server, option):
+    shelf()
+    saved(Path("skills/billing/evals/near.json"), trigger_set([], ["Sing"]))
+    ladder("init", *option)
+    saved(Path("skills/hiring/SKILL.md"), "No front matter.")
+    saved(Path("skills/billing-workspace/notes.md"), "Left by skill-creator.")
+    server.script = router(hiring=None)
+    assert statuses(run_on(server))["billing"] == "pass"
+
+
+def test_freeze_renews_the_schemas():
+    ladder("init")
+    old = saved(Path("scenarios/.schemas/pair.schema.json"), {"additionalProperties": False})
+    assert (ladder("freeze").code, b"belongs_to" in old.read_bytes()) == (0, True)

@@ -259,7 +259,9 @@ class _Conversation:
         for name, folder in self.delivery.plugins.items():
             yield f"plugin {name}", str(folder) in names and not init.get("plugin_errors")
             for path, file in self.trial.task.wording.plugins[name].items():
-                if skill := _SKILL.fullmatch(path):
+                skill = _SKILL.fullmatch(path)
+                # One that is known to be unreadable must not void its siblings' trials.
+                if skill and skill[1] not in self.trial.task.wording.broken:
                     skills[f"{names.get(str(folder), name)}:{skill[1]}"] = file
         for name, file in skills.items():
             if name in init["skills"] or not _UNLISTED.search(file.data):

@@ -9,6 +9,7 @@ from attrs import Factory, frozen
 from ladder.core import layout
 from ladder.core.errors import Refused
 from ladder.core.suite import Criterion, Suite
+from ladder.features.drafting.editor_schemas import renewed_schemas
 from ladder.store.opened import Where, open_suite
 from ladder.suite import edits
 from ladder.suite.identity import identity
@@ -39,7 +40,7 @@ def freeze(suite: Where = None, check: bool = False) -> Frozen:
         _log_fixtures(suite, lock, differences)
         seal(suite, lock)
         lock.files = surface(suite)
-        edits.commit(suite.root, {layout.LOCK: lock.dump()})
+        edits.commit(suite.root, {**renewed_schemas(suite.root), layout.LOCK: lock.dump()})
     return Frozen(len(lock.files), len(lock.sealed), tuple(differences), suite.left_out)
 
 
