@@ -10,10 +10,12 @@ from attrs import evolve
 from wcmatch import glob
 
 from ladder.actions.calls import GLOB_FLAGS
+from ladder.checks.actions import SkillCheck
 from ladder.core import layout
 from ladder.core.agent import Extension, Tier, Wording
 from ladder.core.errors import LadderError, Mistake, SuiteError
 from ladder.core.files import File, Tree, applied, beneath
+from ladder.core.rules import same_skill
 from ladder.core.suite import Behaviour, Criterion, Suite
 from ladder.suite import edits
 from ladder.suite.clone import IGNORED, LINKED, Clone
@@ -100,12 +102,16 @@ def with_wording(suite: Suite, wording: Path | str | None) -> Suite:
 
 
 def _wording(clone: Clone, config: Config, variant: str | None, mistakes: list[Mistake]) -> Wording:
-    """Among many behaviours, a skill that cannot be read holds back only those that test it."""
+    """Where skills are the behaviours, one that cannot be read holds back only its own."""
     found: list[Mistake] = []
     wording = read_wording(clone, config.wording, variant, found)
+    own = table.trigger if (table := config.behaviours.get("")) else None
+    of_a_skill = isinstance(own, SkillCheck) and any(
+        same_skill(own.name, each.name) for each in wording.skills
+    )
     broken = {}
     for each in found:
-        if any(config.behaviours) and (skill := _OF_A_SKILL.fullmatch(each.file)):
+        if (any(config.behaviours) or of_a_skill) and (skill := _OF_A_SKILL.fullmatch(each.file)):
             broken[skill[1]] = str(each)
         else:
             mistakes.append(each)

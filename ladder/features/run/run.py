@@ -7,7 +7,7 @@ from attrs import evolve, frozen
 from ladder.core.errors import LadderError, Refused
 from ladder.core.results import Run
 from ladder.core.suite import Suite
-from ladder.core.text import capped
+from ladder.core.text import capped, listed
 from ladder.engine import estimate, resume
 from ladder.engine.blocking import wait_for
 from ladder.engine.events import Listener
@@ -122,6 +122,9 @@ def prepare(opened: OpenSuite, request: Request) -> Job:
             each: untestable(shipped, own, plan.tiers) for each, own in plan.scenarios.items()
         }
         plan = plan.without(opened.suite, faults)
+    if broken := list(opened.suite.wording.broken):
+        notice = f"Not offered as skills: {listed(broken, 6)}. `ladder dry-run` says why."
+        plan = evolve(plan, notices=(*plan.notices, notice))
     if request.climb:
         statuses = opened.statuses()
         cells = tuple(c for c in plan.cells if not statuses[c.key].clear_on(c.fingerprint))
