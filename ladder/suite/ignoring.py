@@ -1,4 +1,4 @@
-"""What git ignores. Git is asked where it can answer; elsewhere the .gitignore files are read."""
+"""What git ignores. Git is asked where it can answer; elsewhere its ignore files are read."""
 
 import os
 import re
@@ -46,10 +46,8 @@ def rules_for(home: Path, paths: Collection[Path]) -> Rules:
             if listed.files.keys() - nothing or _listed(home, [home]).files.keys() - nothing:
                 return listed
     patterns = _Patterns(_rules_above(home))
-    with os.scandir(home) as entries:
-        others = (each for each in entries if each.name != _IGNORE_FILE)
-        if any(patterns.keeps(each.path, each.is_dir()) for each in others):
-            return patterns
+    if patterns.keeps_a_file(str(home)):
+        return patterns
     anything = str(home / "\1")
     rules = patterns.within(str(home))
     return _Patterns({str(home): [each for each in rules if not each.matches(anything, True)]})
@@ -145,9 +143,17 @@ def _rules_in(file: Path, folder: Path) -> Iterator[_Rule]:
                 yield _Rule(_compiled(pattern), start, written.endswith("/"), line.startswith("!"))
 
 
+def _global_ignore_file(folder: Path) -> Path:
+    with suppress(OSError):
+        return folder / git(folder, "config", "--path", "core.excludesFile").rstrip("\n")
+    settings = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")  # noqa: PTH111
+    return Path(settings, "git/ignore")
+
+
 def _rules_above(home: Path) -> dict[str, list[_Rule]]:
     top = repository(home)
-    rules = list(_rules_in(top / ".git/info/exclude", top)) if top else []
+    rules = list(_rules_in(_global_ignore_file(top or home), top or home))
+    rules += _rules_in(top / ".git/info/exclude", top) if top else ()
     for folder in reversed((home, *home.parents)):
         if not top or folder.is_relative_to(top):
             rules += _rules_in(folder / _IGNORE_FILE, folder)
@@ -168,6 +174,15 @@ class _Patterns:
     def keeps(self, path: str, folder: bool) -> bool:
         rules = reversed(self.within(path.rpartition("/")[0] or "/"))
         return next((each.keeps for each in rules if each.matches(path, folder)), True)
+
+    def keeps_a_file(self, folder: str) -> bool:
+        """At any depth, since `*` with `!*/` keeps every folder and nothing in them."""
+        for here, folders, files in os.walk(folder):
+            links = [name for name in folders if Path(here, name).is_symlink()]
+            if any(self.keeps(f"{here}/{n}", False) for n in files + links if n != _IGNORE_FILE):
+                return True
+            folders[:] = [name for name in folders if self.keeps(f"{here}/{name}", True)]
+        return False
 
     def tracks(self, path: str) -> bool:
         return False

@@ -222,3 +222,31 @@ def test_an_ignored_module_with_the_name_of_one_of_pythons_is_a_mistake(suite):
     suite.write("bot.py", "from secrets import KEY\ndef run(task, desk): ...\n")
     suite.configure(tiers={"main": {"agent": "python", "function": "bot:run"}})
     assert "secrets.py: git ignores it" in suite.ladder("freeze").err
+
+
+@pytest.mark.parametrize("named", [False, True], ids=["default file", "core.excludesFile"])
+def test_the_users_global_ignore_file_applies(suite, settle, named, monkeypatch, tmp_path_factory):
+    home = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("HOME", str(home))
+    for name in ("XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL"):
+        monkeypatch.delenv(name, raising=False)
+    suite.write("../.claude/skills/a/SKILL.md", SKILL)
+    suite.write("../.gitignore", ".claude/\n")
+    suite.configure(wording={"skills": ["../.claude/skills"]})
+    settle()
+    if named and shutil.which("git"):
+        suite.write(home / ".gitconfig", "[core]\nexcludesFile = ~/mine\n")
+        suite.write(home / "mine", ".env\n")
+    else:
+        suite.write(home / ".config/git/ignore", ".env\n")
+    for folder in ("../.claude/skills/a", "fixtures/app"):
+        suite.write(f"{folder}/.env", SECRET)
+    [skill] = ladder.load(suite.root).wording.skills
+    assert (set(skill.files), fixture(suite)) == ({"SKILL.md"}, ORDINARY)
+
+
+def test_rules_that_keep_only_the_suites_folders_are_passed_over(suite, settle):
+    suite.write("../.gitignore", "*\n!*/\n!.bashrc\n.env\n")
+    suite.write("fixtures/app/.env", SECRET)
+    settle()
+    assert fixture(suite) == ORDINARY
