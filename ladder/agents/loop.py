@@ -7,7 +7,7 @@ from attrs import evolve
 
 from ladder.agents.tools import Toolbox
 from ladder.core.moves import Call
-from ladder.core.transcript import Ending, Event, Step
+from ladder.core.transcript import Ending, Event, Step, Usage
 from ladder.models.chat import Chat
 from ladder.models.markup import unparsed_call, without_thinking
 
@@ -25,7 +25,12 @@ async def tool_loop(
     for message in toolbox.task.messages:
         chat.add(message.role, message.text)
     for turn in range(1, toolbox.task.max_turns + 1):
-        reply = await chat.complete()
+        try:
+            reply = await chat.complete()
+        except (AttributeError, LookupError, TypeError):
+            # A reply of the wrong shape was still paid for.
+            yield Usage(calls=1)
+            raise
         yield reply.usage
         text = without_thinking(reply.text)
         expects_calls = served and toolbox.offered and not reply.calls

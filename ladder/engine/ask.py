@@ -25,7 +25,7 @@ class AskLog(Protocol):
 
     def cached(self, key: str) -> str | None: ...
     def add(self, tier: str, usage: Usage, key: str | None, reply: str | None) -> None: ...
-    def stopped(self, tier: str, fault: Unknown) -> None: ...
+    def ended(self, tier: str, gap: Unknown | None) -> None: ...
     async def account(self, note: Note) -> str: ...
 
 
@@ -75,11 +75,11 @@ class TierAsk:
         keep = key and not gap and sound(reply)
         if (spent := transcript.spent).cost is not None or spent.unknown:
             self._log.add(name, spent, *((key, reply) if keep else (None, None)))
+        self._log.ended(name, gap)
         if gap:
             fault = Unknown(gap.cause, f"tier {name}: {gap}")
             if gap.cause in FATAL:
                 self._fatal = fault
-                self._log.stopped(name, gap)
             raise fault
         return reply
 

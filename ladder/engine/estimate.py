@@ -9,9 +9,10 @@ from attrs import frozen
 from ladder.core import rules
 from ladder.core.results import Cell, CellKey, Run, Spend, Trial
 from ladder.core.suite import Scenario
+from ladder.core.transcript import LOST
 from ladder.engine.plan import Plan, shared_tasks
 from ladder.store.opened import OpenSuite
-from ladder.store.queries import passes_and_fails
+from ladder.store.queries import passes_and_fails, shared_trials
 from ladder.store.store import Store
 
 _RUNS_LOOKED_AT = 3
@@ -110,6 +111,12 @@ def _spent_before(store: Store, runs: Sequence[Run], cell: Cell) -> Spend:
 
 def _alike(old: Cell, new: Cell) -> bool:
     return old.fingerprint.tier == new.fingerprint.tier
+
+
+def paid_so_far(store: Store, run: Run) -> tuple[float, int]:
+    """A run's dollars, and the trials that they bought. One that was cut or lost is not counted."""
+    whole = sum(bool(each.attempt) and each.ending not in LOST for each in store.trials(run.id))
+    return store.spend(run.id).usage.cost or 0, max(whole - shared_trials(store, run.id), 0)
 
 
 def unfinished(store: Store, run: Run, cell: Cell | None = None) -> bool:

@@ -13,9 +13,9 @@ from ladder.core.errors import LadderError
 from ladder.core.results import Attempt, Grading
 from ladder.core.secrets import Secrets
 from ladder.core.suite import Scenario, Suite
-from ladder.core.transcript import Unknown, Usage
+from ladder.core.transcript import FATAL, LOST, Unknown, Usage
 from ladder.engine.ask import AskLog, TierAsk, user_side
-from ladder.engine.budget import CostLimit
+from ladder.engine.budget import CostLimit, Unstored
 from ladder.engine.trial import OpenAgent, TrialRunner
 from ladder.models.meter import Note
 from ladder.store.store import Store
@@ -43,18 +43,34 @@ class StoredAsks:
     limit: CostLimit = Factory(CostLimit)
     faults: dict[str, Unknown] = Factory(dict)
     """By tier, what no further question would get past."""
+    down: set[str] = Factory(set)
+    """The tiers whose latest question was lost."""
+    unstored: Unstored = Factory(Unstored)
 
     def cached(self, key: str) -> str | None:
         return self.store.cached_reply(key)
 
     def add(self, tier: str, usage: Usage, key: str | None, reply: str | None) -> None:
         self.usage += usage
+        self.unstored.stored(tier, usage)
         self.store.add_ask(self.run, tier, usage, key, reply)
 
-    def stopped(self, tier: str, fault: Unknown) -> None:
-        self.faults.setdefault(tier, fault)
+    def ended(self, tier: str, gap: Unknown | None) -> None:
+        if gap and gap.cause in FATAL:
+            self.faults.setdefault(tier, gap)
+        if gap and gap.cause in LOST:
+            self.down.add(tier)
+        else:
+            self.down.discard(tier)
+
+    def store_the_rest(self) -> None:
+        """What was spent on work that an interrupt, or a worker's death, left with no record."""
+        for tier, usage in list(self.unstored.by_tier()):
+            self.add(tier, usage, None, None)
 
     async def account(self, note: Note) -> str:
+        if note.usage:
+            self.unstored.add(note.tier, note.usage)
         return await self.limit.account(note)
 
 

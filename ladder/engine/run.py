@@ -80,6 +80,7 @@ async def _session(
                 yield session
             finally:
                 record(suite.root, run, [each for each in session.schedulers if each.evidence])
+                asks.store_the_rest()
             if run.reserve:
                 exposure.release_unseen(session)
 

@@ -1,10 +1,11 @@
 """The central loop: take a slot, play it, store it, grade it, count it."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
-from attrs import Factory, define, evolve
+from attrs import Factory, define, evolve, frozen
 
 from ladder.checks.grading import skills_tested
 from ladder.core import rules
@@ -12,9 +13,9 @@ from ladder.core.results import Cell, CellKey, Grading, Planned, Run, Trial
 from ladder.core.suite import Scenario
 from ladder.core.transcript import FATAL, Proof, Transcript, Unknown, Usage
 from ladder.engine.blocking import together
-from ladder.engine.estimate import ungraded
+from ladder.engine.estimate import paid_so_far, ungraded
 from ladder.engine.events import Finished, Listener, Skipped
-from ladder.engine.executor import Executor, StoredAsks
+from ladder.engine.executor import Executor, StoredAsks, judge_tiers, user_tiers
 from ladder.engine.plan import Request, shared_tasks
 from ladder.engine.recording import record_at_once
 from ladder.engine.scheduler import LevelScheduler
@@ -26,6 +27,14 @@ Slots: TypeAlias = Sequence[tuple[LevelScheduler, Trial]]
 
 _OUTAGE = 5
 """So many scenarios in a row must lose a trial before their provider is taken to be down."""
+
+
+@frozen
+class _Loss:
+    scenario: str
+    reason: str
+    asked: set[str]
+    """The tiers of its judges and simulated user that were down."""
 
 
 @define
@@ -41,8 +50,8 @@ class Session:
     schedulers: list[LevelScheduler] = Factory(list)
     faults: dict[str, Unknown] = Factory(dict)
     """By tier, what stopped it."""
-    lost: dict[str, list[tuple[str, str]]] = Factory(dict)
-    """By tier, the scenario and the reason of each trial lost since the last that was answered."""
+    lost: dict[str, list[_Loss]] = Factory(dict)
+    """By tier, the trials that were lost since whatever lost them last answered."""
     stopped: str = ""
     """Which budget was reached."""
     cut: bool = False
@@ -51,6 +60,10 @@ class Session:
     """Of the trials that have ended."""
     started: int = 0
     finished: int = 0
+    _playing: Counter[str] = Factory(Counter)
+    """By tier."""
+    _paid_before: tuple[float, int] = (0, 0)
+    """The dollars and the trials of the run before it was resumed."""
     _by_cell: dict[CellKey, LevelScheduler] = Factory(dict)
     _sharing: dict[str, Sequence[Scenario]] = Factory(dict)
     """For a scenario, those of any behaviour that have its task."""
@@ -59,15 +72,18 @@ class Session:
         self.asks.limit.watcher = self.request.on_spend
         self.asks.limit.most = self.request.max_cost
         self.asks.limit.known_only = self.request.known_cost_only
+        if self.request.max_cost is not None:
+            self._paid_before = paid_so_far(self.opened.store, self.run)
         for group in shared_tasks(list(self.scenarios.values())):
             self._sharing |= {each.id: group for each in group}
 
     def outage(self, tier: str) -> str:
         """Why no trial starts on this tier. One in play that is answered ends the outage."""
         lost = self.lost.get(tier, [])
-        if len(lost) < _OUTAGE or len(dict(lost)) < min(_OUTAGE, len(self.scenarios)):
+        scenarios = {each.scenario for each in lost}
+        if len(lost) < _OUTAGE or len(scenarios) < min(_OUTAGE, len(self.scenarios)):
             return ""
-        return f"{len(lost)} trials in a row were lost ({lost[-1][1]})"
+        return f"{len(lost)} trials in a row were lost ({lost[-1].reason})"
 
     async def play_tier(
         self, tier: str, schedulers: Sequence[LevelScheduler], canary: Sequence[Scenario]
@@ -87,23 +103,20 @@ class Session:
         await self._play_all(schedulers, places)
 
     async def _play_all(self, schedulers: Sequence[LevelScheduler], places: int) -> None:
-        playing = 0
+        tier = schedulers[0].cell.tier
         changed = asyncio.Event()
         # Neither a CLI nor a cluster's worker sees the others' 429s, so the trials share a window.
         window = Window(places)
 
         async def play_one() -> bool:
-            nonlocal playing
             async with window:
                 if slots := self._take(schedulers):
-                    playing += 1
                     await self._play(slots, window)
-                    playing -= 1
                     changed.set()
             return bool(slots)
 
         async def work() -> None:
-            while (played := await play_one()) or playing:
+            while (played := await play_one()) or self._playing[tier]:
                 if not played:
                     changed.clear()
                     await changed.wait()
@@ -113,11 +126,12 @@ class Session:
     def _take(self, schedulers: Sequence[LevelScheduler], scenario: str | None = None) -> Slots:
         """The next slot that is wanted, and one of each other behaviour that waits for its task."""
         tier = schedulers[0].cell.tier
-        if self._halted(tier) or self._over_budget():
+        if self._halted(tier) or self._over_budget() or self._would_be_cut(tier):
             return []
         for scheduler in schedulers:
             if slot := scheduler.take(scenario):
                 self.started += 1
+                self._playing[tier] += 1
                 slots = {scheduler.cell.behaviour: (scheduler, slot)}
                 for each in self._sharing.get(slot.scenario, ()):
                     other = self._by_cell.get((tier, each.level_id))
@@ -131,17 +145,21 @@ class Session:
         return bool(tier in self.faults or self.asks.faults or self.outage(tier))
 
     def _over_budget(self) -> bool:
-        most_trials, most_cost = self.request.max_trials, self.request.max_cost
-        # A trial that the limit cuts is wasted, so none starts on what those in play will need.
-        ended = (self.usage + self.asks.usage).cost or 0
-        committed = ended * self.started / self.finished if self.finished else 0
-        why = self.asks.limit.refusal
+        most_trials, why = self.request.max_trials, self.asks.limit.refusal
         if most_trials is not None and self.started >= most_trials:
             why = f"--max-trials {most_trials} was reached"
-        elif most_cost is not None and committed >= most_cost:
-            why = f"--max-cost {most_cost:g} was reached"
         self.stopped = why or self.stopped
         return bool(why)
+
+    def _would_be_cut(self, tier: str) -> bool:
+        """A trial that the limit cuts is wasted, so the last of the money goes to one at a time."""
+        if self.request.max_cost is None or not self._playing[tier]:
+            return False
+        ended = (self.usage + self.asks.usage).cost or 0
+        dollars, trials = self._paid_before
+        mean = (dollars + ended) / max(trials + self.finished, 1)
+        committed = max(ended + mean * self._playing.total(), self.asks.limit.spent or 0)
+        return committed + mean > self.request.max_cost
 
     async def _play(self, slots: Slots, window: Window | None = None) -> Trial:
         """Play one task for all these slots. Gives the first one's trial."""
@@ -156,8 +174,10 @@ class Session:
         self._pin_model(first, transcript)
         # Committed before it is graded, so that a kill during a judge's call loses nothing paid.
         ids = self.opened.store.add_attempt([slot.id for _, slot in slots], attempt)
+        self.asks.unstored.stored(first.cell.tier, transcript.usage)
         gradings = await self.executor.grade(scenarios, attempt, first.cell.model)
         self.finished += 1
+        self._playing[first.cell.tier] -= 1
         trials = [
             self._count(scheduler, evolve(slot, attempt=id, ending=transcript.ending.kind), grading)
             for (scheduler, slot), id, grading in zip(slots, ids, gradings, strict=True)
@@ -242,7 +262,11 @@ class Session:
         reasons = [each.reason for each in verdicts if each.cause == "unjudged"]
         if gap and gap.cause in ("transport", "rate_limit"):
             reasons.append(str(gap))
+        lost, down = self.lost.setdefault(trial.tier, []), self.asks.down
         if reasons:
-            self.lost.setdefault(trial.tier, []).append((trial.scenario, reasons[-1]))
+            own = [self.scenarios[each.scenario] for each in trials]
+            asked = down & {*judge_tiers(own), *user_tiers(self.opened.suite, own)}
+            lost.append(_Loss(trial.scenario, reasons[-1], asked))
         else:
-            self.lost.pop(trial.tier, None)
+            # A trial that needed no judge does not show that the judge is back.
+            lost[:] = [each for each in lost if each.asked & down]

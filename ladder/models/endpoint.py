@@ -120,6 +120,9 @@ class Endpoint:
             remedy = "if its model is that slow, raise the tier's timeout"
             silence = f"the provider gave no answer in {self._tier.timeout:g} s; {remedy}"
             raise kind("transport", silence) from None
+        except faults.Garbled:
+            await meter.add(Usage(calls=1))
+            raise
         except faults.Transient as fault:
             if fault.cause == "rate_limit":
                 time.throttled += 1

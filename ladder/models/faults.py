@@ -31,6 +31,10 @@ class Transient(Unknown):
         self.wait = wait
 
 
+class Garbled(Transient):
+    """A 200 that cannot be read. A model may have written it, at a cost that is not known."""
+
+
 def _retry_after(headers: Mapping[str, str]) -> float | None:
     with suppress(KeyError, ValueError):
         return max(0.0, float(headers["retry-after-ms"]) / 1000)
@@ -96,9 +100,11 @@ def from_exception(error: BaseException) -> Unknown | None:
 
 def parse_body(body: bytes) -> dict[str, Json]:
     """A 200's body. Proxies answer 200 with error pages too, and those are worth another try."""
+    kind = Transient if body.lstrip().startswith(b"<") else Garbled
     with suppress(ValueError):
-        parsed = json.loads(body)
-        if isinstance(parsed, dict) and not parsed.get("error"):
-            return parsed
+        if isinstance(parsed := json.loads(body), dict):
+            if not parsed.get("error"):
+                return parsed
+            kind = Transient
     said = _message(decode(body))
-    raise Transient("transport", f"the server's answer is no completion: {said}")
+    raise kind("transport", f"the server's answer is no completion: {said}")

@@ -12,8 +12,8 @@ from ladder.core.transcript import TranscriptBuilder, Unknown, Usage
 @frozen
 class Note:
     tier: str
-    cost: float | None = None
-    """US dollars that were spent since the last note."""
+    usage: Usage | None = None
+    """What was spent since the last note."""
     unknown: bool = False
     """Something was spent whose cost will never be known."""
     notice: str = ""
@@ -38,8 +38,7 @@ class Meter:
 
     async def add(self, usage: Usage) -> None:
         self.recording.add(usage)
-        if usage.cost is not None:
-            await self.account(Note(self.tier, usage.cost))
+        await self.account(Note(self.tier, usage))
 
     async def refusal(self, unknown: bool = False) -> str:
         return await self.account(Note(self.tier, unknown=unknown))

@@ -1,10 +1,12 @@
 """A budget is checked before each request, and a cost that is not known is never zero."""
 
 import itertools
+import signal
 
 import pytest
 
 from tests.support.judged import is_judge, judged, script, verdict
+from tests.support.playing import eventually
 from tests.support.server import CUT, HANG, Raw, call, say
 from tests.support.suites import READ_ADR, good
 
@@ -149,3 +151,49 @@ def test_tunes_own_limit_holds_beside_a_cost_that_is_not_known(suite, server, mo
     done = suite.ladder("tune", "--proposer", "main")
     assert (done.code, len(server.requests)) == (3, 2 + 5)
     assert "was reached" in words(done) and "at least $0.02 of" in words(done)
+
+
+def test_what_interrupted_trials_had_spent_is_in_the_runs_total(suite, server):
+    suite.tier(model="gpt-4o")
+    server.script = lambda request: READ_ADR if request.turn <= 3 else HANG
+    with suite.spawn("run", "--freeze") as process:
+        eventually(lambda: len(server.requests) == 8)
+        process.send_signal(signal.SIGINT)
+        process.communicate()
+    server.script, server.requests = good, []
+    spend = suite.run("--resume").json["spend"]
+    answered = 6 + len(server.requests)
+    assert (spend["attempts"], spend["usage"]["input_tokens"]) == (6, 1000 * answered)
+    assert spend["usage"]["cost"] == pytest.approx(answered * REQUEST)
+
+
+def test_a_resumed_run_knows_what_its_trials_cost_and_wastes_one_at_most(suite, server):
+    def script(request):
+        return READ_ADR if "long" in request.prompt and request.turn < 8 else say("Done.")
+
+    suite.configure(levels={1: {"reps": 1}})
+    suite.tier(model="gpt-4o", concurrency=8)
+    for number in range(4):
+        suite.pair(f"z-long-{number}")
+    server.script = script
+    cut = "select count(*) as n from attempts where ending = 'budget'"
+    suite.run("--max-cost", 27.5 * REQUEST)
+    [before] = suite.query(cut)
+    suite.run("--resume", "--max-cost", 27.5 * REQUEST)
+    assert suite.query(cut) == [{"n": before["n"] + 1}]
+
+
+@pytest.mark.parametrize("body", ['{"choices": [', "", {"choices": "abc"}])
+def test_a_garbled_reply_is_not_free(suite, server, body):
+    suite.tier(model="gpt-4o", concurrency=1, retries=2)
+    server.script = lambda request: Raw(200, body) if request.turn == 2 else good(request)
+    done = suite.run("--max-cost", 1)
+    assert (done.code, "cost is not known" in done.err, len(server.requests)) == (2, True, 2)
+
+
+@pytest.mark.parametrize("body", ["<html>Bad gateway</html>", {"error": {"message": "busy"}}])
+def test_a_proxys_error_with_status_200_does_not_stop_a_budgeted_run(suite, server, body):
+    suite.tier(model="gpt-4o", retries=1)
+    count = itertools.count()
+    server.script = lambda request: good(request) if next(count) else Raw(200, body)
+    assert suite.run("--max-cost", 1).code == 0

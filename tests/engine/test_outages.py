@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.judged import is_judge, judged, script
+from tests.support.judged import criterion, is_judge, judged, script, verdict
 from tests.support.server import HANG, error
 from tests.support.suites import good, ladder
 
@@ -43,6 +43,28 @@ def test_a_judge_that_is_down_stops_the_run(suite, server):
     script(server)
     assert suite.run("--resume").json["levels"][0]["sides"]["positive"] == [20, 20]
     assert sum(not is_judge(request) for request in server.requests) == 20
+
+
+@pytest.mark.parametrize("needs", [{"require": ["polite"]}, {"user": "Be brief."}], ids=str)
+def test_a_judge_or_user_that_only_some_scenarios_need_stops_the_run(suite, server, needs):
+    suite.tier("judge", **server.tier(model="judging"))
+    suite.tier(concurrency=1)
+    suite.configure(user={"tier": "judge"}, levels={1: {"reps": 1}})
+    criterion(suite)
+    for number in range(12):
+        suite.pair(f"p{number:02}", positive=needs)
+    script(server, lambda request: error(500), good)
+    done = suite.run("--tier", "main")
+    assert (done.code, "5 trials in a row were lost" in done.out) == (3, True)
+    assert sum(map(is_judge, server.requests)) == 5
+
+
+def test_a_judge_that_answers_between_its_faults_stops_nothing(suite, server):
+    judged(suite, server, PROMPTS)
+    suite.tier(concurrency=1)
+    count = itertools.count()
+    script(server, lambda request: error(500) if next(count) % 3 else verdict("pass"))
+    assert ("in a row" in suite.run().out, len(server.requests)) == (False, 40)
 
 
 @pytest.mark.parametrize("fault", [error(500), HANG], ids=["failing", "silent"])

@@ -111,7 +111,7 @@ class _NoLog:
     def add(self, tier: str, usage: Usage, key: str | None, reply: str | None) -> None:
         pass
 
-    def stopped(self, tier: str, fault: Unknown) -> None:
+    def ended(self, tier: str, gap: Unknown | None) -> None:
         pass
 
     async def account(self, note: Note) -> str:
