@@ -22,6 +22,7 @@ from ladder.core.secrets import secrets_in
 from ladder.core.transcript import Ending, Event, Proof, Step
 from ladder.models import address
 from ladder.models.endpoint import clock_paused
+from ladder.models.meter import METER, Meter
 from ladder.workspace import git, sandbox, scratch, toolchains
 
 _CONNECTION = re.compile(
@@ -33,6 +34,17 @@ _SANDBOX_FAILED = re.compile(
     r"(?:Exit code \d+\n|Chunk ID: (?:.+\n){1,5}?Output:\n)?"
     r"((?:Sandbox is required but failed|bwrap: |sandbox-exec: ).*)"
 )
+
+
+@frozen
+class TurnOver:
+    """A reply and the results of all its calls have been reported, so the trial may stop here.
+
+    Any sooner, a second call of that reply, or what the reply cost, could be missing.
+    """
+
+    held: bool
+    """The CLI sends no request until its events are read on."""
 
 
 @frozen
@@ -49,6 +61,8 @@ class CliTrial:
     """For the agent's commands."""
     mock_url: str | None
     forecast: Forecast
+    may_stop: bool = False
+    """The trial ends once it is decided, so each `TurnOver` is wanted."""
 
     @property
     def prompt(self) -> str:
@@ -91,7 +105,7 @@ class CodingAgent(Agent):
     def __attrs_post_init__(self) -> None:
         programs.check_public(self.env, self.public_env)
 
-    def converse(self, trial: CliTrial) -> AsyncGenerator[Event, str | None]:
+    def converse(self, trial: CliTrial) -> AsyncGenerator[Event | TurnOver, str | None]:
         raise NotImplementedError
 
     def check_set_up(self) -> None:
@@ -167,13 +181,23 @@ class CodingAgent(Agent):
             yield self.unproven()
         with clock_paused():
             await git.init(workspace)
+        meter = METER.get() or Meter()
+        meter.stops_itself = stops = meter.decided is not None
         with _folders() as (folder, temporary), server.offer(task.tools) as url:
-            trial = CliTrial(task, workspace, tier, program, folder, temporary, url, forecast)
+            trial = CliTrial(
+                task, workspace, tier, program, folder, temporary, url, forecast, stops
+            )
             async with aclosing(self.converse(trial)) as events:
-                message = None
+                message, last_turn = None, False
                 while True:
                     event = await events.asend(message)
+                    if isinstance(event, TurnOver):
+                        if not last_turn:
+                            await meter.go_on(sent=not event.held)
+                        message = None
+                        continue
                     if isinstance(event, Step):
+                        last_turn = event.parent is None and event.turn >= task.max_turns
                         event = _checked(event, task)
                     if isinstance(event, Ending) and event.kind != "done":
                         break

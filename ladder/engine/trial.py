@@ -33,7 +33,7 @@ from ladder.core.transcript import (
 )
 from ladder.core.verdict import Verdict
 from ladder.models.endpoint import TRIAL_CLOCK, clock_paused
-from ladder.models.meter import METER, Account, Meter, unlimited
+from ladder.models.meter import METER, STOPPED, Account, Meter, unlimited
 from ladder.workspace import git, sandbox
 from ladder.workspace.overlay import Overlay, diff
 from ladder.workspace.space import full_disk
@@ -123,11 +123,13 @@ class OpenAgent:
         """Drive the agent to its end. However that comes, its steps are kept, and not masked."""
         recording = _Recording([Step("user", task.prompt)], within=within, skills=skills)
         meter = Meter(self.tier.name, self.account, recording)
+        if enough:
+            meter.decided = lambda: enough(recording.transcript(Ending("running")))
         clock = asyncio.timeout(self.tier.timeout)
         outer_clock, outer_meter = TRIAL_CLOCK.set(clock), METER.set(meter)
         try:
             async with clock:
-                ending = await self._drive(task, workspace, recording, meter, next_message, enough)
+                ending = await self._drive(task, workspace, recording, meter, next_message)
         except Unknown as why:
             ending = Ending(why.cause, str(why))
         except LadderError as error:
@@ -166,7 +168,6 @@ class OpenAgent:
         recording: _Recording,
         meter: Meter,
         next_message: NextMessage | None,
-        enough: Enough | None,
     ) -> Ending:
         message, refusal = None, ""
         await meter.allow()
@@ -194,8 +195,10 @@ class OpenAgent:
                     recording.heard = time.monotonic()
                 elif ending:
                     return ending
-                elif enough and called and await enough(recording.transcript(Ending("running"))):
-                    return Ending("stopped", "stopped, since no later step could matter")
+                elif meter.stops_itself:
+                    continue
+                elif called and meter.decided and await meter.decided():
+                    return Ending("stopped", STOPPED)
                 # An agent that sends its own requests shows by a call that another will follow.
                 goes_on = not meter.asks_first and recording.steps[-1].kind == "call"
                 refusal = await meter.refusal() if goes_on else ""
@@ -245,6 +248,8 @@ class TrialRunner:
             async def enough(transcript: Transcript) -> bool:
                 evidence = Evidence(transcript, workspace, skills=self.wording.skills)
                 for each in scenarios:
+                    if rules.lost_description(transcript.proof, skills_tested(each)):
+                        continue  # Unknown, whatever else happens.
                     if (await grade(each, evidence)).verdict.outcome not in ("pass", "fail"):
                         return already_decided()
                 return True

@@ -14,6 +14,7 @@ from tests.support import cluster
 from tests.support.judged import verdict
 from tests.support.playing import eventually, nap, running
 from tests.support.server import call, error, say
+from tests.support.skills import router, skills_suite, statuses
 from tests.support.suites import READ_ADR
 
 RAY = ("--executor", "ray")
@@ -80,6 +81,17 @@ def test_results_are_those_of_a_run_in_process(suite, server, monkeypatch):
     assert suite.query(TRIALS.format(1)) == suite.query(TRIALS.format(2))
     assert on_ray.scenarios["queue/positive"]["pass"] == 3
     assert on_ray.scenarios["mail/negative"]["fail"] == 3
+
+
+def test_many_behaviours_share_their_trials_and_are_routed(suite, server):
+    skills_suite(suite, pairs=1)
+    server.script = router(shipping="billing")
+    done = suite.run(*RAY, "--reps", 1)
+    assert statuses(done) == {"billing": "fail", "shipping": "fail", "hiring": "pass"}
+    assert (server.trials, len(server.requests)) == (3, 1 + 1 + 3)
+    routes = {row["expected"]: row["used"] for row in done.json["routing"]}
+    assert routes == {"billing": "billing", "shipping": "billing", "hiring": "hiring"}
+    assert suite.query("select * from asks") == []
 
 
 def test_the_workers_spend_from_one_budget(suite, server):

@@ -14,7 +14,7 @@ from attrs import Factory, define, evolve, frozen
 from ladder.agents import coding, programs
 from ladder.agents.claude_code import setup
 from ladder.agents.claude_code.stream import ClaudeCodeReader, Mirror
-from ladder.agents.coding import CliTrial, CodingAgent
+from ladder.agents.coding import CliTrial, CodingAgent, TurnOver
 from ladder.agents.listing import Entry, Listing, with_lost
 from ladder.agents.streams import MOCK_SERVER, PendingCalls, Row, parse_row
 from ladder.core.agent import Wording
@@ -36,6 +36,8 @@ _MANUAL = re.compile(rb"^(paths|disable-model-invocation):", re.MULTILINE)
 """The model's own listing may lack a skill with either of these."""
 _SKILL = re.compile(r"skills/([^/]+)/SKILL\.md")
 _DESCRIPTION_CAP = 1536
+_LONGEST_PAUSE = 10
+"""Seconds. Claude Code then goes on by itself, so a log that lags cannot hang a trial."""
 
 
 @frozen
@@ -62,7 +64,7 @@ class ClaudeCode(CodingAgent):
         if not MAC and not shutil.which("socat"):
             raise LadderError("Claude Code's sandbox needs socat; install it (apt install socat)")
 
-    async def converse(self, trial: CliTrial) -> AsyncGenerator[Event, str | None]:
+    async def converse(self, trial: CliTrial) -> AsyncGenerator[Event | TurnOver, str | None]:
         delivery = await setup.deliver(trial)
         env = setup.switches(trial) | self.environment(trial)
         env |= setup.make_home(trial, self.home(), env)
@@ -159,6 +161,8 @@ class _Conversation:
     _memory: list[str] = Factory(list)
     _asked_for: str = ""
     _message: str = ""
+    _paused: list[Row] = Factory(list)
+    """The hook calls with which Claude Code waits before a request."""
 
     def _send(self, **row: object) -> None:
         self.child.send(json.dumps(row) + "\n")
@@ -169,7 +173,14 @@ class _Conversation:
 
     def begin(self) -> None:
         hook = {"matcher": "|".join(_WATCHED), "hookCallbackIds": ["confine"]}
-        self._request("initialize", hooks={"PreToolUse": [hook]})
+        hooks: dict[str, object] = {"PreToolUse": [hook]}
+        if self.trial.may_stop:
+            hooks["PostToolBatch"] = [{"hookCallbackIds": ["pause"], "timeout": _LONGEST_PAUSE}]
+        self._request("initialize", hooks=hooks)
+
+    def _answer_hook(self, call: Row, answer: Row) -> None:
+        reply = {"subtype": "success", "request_id": call["request_id"], "response": answer}
+        self._send(type="control_response", response=reply)
 
     def say(self, message: str) -> None:
         if why := setup.private_mention(self.trial, message):
@@ -178,14 +189,14 @@ class _Conversation:
         self.reader.prompted()
         self._send(type="user", message={"role": "user", "content": message})
 
-    def read(self, row: Row) -> Iterator[Event]:
+    def read(self, row: Row) -> Iterator[Event | TurnOver]:
         match row.get("type"), row.get("subtype"):
             case "control_response", _:
                 yield from self._answered(row["response"])
+            case "control_request", _ if row["request"].get("callback_id") == "pause":
+                self._paused.append(row)
             case "control_request", _ if row["request"]["subtype"] == "hook_callback":
-                answer = self._confine(row["request"]["input"])
-                reply = {"subtype": "success", "request_id": row["request_id"], "response": answer}
-                self._send(type="control_response", response=reply)
+                self._answer_hook(row, self._confine(row["request"]["input"]))
             case "system", "init":
                 yield from self._started(row)
             case "system", "model_fallback" | "model_refusal_fallback":
@@ -202,6 +213,11 @@ class _Conversation:
                 swapped = asked and got and asked[0] != got[0]
                 yield from self._resolved(self._asked_for if swapped else event.model)
             yield event
+        if self._paused and not self.mirror.behind:
+            yield from self.mirror.written()
+            yield TurnOver(held=True)
+            while self._paused:
+                self._answer_hook(self._paused.pop(), {})
 
     def _resolved(self, model: str) -> Iterator[Proof]:
         if self.proof.model is None:

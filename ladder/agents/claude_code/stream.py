@@ -75,7 +75,7 @@ class ClaudeCodeReader:
         """Take from an entry of the log what the stream leaves out."""
         parent = parent_of(entry)
         if entry.get("type") == "assistant":
-            yield from self._output_tokens(entry["message"])
+            yield from self.output_tokens(entry["message"])
         match entry:
             case {"type": "assistant", "message": {"stop_reason": str(why)}} if parent is None:
                 self._last = "cut" if why == "max_tokens" else "finished"
@@ -93,7 +93,7 @@ class ClaudeCodeReader:
                     call = self._unasked(entry["uuid"], "Read", {"file_path": file[0]}, parent)
                     yield from self.calls.finish(call.id, "ok", file[1])
 
-    def _output_tokens(self, message: Row) -> Iterator[Usage]:
+    def output_tokens(self, message: Row) -> Iterator[Usage]:
         """The stream has a reply's usage as it began, so a budget would miss all that it wrote."""
         whole = read_usage(message.get("usage") or {}, message.get("model"))
         counted = self._messages.get(message.get("id", ""), whole)
@@ -284,6 +284,15 @@ class Mirror:
         else:
             yield from self.reader.read(row)
         yield from self.release()
+
+    @property
+    def behind(self) -> bool:
+        return bool(self._held)
+
+    def written(self) -> Iterator[Usage]:
+        """The output tokens of the latest replies, which otherwise come with the next."""
+        for entry in (e for log in self._logs.values() for e in log if e["type"] == "assistant"):
+            yield from self.reader.output_tokens(entry["message"])
 
     def release(self, everything: bool = False) -> Iterator[Event]:
         while self._held:

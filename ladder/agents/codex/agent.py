@@ -17,7 +17,7 @@ from attrs import Factory, define, evolve, frozen
 from ladder.agents import coding, programs
 from ladder.agents.codex import setup
 from ladder.agents.codex.rollout import CodexReader
-from ladder.agents.coding import CliTrial, CodingAgent
+from ladder.agents.coding import CliTrial, CodingAgent, TurnOver
 from ladder.agents.listing import Entry, Listing, with_lost
 from ladder.agents.streams import PendingCalls, Row, parse_row, text_of
 from ladder.core import limits
@@ -89,7 +89,7 @@ class Codex(CodingAgent):
             remedy = "run `codex login`, or set OPENAI_API_KEY"
             raise LadderError(f"Codex has no login in {login}; {remedy}")
 
-    async def converse(self, trial: CliTrial) -> AsyncGenerator[Event, str | None]:
+    async def converse(self, trial: CliTrial) -> AsyncGenerator[Event | TurnOver, str | None]:
         await setup.deliver(trial)
         settings = self._settings() | ({"model": self.model} if self.model else {})
         shell = self.shell_environment(trial)
@@ -155,7 +155,7 @@ def _listing(context: str, wording: Wording) -> Listing:
 
 async def _answer(
     message: str, env: Mapping[str, str], follower: "_LogFollower"
-) -> AsyncGenerator[Event, None]:
+) -> AsyncGenerator[Event | TurnOver, None]:
     """The events that follow one message, and last an ending."""
     trial = follower.trial
     # The only hooks in the trial's home are ladder's, and nobody is there to approve them.
@@ -172,7 +172,7 @@ async def _answer(
                 for event in follower.events(math.inf if over else time.time()):
                     # Hold back a normal ending: Codex logs the commands that it kills after it.
                     if event == Ending():
-                        ending = event
+                        ending = Ending()
                     else:
                         yield event
             listening.result()
@@ -216,7 +216,7 @@ class _LogFollower:
                     if rerouted := _REROUTED.match(said):
                         self._rerouted = rerouted[1]
 
-    def events(self, until: float) -> Iterator[Event]:
+    def events(self, until: float) -> Iterator[Event | TurnOver]:
         """Rows written after `until` wait, since earlier ones in other files may be unread."""
         self._ahead += [*self._logged(), *self._hooked()]
         self._ahead.sort(key=lambda each: each[0])
@@ -233,6 +233,9 @@ class _LogFollower:
                     yield evolve(event, model=self._rerouted or event.model)
                 elif not self._proven:
                     yield from self._prove()
+            goes_on = self.trial.may_stop and 0 < self._called == self.reader.turn
+            if goes_on and row["payload"].get("type") == "token_count":
+                yield TurnOver(held=False)
         if until > self._end_at:
             yield coding.out_of_turns(self.trial.task)
 
