@@ -8,17 +8,28 @@ import sys
 import click
 from tabulate import tabulate
 
-from benchmarks import against_peers, bench, claude_code, commands, model_calls, peers, shell, size
+from benchmarks import (
+    against_peers,
+    bench,
+    claude_code,
+    commands,
+    model_calls,
+    peers,
+    shell,
+    size,
+    skills,
+)
 
 PARTS = {
     "peers": against_peers.rows,
     "claude": claude_code.rows,
+    "skills": skills.rows,
     "calls": model_calls.rows,
     "size": size.rows,
     "shell": shell.rows,
     "commands": commands.rows,
 }
-_INSTALLERS = {"peers": peers.install, "claude": claude_code.install}
+_INSTALLERS = {"peers": peers.install, "claude": claude_code.install, "skills": skills.install}
 _OFFLINE = "bwrap --unshare-net --unshare-pid --die-with-parent --dev-bind / / --proc /proc"
 _RESULTS = {True: "met", False: "**missed**", None: ""}
 

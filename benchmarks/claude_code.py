@@ -27,6 +27,16 @@ def install() -> None:
     subprocess.run(["sh", REPOSITORY / ".ci/install-clis"], check=True, stdout=sys.stderr)
 
 
+def executable() -> Path:
+    return next(REPOSITORY.glob(".tools/node_modules/@anthropic-ai/claude-code-*/claude"))
+
+
+def environment(model: CliModel) -> dict[str, str]:
+    env = {"ANTHROPIC_API_KEY": "dummy-key", "ANTHROPIC_BASE_URL": model.url}
+    env |= {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_AUTOUPDATER": "1"}
+    return env | {"PYTHONPATH": str(REPOSITORY)}
+
+
 def _write_plugin(folder: Path) -> None:
     suites.write(folder / ".claude-plugin/plugin.json", json.dumps({"name": "shop"}))
     suites.write(folder / "skills/decisions/SKILL.md", _SKILL)
@@ -43,7 +53,7 @@ def _write_plugin(folder: Path) -> None:
 
 
 def rows(bench: Bench) -> Iterator[Row]:
-    claude = next(REPOSITORY.glob(".tools/node_modules/@anthropic-ai/claude-code-*/claude"))
+    claude = executable()
     plugin, root = bench.new_folder() / "shop", bench.new_folder()
     _write_plugin(plugin)
     suites.write(root / "ladder.toml", _CONFIG.format(plugin=plugin, claude=claude))
@@ -54,9 +64,7 @@ def rows(bench: Bench) -> Iterator[Row]:
     with CliModel() as model:
         use_skill = Turn(calls=[("Skill", {"skill": "shop:decisions"})])
         model.scripts[f"Change the {CUE}"] = [use_skill, Turn("Done.")]
-        env = {"ANTHROPIC_API_KEY": "dummy-key", "ANTHROPIC_BASE_URL": model.url}
-        env |= {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_AUTOUPDATER": "1"}
-        env |= {"PYTHONPATH": str(REPOSITORY)}
+        env = environment(model)
 
         def best(argv: list[object]) -> Cost:
             argv = [*argv, "--concurrency", _AT_ONCE]

@@ -12,7 +12,7 @@ from attrs import frozen
 from benchmarks import suites
 from benchmarks.bench import REPOSITORY, Bench, Cost
 
-_PEERS = REPOSITORY / ".tools/peers"
+PEERS = REPOSITORY / ".tools/peers"
 _PYTHON_PEERS = {
     "inspect-ai": ("inspect-ai==0.3.299", "openai==3.77.0"),
     "pydantic-evals": ("pydantic-evals==2.85.0", "pydantic-ai-slim[openai]==2.85.0"),
@@ -28,7 +28,7 @@ _LOOKUP = {
 
 def _node() -> str | None:
     """One that is new enough for promptfoo."""
-    for node in filter(None, (shutil.which("node"), shutil.which(_PEERS / "node/bin/node"))):
+    for node in filter(None, (shutil.which("node"), shutil.which(PEERS / "node/bin/node"))):
         version = subprocess.check_output([node, "--version"], encoding="utf-8")
         if list(map(int, re.findall(r"\d+", version))) >= _LEAST_NODE:
             return str(node)
@@ -43,19 +43,22 @@ def _install(folder: Path, pins: tuple[str, ...], *commands: list[object]) -> No
         stamp.write_text(str(pins), encoding="utf-8")
 
 
+def install_python(name: str, pins: tuple[str, ...]) -> None:
+    uv, folder = [sys.executable, "-m", "uv", "--quiet"], PEERS / name
+    create = [*uv, "venv", "--clear", "--python", sys.executable, folder]
+    fill = [*uv, "pip", "install", "--compile-bytecode", "--python", folder, *pins]
+    _install(folder, pins, create, fill)
+
+
 def install() -> None:
     if not _node():
         if not shutil.which("micromamba"):
             sys.exit("promptfoo needs Node 22.22 or later; put it, or micromamba, on PATH")
-        create = ["micromamba", "create", "-qy", "-p", _PEERS / "node", "-c", "conda-forge"]
-        _install(_PEERS / "node", (), [*create, "nodejs=24"])
-    uv = [sys.executable, "-m", "uv", "--quiet"]
+        create = ["micromamba", "create", "-qy", "-p", PEERS / "node", "-c", "conda-forge"]
+        _install(PEERS / "node", (), [*create, "nodejs=24"])
     for name, pins in _PYTHON_PEERS.items():
-        folder = _PEERS / name
-        create = [*uv, "venv", "--clear", "--python", sys.executable, folder]
-        fill = [*uv, "pip", "install", "--compile-bytecode", "--python", folder, *pins]
-        _install(folder, pins, create, fill)
-    folder = _PEERS / "promptfoo"
+        install_python(name, pins)
+    folder = PEERS / "promptfoo"
     flags = ["--no-save", "--no-package-lock", "--ignore-scripts", "--no-audit", "--no-fund"]
     _install(folder, (_PROMPTFOO,), ["npm", "install", "--prefix", folder, *flags, _PROMPTFOO])
 
@@ -101,7 +104,7 @@ class Work:
         work |= {"reps": suites.REPS, "at_once": suites.AT_ONCE}
         suites.write(folder / "work.json", json.dumps(work))
         script = "on_inspect.py" if peer == "inspect-ai" else "on_pydantic_evals.py"
-        argv = [_PEERS / peer / "bin/python", Path(__file__).parent / "work" / script]
+        argv = [PEERS / peer / "bin/python", Path(__file__).parent / "work" / script]
         return self.bench.measure(
             argv, folder, {"MOCK_API_KEY": "dummy", "OPENAI_API_KEY": "dummy"}
         )
@@ -122,7 +125,7 @@ class Work:
             ],
         }
         suites.write(folder / "promptfooconfig.json", json.dumps(config))
-        argv = [_node(), _PEERS / "promptfoo/node_modules/.bin/promptfoo", "eval"]
+        argv = [_node(), PEERS / "promptfoo/node_modules/.bin/promptfoo", "eval"]
         argv += ["--repeat", suites.REPS, "--max-concurrency", suites.AT_ONCE]
         argv += ["--no-cache", "--no-table", "--no-progress-bar", "--no-share"]
         env = {f"PROMPTFOO_DISABLE_{name}": "1" for name in ("TELEMETRY", "UPDATE", "SHARING")}

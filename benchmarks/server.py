@@ -54,6 +54,8 @@ def _calls(kind: str, prompt: str) -> list[tuple[str, dict]]:
         return [("write_file", {"path": "notes/new.md", "content": "New.\n"})] + [
             _LOOKUP
         ] * triggers
+    if kind == "routing":
+        return [("use_skill", {"name": prompt.split()[2]})]
     if kind == "shell":
         return [_COMMAND, *[_LOOKUP] * triggers]
     if kind == "reading":
