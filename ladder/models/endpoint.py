@@ -89,10 +89,12 @@ class Endpoint:
                 except faults.Transient as fault:
                     if last:
                         raise
+                    # While others are served, one request could be the one too many each time.
+                    crowded = fault.cause == "rate_limit" and self._window.size >= 2
                     await meter.allow()
                     await self._announce(fault.wait or 0, meter)
                     await asyncio.sleep(fault.wait or _backoff(retries))
-                retries += 1
+                    retries += not crowded
 
     async def _announce(self, wait: float, meter: Meter) -> None:
         """Once for all the requests that wait together."""

@@ -91,7 +91,7 @@ def test_the_concurrency_flag_can_exceed_the_tiers_own(suite, server):
 
 def test_concurrency_comes_down_to_what_the_provider_takes(suite, server):
     suite.configure(levels={1: {"reps": 100}})
-    suite.tier(retries=8, concurrency=32)
+    suite.tier(retries=2, concurrency=32)
     places, refused = threading.Semaphore(4), itertools.count()
 
     def script(request):
