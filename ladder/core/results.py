@@ -142,7 +142,7 @@ class Route:
 
     expected: str
     used: str | None
-    """The expected one if it was used at all, or else the first that was."""
+    """The first that was used. For a positive, the expected one if that was used at all."""
 
 
 @frozen

@@ -1,6 +1,6 @@
 """A loaded suite."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias
@@ -272,6 +272,12 @@ class Suite:
             for each in every
             if not self.many or ("scenarios", each) in found or ("reserve", each) in found
         ]
+
+    def check_tested(self, behaviours: Iterable[str], numbers: Sequence[int]) -> None:
+        """A behaviour that is asked for by name must not pass for having nothing to run."""
+        for name in (name for name in behaviours if not self.ladder([name], numbers)):
+            where = " at those levels" if numbers else ""
+            raise LadderError(f"{name} has no pair{where}; `ladder generate` drafts some")
 
     def has(self, level: LevelId) -> bool:
         """Whether ladder.toml still has the level of a stored result."""

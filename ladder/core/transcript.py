@@ -259,7 +259,9 @@ class Transcript:
             for index, step in enumerate(self.steps):
                 if step.turn > turns:
                     return evolve(self, steps=self.steps[:index], ending=Ending("within"))
-        if self.ending.kind not in ("within", "turn_limit"):
+        # A trial that several behaviours share may go on, to an empty reply in the next turn.
+        went_on = self.ending.kind == "empty" and self.steps and self.steps[-1].kind == "call"
+        if self.ending.kind not in ("within", "turn_limit") and not went_on:
             return self
         if turns is not None and any(step.turn == turns for step in self.steps):
             return evolve(self, ending=Ending("within"))

@@ -97,6 +97,7 @@ class Plan:
 def make_plan(opened: OpenSuite, request: Request) -> Plan:
     suite = opened.suite
     tiers = [suite.tier(name).name for name in dict.fromkeys(request.tiers)] or [suite.tier().name]
+    suite.check_tested(request.behaviours, request.levels)
     levels = suite.ladder(request.behaviours, request.levels)
     notices: list[str] = []
     if request.reserve:
@@ -136,6 +137,8 @@ def make_plan(opened: OpenSuite, request: Request) -> Plan:
 
 def _lacks(scenarios: Sequence[Scenario], kind: Folder, level: LevelId) -> str:
     folder = layout.level_folder(kind, level)
+    if not scenarios and kind == "reserve":
+        return f"{folder} has no pair that is not spent; add one, or choose levels with --level"
     if not scenarios:
         return f"{folder} has no pair to run; add one, or choose levels with --level"
     if side := missing_side(scenarios):
@@ -179,18 +182,20 @@ def _held_out(
     suite = opened.suite
     spent = {each.pair: each.why for each in opened.reserve(tiers) if each.state == "spent"}
     stocked = [level for level in levels if suite.pairs_in("reserve", level)]
-    chosen = {}
+    chosen, refusals = {}, []
     for level in levels if request.levels and not suite.many else stocked or levels:
         pairs = suite.pairs_in("reserve", level)
         usable = [pair for pair in pairs if pair.name not in spent]
         if pairs and not usable:
-            raise Refused(
+            refusals.append(
                 f"{level}'s reserve is spent: {spent[pairs[0].name]}.\nRun `ladder promote`, "
                 f"then write fresh pairs in {layout.level_folder('reserve', level)}."
             )
-        if left_out := len(pairs) - len(usable):
+        elif left_out := len(pairs) - len(usable):
             notices.append(f"{level.title} leaves out {counted(left_out, 'spent pair')}.")
         chosen[level] = [scenario for pair in usable for scenario in pair.scenarios]
+    if refusals and not (suite.many and any(chosen.values())):
+        raise Refused(refusals[0])
     return chosen
 
 

@@ -36,7 +36,8 @@ class Regraded:
 
 def stored_scenarios(suite: Suite, store: Store, run: Run) -> dict[str, Scenario]:
     """A run's scenarios as the agent met them, with today's checks. Raises `SuiteError`."""
-    planned = store.planned(run.id)
+    stored = store.planned(run.id).items()
+    planned = {id: each for id, each in stored if each.level_id.behaviour in suite.behaviours}
     today = {s.id: s for pair in suite.pairs for s in pair.scenarios if s.id in planned}
     tasks = task_digests(list(today.values()))
     if all(tasks.get(id) == each.task for id, each in planned.items()):
@@ -45,6 +46,9 @@ def stored_scenarios(suite: Suite, store: Store, run: Run) -> dict[str, Scenario
     files = {
         p: f for p, f in store.tree(run.surface).items() if not p.startswith((*shared, "code/"))
     }
+    places = {path: layout.place_of_pair(path) for path in files}
+    for path in (p for p, at in places.items() if at and at[1].behaviour not in suite.behaviours):
+        del files[path]
     files |= {path: file for path, file in suite.files.items() if path.startswith(shared)}
     found = {
         s.id: s for pair in reparse(suite, files).pairs for s in pair.scenarios if s.id in planned
@@ -80,7 +84,10 @@ async def regrade(
                 store.planned(run.id),
                 scenario_checkers(suite, list(scenarios[run.id].values())),
             )
-            own = [await grader.regrade(run, cell) for cell in run.cells]
+            cells = [cell for cell in run.cells if cell.behaviour in suite.behaviours]
+            if len(cells) < len(run.cells):
+                notices.append(f"Run {run.id} has behaviours that ladder.toml no longer has.")
+            own = [await grader.regrade(run, cell) for cell in cells]
             _record(suite, run, own, scenarios[run.id])
             results += own
     return results, notices

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from ladder.core.results import Cell, CellKey, Trial
+from ladder.core.results import Cell, CellKey, Route, Trial, side_of
 from ladder.core.suite import LevelId
 from ladder.core.verdict import Outcome
 from ladder.store import codec
@@ -68,16 +68,15 @@ def reserve_looks(store: Store) -> list[sqlite3.Row]:
     return store.select(query).fetchall()
 
 
-def routes(store: Store, run: int, cells: Collection[CellKey]) -> list[tuple[str, str | None]]:
-    """The expected skill and the one used, once for each trial of these cells."""
-    query = """select tier, behaviour, level, coalesce(shares, attempt), expected, used from trials
-        where run = :run and expected is not null and not skipped"""
-    found = {
-        (played, expected): (expected, used)
-        for tier, behaviour, level, played, expected, used in store.select(query, run=run)
+def routes(store: Store, run: int, cells: Collection[CellKey]) -> set[tuple[bool, int, Route]]:
+    """For each trial of these cells: whether it is a positive's, its attempt and its route."""
+    query = """select tier, behaviour, level, scenario, coalesce(shares, attempt), expected, used
+        from trials where run = :run and expected is not null and not skipped"""
+    return {
+        (side_of(scenario) == "positive", played, Route(expected, used))
+        for tier, behaviour, level, scenario, played, expected, used in store.select(query, run=run)
         if (tier, (behaviour, level)) in cells
     }
-    return list(found.values())
 
 
 def shared_trials(store: Store, run: int) -> int:

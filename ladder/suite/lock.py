@@ -118,7 +118,7 @@ class Lock:
             yield {"event": line.event, "at": line.at} | lines.converter.unstructure(line)
 
     def remember(self, pair: Pair) -> None:
-        self.seen.update([name_mark(pair), *side_marks(pair)])
+        self.seen.update([name_mark(pair), *played_marks(pair)])
 
 
 def _keep_both(hashes: dict[str, str], path: str, value: str) -> None:
@@ -178,7 +178,7 @@ def _played(root: Path) -> set[str]:
 
 def remember_played(root: Path, pairs: Iterable[Pair]) -> None:
     """These can never be held out, even if they are drafts, or git undoes their promotion."""
-    marks = {mark for pair in pairs for mark in side_marks(pair)}
+    marks = {mark for pair in pairs for mark in played_marks(pair)}
     with edits.editing(root):
         if not marks <= (known := _played(root)):
             edits.commit(root, {layout.PLAYED: "\n".join(sorted(known | marks)).encode("ascii")})
@@ -196,6 +196,16 @@ def side_marks(pair: Pair) -> list[str]:
 def task_marks(pair: Pair) -> list[str]:
     """Like `side_marks`, but only of what the agent meets."""
     return [_mark(each) for each in pair.scenarios]
+
+
+def played_marks(pair: Pair) -> list[str]:
+    """What is remembered of a run-set pair: its sides, and whose tasks they were."""
+    owned = task_marks(pair) if pair.behaviour else ()
+    return [*side_marks(pair), *(f"{mark}:{owner_mark(pair)}" for mark in owned)]
+
+
+def owner_mark(pair: Pair) -> str:
+    return digest(pair.behaviour)[:6]
 
 
 def _mark(scenario: Scenario, *more: object) -> str:

@@ -18,7 +18,7 @@ from ladder.suite.fingerprint import code_behind, settings_digest
 from ladder.suite.load import with_wording
 from ladder.suite.lock import LedgerLine, Lock, pair_mark, side_marks, task_marks
 from ladder.suite.registry import registered_name
-from ladder.suite.sharing import SharedTasks
+from ladder.suite.sharing import tuned_elsewhere
 
 State: TypeAlias = Literal["fresh", "exposed", "spent"]
 
@@ -58,7 +58,7 @@ def exposure(suite: Suite, run: str, tier: Tier, level: LevelId, pairs: list[Pai
         "exposed",
         pairs=tuple(pair.name for pair in pairs),
         marks=tuple(map(pair_mark, pairs)),
-        tasks=tuple(mark for pair in pairs for mark in task_marks(pair)) if suite.many else (),
+        tasks=tuple(mark for pair in pairs for mark in task_marks(pair)),
         run=run,
         tier=tier.name,
         behaviour=level.behaviour,
@@ -107,10 +107,10 @@ def states(suite: Suite, lock: Lock, tiers: Sequence[str] = ()) -> list[ReserveP
     marks = {pair.name: pair_mark(pair) for pair in pairs}
     tasks = {pair.name: set(task_marks(pair)) for pair in pairs}
     found = {pair.name: ReservePair(pair.name, pair.level, "fresh") for pair in pairs}
-    run_set = SharedTasks(suite, "scenarios")
+    elsewhere = tuned_elsewhere(suite, lock.seen)
     tuned_on = lock.seen | {m for pair in suite.pairs_in("scenarios") for m in side_marks(pair)}
     for pair in pairs:
-        if tuned_on.issuperset(side_marks(pair)) or run_set.with_(pair):
+        if tuned_on.issuperset(side_marks(pair)) or elsewhere(pair):
             why = "a copy has been in the run-set"
             found[pair.name] = ReservePair(pair.name, pair.level, "spent", why)
     # Not a pair that only another branch has: nothing was dropped from this one's reserve.

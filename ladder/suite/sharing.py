@@ -1,9 +1,9 @@
 """Pairs of different behaviours that ask the same thing. A task is held out for all or for none."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable
 
 from ladder.core.suite import Folder, Pair, Suite
-from ladder.suite.lock import task_marks
+from ladder.suite.lock import owner_mark, side_marks, task_marks
 
 
 class SharedTasks:
@@ -30,3 +30,21 @@ class SharedTasks:
                     drawn.append((other, pair))
                     waiting.append(other)
         return drawn
+
+
+def tuned_elsewhere(suite: Suite, seen: Collection[str]) -> Callable[[Pair], bool]:
+    """Whether one of a pair's tasks is, or ever was, in the run-set of another behaviour."""
+    run_set = SharedTasks(suite, "scenarios")
+    owners: dict[str, set[str]] = {}
+    for task, _, owner in (mark.partition(":") for mark in seen if ":" in mark):
+        owners.setdefault(task, set()).add(owner)
+
+    def tuned(pair: Pair) -> bool:
+        for task, side in zip(task_marks(pair), side_marks(pair), strict=True):
+            # What no named behaviour owns was a plain `[behaviour]`'s.
+            unowned = pair.behaviour and side in seen and task not in owners
+            if unowned or owners.get(task, set()) - {owner_mark(pair)}:
+                return True
+        return bool(run_set.with_(pair))
+
+    return tuned

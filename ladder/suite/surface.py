@@ -12,7 +12,7 @@ from ladder.suite.config import table_of
 from ladder.suite.identity import identity
 from ladder.suite.lock import Lock, name_mark, side_marks
 from ladder.suite.own_code import code_of
-from ladder.suite.sharing import SharedTasks
+from ladder.suite.sharing import tuned_elsewhere
 
 _MOST_LISTED = 30
 _LEVELS = "ladder.toml [levels]"
@@ -104,8 +104,11 @@ def check_frozen(suite: Suite, lock: Lock) -> None:
 
 
 def check_levels(suite: Suite, lock: Lock) -> None:
-    """Lowering `clear_after` stales nothing, so it could make a level clear without a run."""
-    if lock.files.get(_LEVELS) != _levels(suite):
+    """To lower `clear_after`, or to remove the pairs that fail, could clear a suite with no run."""
+    removed = (
+        path for path in lock.files.keys() - suite.files.keys() if layout.place_of_pair(path)
+    )
+    if lock.files.get(_LEVELS) != _levels(suite) or any(removed):
         check_frozen(suite, lock)
 
 
@@ -117,13 +120,14 @@ def barred(suite: Suite, lock: Lock, pairs: list[Pair], wholly: bool = False) ->
     seen = Lock(seen=set(lock.seen))
     for pair in suite.pairs_in("scenarios"):
         seen.remember(pair)
-    reasons, run_set = {}, SharedTasks(suite, "scenarios")
+    reasons = {}
+    elsewhere = tuned_elsewhere(suite, seen.seen)
     for pair in pairs:
         known = [mark in seen.seen for mark in side_marks(pair)]
         if pair.pinned:
             reasons[pair.name] = "it is pinned"
-        elif others := run_set.with_(pair):
-            reasons[pair.name] = f"{others[0].name}, in the run-set, has one of its prompts"
+        elif elsewhere(pair):
+            reasons[pair.name] = "one of its prompts has been in another behaviour's run-set"
         elif all(known) if wholly else any(known):
             reasons[pair.name] = "its prompts have been in the run-set"
         elif name_mark(pair) in seen.seen:

@@ -91,6 +91,47 @@ def test_a_negative_passes_once_its_owner_is_used_first(suite, server, stop, onl
     assert done.scenarios["billing/case-0/negative"]["status"] == outcome
 
 
+@pytest.mark.parametrize(
+    "trigger",
+    [{"file": {"path": "notes.md"}}, {"matches": "notes", "of": "transcript"}, {"write": "*.md"}],
+)
+def test_a_negative_that_triggered_before_its_owner_was_used_fails(skills, server, trigger):
+    steps = [call("write_file", path="notes.md", content="A."), call("use_skill", name="shipping")]
+    server.script = lambda request: [*steps, say("Done.")][request.turn - 1]
+    skills.configure(behaviours={"billing": {"trigger": trigger, "stop_when_decided": True}})
+    assert skills.run("-b", "billing").scenarios["billing/case-0/negative"]["status"] == "fail"
+
+
+def test_routing_is_the_same_whatever_a_siblings_reps_and_runs(skills, server):
+    both = [call("use_skill", name="billing"), call("use_skill", name="shipping"), say("Done.")]
+    server.script = lambda r: both[r.turn - 1] if "shipping" in r.prompt else router()(r)
+    once = skills.config["behaviours"]["shipping"] | {"levels": {1: {"reps": 1}}}
+    skills.configure(behaviours={"shipping": once})
+    assert routing(skills.run())["shipping", "shipping"] == 2
+    assert routing(skills.run("-b", "billing"))["shipping", "billing"] == 6
+    assert ("shipping", "billing") not in routing(skills.ladder("status", "--json"))
+
+
+def test_two_skills_of_one_name_are_not_taken_for_each_other(skills):
+    skills.write("wording/plugins/extra/skills/hiring/SKILL.md", skill_file("hiring") + "And more.")
+    done = skills.run()
+    assert (done.code, statuses(done)["hiring"]) == (3, "not_run")
+    assert "2 skills are named hiring" in done.json["notices"][0]
+
+
+def test_the_gate_does_not_pass_a_behaviour_for_having_no_pairs(skills, server):
+    server.script = router(hiring=None)
+    assert [skills.run().code, skills.run().code] == [1, 1]
+    shutil.rmtree(skills.root / "scenarios/hiring")
+    assert skills.ladder("status", "--check").code == 4
+    skills.ladder("freeze")
+    assert skills.ladder("status", "--check").code == 0
+    for command in (["status", "--check"], ["run"]):
+        assert skills.ladder(*command, "-b", "billing", "-b", "hiring").code == 2
+    skills.configure(behaviours={"hiring": None})
+    assert statuses(skills.ladder("regrade", "--json")) == {"billing": "clear", "shipping": "clear"}
+
+
 def test_a_shared_trial_goes_on_until_every_behaviour_is_decided(skills, server):
     rule = {"trigger": {"matches": "Done"}, "stop_when_decided": True}
     skills.configure(behaviours={"polite": rule})
@@ -110,6 +151,12 @@ def test_each_behaviour_counts_its_own_turns_of_a_shared_trial(skills, server):
         skills.write(f"scenarios/{name}/level-1/one.yaml", pair)
     done = skills.run("-b", "early", "-b", "late")
     assert (statuses(done), server.trials) == ({"early": "fail", "late": "pass"}, 6)
+
+
+def test_an_empty_reply_after_a_behaviours_last_turn_changes_nothing_for_it(skills, server):
+    server.script = lambda r: call("list_dir", path=".") if r.turn == 1 else say("")
+    skills.configure(behaviours={"billing": {"trigger": {"skill": "billing"}, "within": 1}})
+    assert statuses(skills.run())["billing"] == "fail"
 
 
 def test_two_scenarios_of_one_behaviour_are_two_tasks(skills, server):
@@ -313,12 +360,26 @@ class TestTheReserve:
         pair = {"positive": {"prompt": "New."}, "negative": {"prompt": prompt("shipping", 0)}}
         skills.write("reserve/hiring/level-1/new.yaml", pair)
         done = skills.ladder("freeze")
-        assert (done.code, "in the run-set, has one of its prompts" in done.err) == (4, True)
+        assert (done.code, "in another behaviour's run-set" in done.err) == (4, True)
 
     def test_a_held_out_task_that_joins_another_run_set_is_spent(self, skills):
         pair = {"positive": {"prompt": "New."}, "negative": {"prompt": prompt("shipping", 1)}}
         skills.write("scenarios/hiring/level-1/new.yaml", pair)
         assert self.states(skills) == {"billing": "spent", "shipping": "spent", "hiring": "fresh"}
+        assert skills.ladder("freeze").code == 4
+        skills.ladder("run", "--draft", "-b", "hiring")
+        (skills.root / "scenarios/hiring/level-1/new.yaml").unlink()
+        assert self.states(skills) == {"billing": "spent", "shipping": "spent", "hiring": "fresh"}
+        done = skills.ladder("reserve", "run", "--yes", "--json")
+        assert (done.code, statuses(done)["hiring"]) == (3, "pass")
+
+    def test_a_task_that_has_left_a_run_set_cannot_be_held_out_for_another(self, skills):
+        pair = {"positive": {"prompt": "New."}, "negative": {"prompt": "Tuned on."}}
+        path = skills.write("scenarios/billing/level-1/new.yaml", pair)
+        skills.ladder("freeze")
+        path.unlink()
+        skills.write("reserve/hiring/level-1/new.yaml", pair | {"positive": {"prompt": "Other."}})
+        assert skills.ladder("freeze").code == 4
 
     def test_a_promotion_takes_the_pairs_that_share_its_tasks(self, skills):
         moved = skills.ladder("promote", "billing/case-1", "--json").json["moved"]

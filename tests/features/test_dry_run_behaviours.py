@@ -72,7 +72,7 @@ def test_only_a_link_to_a_missing_file_of_the_skills_own_is_a_finding(suite):
     assert named == ["FORMS.md,", "assets/logo.png,", "guide/old.md,"]
 
 
-def test_twins_are_named_and_stop_no_run(skills):
+def test_twins_are_named_and_stop_no_other_behaviour(skills):
     words = "Use for any question about a bill, a charge or the tax on an order"
     skills.write("wording/skills/billing/SKILL.md", skill_file("billing", words))
     write_skill(skills, f"name: notes\ndescription: {words} today\n")
@@ -80,7 +80,8 @@ def test_twins_are_named_and_stop_no_run(skills):
     found = [(each["rule"], {each["skill"], each["other"]}) for each in findings(skills)]
     assert found == [("duplicate", {"hiring", "kit:hiring"}), ("similar", {"billing", "notes"})]
     assert [each["rule"] for each in findings(skills, "--behaviour", "billing")] == ["similar"]
-    assert skills.run("--reps", 1).code == 0
+    ran = {each["behaviour"]: each["status"] for each in skills.run("--reps", 1).json["levels"]}
+    assert ran == {"billing": "pass", "shipping": "pass", "hiring": "not_run"}
 
 
 def test_an_unreadable_skill_contradicts_only_its_own_behaviour(skills):

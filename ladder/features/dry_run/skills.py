@@ -39,10 +39,27 @@ def untestable(suite: Suite, scenarios: Sequence[Scenario], tiers: Sequence[str]
                 if same_skill(name, broken):
                     return why
         if scenario.side == "positive" and isinstance(scenario.trigger, SkillCheck):
+            name, wording = scenario.trigger.name, suite.wording
             for tier in map(suite.tier, tiers):
-                if why := out_of_reach(scenario.trigger.name, scenario, suite.wording, tier):
+                if why := _twinned(name, wording, tier) or out_of_reach(
+                    name, scenario, wording, tier
+                ):
                     return why
     return ""
+
+
+def _twinned(name: str, wording: Wording, tier: Tier) -> str:
+    """Only Claude Code says which of two skills of one name it used, and only for plugins'."""
+    short = name.rpartition(":")[2]
+    twins = [each for each in wording.skills if each.name == short]
+    apart = ":" in name and all(each.plugin for each in twins)
+    if len({each.body for each in twins}) < 2 or (
+        apart and registered_name(tier.agent) == "claude-code"
+    ):
+        return ""
+    return (
+        f"{len(twins)} skills are named {short}, so a trial cannot show which was used; rename one"
+    )
 
 
 def out_of_reach(name: str, scenario: Scenario, wording: Wording, tier: Tier) -> str:

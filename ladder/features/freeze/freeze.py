@@ -14,6 +14,7 @@ from ladder.store.opened import Where, open_suite
 from ladder.suite import edits
 from ladder.suite.identity import identity
 from ladder.suite.lock import LedgerLine, Lock
+from ladder.suite.sharing import SharedTasks
 from ladder.suite.surface import Drift, barred, check_frozen, check_seals, drift, seals, surface
 
 
@@ -48,9 +49,12 @@ def seal(suite: Suite, lock: Lock) -> None:
     """Seal the reserve as it is, and remember the run-set, whose pairs may never enter it."""
     today = seals(suite)
     new = [p for p in suite.pairs_in("reserve") if lock.sealed.get(p.path) != today[p.path]]
+    run_set = SharedTasks(suite, "scenarios")
+    new += [pair for pair in suite.pairs_in("reserve") if pair not in new and run_set.with_(pair)]
     if reasons := barred(suite, lock, new, wholly=True):
         named = "".join(f"\n  {p.path}: {reasons[p.name]}" for p in new if p.name in reasons)
-        raise Refused(f"these cannot be held out:{named}\nMove them to scenarios/.")
+        remedy = "Move them to scenarios/, or `ladder promote` those that are sealed."
+        raise Refused(f"these cannot be held out:{named}\n{remedy}")
     if added := tuple(pair.name for pair in new if pair.path not in lock.sealed):
         lock.ledger.append(LedgerLine("sealed", pairs=added))
     lock.sealed = today

@@ -17,13 +17,17 @@ def _totals(estimates: Sequence[Estimate]) -> tuple[str, str]:
     )
 
 
+def _shared(estimate: Estimate) -> str:
+    return ", less those counted above" * (estimate.trials < estimate.scenarios * estimate.reps)
+
+
 def render_plan(estimates: Sequence[Estimate]) -> str:
     many = len({each.behaviour for each in estimates}) > 1
     rows = [
         (
             clean(each.tier),
             clean(f"{each.behaviour} {each.level}") if many else each.level,
-            f"{each.trials:,} ({each.scenarios:,} x {each.reps:,} reps)",
+            f"{each.trials:,} ({each.scenarios:,} x {each.reps:,} reps{_shared(each) * many})",
             *_totals([each]),
         )
         for each in estimates

@@ -23,11 +23,22 @@ def routing(store: Store, played: Iterable[tuple[int, Cell, str]]) -> tuple[Rout
     cells: dict[tuple[int, str], set[CellKey]] = {}
     for run, cell, tier in played:
         cells.setdefault((run, tier), set()).add(cell.key)
+    found = [
+        (tier, positive, route)
+        for (run, tier), own in cells.items()
+        for positive, _, route in routes(store, run, own)
+    ]
+    # A negative's trial ends sooner, so it speaks only for a skill whose positives are not here.
+    spoken_for = {(tier, route.expected) for tier, positive, route in found if positive}
     counts = Counter(
-        (tier, *route) for (run, tier), own in cells.items() for route in routes(store, run, own)
+        (tier, route.expected, route.used)
+        for tier, positive, route in found
+        if positive or (tier, route.expected) not in spoken_for
     )
     rows = (Routed(*key, trials) for key, trials in counts.items())
-    return tuple(sorted(rows, key=lambda each: (each.tier, each.expected, -each.trials)))
+    return tuple(
+        sorted(rows, key=lambda each: (each.tier, each.expected, -each.trials, each.used or ""))
+    )
 
 
 @frozen

@@ -41,6 +41,7 @@ def status(
     """
     with open_suite(suite) as opened:
         tiers = as_names(tier) or [opened.suite.tier().name] * check
+        opened.suite.check_tested(as_names(behaviour) if check else (), as_levels(level))
         report = ladder_report(opened, as_levels(level), tiers, as_names(behaviour))
         if check and report.unfrozen and all(each.status == "clear" for each in report.levels):
             check_levels(opened.suite, opened.lock())
