@@ -73,6 +73,8 @@ class PendingCalls:
     waiting: dict[str, Step] = Factory(dict)
     folders: dict[str, str] = Factory(dict)
     """By call id, the folder that the agent's shell was in."""
+    skills: dict[str, str] = Factory(dict)
+    """The skill that a name loads, where the agent has several names for one."""
 
     def begin(self, call: Step) -> Step:
         tool = call.tool.removeprefix(f"mcp__{MOCK_SERVER}__")
@@ -98,7 +100,13 @@ class PendingCalls:
             each if each.kind == "run" else evolve(each, target=_WORKTREE.sub("", each.target))
             for each in actions
         )
-        return evolve(call, result=result, actions=tuple(placed))
+        named = (
+            evolve(each, target=self.skills.get(each.target, each.target))
+            if each.kind == "skill"
+            else each
+            for each in placed
+        )
+        return evolve(call, result=result, actions=tuple(named))
 
 
 def transcript_of(events: Iterable[Event], proof: Proof) -> Transcript:

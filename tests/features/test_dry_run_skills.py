@@ -146,7 +146,7 @@ HIDDEN = f"---\nname: deploy\ndescription: Ships it.\n{MANUAL}---\nThe steps."
         ("deploy", "wording/plugins/kit/commands/ops/deploy.md", COMMAND, "claude-code"),
         ("deploy", "wording/plugins/kit/commands/deploy.md", HIDDEN, ""),
         ("deploy", "wording/plugins/kit/docs/deploy.md", COMMAND, ""),
-        ("deploy", "wording/plugins/kit/skills/deploy/SKILL.md", RENAMED, "claude-code"),
+        ("deploy", "wording/plugins/kit/skills/deploy/SKILL.md", RENAMED, ""),
         ("deploy", ".claude/commands/deploy.md", COMMAND, "claude-code"),
     ],
 )

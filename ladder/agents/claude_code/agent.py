@@ -12,7 +12,7 @@ from pathlib import Path
 from attrs import Factory, define, evolve, frozen
 
 from ladder.agents import coding, programs
-from ladder.agents.claude_code import setup
+from ladder.agents.claude_code import setup, skill_names
 from ladder.agents.claude_code.stream import ClaudeCodeReader, Mirror
 from ladder.agents.coding import CliTrial, CodingAgent, TurnOver
 from ladder.agents.listing import Entry, Listing, with_lost
@@ -34,7 +34,6 @@ _RELEASE = re.compile(r"claude(-[a-z]+|-\d{1,2}(?!\d))+")
 _UNLISTED = re.compile(rb"^(paths:|user-invocable:\s*['\"]?false)", re.MULTILINE)
 _MANUAL = re.compile(rb"^(paths|disable-model-invocation):", re.MULTILINE)
 """The model's own listing may lack a skill with either of these."""
-_SKILL = re.compile(r"skills/([^/]+)/SKILL\.md")
 _DESCRIPTION_CAP = 1536
 _LONGEST_PAUSE = 10
 """Seconds. Claude Code then goes on by itself, so a log that lags cannot hang a trial."""
@@ -133,14 +132,7 @@ def _entries(text: str, names: Sequence[str], wording: Wording) -> Iterator[tupl
     parts = re.split(start, text, flags=re.MULTILINE)
     sent = dict(zip(parts[1::2], map(str.strip, parts[2::2]), strict=True))
     for skill in wording.skills:
-        file, called = skill.files["SKILL.md"], [skill.name]
-        if skill.plugin:
-            # It is listed by the name in the plugin's manifest, and by its folder.
-            files = wording.plugins[skill.plugin]
-            manifest = files.get(".claude-plugin/plugin.json")
-            plugin = ((manifest and parse_row(manifest.data)) or {}).get("name", skill.plugin)
-            folders = [m[1] for p in files if (m := _SKILL.fullmatch(p)) and files[p] == file]
-            called = [f"{plugin}:{name}" for name in (*folders, skill.name)]
+        file, called = skill.files["SKILL.md"], skill_names.names_of(skill, wording)
         line = next((sent[name] for name in called if name in sent), None)
         if line is not None or not _MANUAL.search(file.data):
             yield from dict.fromkeys(called, Entry(skill.description, line or "")).items()
@@ -243,6 +235,8 @@ class _Conversation:
         """Handle the `init` row, which Claude Code sends again for each message from the user."""
         if self.proof.version is None:
             self._asked_for = init["model"]
+            listed = {*init["skills"], *init.get("slash_commands", ())}
+            self.reader.calls.skills = skill_names.meanings(self.trial.task.wording, listed)
             errors = "; ".join(error["message"] for error in init.get("plugin_errors") or ())
             hint = errors or "Claude Code does not list it; check its front matter"
             if lost := dict.fromkeys(self._lost_imports(), False):
@@ -257,7 +251,8 @@ class _Conversation:
                 yield Ending("setup", "Claude Code did not connect to the mock tools")
         if command := re.match(r"/(\S+)", self._message):
             named = (s for s in init["skills"] if command[1] in (s, s.partition(":")[2]))
-            if skill := next(named, None):
+            known = command[1] in (*init["skills"], *self.reader.calls.skills)
+            if skill := command[1] if known else next(named, None):
                 yield from self.reader.invoked(skill)
 
     def _lost_imports(self) -> Iterator[str]:
@@ -275,12 +270,13 @@ class _Conversation:
         for name, folder in self.delivery.plugins.items():
             yield f"plugin {name}", str(folder) in names and not init.get("plugin_errors")
             for path, file in self.trial.task.wording.plugins[name].items():
-                skill = _SKILL.fullmatch(path)
+                skill = skill_names.PLUGIN_SKILL.fullmatch(path)
                 # One that is known to be unreadable must not void its siblings' trials.
                 if skill and skill[1] not in self.trial.task.wording.broken:
-                    skills[f"{names.get(str(folder), name)}:{skill[1]}"] = file
+                    skills[skill_names.in_plugin(names.get(str(folder), name), skill[1])] = file
         for name, file in skills.items():
-            if name in init["skills"] or not _UNLISTED.search(file.data):
+            # A name with a space is no /command, so it too is listed only to the model.
+            if name in init["skills"] or not (_UNLISTED.search(file.data) or " " in name):
                 yield f"skill {name}", name in init["skills"]
 
     def _confine(self, call: Row) -> Row:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
+from ladder.agents.claude_code.skill_names import names_of
 from ladder.checks.actions import SkillCheck
 from ladder.checks.grading import skills_tested
 from ladder.core.agent import Skill, Tier, Wording, invokes
@@ -67,6 +68,8 @@ def out_of_reach(name: str, scenario: Scenario, wording: Wording, tier: Tier) ->
     short = name.rpartition(":")[2]
     kind = registered_name(tier.agent)
     named = invokes(scenario.request, short)
+    if kind == "claude-code" and (known := _known_otherwise(name, wording)):
+        return f"the skill {name} goes by {known}; use that name"
     hidden = [_hidden_by(skill, tier) for skill in wording.skills if skill.name == short]
     if hidden and (named or tier.agent.sources() or not all(hidden)):
         return ""
@@ -85,6 +88,19 @@ def out_of_reach(name: str, scenario: Scenario, wording: Wording, tier: Tier) ->
     if tier.agent.sources() and (not wording.skills or _in_own_files(short, wording, tier)):
         return ""
     return f"the wording has no such skill as {name}; correct the name, or add it under [wording]"
+
+
+def _known_otherwise(name: str, wording: Wording) -> str:
+    """The right name, if this one is a plugin skill's folder or has the wrong plugin before it."""
+    short = name.rpartition(":")[2]
+    if any(name == skill.name for skill in wording.skills):
+        return ""
+    meant = [
+        names[-1]
+        for names in (names_of(skill, wording) for skill in wording.skills)
+        if any(same_skill(short, each) for each in names)
+    ]
+    return "" if any(same_skill(name, each) for each in meant) else next(iter(meant), "")
 
 
 def _front(file: File) -> str:
