@@ -4,6 +4,7 @@ The two scenarios have exactly the same task, so one trial serves both.
 """
 
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import TypeAlias
@@ -11,6 +12,7 @@ from typing import TypeAlias
 from attrs import evolve
 
 from ladder.checks.actions import SkillCheck
+from ladder.core.agent import invokes
 from ladder.core.rules import same_skill
 from ladder.core.suite import Folder, Pair, Scenario, Suite
 from ladder.core.text import counted
@@ -24,6 +26,19 @@ from ladder.stats.similarity import tokens
 Task: TypeAlias = tuple[object, ...]
 _RESERVE_CHAINS = (2, 4, 8, math.inf)
 """`promote` moves pairs that share a task together, so the shortest chains are tried first."""
+_FILLER = frozenset({"a", "an", "the", "please", "can", "could", "would", "you", "thanks", "hi"})
+
+
+def _request(case: EvalCase) -> tuple[str, ...]:
+    """What a prompt asks. One other word may make it another skill's, so only filler is dropped."""
+    return tuple(word for word in tokens(case.prompt) if word not in _FILLER)
+
+
+def _asks_for(prompt: str, skill: str) -> bool:
+    name = skill.rpartition(":")[2]
+    return invokes(prompt, name) or bool(
+        re.search(rf"(?i)(?<![\w-]){re.escape(name)}\W+skill\b", prompt)
+    )
 
 
 def _words(case: EvalCase) -> tuple[str, ...]:
@@ -131,6 +146,8 @@ def _nearest(
     present += [case for each in new for case in each.cases]
     # A behaviour has a prompt once. It does not borrow one that is its own positive too.
     uses = Counter((case.behaviour, _words(case)) for case in present)
+    asked = {(case.behaviour, _request(case)) for case in present if case.side == "positive"}
+    requests = [_request(case) for case, _ in lenders]
     chains = Chains(each.pair for each in new)
     waiting = list(filter(_is_lone, new))
 
@@ -142,8 +159,10 @@ def _nearest(
                 return False
         return (
             uses[case.behaviour, words[index]] == ((case.behaviour, tasks[index]) in spare)
+            and (case.behaviour, requests[index]) not in asked
             and lent.fixture == case.fixture
             and not _forbids(case, lent.skills[0])
+            and not _asks_for(lent.prompt, case.skills[0])
         )
 
     for longest in _RESERVE_CHAINS if folder == "reserve" else (math.inf,):
