@@ -24,6 +24,7 @@ from ladder.core.text import decode
 from ladder.files import front_matter, yaml
 from ladder.suite.clone import LINKED, TESTS, Clone
 from ladder.suite.schema import WordingTable
+from ladder.suite.skill_tests import stray_tests
 from ladder.suite.source import Source
 from ladder.workspace import disk
 
@@ -112,6 +113,7 @@ def _part(
     files: dict[str, File] = {}
     for folder, names in folders.items():
         tree = _read_linked(clone, folder, _without_tests(clone, folder, names))
+        tree = _without_stray_tests(clone, folder, tree)
         if key == "skills" and tree and "SKILL.md" not in tree:
             there = "SKILL.md" in (each.name for each in folder.iterdir())
             why = "has no SKILL.md" + (" that a clone would have" if there else ", in capitals")
@@ -182,6 +184,16 @@ def _without_tests(clone: Clone, folder: Path, names: list[str]) -> list[str]:
             clone.leave(folder / each, TESTS)
     prefixes = tuple(f"{each}/" for each in tests)
     return [name for name in names if not f"{name}/".startswith(prefixes)]
+
+
+def _without_stray_tests(clone: Clone, folder: Path, tree: Tree) -> dict[str, File]:
+    """A file that only looks like an eval file is let in by its own name in `[files] include`."""
+    stray = {name: disk.native(folder.resolve(), name) for name in stray_tests(tree)}
+    stray = {name: path for name, path in stray.items() if path not in clone.include}
+    for path in stray.values():
+        clone.leave(path, TESTS)
+    prefixes = tuple(f"{name}/" for name in stray)
+    return {name: file for name, file in tree.items() if not f"{name}/".startswith(prefixes)}
 
 
 def _read_linked(clone: Clone, folder: Path, names: list[str]) -> dict[str, File]:

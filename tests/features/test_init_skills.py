@@ -174,12 +174,12 @@ def test_an_eval_file_goes_to_the_skill_that_it_lies_in_or_is_named_for(path):
     for name in SKILLS:
         skill(f"skills/{name}")
     saved(Path(path), trigger_set(["Hire"], ["Sing"]))
-    said = ladder("init", "--skills", "skills").out
+    ladder("init", "--skills", "skills")
     assert (prompts("positive"), prompts("negative")) == (
         {"hiring": {"Hire"}},
         {"hiring": {"Sing"}},
     )
-    assert ("the agent can read" in said) == path.startswith("skills/hiring/")
+    assert all(list(each.files) == ["SKILL.md"] for each in load().wording.skills)
 
 
 def test_a_marketplace_delivers_what_it_lists_and_each_skill_once():

@@ -1,7 +1,7 @@
 """Find other tools' eval files beneath a path, and give each to its reader."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import combinations
 from pathlib import Path
 
@@ -15,13 +15,12 @@ from ladder.features.importing.cases import FoundCases, Hints, SkippedCase
 from ladder.files import front_matter
 from ladder.files.table import ColumnError, normalised
 from ladder.suite.clone import Clone
+from ladder.suite.skill_tests import EVAL_WORD, TABLE_SUFFIXES
 from ladder.workspace.disk import litter
 
-_SUFFIXES = frozenset({".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".yaml", ".yml"})
 _NOT_CASES = frozenset({"files", "assets", "inputs", "fixtures", "results", "node_modules"})
 """Folders to skip, since a case's input file may itself look like a table of cases."""
 _EVAL_NAME = re.compile(r"eval|trigger|case|prompt|quer|hold|held", re.IGNORECASE)
-_SURELY_EVALS = re.compile(r"(?<![a-z])(eval(s|uations?)?|trigger(s|ing)?)(?![a-z])", re.IGNORECASE)
 _BY_PRODUCT = re.compile(r"(^|/)iteration-\d+/|[._-]schema\.json$")
 """skill-creator's results, and the schemas of eval files."""
 _AFFIXES = re.compile(
@@ -46,19 +45,13 @@ def read_cases(path: Path, hints: Hints, mixed: bool = False) -> FoundCases:
 
 
 def _surely_evals(path: Path) -> bool:
-    return bool(_SURELY_EVALS.search(f"{path.parent.name}/{path.name}"))
+    return bool(EVAL_WORD.search(f"{path.parent.name}/{path.name}"))
 
 
 def loose_eval_files(folder: Path) -> list[Path]:
     """Those that lie in the folder itself."""
-    named = (each for each in sorted(folder.glob("[!.]*")) if _SURELY_EVALS.search(each.name))
-    return [each for each in named if each.suffix.lower() in _SUFFIXES and each.is_file()]
-
-
-def visible_evals(paths: Iterable[str]) -> list[str]:
-    """Those of a skill's files, as the agent is given them, that `init` reads as eval files."""
-    near = (each for each in paths if "/" not in each or each.partition("/")[0] in EVAL_FOLDERS)
-    return [each for each in near if _SURELY_EVALS.search(each) and Path(each).suffix in _SUFFIXES]
+    named = (each for each in sorted(folder.glob("[!.]*")) if EVAL_WORD.search(each.name))
+    return [each for each in named if each.suffix.lower() in TABLE_SUFFIXES and each.is_file()]
 
 
 def read_found(folder: Path, paths: Sequence[Path], hints: Hints) -> FoundCases:
@@ -161,7 +154,7 @@ def _eval_paths(folder: Path) -> Iterator[Path]:
     for path in sorted(folder.iterdir()):
         if path.name.startswith(".") or litter(path.name):
             continue
-        if path.is_file() and path.suffix.lower() in _SUFFIXES:
+        if path.is_file() and path.suffix.lower() in TABLE_SUFFIXES:
             yield path
         elif path.is_dir() and not path.is_symlink():
             # A suite's own pair files, the reserve's among them, are not eval files.

@@ -1,23 +1,21 @@
 """The first pairs of a skill, from the eval files around it."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from pathlib import Path
 
 from attrs import evolve
 
-from ladder.core.agent import Wording
 from ladder.core.errors import Refused
 from ladder.core.rules import same_skill
 from ladder.core.suite import SIDES, Suite
-from ladder.core.text import listed
 from ladder.features.importing import starter
 from ladder.features.importing.assigning import assign
 from ladder.features.importing.cases import FoundCases, Hints, SkippedCase
 from ladder.features.importing.dealing import ONE_SIDED
-from ladder.features.importing.eval_files import read_cases, visible_evals
+from ladder.features.importing.eval_files import read_cases
 from ladder.features.importing.import_cases import Imported, hints_for, plan_import
 from ladder.features.init.delivery import Shelf
-from ladder.features.init.layouts import cases_around
+from ladder.features.init.layouts import cases_around, cases_at, with_workspace
 from ladder.suite.edits import Edit
 from ladder.suite.lock import Lock
 
@@ -48,13 +46,6 @@ def of_many_skills(
     return _planned(suite, lock, evolve(reading, cases=cases))
 
 
-def in_sight(wording: Wording) -> Iterator[str]:
-    """A note on the eval files that are delivered with the skills, and give the answers away."""
-    trees = {**{skill.name: skill.files for skill in wording.skills}, **wording.plugins}
-    if seen := [f"{name}/{path}" for name, tree in trees.items() for path in visible_evals(tree)]:
-        yield f"the agent can read {listed(seen, 3)}; move eval files into evals/"
-
-
 def _planned(suite: Suite, lock: Lock, reading: FoundCases) -> tuple[Imported, Edit]:
     level = min(suite.levels)
     try:
@@ -66,16 +57,15 @@ def _planned(suite: Suite, lock: Lock, reading: FoundCases) -> tuple[Imported, E
 
 
 def _eval_cases(home: Path, name: str, hints: Hints) -> FoundCases:
-    """The cases in the skill's evals/, and those in its plugin's that name the skill."""
+    """The skill's own cases, and those in its plugin's evals/ that name the skill."""
     reading = FoundCases()
-    plugin = [home.parent.parent] if home.parent.name == "skills" else []
-    for folder in (each for each in (home, *plugin) if (each / "evals").is_dir()):
-        found = read_cases(folder / "evals", hints)
+    sources = [(True, cases_at(each, hints)) for each in with_workspace(home)]
+    if home.parent.name == "skills" and (shared := home.parent.parent / "evals").is_dir():
+        sources.append((False, read_cases(shared, hints)))
+    for own, found in sources:
         reading.extend(evolve(found, cases=[]))
         for case in found.cases:
-            if any(same_skill(each, name) for each in case.skills) or (
-                folder == home and not case.skills
-            ):
+            if any(same_skill(each, name) for each in case.skills) or (own and not case.skills):
                 # A positive that accepts another skill must not fail for using it.
                 either = case.side == "positive" and len(case.skills) > 1
                 reading.cases.append(case if either else evolve(case, skills=(name,)))

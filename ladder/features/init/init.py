@@ -151,7 +151,6 @@ def _with_cases(
     edit: edits.Edit = {}
     if top and new.tables:
         imported, edit = cases.of_many_skills(suite, lock, top, new.shelf, new.tables)
-        new.notes.extend(cases.in_sight(suite.wording))
     filled = {suite.name_of(pair.behaviour) for pair in suite.pairs}
     filled |= {each.behaviour for each in imported.added} if imported else set()
     empty = tuple(each.name for each in suite.behaviours.values() if each.name not in filled)

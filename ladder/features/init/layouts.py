@@ -166,18 +166,31 @@ def cases_around(top: Path, places: Sequence[Place], hints: Hints) -> FoundCases
     """The cases in and beside these skills, and in the eval folders of all that holds them."""
     # `--skills skills` and `--skills .` must find the same evals/.
     top = top.parent if top.name == "skills" else top
+    # So must `--skills .claude/skills`, though not in a user's home, which is no project.
+    top = top.parent if top.name.startswith(".") and (top.parent / ".git").exists() else top
     homes = dict.fromkeys(
         each
         for place in places
         for each in (place.folder, *place.folder.parents)
         if each.is_relative_to(top)
     )
-    homes |= {each.with_name(f"{each.name}-workspace"): None for each in homes if is_skill(each)}
     reading = FoundCases()
-    for home in filter(Path.is_dir, homes):
-        reading.extend(eval_files.read_found(home, eval_files.loose_eval_files(home), hints))
-        for folder in (home / name for name in sorted(EVAL_FOLDERS)):
-            if folder.is_dir() and not is_skill(folder):
-                mixed = not folder.name.startswith("eval")
-                reading.extend(eval_files.read_cases(folder, hints, mixed))
+    for folder in dict.fromkeys(each for home in homes for each in with_workspace(home)):
+        reading.extend(cases_at(folder, hints))
+    return reading
+
+
+def with_workspace(home: Path) -> list[Path]:
+    """A folder and, if it is a skill, the NAME-workspace that skill-creator keeps beside it."""
+    beside = [home.with_name(f"{home.name}-workspace")] if is_skill(home) else []
+    return [home, *(each for each in beside if each.is_dir() and not is_skill(each))]
+
+
+def cases_at(home: Path, hints: Hints) -> FoundCases:
+    """Those in the eval files that lie in a folder, and in its folders of evals and tests."""
+    reading = eval_files.read_found(home, eval_files.loose_eval_files(home), hints)
+    for folder in (home / name for name in sorted(EVAL_FOLDERS)):
+        if folder.is_dir() and not is_skill(folder):
+            mixed = not folder.name.startswith("eval")
+            reading.extend(eval_files.read_cases(folder, hints, mixed))
     return reading
