@@ -1,6 +1,7 @@
 """Tuning one behaviour cannot break another unseen."""
 
 import re
+import shutil
 
 import pytest
 
@@ -85,6 +86,25 @@ def test_a_budget_that_ends_before_the_others_are_played_leaves_it_unconfirmed(s
     assert "Next: ladder run --tier main --wording " in done.out
 
 
+def test_a_skill_that_no_scenario_tests_is_not_edited(skills, server):
+    shutil.rmtree(skills.root / "scenarios/billing")
+    script(server, describing("nothing", "billing"), agent=by_description)
+    done = tune(skills, "--rounds", 1, "--json")
+    assert (done.code, done.json["others"]["untested"]) == (1, ["billing"])
+    assert done.json["rounds"][0]["reason"] == "it edits the skill billing, which no scenario tests"
+    assert "Leave these skills as they are: billing." in asked(server)[0]
+
+
+def test_a_behaviour_that_cannot_run_is_not_said_to_hold(skills, server):
+    hidden = skill_file("hiring").replace("name:", "disable-model-invocation: true\nname:")
+    skills.write("wording/skills/hiring/SKILL.md", hidden)
+    script(server, describing("billing", "billing"), agent=by_description)
+    assert (
+        "broke none: billing.\nIt may break these, which have no pairs or cannot run: hiring."
+        in tune(skills).out
+    )
+
+
 def test_a_body_touches_only_the_behaviours_whose_trials_load_it(suite, server):
     """`signs` is a rule that names no skill, and whose trials load shipping all the same."""
     skills_suite(suite, [*SKILLS, "travel"], pairs=1, stop_when_decided=False)
@@ -113,5 +133,6 @@ def test_a_body_touches_only_the_behaviours_whose_trials_load_it(suite, server):
         "held": ["billing", "signs"],
         "untouched": ["hiring", "travel"],
         "unchecked": [],
+        "untested": [],
     }
     assert not any("travel request" in each.prompt for each in server.requests)

@@ -14,7 +14,8 @@ from ladder.core.suite import LevelId, Scenario, Suite
 from ladder.core.transcript import Ending
 from ladder.engine.blocking import wait_for
 from ladder.features.drafting import revisions
-from ladder.features.tune.budget import BudgetedRuns
+from ladder.features.dry_run.skills import untestable
+from ladder.features.tune.budget import BudgetedRuns, Halt
 from ladder.features.tune.scores import Score
 
 _AT_ONCE = 8
@@ -31,16 +32,18 @@ class Others:
     """None of their trials loads a skill whose body it changes."""
     unchecked: tuple[str, ...] = ()
     """It touches them, and the search ended before they were played on it."""
+    untested: tuple[str, ...] = ()
+    """They have no pairs, or a level that cannot run, so nothing shows what it does to them."""
 
 
-def other_levels(suite: Suite, target: LevelId) -> list[LevelId]:
-    """Those with a run-set. The nearest go first, since an edit most often breaks them."""
+def other_levels(suite: Suite, target: LevelId, tier: str) -> list[LevelId]:
+    """Those that can run. The nearest go first, since an edit most often breaks them."""
     own = _skills_named(suite.scenarios(target))
     levels = [
         each
         for each in suite.ladder()
         if each.behaviour != target.behaviour and suite.scenarios(each)
-        if not _tests_unreadable(suite, each)
+        if not untestable(suite, suite.scenarios(each), [tier])
     ]
     return sorted(levels, key=lambda each: own.isdisjoint(_skills_named(suite.scenarios(each))))
 
@@ -49,16 +52,35 @@ def _skills_named(scenarios: Sequence[Scenario]) -> set[str]:
     return {name for each in scenarios for name in (*skills_tested(each), each.belongs_to) if name}
 
 
-def _tests_unreadable(suite: Suite, level: LevelId) -> bool:
-    tested = (name for each in suite.scenarios(level) for name in skills_tested(each))
-    return any(same_skill(name, broken) for name in tested for broken in suite.wording.broken)
+def untested_skills(suite: Suite, target: LevelId, levels: Sequence[LevelId]) -> list[str]:
+    """Those that a revision could ruin with no scenario to show it."""
+    if not suite.many:
+        return []
+    own = _skills_tested(suite, [target])
+    tested = own | _skills_tested(suite, levels)
+    triggers = (each.trigger for each in suite.behaviours.values() if each.trigger)
+    claimed = [c.name for each in triggers for c in each.walk() if isinstance(c, SkillCheck)]
+    return [
+        skill.name
+        for skill in suite.wording.skills
+        if not any(same_skill(name, skill.name) for name in tested)
+        # A rule may be written in a skill that no behaviour is about.
+        if own or any(same_skill(name, skill.name) for name in claimed)
+    ]
+
+
+def _skills_tested(suite: Suite, levels: Sequence[LevelId]) -> set[str]:
+    return {name for n in levels for each in suite.scenarios(n) for name in skills_tested(each)}
 
 
 class OtherBehaviours:
     def __init__(self, runs: BudgetedRuns, target: LevelId) -> None:
         self._runs = runs
         self._suite = runs.opened.suite
-        self._levels = other_levels(self._suite, target)
+        self._target = target
+        self._levels = other_levels(self._suite, target, runs.tier)
+        self.fixed = untested_skills(self._suite, target, self._levels)
+        """The skills that a revision may not edit."""
         statuses = runs.opened.statuses()
         latest = {level: statuses[runs.tier, level].current for level in self._levels}
         self._known = {level: line for level, line in latest.items() if line and not line.partial}
@@ -76,6 +98,8 @@ class OtherBehaviours:
             batch = waiting[at : at + _AT_ONCE]
             score = self._runs.decide(score, batch, "others")
             for level in batch:
+                if len(score.untried(level)) == len(self._suite.scenarios(level)):
+                    raise Halt(f"{level} could not be played", undecided=True)
                 if score.misses(level):
                     before = self._baseline(level)
                     score = self._runs.race(score, before, [level], "others")
@@ -88,12 +112,20 @@ class OtherBehaviours:
         touched = self._touched(wording)
         held = self._held.get(wording.digest, set())
         unchecked = self._names([level for level in touched if level not in held])
-        played = self._names(touched)
+        played, untested = self._names(touched), self._untested()
         return Others(
-            held=tuple(name for name in played if name not in unchecked),
-            untouched=tuple(name for name in self._names(self._levels) if name not in played),
+            held=tuple(name for name in played if name not in (*unchecked, *untested)),
+            untouched=tuple(n for n in self._names(self._levels) if n not in (*played, *untested)),
             unchecked=unchecked,
+            untested=untested,
         )
+
+    def _untested(self) -> tuple[str, ...]:
+        suite = self._suite
+        stocked = {each for each in suite.ladder() if suite.scenarios(each)}
+        barred = {each.behaviour for each in stocked.difference(self._levels)}
+        whole = {each.behaviour for each in stocked} - barred | {self._target.behaviour}
+        return tuple(each.name for each in suite.behaviours.values() if each.key not in whole)
 
     def _names(self, levels: Sequence[LevelId]) -> tuple[str, ...]:
         return tuple(dict.fromkeys(self._suite.name_of(each.behaviour) for each in levels))

@@ -42,7 +42,12 @@ Leave out <old> to replace a whole part."""
 
 
 def prompt(
-    name: str, parts: Mapping[str, str], failures: Sequence[str], earlier: Sequence[str], many: bool
+    name: str,
+    parts: Mapping[str, str],
+    failures: Sequence[str],
+    earlier: Sequence[str],
+    many: bool,
+    fixed: Sequence[str],
 ) -> str:
     blocks = [
         _OPENING.format(name=name),
@@ -50,6 +55,7 @@ def prompt(
         *(tagged("failure", each) for each in failures),
         *(tagged("earlier-revision", each) for each in earlier),
         *[_OTHERS] * many,
+        *[f"Leave these skills as they are: {', '.join(fixed)}."] * bool(fixed),
         _CLOSING,
     ]
     return "\n\n".join(blocks)

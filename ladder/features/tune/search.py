@@ -131,7 +131,8 @@ class Search:
         failures = self._failed(self.best, self.best.unpassed(self._level))
         shown = [self._describe(each) for each in _from_both_sides(failures)]
         earlier = self._earlier[-_MOST_EARLIER:]
-        reply = self._ask(proposals.prompt(self._name, parts, shown, earlier, self._suite.many))
+        many, fixed = self._suite.many, self.others.fixed
+        reply = self._ask(proposals.prompt(self._name, parts, shown, earlier, many, fixed))
         candidate = revisions.revised(wording, proposals.edited(parts, reply))
         self._vet(candidate)
         self._tried.add(candidate.digest)
@@ -161,6 +162,9 @@ class Search:
     def _vet(self, candidate: Wording) -> None:
         if candidate.digest in self._tried:
             raise Invalid("that wording was already tried")
+        for was, now in zip(self._suite.wording.skills, candidate.skills, strict=True):
+            if was.name in self.others.fixed and was.files != now.files:
+                raise Invalid(f"it edits the skill {was.name}, which no scenario tests")
         # The run-set only: were the reserve to veto a candidate, it would help choose the winner.
         run_set = requests(self._suite.pairs_in("scenarios"))
         old, new = revisions.parts(self._suite.wording), revisions.parts(candidate)

@@ -3,6 +3,7 @@
 from ladder.core.text import capped, clean, counted, listed
 from ladder.core.transcript import Usage
 from ladder.features import terminal
+from ladder.features.findings_text import place
 from ladder.features.status.advice import run_flags, tune_command
 from ladder.features.status.cut_search import SearchCommand
 from ladder.features.terminal import sides_text
@@ -15,7 +16,7 @@ _MOST_NAMED = 6
 
 def render(result: Tuned) -> str:
     status = terminal.paint(result.status.upper(), result.status)
-    head = clean(f"{_named(result)} level {result.level} on {result.tier}: ").lstrip() + status
+    head = clean(f"{place(None, result.level, _named(result))} on {result.tier}: ") + status
     rounds = [f"start    {sides_text(result.start)}"] if result.start else []
     return terminal.blocks(
         head,
@@ -73,6 +74,7 @@ def _others(result: Tuned) -> str:
         "It may break these, which were not yet played on it": result.others.unchecked,
         "It was played on these, and broke none": result.others.held,
         "No trial of these loads what it changes": result.others.untouched,
+        "It may break these, which have no pairs or cannot run": result.others.untested,
     }
     lines = (f"{said}: {listed(names, _MOST_NAMED)}." for said, names in groups.items() if names)
     return "\n".join(terminal.wrap(line, hanging="  ") for line in lines)

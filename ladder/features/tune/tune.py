@@ -107,7 +107,7 @@ def tune(
         # Room for one run of the others, or a large suite could never confirm a winner.
         usual = DEFAULT_TRIALS + sum(
             len(suite.scenarios(each)) * suite.reps(tier, each)
-            for each in other_levels(suite, target)
+            for each in other_levels(suite, target, tier)
         )
         trials = usual if max_trials is None else max_trials
         budget = Budget(rounds=rounds, trials=trials, cost=max_cost, usual_trials=usual)
