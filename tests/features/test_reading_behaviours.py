@@ -183,3 +183,14 @@ def test_trigger_means_the_named_behaviours_own_judge(suite, server):
         in suite.ladder("calibrate", "billing.trigger", "-b", "hiring").err
     )
     assert "shipping): There are no pairs." in suite.ladder("doctor").out
+
+
+def test_a_behaviour_that_the_candidate_did_not_run_is_no_all_clear(tmp_path):
+    arms = rows("a", 1, shipping=GOOD), rows("b", 1)
+    done = compare(tmp_path, *arms, "--json")
+    assert (done.code, conclusions(done)) == (3, {"shipping": "unreadable", "fine-0": "no_change"})
+    assert (
+        "shipping: The candidate did not run it."
+        in compare(tmp_path, *arms, "--html", str(tmp_path / "a.html")).out
+    )
+    assert compare(tmp_path, *arms, "--behaviour", "fine-0").code == 0

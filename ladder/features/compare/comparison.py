@@ -29,6 +29,7 @@ TRADE_OFF = 0.1
 Conclusion: TypeAlias = Direction | Literal["unreadable"]
 _Place: TypeAlias = tuple[str | None, str | None, LevelName]
 """A behaviour, a tier and a level."""
+_NOT_RUN = "The candidate did not run it. Run it, or name the others with --behaviour."
 _WORST_FIRST: tuple[Conclusion, ...] = ("worse", "unreadable", "better", "no_change")
 
 
@@ -140,6 +141,14 @@ def compare_arms(base: Arm, candidate: Arm, many: bool = False) -> Comparison:
         if many:
             findings += [f for each in zip(own, differences, strict=True) for f in _fall(*each)]
         by_behaviour.append(differences)
+    # A run leaves out a skill that no longer loads, which is the worst fall of all.
+    by_behaviour += [
+        [Difference(tier, level, None, None, reasons=(_NOT_RUN,), behaviour=behaviour)]
+        for behaviour, (tier, level) in {
+            at[0]: at[1:] for at, (_, theirs) in cells.items() if theirs.empty
+        }.items()
+        if behaviour not in matches
+    ]
     by_behaviour.sort(key=_worst_first)
     every = tuple(each for own in by_behaviour for each in own)
     findings += _cautions(every, alone=len(matches) == 1)
