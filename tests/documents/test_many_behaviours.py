@@ -140,3 +140,16 @@ def test_names_stay_text(suite, server):
     assert sum(token.content == MARKUP for token in tokens) >= 3
     assert not {token.type for token in tokens} & {"link_open", "html_inline"}
     assert f"{MARKUP}.main.level-1" in dict(junit_levels(suite))
+
+
+def test_a_run_that_left_out_a_broken_skill_is_no_pass_in_junit(suite, server, tmp_path):
+    skills_suite(suite, pairs=1).configure(levels={1: {"reps": 1}})
+    suite.write("wording/skills/hiring/SKILL.md", "No front matter.")
+    server.script = router()
+    suite.run()
+    assert junit_levels(suite, "--run", 1)[0] == ("hiring.main.level-1", "error")
+    assert junit_levels(suite, "--run", 1, "-b", "billing") == [
+        ("billing.main.level-1", "system-out")
+    ]
+    files = ("--html", tmp_path / "a.html", "--csv", tmp_path / "a.csv", "--atif", tmp_path / "a")
+    assert suite.ladder("report", "--run", 1, *files).code == 0

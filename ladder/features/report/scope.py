@@ -7,9 +7,11 @@ from attrs import Factory, evolve, frozen
 
 from ladder.core.errors import LadderError, Refused
 from ladder.core.results import Cell, CellKey, Run, pair_of
-from ladder.core.suite import LevelId, Suite
+from ladder.core.suite import LevelId, Scenario, Suite, missing_side
 from ladder.core.text import listed
 from ladder.features import terminal
+from ladder.features.dry_run.skills import untestable
+from ladder.features.findings_text import place
 from ladder.features.status import status
 from ladder.features.status.levels import stored_level
 from ladder.features.status.many_text import worst_first
@@ -53,7 +55,7 @@ class Scope:
 
     def place(self, level: LevelReport) -> str:
         """Such as `billing level 1`, or `level 1` in a suite of one behaviour."""
-        return f"{level.behaviour} " * self.many + f"level {level.level}"
+        return place(None, level.level, level.behaviour * self.many)
 
     @property
     def title(self) -> str:
@@ -186,7 +188,7 @@ def _of_run(opened: OpenSuite, run: Run, asked: Asked) -> Scope:
     if not run.cells:
         what = "behaviours, " * bool(asked.behaviours) + "levels and tiers"
         raise LadderError(f"run {run.id} has none of those {what}; leave them out")
-    report = status.run_report(opened, run, list(_absent(suite, run, asked)))
+    report = _run_report(opened, run, asked)
     if report.shared:
         # A trial whose other behaviours are out of view is not shared here.
         own = plays(opened.store, ((run, cell) for cell in run.cells))
@@ -198,14 +200,27 @@ def _of_run(opened: OpenSuite, run: Run, asked: Asked) -> Scope:
     return Scope(report, played, run, dict(_moved(suite, run, ids)), behaviours=asked.behaviours)
 
 
-def _absent(suite: Suite, run: Run, asked: Asked) -> Iterator[str]:
+def _absent(suite: Suite, run: Run, asked: Asked) -> dict[LevelId, list[Scenario]]:
     """Among many that passed, nobody would miss one that was left out for a broken skill."""
-    numbers, ran = {cell.level for cell in run.cells}, {cell.behaviour for cell in run.cells}
-    pairs = suite.pairs_in("reserve" if run.reserve else "scenarios")
-    keys = dict.fromkeys(each.behaviour for each in pairs if each.level in numbers)
-    names = [suite.name_of(key) for key in keys if key not in ran]
-    if names := [name for name in names if name in (asked.behaviours or names)]:
-        yield f"Not in this run: {listed(names, _MOST_NAMED)}."
+    numbers, ran = {cell.level for cell in run.cells}, {cell.level_id for cell in run.cells}
+    found: dict[LevelId, list[Scenario]] = {}
+    for pair in suite.pairs_in("reserve" if run.reserve else "scenarios"):
+        wanted = not asked.behaviours or suite.name_of(pair.behaviour) in asked.behaviours
+        if wanted and pair.level in numbers and pair.level_id not in ran:
+            found.setdefault(pair.level_id, []).extend(pair.scenarios)
+    return found
+
+
+def _run_report(opened: OpenSuite, run: Run, asked: Asked) -> Report:
+    """A level that cannot run is shown as not run, as it was by `run`. Others get a notice."""
+    suite, tiers = opened.suite, list({cell.tier for cell in run.cells} & {*opened.suite.tiers})
+    absent = _absent(suite, run, asked)
+    barred = [n for n, own in absent.items() if missing_side(own) or untestable(suite, own, tiers)]
+    ran = {cell.behaviour for cell in run.cells}
+    names = [suite.name_of(each.behaviour) for each in absent if each.behaviour not in ran]
+    notice = f"Not in this run: {listed([*dict.fromkeys(names)], _MOST_NAMED)}."
+    known = all(cell.tier in tiers for cell in run.cells)
+    return status.run_report(opened, run, [notice] * bool(names), barred if known else ())
 
 
 def _refuse_fresh(opened: OpenSuite, run: Run, ids: set[str]) -> None:
