@@ -99,13 +99,14 @@ class SuiteFile(pytest.File):
         from ladder import api
         from ladder.core.errors import LadderError
         from ladder.core.text import clean
+        from ladder.features.arguments import as_behaviours
 
         named = self.config.getoption("--ladder-tier")
         names = self.config.getoption("--ladder-behaviour")
         try:
             suite = api.load(self.path.parent)
             tiers = [suite.tier(name).name for name in dict.fromkeys(named or suite.tiers)]
-            chosen = [*map(suite.behaviour, dict.fromkeys(names))] or suite.behaviours.values()
+            chosen = as_behaviours(suite, names)
         except LadderError as error:
             raise self.CollectError(clean(error)) from None
         yield DryRunTest.from_parent(self, name="dry-run", suite=suite)
@@ -236,6 +237,7 @@ def _covering(tests: list[LevelTest]) -> tuple[list[str], list[int]]:
 def _ending(report: Report, id: LevelId) -> Ending:
     from attrs import evolve
 
+    from ladder.features.findings_text import place
     from ladder.features.status.advice import run_flags
     from ladder.features.status.level_text import status_text
 
@@ -253,8 +255,8 @@ def _ending(report: Report, id: LevelId) -> Ending:
     if report.passed:
         return "pass", ""
     what = "is not clear" if report.gate else "did not pass"
-    place = f"{level.behaviour} " * report.many + f"level {level.level}"
-    return "fail", f"{status_text(level)}: {place} on {level.tier} {what}\n\n{report!r}"
+    where = place(None, level.level, level.behaviour * report.many)
+    return "fail", f"{status_text(level)}: {where} on {level.tier} {what}\n\n{report!r}"
 
 
 def _once(config: pytest.Config, name: str, work: Callable[[], list[Ending]]) -> list[Ending]:

@@ -16,6 +16,7 @@ from ladder.documents.standings import (
     standings,
 )
 from ladder.features import terminal
+from ladder.features.findings_text import place
 from ladder.features.report.scope import Scope
 from ladder.features.status import level_text
 from ladder.features.status.records import LevelReport, ReserveReport, ScenarioReport
@@ -198,8 +199,8 @@ def _details(level: LevelReport, many: bool, most: int) -> str:
     notable = sorted(filter(level_text.is_notable, level.scenarios), key=lambda s: s.status)
     lines = capped([*map(_scenario, notable)], most, "- and {} more")
     lines += [f"- {_words(level_text.criterion_text(each))}" for each in level.criteria]
-    place = f"{_words(level.behaviour)} " * many + f"level {level.level}"
-    return terminal.blocks(f"### {_words(level.tier)}, {place}", "\n".join(lines)) if lines else ""
+    where = place(_words(level.tier), level.level, _words(level.behaviour) * many)
+    return terminal.blocks(f"### {where}", "\n".join(lines)) if lines else ""
 
 
 def _fitting(details: Iterable[str], room: int) -> Iterator[str]:

@@ -9,7 +9,7 @@ from attrs import evolve
 from ladder.core.errors import LadderError
 from ladder.core.results import Fingerprint, Run
 from ladder.core.suite import LevelId, Suite
-from ladder.features.arguments import Levels, Names, as_levels, as_names
+from ladder.features.arguments import Levels, Names, as_behaviours, as_levels, as_names
 from ladder.features.doctor import contamination, suite_checks
 from ladder.features.doctor.diagnosis import Diagnosis, Rung, SuiteFacts, diagnose, diagnose_rows
 from ladder.features.findings import Finding
@@ -59,7 +59,7 @@ def diagnose_suite(
     names = [suite.tier(name).name for name in tiers] or list(suite.tiers)
     stored = results.every_cell(store.runs())
     pool = stored if run is None else results.every_cell([store.run(run)])
-    keys = [suite.behaviour(name).key for name in dict.fromkeys(behaviours)] or [*suite.behaviours]
+    keys = [each.key for each in as_behaviours(suite, behaviours)]
     if run is not None and suite.many:
         keys = [key for key in keys if any(cell.behaviour == key for _, cell in pool)]
     levels = [each for each in suite.ladder((), as_levels(asked)) if each.behaviour in keys]

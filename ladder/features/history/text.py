@@ -8,6 +8,7 @@ from ladder.features import terminal
 from ladder.features.findings_text import behaviours_text, place
 from ladder.features.history.history import History, PastWording, WordingDiff
 from ladder.features.history.timeline import LevelHistory, WordingPeriod
+from ladder.features.status.many_text import WORST_FIRST
 from ladder.features.terminal import sides_text
 
 _MOST_ROWS = 6
@@ -25,7 +26,7 @@ def _result(result: LevelHistory, history: History) -> tuple[str, ...]:
 
 def _worst_first(result: LevelHistory) -> tuple[object, ...]:
     shares = [passed / total for passed, total in (result.sides or {}).values() if total]
-    status = ("fail", "inconclusive", "pass").index(result.statuses[-1])
+    status = WORST_FIRST.index(result.statuses[-1])
     return status, min(shares, default=0), shares
 
 
