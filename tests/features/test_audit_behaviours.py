@@ -70,3 +70,18 @@ def test_a_prompt_that_another_behaviour_holds_out_is_not_drafted(audit, suite):
     # Both are shipping's negatives, and no scenario of billing's.
     result = audit([session(prompt("hiring", 2)), session(prompt("hiring", 0))], "--json").json
     assert [each["draft"].split("/")[0] for each in result["misses"]] == ["reserve", "inbox"]
+
+
+def test_a_skill_that_only_an_ungraded_log_shows_is_not_called_never_used(audit):
+    excluded = [user("A job"), *called("load_skill", skill_name="hiring"), said("Done.")]
+    logs = [session("A bill", "billing"), excluded]
+    said_of_skills = (
+        "Seen only in logs that were not graded: hiring.\nNever used in these logs: shipping."
+    )
+    assert said_of_skills in audit(logs).out
+    logs[1] = session("A job", "hiring")
+    result = audit(logs, "--sample", 1, "--json").json
+    assert result["never_used"] == ["shipping"]
+    assert [
+        (e["sessions"], e["ungraded"]) for e in result["skills"] if e["name"] != "shipping"
+    ] == [(1, 0), (0, 1)]

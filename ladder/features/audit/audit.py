@@ -23,7 +23,7 @@ from ladder.core.transcript import Transcript, Usage
 from ladder.core.verdict import OUTCOMES, Outcome, Verdict
 from ladder.engine.blocking import together, wait_for
 from ladder.engine.executor import StoredAsks, in_process, load_code
-from ladder.features.arguments import Names, Paths, as_names, as_paths
+from ladder.features.arguments import Names, Paths, as_behaviours, as_names, as_paths
 from ladder.features.audit.choosing import Applied, choose
 from ladder.features.audit.masking import mask
 from ladder.features.audit.misses import draft_of, write_drafts
@@ -88,6 +88,8 @@ class SkillUse:
     """The logs in which it was used."""
     unknown: int
     """Those that do not show whether it was."""
+    ungraded: int
+    """The logs that may show a use, but were excluded or not in the sample."""
 
 
 @frozen
@@ -113,7 +115,7 @@ class Audit:
     skills: tuple[SkillUse, ...]
     """From the most used."""
     never_used: tuple[str, ...]
-    """The skills that no graded log shows in use."""
+    """The skills that no log shows in use, graded or not."""
     many: bool
 
     @property
@@ -143,8 +145,7 @@ def audit(
     check_above_zero(sample=sample)
     with open_suite(suite) as opened:
         suite, asks = opened.suite, StoredAsks(opened.store)
-        named = map(suite.behaviour, dict.fromkeys(as_names(behaviour)))
-        chosen = list(named) or list(suite.behaviours.values())
+        chosen = as_behaviours(suite, behaviour)
         number = None if level is None else suite.level_number(level)
         check_fixture(suite, fixture)
         applied, not_applied = choose(suite, chosen, as_names(criterion), as_names(judge))
@@ -154,7 +155,8 @@ def audit(
             reasons = "".join(f"\n  {name}: {why}" for name, why in not_applied.items())
             raise LadderError(f"the suite has no trigger, and no criterion to apply{reasons}")
         load_code(suite, checks)
-        logs, grader = LogSample(sample, seed), _LogGrader(suite, chosen, applied, drafts, fixture)
+        grader = _LogGrader(suite, chosen, applied, drafts, fixture)
+        logs = LogSample(sample, seed, skills=list(grader.skill_places))
         judges = [tier for check in checks for tier in check.tiers() if tier in as_names(judge)]
         if judges:
             opened.store.connected()  # Fail now, and not after paying for a reply.
@@ -170,7 +172,7 @@ def audit(
     for each in chosen:
         own = grader.criteria(each.key)
         results.append(BehaviourAudit(each.name, _status(own), grader.trigger(each.key), own))
-    skills = sorted(grader.skills(), key=lambda each: -each.sessions)
+    skills = sorted(grader.skills(logs.ungraded_uses), key=lambda each: -each.sessions)
     return Audit(
         status=_status([*shared, *(tally for each in results for tally in each.criteria)]),
         found=logs.found,
@@ -185,7 +187,7 @@ def audit(
         usage=asks.usage,
         behaviours=tuple(results),
         skills=tuple(skills),
-        never_used=tuple(each.name for each in skills if not each.sessions),
+        never_used=tuple(each.name for each in skills if not (each.sessions or each.ungraded)),
         many=suite.many,
     )
 
@@ -219,7 +221,8 @@ class _LogGrader:
         whole = suite.many and len(behaviours) == len(suite.behaviours)
         tested = [c for each in behaviours if each.trigger for c in each.trigger.walk()]
         skills = [e.name for e in suite.wording.skills if whole or _is_tested(e.name, tested)]
-        self._skills = {n: self._place(SkillCheck(n)) for n in skills}  # type: ignore[arg-type]
+        checks = (SkillCheck(name) for name in skills)  # type: ignore[arg-type]
+        self.skill_places = {each.name: self._place(each) for each in checks}
         criteria = (each.criterion for each in applied)
         self._tallies = [CriterionCounts(each.name, each.version, each.action) for each in criteria]
         self.misses: list[tuple[Miss, str | None]] = []
@@ -241,10 +244,10 @@ class _LogGrader:
         every = zip(self.applied, self._tallies, strict=True)
         return tuple(tally for each, tally in every if each.owner == owner)
 
-    def skills(self) -> Iterator[SkillUse]:
-        for name, place in self._skills.items():
+    def skills(self, ungraded: Counter[str]) -> Iterator[SkillUse]:
+        for name, place in self.skill_places.items():
             outcomes = self._counts[place].outcomes
-            yield SkillUse(name, outcomes["pass"], outcomes["unknown"])
+            yield SkillUse(name, outcomes["pass"], outcomes["unknown"], ungraded[name])
 
     async def grade_all(
         self, logs: Iterator[tuple[str, Transcript]], judges: Sequence[str], asks: StoredAsks

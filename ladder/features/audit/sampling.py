@@ -2,6 +2,7 @@
 
 import heapq
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -34,6 +35,9 @@ class LogSample:
     found: int = 0
     drawn: int = 0
     excluded: list[Excluded] = Factory(list)
+    skills: Sequence[str] = ()
+    ungraded_uses: Counter[str] = Factory(Counter)
+    """By each of `skills`, the logs that may use it and were excluded or not drawn."""
 
     def draw(
         self, paths: Sequence[Path], checks: Sequence[Check], workspace: str
@@ -48,7 +52,14 @@ class LogSample:
             logs = iter(drawn)
         for log in logs:
             self.drawn += 1
+            if self.size is not None:
+                self.ungraded_uses.subtract(self._may_use(log[1]))
             yield log
+
+    def _may_use(self, transcript: Transcript) -> list[str]:
+        actions = [a for step in transcript.steps for a in (*step.actions, *possible_actions(step))]
+        checks = (SkillCheck(name) for name in self.skills)  # type: ignore[arg-type]
+        return [check.name for check in checks if any(map(check.accepts, actions))]
 
     def _eligible(
         self, paths: Sequence[Path], checks: Sequence[Check], workspace: str
@@ -61,6 +72,8 @@ class LogSample:
             self.found += 1
             transcript = log.transcript and _anchored(log.transcript, context)
             reason = _unfit(transcript, on_actions) if transcript else log.problem
+            if transcript and (reason or self.size is not None):
+                self.ungraded_uses.update(self._may_use(transcript))
             if transcript and not reason:
                 yield log.name, transcript
             else:

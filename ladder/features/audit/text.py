@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from ladder.core.text import capped, clean, counted, listed
 from ladder.features import terminal
 from ladder.features.audit.audit import Audit, BehaviourAudit, CriterionCounts, Miss
+from ladder.features.status.many_text import WORST_FIRST
 
 _MOST_MISSES = 10
 _MOST_MISSES_OF_MANY = 3
 _MOST_ROWS = 8
 _MOST_NAMED = 12
-_WORST_FIRST = ("fail", "inconclusive", "pass", None)
 
 
 def render(audit: Audit) -> str:
@@ -60,7 +60,9 @@ def _trigger(tally: CriterionCounts) -> str:
 def _skills(audit: Audit) -> str:
     used = [f"{each.name} {each.sessions:,}" for each in audit.skills if each.sessions]
     lines = [f"Sessions that used each skill: {listed(used, _MOST_NAMED)}."] * bool(used)
-    if unused := [each for each in audit.skills if not each.sessions]:
+    if maybe := [each.name for each in audit.skills if each.ungraded and not each.sessions]:
+        lines.append(f"Seen only in logs that were not graded: {listed(maybe, _MOST_NAMED)}.")
+    if unused := [each for each in audit.skills if each.name in audit.never_used]:
         lines.append(f"Never used in these logs: {listed(audit.never_used, 2 * _MOST_NAMED)}.")
         if unknown := max(each.unknown for each in unused):
             lines[-1] += f" Up to {counted(unknown, 'log')} may not show a use."
@@ -82,7 +84,9 @@ def _triggers(audit: Audit) -> str:
 
 def _worst_first(audit: Audit) -> list[BehaviourAudit]:
     def order(own: BehaviourAudit) -> tuple[int, int]:
-        return _WORST_FIRST.index(own.status), -sum(c.outcomes["fail"] for c in own.criteria)
+        return (*WORST_FIRST, None).index(own.status), -sum(
+            c.outcomes["fail"] for c in own.criteria
+        )
 
     return sorted((each for each in audit.behaviours if each.criteria), key=order)
 
