@@ -52,6 +52,7 @@ class _Api(Agent):
     """Offer `run_command`, where there is a sandbox."""
 
     own_tools = False
+    loads_skills_on_use = True
     sdk: ClassVar[str]
     client: ClassVar[str]
     provider: ClassVar[str]

@@ -85,6 +85,7 @@ class CliTrial:
 
 @frozen
 class CodingAgent(Agent):
+    loads_skills_on_use = True
     model: Text | None = None
     """By default, the CLI's own default."""
     executable: Text | None = field(default=None, metadata=INERT)

@@ -6,11 +6,12 @@ from attrs import evolve
 
 from ladder.checks.actions import SkillCheck
 from ladder.checks.routing import routed_trigger
+from ladder.checks.shown import skills_shown
 from ladder.core import rules
 from ladder.core.check import Ask, Evidence, evaluate
 from ladder.core.results import Grading, Judgment
 from ladder.core.suite import Criterion, Scenario, Suite
-from ladder.core.transcript import Transcript, Unknown
+from ladder.core.transcript import Ending, Transcript, Unknown
 from ladder.core.verdict import Verdict
 
 
@@ -56,3 +57,23 @@ async def grade(scenario: Scenario, evidence: Evidence, model: str | None = None
     ]
     grading = rules.trial_grading(scenario.side, trigger, judgments)
     return evolve(grading, route=route) if route else grading
+
+
+async def with_shown(grading: Grading, scenario: Scenario, evidence: Evidence) -> Grading:
+    """Add the skills that the agent may have been shown before this verdict was decided."""
+    if not evidence.skills:
+        return grading
+    transcript, verdict = evidence.transcript.within(scenario.within), grading.verdict
+    evidence = evolve(evidence, mock_tools=[tool.name for tool in scenario.tools])
+    steps = transcript.steps
+    if not (shown := skills_shown(steps, evidence)):
+        return grading
+    if verdict.steps and verdict.outcome in ("pass", "fail"):
+        last = max(verdict.steps)
+        so_far = evolve(transcript, steps=steps[:last], ending=Ending("running"))
+        early = await grade(scenario, evolve(evidence, transcript=so_far))
+        if early.verdict.outcome == verdict.outcome:
+            # That a skill was used is known whatever its body says.
+            by_a_skill = all(isinstance(check, SkillCheck) for check in scenario.checks())
+            shown = skills_shown(steps[: last - by_a_skill], evidence)
+    return evolve(grading, shown=shown)

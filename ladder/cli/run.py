@@ -56,7 +56,7 @@ def spending(command: F) -> F:
     metavar="ID",
     multiple=True,
     shell_complete=options.complete_scenarios,
-    help="Only this scenario, pair or glob. Never counts.",
+    help="Only this scenario, pair or glob.",
 )
 @options.wording
 @click.option(
@@ -64,10 +64,12 @@ def spending(command: F) -> F:
     is_flag=True,
     help="Run each level that is not clear, lowest first, until one does not pass.",
 )
+@click.option("--changed", is_flag=True, help="Only scenarios that are stale or were never run.")
+@click.option("--until-clear", is_flag=True, help="Only what is unsettled, until it is clear.")
 @click.option("--until-decided", is_flag=True, help="Spend only what can change a level's status.")
 @click.option("--freeze", is_flag=True, help="Freeze first.")
 @click.option("--draft", is_flag=True, help="Run an unfrozen suite. Never counts.")
-@click.option("--reps", type=_COUNT, metavar="N", help="Other reps than the level's. Never counts.")
+@click.option("--reps", type=_COUNT, metavar="N", help="Other reps than the level's.")
 @click.option("--canary", is_flag=True, help="Only one rep of one pair; show both transcripts.")
 @click.option("--plan", "only_plan", is_flag=True, help="Only estimate trials, cost and time.")
 @spending

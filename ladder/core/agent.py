@@ -141,6 +141,8 @@ class Agent(Extension):
     """Whether the agent may have tools that the suite does not declare."""
     chats_when_empty: ClassVar[bool] = False
     """Whether the agent has no tools at all in a task with no file, skill or mock tool."""
+    loads_skills_on_use: ClassVar[bool] = False
+    """Whether a skill's body and files can affect a trial only through a step that shows it."""
     own_program: ClassVar[bool] = False
     """Whether the agent is the user's own code, which may depend on any file around the suite."""
 

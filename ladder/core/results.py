@@ -20,9 +20,12 @@ LadderStatus: TypeAlias = Status | Literal["clear", "stale", "not_run"]
 Sides: TypeAlias = Mapping[Side, tuple[int, int]]
 """For each side, how many scenarios passed and how many there are."""
 Uncounted: TypeAlias = Literal[
-    "", "draft", "canary", "filtered", "other reps", "tuning", "changed checker"
+    "", "draft", "tuning", "changed checker", "canary", "filtered", "other reps"
 ]
-"""Why a run does not count toward clear. Empty for one that counts."""
+"""Why a run does not count toward clear, or empty. Only format 1 has the last three."""
+Part: TypeAlias = Literal["", "canary", "filtered", "other reps", "changed", "until clear"]
+"""Why a run is not every scenario of its levels with their own reps. Empty for one that is."""
+EVERY_SKILL = "*"
 ResultKind: TypeAlias = Literal["", "first", "repeat", "regrade"]
 """What a reserve result is, if it is not the one that decides."""
 AGENT_FILES = "agent's files"
@@ -104,6 +107,7 @@ class Run:
     until_decided: bool = False
     climb: bool = False
     commit: str | None = None
+    part: Part = ""
 
     @property
     def draft(self) -> bool:
@@ -153,6 +157,8 @@ class Grading:
     trigger: Verdict | None = None
     judgments: tuple[Judgment, ...] = ()
     route: Route | None = None
+    shown: tuple[str, ...] = ()
+    """The skills whose body or files may have been seen before the verdict was decided."""
 
     @property
     def why(self) -> str:
@@ -291,10 +297,28 @@ class HistoryLine:
     partial: bool = False
     """Some scenarios were left undecided, so `sides` is not a rate."""
     behaviour: str = ""
+    part: Part = ""
+    written: str = ""
+    """When the line was last brought up to date. Empty in format 1, which has none of the rest."""
+    roster: Mapping[str, str] = Factory(dict)
+    """For each of the run's scenarios, the hashes of its task and of its checker."""
+    marks: str = ""
+    """Each scenario's, in the roster's order, with a space between."""
+    cost: str = ""
+    tokens: str = ""
+    """Likewise, the mean of each scenario's trials. A cost that is not known is `?`."""
+    wording: Mapping[str, str] = Factory(dict)
+    """The hash of each part of the wording. Empty if it is not known what the trials were shown."""
+    shown: Mapping[str, str] = Factory(dict)
+    """By skill, the places in the roster of the scenarios that were shown its body or files."""
 
     @property
     def level_id(self) -> LevelId:
         return LevelId(self.behaviour, self.level)
+
+    @property
+    def key(self) -> tuple[str, str, LevelId]:
+        return self.run, self.tier, self.level_id
 
     @property
     def result(self) -> LevelResult:

@@ -11,9 +11,7 @@ from typing import Generic, Literal, Protocol, TypeVar
 from attrs import evolve, frozen
 
 from ladder.core.results import (
-    Fingerprint,
     Grading,
-    HistoryLine,
     Judgment,
     LadderStatus,
     Sides,
@@ -221,35 +219,6 @@ def level_tally(tallies: Mapping[str, Tally], bar: float) -> LevelTally:
     for id, each in tallies.items():
         level.decide(id, each.status)
     return level
-
-
-@frozen
-class Streak:
-    status: LadderStatus
-    passes: int = 0
-    needed: int = 0
-    entry: HistoryLine | None = None
-    """The run that the status rests on."""
-    moved: tuple[str, ...] = ()
-    """For a stale level, the parts of the fingerprint that moved."""
-
-
-def streak(entries: Sequence[HistoryLine], fingerprint: Fingerprint, clear_after: int) -> Streak:
-    """Where one level stands on one tier, given its counted runs from oldest to newest."""
-    if not entries:
-        return Streak("not_run")
-    current = [entry for entry in entries if entry.fingerprint == fingerprint]
-    if not current:
-        # The nearest, so that a variant that was tried since is not blamed.
-        last = min(reversed(entries), key=lambda entry: len(fingerprint.moved(entry.fingerprint)))
-        return Streak("stale", entry=last, moved=tuple(fingerprint.moved(last.fingerprint)))
-    model = next((entry.model for entry in reversed(current) if entry.model), None)
-    decided = [e for e in current if e.status != "inconclusive" and e.model in (model, None)]
-    if not decided:
-        return Streak("inconclusive", entry=current[-1])
-    need = clear_after + sum(entry.status == "fail" for entry in decided)
-    passes = next((n for n, e in enumerate(reversed(decided)) if e.status == "fail"), len(decided))
-    return Streak("clear" if passes >= need else decided[-1].status, passes, need, decided[-1])
 
 
 def rung(statuses: Mapping[int, LadderStatus]) -> int | None:

@@ -75,7 +75,7 @@ def estimates(
         known = None if total.usage.partial else total.usage.cost
         cost = known * share if share is not None and known is not None else None
         seconds = total.seconds * share / places if share is not None else None
-        counts = len(plan.scenarios[cell.level_id]), cell.reps, trials
+        counts = len(plan.reps(cell)), max(plan.reps(cell).values(), default=cell.reps), trials
         name = suite.name_of(cell.behaviour)
         found.append(Estimate(cell.tier, cell.level, *counts, cost, seconds, total.attempts, name))
     return found
@@ -86,7 +86,7 @@ def _trials_to_play(store: Store, plan: Plan, resumed: Run | None) -> Iterator[t
     groups = {s.id: n for n, own in enumerate(shared_tasks(plan.every_scenario)) for s in own}
     wanted: dict[tuple[str, object], Counter[str]] = defaultdict(Counter)
     for cell in plan.cells:
-        slots = [each.id for each in plan.scenarios[cell.level_id]] * cell.reps
+        slots = list(Counter(plan.reps(cell)).elements())
         if resumed:
             slots = [t.scenario for t in store.trials(resumed.id, cell) if rules.unplayed(t)]
         trials = 0

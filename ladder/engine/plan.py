@@ -9,7 +9,7 @@ from attrs import evolve, frozen
 from ladder.checks.actions import ActionCheck, RunCheck
 from ladder.core import layout
 from ladder.core.errors import LadderError, Refused, check_above_zero, check_choice
-from ladder.core.results import Cell, Uncounted, named_by
+from ladder.core.results import Cell, CellKey, Part, Uncounted, named_by
 from ladder.core.suite import Folder, LevelId, Scenario, Suite, missing_side
 from ladder.core.text import counted, nearest
 from ladder.engine.budget import CostLimit
@@ -35,6 +35,8 @@ class Request:
     climb: bool = False
     canary: bool = False
     until_decided: bool = False
+    changed: bool = False
+    until_clear: bool = False
     reserve: bool = False
     resume: bool = False
     max_cost: float | None = None
@@ -43,6 +45,8 @@ class Request:
     on_spend: Callable[[CostLimit], None] | None = None
     """Told after each reply, long before its trial is stored."""
     max_trials: int | None = None
+    spent: tuple[int, float] = (0, 0)
+    """The trials and dollars that this command's earlier runs took from its budget."""
     concurrency: int | None = None
     executor: ExecutorName = "process"
     uncounted: Uncounted = ""
@@ -50,13 +54,25 @@ class Request:
 
     def __attrs_post_init__(self) -> None:
         partial = ("scenarios", "reps", "draft", "climb", "canary", "until_decided")
-        if self.reserve and any(getattr(self, name) for name in partial):
+        if self.reserve and (self.by_need or any(getattr(self, name) for name in partial)):
             raise LadderError("the reserve is run whole, frozen and with all its reps")
+        if self.by_need and (self.scenarios or self.draft or self.canary or self.until_decided):
+            raise LadderError(
+                "--changed and --until-clear choose their own scenarios, and count; "
+                "drop --scenario, --draft, --canary and --until-decided"
+            )
+        if self.until_clear and (self.reps or self.changed):
+            raise LadderError("--until-clear chooses its own reps; drop --reps and --changed")
         if self.resume and (self.scenarios or self.reps or self.canary):
             raise LadderError("--resume keeps the run's own scenarios and reps; drop the others")
         check_above_zero(reps=self.reps, concurrency=self.concurrency)
         check_above_zero(max_cost=self.max_cost, max_trials=self.max_trials)
         check_choice("executor", self.executor, get_args(ExecutorName))
+
+    @property
+    def by_need(self) -> bool:
+        """Whether what is played depends on where each scenario stands."""
+        return self.changed or self.until_clear
 
 
 @frozen
@@ -69,6 +85,14 @@ class Plan:
     notices: tuple[str, ...] = ()
     left_out: tuple[LevelId, ...] = ()
     """Levels that were asked for and cannot run. A notice says why."""
+    part: Part = ""
+    chosen: Mapping[CellKey, Mapping[str, int]] | None = None
+    """Each cell's scenarios with their reps, where those are not all alike."""
+
+    def reps(self, cell: Cell) -> Mapping[str, int]:
+        if self.chosen is not None:
+            return self.chosen[cell.key]
+        return {each.id: cell.reps for each in self.scenarios[cell.level_id]}
 
     @property
     def tiers(self) -> list[str]:
@@ -112,7 +136,7 @@ def make_plan(opened: OpenSuite, request: Request) -> Plan:
         if agent.shell_withheld():
             notices.append(
                 f"Tier {tier} is not offered run_command, since {agent.no_shell()}. "
-                "Runs with a shell and runs without one have separate streaks."
+                "Runs with a shell and runs without one are counted apart."
             )
     cells = []
     for level, scenarios in chosen.items():
@@ -121,15 +145,16 @@ def make_plan(opened: OpenSuite, request: Request) -> Plan:
             reps = request.reps or suite.reps(tier, level)
             cell = Cell(tier, level.number, reps, suite.level(level).bar, prints[tier])
             cells.append(evolve(cell, behaviour=level.behaviour))
-    reasons: dict[Uncounted, bool] = {
-        request.uncounted: bool(request.uncounted),
-        "draft": request.draft,
+    reasons: dict[Part, bool] = {
         "canary": request.canary,
+        "until clear": request.until_clear,
+        "changed": request.changed,
         "filtered": bool(request.scenarios),
         "other reps": any(cell.reps != suite.reps(*cell.key) for cell in cells),
     }
-    uncounted: Uncounted = next((reason for reason, applies in reasons.items() if applies), "")
-    plan = Plan(tuple(cells), chosen, uncounted, request.draft, tuple(notices))
+    part: Part = next((reason for reason, applies in reasons.items() if applies), "")
+    uncounted = request.uncounted or ("draft" if request.draft else "")
+    plan = Plan(tuple(cells), chosen, uncounted, request.draft, tuple(notices), part=part)
     folder: Folder = "reserve" if request.reserve else "scenarios"
     whole = {} if request.scenarios else chosen
     return plan.without(suite, {each: _lacks(own, folder, each) for each, own in whole.items()})
@@ -197,6 +222,11 @@ def _held_out(
     if refusals and not (suite.many and any(chosen.values())):
         raise Refused(refusals[0])
     return chosen
+
+
+def stopping(scenarios: Sequence[Scenario]) -> list[Scenario]:
+    """The same scenarios, with each trial ended as soon as it is decided."""
+    return [evolve(each, stop_when_decided=True) for each in scenarios]
 
 
 def shared_tasks(scenarios: Sequence[Scenario]) -> list[list[Scenario]]:

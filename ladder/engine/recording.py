@@ -1,16 +1,19 @@
-"""Write a level's result where it outlives the database: the history, or the reserve's ledger."""
+"""Write a run's results where they outlive the database: the history, or the reserve's ledger."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from ladder.core.results import HistoryLine, Run
+from ladder.core.results import EVERY_SKILL, Cell, Run
 from ladder.engine.scheduler import LevelScheduler
-from ladder.suite import history
-from ladder.suite.lines import now
+from ladder.store import history
+from ladder.store.queries import skills_shown
+from ladder.store.store import Store
 from ladder.suite.lock import LedgerLine, write_ledger
+from ladder.suite.wording import from_files
+from ladder.suite.wording_parts import as_seen, wording_parts
 
 
-def ledger_line(run: Run, scheduler: LevelScheduler) -> LedgerLine:
+def ledger_line(store: Store, run: Run, scheduler: LevelScheduler) -> LedgerLine:
     return LedgerLine(
         "result",
         run=run.uid,
@@ -19,44 +22,23 @@ def ledger_line(run: Run, scheduler: LevelScheduler) -> LedgerLine:
         level=scheduler.cell.level,
         model=scheduler.cell.model or "",
         checker=scheduler.cell.fingerprint.checker,
+        seen=_seen(store, run, scheduler.cell),
         status=scheduler.status,
         sides=scheduler.tally.sides,
         failed=scheduler.tally.scenarios("fail"),
     )
 
 
-def record(root: Path, run: Run, schedulers: Sequence[LevelScheduler]) -> None:
-    if run.uncounted or not schedulers:
-        return
-    if run.reserve:
-        write_ledger(root, [ledger_line(run, each) for each in schedulers])
-    else:
-        history.record(root, [_history_line(run, each) for each in schedulers])
+def _seen(store: Store, run: Run, cell: Cell) -> Mapping[str, str]:
+    shown = skills_shown(store, run.id, cell)
+    if run.variant == "none" or EVERY_SKILL in shown:
+        return {}
+    return as_seen(wording_parts(from_files(store.tree(run.wording), [])), shown)
 
 
-def record_at_once(root: Path, run: Run, scheduler: LevelScheduler) -> None:
-    """For a level that has just been decided. A run of many levels does this for each."""
-    if run.uncounted or run.reserve:
-        record(root, run, [scheduler])
-    else:
-        history.append(root, _history_line(run, scheduler))
-
-
-def _history_line(run: Run, scheduler: LevelScheduler) -> HistoryLine:
-    cell = scheduler.cell
-    return HistoryLine(
-        # A pass that is completed later must not come to stand after a later run's failure.
-        at=now() if scheduler.status == "fail" else run.started,
-        run=run.uid,
-        tier=cell.tier,
-        level=cell.level,
-        status=scheduler.status,
-        fingerprint=cell.fingerprint,
-        sides=scheduler.tally.sides,
-        failed=scheduler.tally.scenarios("fail"),
-        model=cell.model,
-        version=cell.version,
-        commit=run.commit,
-        partial=bool(scheduler.tally.scenarios("inconclusive")),
-        behaviour=cell.behaviour,
-    )
+def record(root: Path, store: Store, run: Run, schedulers: Sequence[LevelScheduler]) -> None:
+    """`schedulers` are those of its levels that gave evidence."""
+    if run.reserve and schedulers:
+        write_ledger(root, [ledger_line(store, run, each) for each in schedulers])
+    elif not (run.reserve or run.uncounted):
+        history.record(root, store, run)

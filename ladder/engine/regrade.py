@@ -88,7 +88,7 @@ async def regrade(
             if len(cells) < len(run.cells):
                 notices.append(f"Run {run.id} has behaviours that ladder.toml no longer has.")
             own = [await grader.regrade(run, cell) for cell in cells]
-            _record(suite, run, own, scenarios[run.id])
+            _record(suite, store, run, own, scenarios[run.id])
             results += own
     return results, notices
 
@@ -99,7 +99,11 @@ def _with_wording(executor: InProcess, wording: Wording) -> InProcess:
 
 
 def _record(
-    suite: Suite, run: Run, results: Sequence[Regraded], scenarios: Mapping[str, Scenario]
+    suite: Suite,
+    store: Store,
+    run: Run,
+    results: Sequence[Regraded],
+    scenarios: Mapping[str, Scenario],
 ) -> None:
     """Filling in unknowns completes a run. A changed checker counts only on the reserve."""
     completed, regraded = [], []
@@ -110,8 +114,11 @@ def _record(
             completed.append(scheduler)
         elif scheduler.evidence and run.reserve:
             checker = checker_digest(suite, [scenarios[id] for id in scheduler.tally.statuses])
-            regraded.append(evolve(ledger_line(run, scheduler), event="regraded", checker=checker))
-    record(suite.root, run, completed)
+            regraded.append(
+                evolve(ledger_line(store, run, scheduler), event="regraded", checker=checker)
+            )
+    if completed:
+        record(suite.root, store, run, completed)
     if regraded:
         write_ledger(suite.root, regraded)
 

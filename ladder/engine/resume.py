@@ -6,7 +6,7 @@ from ladder.core.errors import LadderError, Refused
 from ladder.core.results import CellKey, Run, pair_of
 from ladder.core.suite import LevelId, Scenario
 from ladder.engine.estimate import unfinished
-from ladder.engine.plan import Plan, Request
+from ladder.engine.plan import Plan, Request, stopping
 from ladder.store.opened import OpenSuite
 from ladder.suite.fingerprint import fingerprints
 
@@ -35,7 +35,7 @@ def find(opened: OpenSuite, request: Request) -> Run:
 
 def _kind(run: Run) -> tuple[str, str | None]:
     """A draft, a filtered run or a variant replaces only its own kind; a plain run replaces any."""
-    return run.uncounted, run.variant
+    return run.uncounted or run.part, run.variant
 
 
 def _places(runs: Iterable[Run]) -> set[CellKey]:
@@ -64,4 +64,6 @@ def plan_again(opened: OpenSuite, run: Run) -> Plan:
         for held in opened.reserve():
             if held.pair in pairs and held.state == "spent":
                 raise Refused(f"run {run.id} cannot be resumed: {held.pair} is spent")
-    return Plan(run.cells, scenarios, run.uncounted, run.draft)
+    if run.part == "until clear":
+        scenarios = {level: stopping(own) for level, own in scenarios.items()}
+    return Plan(run.cells, scenarios, run.uncounted, run.draft, part=run.part)

@@ -7,7 +7,7 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager, context
 from pathlib import Path
 
 from attrs import evolve
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
 from ladder.core import layout
 from ladder.core.errors import LadderError
@@ -21,6 +21,7 @@ from ladder.engine.plan import Plan, Request
 from ladder.engine.recording import record
 from ladder.engine.scheduler import LevelScheduler
 from ladder.engine.session import Session
+from ladder.store.history import run_lock
 from ladder.store.opened import OpenSuite
 from ladder.store.store import Store
 from ladder.suite.fingerprint import scenario_checkers, task_digests
@@ -76,10 +77,13 @@ async def _session(
             opened, request, run, executor, asks, scenarios, store.planned(run.id), listener
         )
         with _sole_runner(suite.root, run):
+            store.set_recorded(run.id, None)
             try:
                 yield session
             finally:
-                record(suite.root, run, [each for each in session.schedulers if each.evidence])
+                record(
+                    suite.root, store, run, [each for each in session.schedulers if each.evidence]
+                )
                 asks.store_the_rest()
             if run.reserve:
                 exposure.release_unseen(session)
@@ -116,8 +120,9 @@ def _store_plan(suite: Suite, request: Request, store: Store, plan: Plan) -> Run
             until_decided=request.until_decided,
             climb=request.climb,
             commit=commit,
+            part=plan.part,
         )
-        return store.add_run(run, list(planned))
+        return store.add_run(run, list(planned), plan.reps)
 
 
 def _git_commit(root: Path) -> str | None:
@@ -131,7 +136,7 @@ def _git_commit(root: Path) -> str | None:
 @contextmanager
 def _sole_runner(root: Path, run: Run) -> Iterator[None]:
     """Two commands that resumed one run would each pay for its trials."""
-    lock = FileLock(root / layout.RUN_LOCKS / f"{run.id}.lock", timeout=0)
+    lock = run_lock(root, run.id)
     try:
         lock.acquire()
     except Timeout:

@@ -55,12 +55,12 @@ class LevelScheduler:
         return self.until_decided and self.status != "inconclusive"
 
     def waits(self, scenario: str) -> bool:
-        return bool(self._rows[scenario].waiting)
+        return scenario in self._rows and bool(self._rows[scenario].waiting)
 
     def take(self, scenario: str | None = None) -> Trial | None:
         """The next slot to play, if one is wanted now. One may be wanted again after a result."""
         if scenario is not None:
-            return self._take(self._rows[scenario])
+            return self._take(self._rows[scenario]) if self.waits(scenario) else None
         while self._queue:
             if trial := self._take(self._queue[0]):
                 return trial

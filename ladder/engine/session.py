@@ -17,7 +17,7 @@ from ladder.engine.estimate import paid_so_far, ungraded
 from ladder.engine.events import Finished, Listener, Skipped
 from ladder.engine.executor import Executor, StoredAsks, judge_tiers, user_tiers
 from ladder.engine.plan import Request, shared_tasks
-from ladder.engine.recording import record_at_once
+from ladder.engine.recording import record
 from ladder.engine.scheduler import LevelScheduler
 from ladder.models.window import Window
 from ladder.store.opened import OpenSuite
@@ -71,6 +71,7 @@ class Session:
     def __attrs_post_init__(self) -> None:
         self.asks.limit.watcher = self.request.on_spend
         self.asks.limit.most = self.request.max_cost
+        self.started, self.asks.limit.spent = self.request.spent[0], self.request.spent[1] or None
         self.asks.limit.known_only = self.request.known_cost_only
         if self.request.max_cost is not None:
             self._paid_before = paid_so_far(self.opened.store, self.run)
@@ -158,6 +159,7 @@ class Session:
         ended = (self.usage + self.asks.usage).cost or 0
         dollars, trials = self._paid_before
         mean = (dollars + ended) / max(trials + self.finished, 1)
+        ended += self.request.spent[1]
         committed = max(ended + mean * self._playing.total(), self.asks.limit.spent or 0)
         return committed + mean > self.request.max_cost
 
@@ -190,9 +192,9 @@ class Session:
     def _count(self, scheduler: LevelScheduler, trial: Trial, grading: Grading) -> Trial:
         before = scheduler.status
         scheduler.settle(trial.graded(grading))
-        if scheduler.status != before:
+        if self.run.reserve and scheduler.status != before:
             # A failure counts from this moment: stopping the run cannot take it back.
-            record_at_once(self.opened.suite.root, self.run, scheduler)
+            record(self.opened.suite.root, self.opened.store, self.run, [scheduler])
         trial = self.opened.store.add_grading(trial, self.planned[trial.scenario].checker, grading)
         if trial.cause == "stopped" and scheduler.already_decided:
             self._skip([trial])

@@ -10,7 +10,7 @@ from pathlib import Path
 from attrs import Factory, define, evolve, frozen
 
 from ladder.checks import masked
-from ladder.checks.grading import grade, skills_tested
+from ladder.checks.grading import grade, skills_tested, with_shown
 from ladder.core import limits, rules
 from ladder.core.agent import Message, Play, Task, Tier, Wording
 from ladder.core.check import Ask, Evidence
@@ -297,7 +297,8 @@ class TrialRunner:
             evidence = Evidence(
                 attempt.transcript, workspace, asks=self.asks, skills=self.wording.skills
             )
-            return self.secrets.scrub(await grade(scenario, evidence, model))
+            grading = await with_shown(await grade(scenario, evidence, model), scenario, evidence)
+            return self.secrets.scrub(grading)
 
     def _workspace(self, scenario: Scenario, attempt: Attempt) -> Overlay:
         return Overlay(applied(scenario.start(), attempt.prepared), attempt.changes, self.hidden)

@@ -9,10 +9,10 @@ from attrs import evolve, frozen
 
 from ladder.core.results import HistoryLine, pair_of
 from ladder.core.suite import LevelId, Suite
+from ladder.store.history import whole_history
 from ladder.store.queries import reserve_looks
 from ladder.store.store import Store
 from ladder.suite import edits, reserve
-from ladder.suite.history import read_history
 from ladder.suite.load import find_root, load, with_inbox
 from ladder.suite.lock import LedgerLine, Lock, read_lock
 from ladder.suite.status import LevelStatuses, level_statuses
@@ -48,10 +48,10 @@ class OpenSuite:
         return lock
 
     def history(self) -> list[HistoryLine]:
-        return read_history(self.suite.root)
+        return whole_history(self.suite.root, self.store)
 
-    def statuses(self) -> LevelStatuses:
-        return level_statuses(self.suite, self.history())
+    def statuses(self, here: bool = False) -> LevelStatuses:
+        return level_statuses(self.suite, self.history(), here)
 
     def reserve(self, tiers: Sequence[str] = ()) -> list[reserve.ReservePair]:
         return reserve.states(self.suite, self.lock(), tiers)

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from ladder.core.results import Cell, CellKey, Route, Trial, side_of
+from ladder.core.results import EVERY_SKILL, Cell, Route, Trial, side_of
 from ladder.core.suite import LevelId
 from ladder.core.verdict import Outcome
 from ladder.store import codec
@@ -68,14 +68,16 @@ def reserve_looks(store: Store) -> list[sqlite3.Row]:
     return store.select(query).fetchall()
 
 
-def routes(store: Store, run: int, cells: Collection[CellKey]) -> set[tuple[bool, int, Route]]:
-    """For each trial of these cells: whether it is a positive's, its attempt and its route."""
-    query = """select tier, behaviour, level, scenario, coalesce(shares, attempt), expected, used
-        from trials where run = :run and expected is not null and not skipped"""
+def routes(
+    store: Store, run: int, tier: str, scenarios: Collection[str]
+) -> set[tuple[bool, int, Route]]:
+    """For each trial of these scenarios: whether it is a positive's, its attempt and its route."""
+    query = """select scenario, coalesce(shares, attempt), expected, used from trials
+        where run = :run and tier = :tier and expected is not null and not skipped"""
     return {
         (side_of(scenario) == "positive", played, Route(expected, used))
-        for tier, behaviour, level, scenario, played, expected, used in store.select(query, run=run)
-        if (tier, (behaviour, level)) in cells
+        for scenario, played, expected, used in store.select(query, run=run, tier=tier)
+        if scenario in scenarios
     }
 
 
@@ -83,3 +85,12 @@ def shared_trials(store: Store, run: int) -> int:
     """How many of a run's trials were graded on what was played for another behaviour."""
     query = "select count(*) from trials where run = :run and shares is not null and not skipped"
     return int(store.select(query, run=run).fetchone()[0])
+
+
+def skills_shown(store: Store, run: int, cell: Cell) -> set[str]:
+    """Those that any grading of the cell's attempts rests on, under any checker."""
+    query = f"""select distinct coalesce(shown, '{EVERY_SKILL}') from gradings
+        join attempts on attempts.id = attempt join slots on slots.id = slot where {OF_CELL}"""
+    return {
+        name for (names,) in store.select(query, **of_cell(run, cell)) for name in names.split()
+    }

@@ -135,6 +135,9 @@ alter table attempts add shares integer references attempts(id) on delete cascad
 create index attempts_by_shared on attempts(shares) where shares is not null;
 alter table attempts add partial integer not null default 0;
 alter table asks add partial integer not null default 0;
+alter table runs add part text not null default '';
+alter table cells add recorded text;
+alter table gradings add shown text;
 alter table gradings add expected text;
 alter table gradings add used text
 """
@@ -142,7 +145,8 @@ alter table gradings add used text
 _SECOND_VIEWS = {
     "trials": (
         "attempts.seconds",
-        "attempts.seconds, slots.behaviour, attempts.shares, gradings.expected, gradings.used",
+        "attempts.seconds, slots.behaviour, attempts.shares, gradings.expected, gradings.used,"
+        " gradings.shown",
     ),
     "scenario_results": ("sum(cost) as cost", "sum(cost) as cost, behaviour"),
     "steps": ("= trials.attempt", "= coalesce(trials.shares, trials.attempt)"),

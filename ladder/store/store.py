@@ -18,7 +18,6 @@ from ladder.core import layout
 from ladder.core.errors import LadderError
 from ladder.core.files import Changes, File, Tree, digest
 from ladder.core.results import Attempt, Cell, Grading, Planned, Run, Spend, Trial
-from ladder.core.suite import LevelId
 from ladder.core.text import well_formed
 from ladder.core.transcript import UNSERVED, Transcript, Usage
 from ladder.store import codec
@@ -144,32 +143,35 @@ class Store:
             where snapshots.address = :address order by path"""
         return {path: File(data, kind) for path, data, kind in self.select(query, address=address)}
 
-    def add_run(self, run: Run, scenarios: Sequence[Planned]) -> Run:
-        """Store a run, with a slot for each rep of each scenario, and return it with its id."""
+    def add_run(
+        self, run: Run, scenarios: Sequence[Planned], reps: Callable[[Cell], Mapping[str, int]]
+    ) -> Run:
+        """Store a run, with a slot for each of a cell's `reps`, and return it with its id."""
         columns = attrs.asdict(run, filter=attrs.filters.exclude("id", "cells", "commit"))
         with self.writing():
             id = self._insert("runs", **columns, git_commit=run.commit)
-            by_level: dict[LevelId, list[str]] = {}
             for each in scenarios:
                 self._insert("scenarios", run=id, **attrs.asdict(each))
-                by_level.setdefault(each.level_id, []).append(each.id)
             for cell in run.cells:
-                self._add_cell(id, cell, by_level.get(cell.level_id, ()))
+                self._add_cell(id, cell, reps(cell))
         return evolve(run, id=id)
 
-    def _add_cell(self, run: int, cell: Cell, scenarios: Sequence[str]) -> None:
+    def _add_cell(self, run: int, cell: Cell, reps: Mapping[str, int]) -> None:
         at, fingerprint = of_cell(run, cell), codec.dumps(cell.fingerprint)
         self._insert("cells", **at, reps=cell.reps, bar=cell.bar, fingerprint=fingerprint)
         insert = (
             "insert into slots (run, tier, behaviour, level, scenario, rep) values (?,?,?,?,?,?)"
         )
-        reps = range(1, cell.reps + 1)
-        slots = ((*at.values(), id, rep) for id in scenarios for rep in reps)
+        slots = ((*at.values(), id, rep) for id, n in reps.items() for rep in range(1, n + 1))
         self.connected().executemany(insert, slots)
 
     def pin_model(self, run: int, tier: str, model: str | None, version: str | None) -> None:
         update = "update cells set model = ?, version = ? where run = ? and tier = ?"
         self.connected().execute(update, [model, version, run, tier])
+
+    def set_recorded(self, run: int, written: str | None) -> None:
+        """When the run's lines were last written to the history. None while it may gain trials."""
+        self.connected().execute("update cells set recorded = ? where run = ?", [written, run])
 
     def skip(self, slots: Iterable[int]) -> None:
         with self.writing() as db:
@@ -244,6 +246,7 @@ class Store:
             step=trial.step,
             criteria=json.dumps(dict(trial.criteria)),
             grading=codec.dumps(grading),
+            shown=" ".join(grading.shown),
             expected=grading.route and grading.route.expected,
             used=grading.route and grading.route.used,
         )
@@ -264,6 +267,7 @@ class Store:
         """From oldest to newest."""
         cells: dict[int, list[Cell]] = {}
         for row in map(dict, self.select("select * from cells order by rowid")):
+            del row["recorded"]
             row["fingerprint"] = codec.fingerprint(row["fingerprint"])
             cells.setdefault(row.pop("run"), []).append(Cell(**row))
         runs = []

@@ -101,14 +101,6 @@ def task_digests(scenarios: Sequence[Scenario]) -> dict[str, str]:
     }
 
 
-def checker_digest(suite: Suite, scenarios: Sequence[Scenario]) -> str:
-    """Adding a pair that is graded like all the others does not move the checker."""
-    by_scenario = scenario_checkers(suite, scenarios)
-    sides = {(side_of(id), each) for id, each in by_scenario.items()}
-    alike = len(sides) == len({side for side, _ in sides})
-    return _short(sorted(sides) if alike else by_scenario)
-
-
 def helper_tiers(suite: Suite, scenarios: Sequence[Scenario]) -> list[Tier]:
     """The tiers that judge these scenarios or play their user."""
     names = {name for each in scenarios for check in each.checks() for name in check.tiers()}
@@ -122,29 +114,58 @@ def _servers(tier: Tier, helpers: Iterable[Tier]) -> str:
     return _short(own, others) if own or others else ""
 
 
+def checker_digest(suite: Suite, scenarios: Sequence[Scenario]) -> str:
+    return _level_checker(scenario_checkers(suite, scenarios))
+
+
+def _level_checker(by_scenario: dict[str, str]) -> str:
+    """Adding a pair that is graded like all the others does not move the checker."""
+    sides = {(side_of(id), each) for id, each in by_scenario.items()}
+    alike = len(sides) == len({side for side, _ in sides})
+    return _short(sorted(sides) if alike else by_scenario)
+
+
+def roster_entry(task: str, checker: str) -> str:
+    """What the history keeps of a scenario, to know whether it is still the same."""
+    return f"{task[:_SHORT]} {checker}"
+
+
+class Hashes:
+    """Those of a level's run-set, or of the given scenarios."""
+
+    def __init__(
+        self, suite: Suite, level: LevelId, scenarios: Sequence[Scenario] | None = None
+    ) -> None:
+        self._suite, self._level = suite, level
+        self.scenarios = scenarios = suite.scenarios(level) if scenarios is None else scenarios
+        self.tasks = task_digests(scenarios)
+        self.checkers = scenario_checkers(suite, scenarios)
+        self._scenarios, self._checker = _short(self.tasks), _level_checker(self.checkers)
+        self._pinned = sorted(each.id for each in scenarios if each.pinned)
+        self._helpers = helper_tiers(suite, scenarios)
+        self._user = ""
+        if suite.user and any(each.user for each in scenarios):
+            played_by = tier_digest(suite.tiers[suite.user.tier])
+            self._user = _short(played_by, suite.user.max_turns, USER_PROMPT)
+
+    def fingerprint(self, tier: Tier) -> Fingerprint:
+        suite, level = self._suite, self._level
+        return Fingerprint(
+            wording=wording_digest(suite, tier),
+            scenarios=self._scenarios,
+            bar=_short(suite.level(level).bar, suite.reps(tier.name, level), self._pinned),
+            checker=self._checker,
+            tier=settings_digest(tier),
+            user=self._user,
+            server=_servers(tier, self._helpers),
+            shell="withheld" if tier.agent.shell_withheld() else "",
+            words=_words(suite) if tier.agent.own_program else "",
+        )
+
+
 def fingerprints(
     suite: Suite, level: LevelId, scenarios: Sequence[Scenario] | None = None
 ) -> dict[str, Fingerprint]:
     """By tier, for a level's run-set or for the given scenarios."""
-    scenarios = suite.scenarios(level) if scenarios is None else scenarios
-    tasks = _short(task_digests(scenarios))
-    checker = checker_digest(suite, scenarios)
-    pinned = sorted(each.id for each in scenarios if each.pinned)
-    helpers = helper_tiers(suite, scenarios)
-    user = ""
-    if suite.user and any(each.user for each in scenarios):
-        user = _short(tier_digest(suite.tiers[suite.user.tier]), suite.user.max_turns, USER_PROMPT)
-    return {
-        name: Fingerprint(
-            wording=wording_digest(suite, tier),
-            scenarios=tasks,
-            bar=_short(suite.level(level).bar, suite.reps(name, level), pinned),
-            checker=checker,
-            tier=settings_digest(tier),
-            user=user,
-            server=_servers(tier, helpers),
-            shell="withheld" if tier.agent.shell_withheld() else "",
-            words=_words(suite) if tier.agent.own_program else "",
-        )
-        for name, tier in suite.tiers.items()
-    }
+    hashes = Hashes(suite, level, scenarios)
+    return {name: hashes.fingerprint(tier) for name, tier in suite.tiers.items()}

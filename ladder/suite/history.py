@@ -1,45 +1,69 @@
-"""ladder.history: a line for each counted run of a level on a tier."""
+"""ladder.history: a line for each counted run of a level on a tier.
 
-from collections.abc import Iterable
+What many lines have in common, a roster of scenarios or the parts of a wording, is written once as
+a table, which they name by its hash. Git can merge the file line by line, in any order.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from attrs import evolve
 
 from ladder.core import layout
+from ladder.core.errors import LadderError
+from ladder.core.fields import Json
+from ladder.core.files import digest
 from ladder.core.results import HistoryLine
-from ladder.core.suite import LevelId
 from ladder.suite import edits, lines
 
+_TABLES = ("roster", "wording")
 
-def _key(entry: HistoryLine) -> tuple[str, str, LevelId]:
-    return entry.run, entry.tier, entry.level_id
+
+def in_order(entries: Iterable[HistoryLine]) -> list[HistoryLine]:
+    """From oldest to newest. Of an early and a late line of one run, only the late one."""
+    by_age = sorted(entries, key=lambda e: (e.written, e.status != "inconclusive", not e.partial))
+    return sorted({e.key: e for e in by_age}.values(), key=lambda e: (e.at, e.key))
 
 
 def read_history(root: Path) -> list[HistoryLine]:
-    """From oldest to newest, whatever order a merge left the lines in."""
-    entries = lines.read(
-        root / layout.HISTORY, lambda fields: lines.converter.structure(fields, HistoryLine)
-    )
-    # A merge can keep an early and a late line of one run. It still counts once.
-    entries.sort(key=lambda entry: (entry.status != "inconclusive", not entry.partial))
-    return sorted({_key(entry): entry for entry in entries}.values(), key=lambda entry: entry.at)
+    tables: dict[str, Mapping[str, str]] = {"": {}}
 
+    def build(fields: dict[str, Json]) -> tuple[HistoryLine, list[str]] | None:
+        if "table" in fields:
+            tables[fields["table"]] = dict(fields["rows"])
+            return None
+        named = [fields.pop(name, "") for name in _TABLES]
+        return lines.converter.structure(fields, HistoryLine), named
 
-def append(root: Path, entry: HistoryLine) -> None:
-    """Make a result last at once, without reading the other lines. `record` tidies up."""
-    with edits.editing(root):
-        path, line = root / layout.HISTORY, lines.dump([lines.converter.unstructure(entry)])
-        before = path.read_bytes().rstrip() + b"\n" if path.exists() else b""
-        edits.commit(root, {layout.HISTORY: before + line})
+    entries = []
+    for line, (roster, wording) in filter(None, lines.read(root / layout.HISTORY, build)):
+        if not {roster, wording} <= tables.keys():
+            raise LadderError(
+                f"{layout.HISTORY} has lost a line that others name; restore it from git"
+            )
+        entries.append(
+            evolve(line, roster=tables[roster], wording=tables[wording]) if roster else line
+        )
+    return in_order(entries)
 
 
 def record(root: Path, new: Iterable[HistoryLine]) -> None:
-    """Add a run's lines, or bring them up to date. Each keeps the time at which it was decided."""
+    """Add lines, or bring them up to date."""
     with edits.editing(root):
-        entries = {_key(each): each for each in read_history(root)}
-        for entry in new:
-            old = entries.get(_key(entry))
-            same = old is not None and old.status == entry.status
-            entries[_key(entry)] = evolve(entry, at=old.at) if old and same else entry
-        ordered = sorted(entries.values(), key=lambda each: each.at)
-        edits.commit(root, {layout.HISTORY: lines.dump(map(lines.converter.unstructure, ordered))})
+        entries = in_order([*read_history(root), *new])
+        edits.commit(root, {layout.HISTORY: lines.dump(_records(entries))})
+
+
+def _records(entries: Iterable[HistoryLine]) -> Iterator[Json]:
+    names: dict[int, str] = {}
+    written = set()
+    for entry in entries:
+        fields = lines.converter.unstructure(evolve(entry, roster={}, wording={}))
+        for field, table in zip(_TABLES, (entry.roster, entry.wording), strict=True):
+            if table:
+                name = names.get(id(table)) or digest(list(table.items()))[:12]
+                names[id(table)] = fields[field] = name
+                if name not in written:
+                    written.add(name)
+                    yield {"table": name, "rows": table}
+        yield fields

@@ -1,7 +1,7 @@
 """ladder.lock: the surface's hashes, the reserve's seals and ledger, and what it must remember."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Literal
 
@@ -60,6 +60,8 @@ class LedgerLine:
     """Know an exposed pair again under another name."""
     tasks: tuple[str, ...] = ()
     """A mark for each side, to know it again among another behaviour's pairs."""
+    seen: Mapping[str, str] = Factory(dict)
+    """In a result, the parts of the wording that its trials were shown. Empty if all were."""
     status: Status | None = None
     sides: Sides = Factory(dict)
     failed: tuple[str, ...] = ()

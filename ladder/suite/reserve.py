@@ -1,9 +1,9 @@
 """What the ledger says of each reserve pair.
 
-A pair is fresh until a reserve run exposes it. It is then exposed for as long as the wording is
-the one that it was run on and all the pairs exposed with it are still in the reserve. Otherwise
-it is spent, as is a pair that was copied to the run-set. A run with no wording at all is a
-baseline for the wording that ships, and exposes the pairs to that one.
+A pair is fresh until a reserve run exposes it. It is then exposed for as long as all the wording
+that its run was shown is unchanged, and all the pairs exposed with it are still in the reserve.
+Otherwise it is spent, as is a pair that was copied to the run-set. A run with no wording at all is
+a baseline for the wording that ships, and exposes the pairs to that one.
 """
 
 from collections.abc import Sequence
@@ -19,6 +19,7 @@ from ladder.suite.load import with_wording
 from ladder.suite.lock import LedgerLine, Lock, pair_mark, side_marks, task_marks
 from ladder.suite.registry import registered_name
 from ladder.suite.sharing import tuned_elsewhere
+from ladder.suite.wording_parts import as_seen, wording_parts
 
 State: TypeAlias = Literal["fresh", "exposed", "spent"]
 
@@ -95,8 +96,23 @@ def _other_code(suite: Suite, line: LedgerLine) -> bool:
 
 def on_this_wording(suite: Suite, lock: Lock) -> list[LedgerLine]:
     """The exposures that were made with today's wording, and today's code behind the agent."""
-    wording = _wording(suite)
-    return [e for e in exposures(lock) if e.wording == wording and not _other_code(suite, e)]
+    wording, every = _wording(suite), exposures(lock)
+    unmoved = _unmoved(suite, lock) if any(e.wording != wording for e in every) else set()
+    same = (each for each in every if each.wording == wording or each.key in unmoved)
+    return [each for each in same if not _other_code(suite, each)]
+
+
+def _unmoved(suite: Suite, lock: Lock) -> set[tuple[str, str, LevelId]]:
+    """The decided attempts whose trials were shown nothing that has been edited since."""
+    parts = wording_parts(suite.wording)
+    results = [line for line in lock.ledger if line.status]
+
+    def stands(line: LedgerLine) -> bool:
+        tier = suite.tiers.get(line.tier)
+        known = tier and tier.agent.loads_skills_on_use and line.status != "inconclusive"
+        return bool(known) and line.seen == as_seen(parts, line.seen)
+
+    return {line.key for line in results} - {line.key for line in results if not stands(line)}
 
 
 def states(suite: Suite, lock: Lock, tiers: Sequence[str] = ()) -> list[ReservePair]:

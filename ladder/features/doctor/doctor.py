@@ -94,7 +94,7 @@ def _facts(opened: OpenSuite, levels: Sequence[LevelId]) -> SuiteFacts:
         list(map(rung, suite.ladder())),
         {rung(level): results.judged_criteria(suite, level) for level in levels},
         {(rung(level), name) for level, name in failed_criteria(opened.store)},
-        {(tier, rung(at)): each.streak.status for (tier, at), each in opened.statuses().items()},
+        {(tier, rung(at)): each.status for (tier, at), each in opened.statuses().items()},
     )
 
 

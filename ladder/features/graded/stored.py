@@ -187,8 +187,8 @@ def _features(store: Store, attempts: Sequence[int], judged: list[int]) -> dict[
 def why_left_out(store: Store, played: Played) -> str:
     """Why a cell is not pooled with others unless it is asked for by its run. Empty if it is."""
     run, cell = played
-    if run.reserve or run.uncounted:
-        return "reserve" if run.reserve else run.uncounted
+    if run.reserve or run.uncounted or run.part:
+        return "reserve" if run.reserve else run.uncounted or run.part
     # A run that never reached its model says nothing, and its unknowns would spoil every later one.
     if not has_grading(store, run.id, cell) and all(map(unplayed, store.trials(run.id, cell))):
         return "no trial ran"

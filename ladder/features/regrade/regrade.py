@@ -19,7 +19,7 @@ from ladder.features.status.levels import level_report
 from ladder.features.status.records import Flip, ReserveReport
 from ladder.features.status.report import Report
 from ladder.features.status.reserve import reserve_of
-from ladder.features.status.status import with_freeze_check, with_streak
+from ladder.features.status.status import with_freeze_check, with_standing
 from ladder.store.opened import OpenSuite, Where, open_suite
 
 
@@ -39,7 +39,7 @@ def regrade(suite: Where = None, run: int | None = None, every: bool = False) ->
             level = evolve(level_report(suite, each.run.id, each.cell, each.after), was=was)
             if found := attempts[each.run.id].get(each.cell.key):
                 held[each.cell.key], level = found, evolve(level, status=found.reserve.status)
-            levels.append(with_streak(level, each.run, statuses) if each.same_checker else level)
+            levels.append(with_standing(level, each.run, statuses) if each.same_checker else level)
         flips = tuple(flip for each in results for flip in _flips(each))
         report = Report(
             suite.name,

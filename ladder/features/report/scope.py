@@ -148,7 +148,7 @@ def choose(opened: OpenSuite, run: int | str | None, asked: Asked) -> Scope:
         if behind.get(cell.key) == each.id
     }
     statuses = opened.statuses()
-    ever_run = {tier for (tier, _), each in statuses.items() if each.streak.status != "not_run"}
+    ever_run = {tier for (tier, _), each in statuses.items() if each.status != "not_run"}
     idle = frozenset(suite.tiers.keys() - ever_run if ever_run and not asked.tiers else ())
     undecided = tuple(_undecided(opened, statuses, runs, behind))
     return Scope(report, played, undecided=undecided, idle=idle, behaviours=asked.behaviours)

@@ -13,6 +13,7 @@ from ladder.engine.estimate import unfinished
 from ladder.engine.plan import Request
 from ladder.features import terminal
 from ladder.features.status.cut_search import SearchCommand, cut_search
+from ladder.features.status.level_text import is_notable
 from ladder.features.status.many_text import worst_first
 from ladder.features.status.records import LevelReport
 from ladder.features.status.report import Report
@@ -58,24 +59,24 @@ def next_command(opened: OpenSuite, report: Report) -> str:
         return "ladder run --freeze"
     tier = next((each for each in report.levels if each.status != "not_run"), report.levels[0]).tier
     own = [each for each in report.ladder if each.tier == tier]
-    if report.uncounted:
-        return _run(suite, report.levels)
-    unclear = sorted((each for each in own if each.status != "clear"), key=lambda each: each.level)
-    if open_level := next(iter(unclear), None):
-        if open_level.holds and open_level.passes >= open_level.needed > 0:
-            return "calibrate the judge, as above"
-        if len({each.behaviour for each in unclear}) > 1:
-            return f"ladder run --climb {run_flags(tier, None, suite.variant)}"
-        return _run(suite, unclear)
-    return _after_the_ladder(opened, tier)
+    unclear = [each for each in own if each.status != "clear"]
+    if not unclear:
+        return _after_the_ladder(opened, tier)
+    if all(each.held for each in unclear):
+        return "calibrate the judge, as above"
+    return _run(suite, [each for each in unclear if not each.held])
 
 
 def _run(suite: Suite, levels: Sequence[LevelReport]) -> str:
-    """The command for the first of these levels, and for its behaviour if they have only one."""
-    first, alone = levels[0], suite.many and len({each.behaviour for each in levels}) == 1
-    return (
-        f"ladder run {run_flags(first.tier, first.level, suite.variant, first.behaviour * alone)}"
-    )
+    """The cheapest command that moves the lowest of these levels on."""
+    first = min(levels, key=lambda each: each.level)
+    lowest = [each for each in levels if each.level == first.level]
+    how = "--changed " if any(each.stale for each in lowest) else "--until-clear "
+    if all(each.status == "not_run" for each in lowest):
+        how = ""
+    alone = suite.many and len(lowest) == 1
+    flags = run_flags(first.tier, first.level, suite.variant, first.behaviour * alone)
+    return f"ladder run {how}{flags}"
 
 
 def _resumes(opened: OpenSuite, report: Report, runs: Sequence[Run]) -> Iterator[str]:
@@ -114,7 +115,7 @@ def _shows(report: Report, runs: Sequence[Run]) -> Iterator[str]:
         for level in (each for each in levels if each.status == wanted and each.run):
             where = f" --tier {shlex.quote(level.tier)}" * several
             where += f" --run {level.run}" * _played_since(level, runs, several)
-            ids = (each.id for each in level.scenarios if each.status == wanted)
+            ids = (e.id for e in level.scenarios if e.status == wanted and is_notable(e))
             yield from (f"ladder show {shlex.quote(id)}{where}" for id in ids)
 
 

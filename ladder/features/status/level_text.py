@@ -18,20 +18,21 @@ MOST_LISTED = 20
 
 
 def status_text(level: LevelReport) -> str:
-    """A level's status in words, such as `PASS 1 of 2`."""
+    """A level's status in words, such as `PASS` or `not run`."""
     if level.status in ("not_run", "stale"):
         return level.status.replace("_", " ")
-    word = level.status.upper()
-    if level.status == "pass" and level.needed:
-        word += f" {level.passes} of {level.needed}" if level.passes < level.needed else ", held"
-    return word
+    return level.status.upper() + ", held" * level.held
 
 
 def detail_text(level: LevelReport) -> str:
     """What stands beside the status: each side's count, or why there is none."""
     if level.status == "stale":
         return f"({', '.join(level.moved)} changed)"
-    return "stopped early" if level.stopped_early else sides_text(level.sides)
+    sides = "stopped early" if level.stopped_early else sides_text(level.sides)
+    if level.status != "pass" or level.settled is None or level.held:
+        return sides
+    whole = all(passed == total for passed, total in level.sides.values())
+    return f"{sides}  " * (not whole) + f"{level.settled:,} of {level.total:,} settled"
 
 
 def why_text(scenario: ScenarioReport) -> str:
@@ -70,7 +71,8 @@ def marks_text(scenario: ScenarioReport) -> str:
 
 
 def is_notable(scenario: ScenarioReport) -> bool:
-    unplayed = scenario.status == "inconclusive" and not (scenario.fail or scenario.reason)
+    open_ = scenario.status in ("inconclusive", "stale")
+    unplayed = open_ and not (scenario.fail or scenario.unknown or scenario.reason)
     return not unplayed and (scenario.status != "pass" or scenario.flaky or bool(scenario.unknown))
 
 

@@ -15,6 +15,7 @@ from ladder.features.status.records import (
     MOST_REPS_IN_ORDER,
     CriterionReport,
     LevelReport,
+    Played,
     ScenarioReport,
     mark,
 )
@@ -74,10 +75,26 @@ def _criteria(suite: Suite, groups: Groups) -> Iterator[CriterionReport]:
         yield CriterionReport(name, action, passes, fails, *others, passes + fails)
 
 
-def stored_level(opened: OpenSuite, run: int, cell: Cell) -> LevelReport:
+def _groups(opened: OpenSuite, run: int, cell: Cell) -> Groups:
     if cell.reps > MOST_REPS_IN_ORDER:
-        return _summed(opened.suite, run, cell, trial_groups(opened.store, run, cell))
-    return level_report(opened.suite, run, cell, opened.store.trials(run, cell))
+        return trial_groups(opened.store, run, cell)
+    return [(each, 1) for each in opened.store.trials(run, cell)]
+
+
+def stored_level(opened: OpenSuite, run: int, cell: Cell) -> LevelReport:
+    report = _summed(opened.suite, run, cell, _groups(opened, run, cell))
+    return evolve(report, played=(Played(run, cell, frozenset(s.id for s in report.scenarios)),))
+
+
+def stored_trials(opened: OpenSuite, played: Sequence[Played]) -> LevelReport:
+    """The scenarios and criteria of some trials from several runs. Its status means nothing."""
+    groups = [
+        group
+        for each in played
+        for group in _groups(opened, each.run, each.cell)
+        if group[0].scenario in each.scenarios
+    ]
+    return _summed(opened.suite, played[-1].run, played[-1].cell, groups)
 
 
 def level_report(suite: Suite, run: int, cell: Cell, trials: Sequence[Trial]) -> LevelReport:

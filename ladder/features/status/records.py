@@ -1,11 +1,11 @@
 """The parts of a report: its levels, their scenarios and criteria, the reserve and any flips."""
 
 from collections.abc import Mapping
-from typing import Self
+from typing import Literal, Self
 
 from attrs import Factory, frozen
 
-from ladder.core.results import CellKey, LadderStatus, LevelResult, Sides, Status, Trial
+from ladder.core.results import Cell, CellKey, LadderStatus, LevelResult, Sides, Status, Trial
 from ladder.core.suite import CriterionAction, LevelId, Suite
 from ladder.core.verdict import Outcome
 
@@ -16,7 +16,7 @@ MOST_REPS_IN_ORDER = 10
 @frozen
 class ScenarioReport:
     id: str
-    status: Status
+    status: Status | Literal["stale"]
     pass_: int = 0
     fail: int = 0
     unknown: int = 0
@@ -33,6 +33,9 @@ class ScenarioReport:
     cause: str | None = None
     reason: str = ""
     step: int | None = None
+    score: int | None = None
+    """From all its trials that stand. None in a run that is not of today's set-up."""
+    settled: bool = False
 
 
 MARKS: Mapping[Outcome | str | None, str] = {
@@ -101,6 +104,27 @@ class Flip:
 
 
 @frozen
+class Played:
+    """The part of one stored run that a level's report rests on."""
+
+    run: int
+    cell: Cell
+    scenarios: frozenset[str]
+
+
+@frozen
+class Stale:
+    """The scenarios of one tier whose trials do not stand, and what it takes to run them."""
+
+    tier: str
+    scenarios: int
+    changed: tuple[str, ...]
+    """Such as `checker`, or a part of the wording such as `skill billing`."""
+    trials: int
+    cost: float | None
+
+
+@frozen
 class LevelReport:
     """One level of one behaviour on one tier."""
 
@@ -112,22 +136,27 @@ class LevelReport:
     status: LadderStatus
     _id: LevelId
     result: Status | None = None
-    """Of the one run that is reported, where `status` also knows the streak."""
+    """Of the one run that is reported, where `status` also knows the other runs."""
     run: int | None = None
-    passes: int = 0
-    needed: int = 0
-    """Passes in a row, and how many make it clear."""
+    settled: int | None = None
+    """How many of its scenarios are. None for a run that the ladder does not rest on."""
+    stale: int = 0
+    total: int = 0
     sides: Sides = Factory(dict)
     stopped_early: bool = False
     """It was decided with scenarios left unplayed, so it has no rate."""
     model: str | None = None
     moved: tuple[str, ...] = ()
+    """What has changed since its stale scenarios were run."""
     holds: tuple[str, ...] = ()
-    """Why it cannot be clear yet, whatever its streak."""
+    """Why it cannot be clear yet, whatever its scores."""
+    held: bool = False
+    """Nothing else keeps it from being clear."""
     was: Status | None = None
     """In a regrade, the result under the run's own checker."""
     scenarios: tuple[ScenarioReport, ...] = ()
     criteria: tuple[CriterionReport, ...] = ()
+    _played: tuple[Played, ...] = ()
 
     @classmethod
     def of(cls, suite: Suite, key: CellKey, status: LadderStatus) -> Self:
@@ -138,6 +167,11 @@ class LevelReport:
     @property
     def level_id(self) -> LevelId:
         return self._id
+
+    @property
+    def played(self) -> tuple[Played, ...]:
+        """The stored runs that hold the trials behind it, oldest first. A clone has none."""
+        return self._played
 
     @property
     def key(self) -> CellKey:

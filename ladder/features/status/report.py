@@ -6,7 +6,7 @@ import click
 from attrs import Factory, evolve, frozen
 
 from ladder.core import rules
-from ladder.core.results import EXIT_CODES, Spend, Status, Uncounted
+from ladder.core.results import EXIT_CODES, Part, Spend, Status, Uncounted
 from ladder.core.text import capped, clean, counted
 from ladder.features import terminal
 from ladder.features.status.level_text import (
@@ -18,8 +18,9 @@ from ladder.features.status.level_text import (
     render_beside,
 )
 from ladder.features.status.many_text import behaviours_text, worst_first
-from ladder.features.status.records import Flip, LevelReport, ReserveReport, Routed
+from ladder.features.status.records import Flip, LevelReport, ReserveReport, Routed, Stale
 from ladder.features.status.routing import routing_text
+from ladder.features.status.standing import stale_text
 
 _MOST_DETAILED = 3
 
@@ -42,6 +43,11 @@ class Report:
     reserve: tuple[ReserveReport, ...] = ()
     flips: tuple[Flip, ...] = ()
     uncounted: Uncounted = ""
+    part: Part = ""
+    """Why a counted run is not every scenario of its levels."""
+    stale: tuple[Stale, ...] = ()
+    runs: tuple[int, ...] | None = None
+    """Those that `--changed` or `--until-clear` made. The levels are then as they stand."""
     spend: Spend | None = None
     shared: int = 0
     """How many of a run's trials were graded on what was played for another behaviour."""
@@ -75,6 +81,8 @@ class Report:
 
 
 def _notices(report: Report) -> Iterator[str]:
+    several = len({each.tier for each in report.levels}) > 1
+    yield from (stale_text(each, several) for each in report.stale)
     yield from report.notices
     reviewed = (
         each for level in report.levels for each in level.criteria if each.action == "review"
@@ -91,7 +99,10 @@ def _notices(report: Report) -> Iterator[str]:
 def _footer(report: Report) -> str:
     scenarios = [each for level in report.levels for each in level.scenarios]
     facts = []
-    if report.spend:
+    if report.spend and report.runs is not None:
+        made = f"{counted(report.spend.attempts, 'trial')} in {counted(len(report.runs), 'run')}"
+        facts = [made if report.runs else "Nothing to run"]
+    elif report.spend:
         played = sum(s.pass_ + s.fail + s.unknown + s.not_applicable for s in scenarios)
         facts = [counted(played - report.shared, "trial")]
         facts[0] += f" graded {played:,} times" * bool(report.shared)
@@ -100,8 +111,8 @@ def _footer(report: Report) -> str:
             facts.append(f"{skipped:,} skipped")
         if pending := sum(each.pending for each in scenarios):
             facts.append(f"{pending:,} not run")
-        if cost := terminal.cost(report.spend.usage):
-            facts.append(cost)
+    if report.spend and (cost := terminal.cost(report.spend.usage)):
+        facts.append(cost)
     parts = [", ".join(facts) + "." if facts else "", clean(f"Next: {report.next}")]
     return ("  " if len("  ".join(parts)) <= terminal.width() else "\n").join(filter(None, parts))
 
@@ -153,7 +164,7 @@ def render(report: Report) -> str:
     else:
         ladder = ladder_text(report.ladder)
     return terminal.blocks(
-        title + (f" · run {report.run}" if report.spend else ""),
+        title + (f" · run {report.run}" if report.spend and report.runs is None else ""),
         ladder,
         render_beside(report.reserve, report.many),
         *_details(report, regrade),

@@ -2,22 +2,22 @@
 
 from attrs import evolve
 
-from ladder.core.results import Cell, CellKey, ResultKind, Run, side_of
+from ladder.core.results import Cell, CellKey, LevelResult, ResultKind, Run, side_of
 from ladder.core.suite import Suite
 from ladder.features.status.records import ReserveReport
 from ladder.store.opened import OpenSuite
 from ladder.suite.attempts import ReserveResult, reserve_results
 from ladder.suite.fingerprint import settings_digest, wording_digest
 from ladder.suite.lock import LedgerLine
-from ladder.suite.status import LevelStatuses
+from ladder.suite.status import LevelStatus, LevelStatuses
 
 
 def reserve_reports(opened: OpenSuite, statuses: LevelStatuses) -> dict[CellKey, ReserveReport]:
     reports = {}
     for each in reserve_results(opened.suite, opened.lock()):
         key, deciding = (each.tier, each.level), each.deciding.result
-        entry = statuses[key].current if key in statuses else None
-        sides = entry.sides if entry else {}
+        run_set = _result(statuses[key]) if key in statuses else None
+        sides = run_set.sides if run_set else {}
         sound = {side for side, (passed, total) in sides.items() if passed == total}
         others = (
             evolve(line.result, kind=_kind(line, first=attempt is each.attempts[0]))
@@ -29,13 +29,21 @@ def reserve_reports(opened: OpenSuite, statuses: LevelStatuses) -> dict[CellKey,
             each.tier,
             each.level.number,
             deciding.result,
-            entry.result if entry else None,
+            run_set,
             tuple(id for id in deciding.failed if side_of(id) in sound),
             tuple(others),
             _caveat(each),
             opened.suite.name_of(each.level.behaviour),
         )
     return reports
+
+
+def _result(level: LevelStatus) -> LevelResult | None:
+    if level.status in ("stale", "not_run") or not level.current:
+        return None
+    decided = all(each.status != "inconclusive" for each in level.standings.values())
+    status = "pass" if level.status == "clear" else level.status
+    return LevelResult(status, level.sides if decided else {}, level.failed, level.current.at)
 
 
 def reserve_of(

@@ -5,10 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from attrs import frozen
 
-from ladder.core.results import Cell, CellKey
 from ladder.core.text import clean, counted, shorten
 from ladder.features import terminal
-from ladder.features.status.records import Routed
+from ladder.features.status.records import LevelReport, Routed
 from ladder.store.queries import routes
 from ladder.store.store import Store
 
@@ -18,15 +17,18 @@ _MOST_SAID = 2
 _WIDEST = 18
 
 
-def routing(store: Store, played: Iterable[tuple[int, Cell, str]]) -> tuple[Routed, ...]:
-    """Of these cells, each with its run and the name that its tier has today."""
-    cells: dict[tuple[int, str], set[CellKey]] = {}
-    for run, cell, tier in played:
-        cells.setdefault((run, tier), set()).add(cell.key)
+def routing(store: Store, levels: Iterable[LevelReport]) -> tuple[Routed, ...]:
+    """Of the stored trials that these levels rest on."""
+    scenarios: dict[tuple[int, str, str], set[str]] = {}
+    for level in levels:
+        for each in level.played:
+            scenarios.setdefault((each.run, each.cell.tier, level.tier), set()).update(
+                each.scenarios
+            )
     found = [
         (tier, positive, route)
-        for (run, tier), own in cells.items()
-        for positive, _, route in routes(store, run, own)
+        for (run, stored_as, tier), own in scenarios.items()
+        for positive, _, route in routes(store, run, stored_as, own)
     ]
     # A negative's trial ends sooner, so it speaks only for a skill whose positives are not here.
     spoken_for = {(tier, route.expected) for tier, positive, route in found if positive}

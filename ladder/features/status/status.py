@@ -6,20 +6,28 @@ from attrs import evolve
 
 from ladder.core import rules
 from ladder.core.errors import Refused
-from ladder.core.results import CellKey, LadderStatus, Run
+from ladder.core.results import LadderStatus, Run
 from ladder.core.suite import LevelId, Suite
 from ladder.core.text import capped, listed
 from ladder.features.arguments import Levels, Names, as_levels, as_names
 from ladder.features.status.advice import at_the_top, next_command
 from ladder.features.status.levels import stored_level
-from ladder.features.status.records import LevelReport, ScenarioReport
+from ladder.features.status.records import LevelReport
 from ladder.features.status.report import Report
 from ladder.features.status.reserve import reserve_of, reserve_reports
 from ladder.features.status.routing import routing
+from ladder.features.status.standing import (
+    in_detail,
+    stale_scenarios,
+    stored_cells,
+    summary,
+    versions_text,
+    with_scores,
+)
 from ladder.store.opened import OpenSuite, Where, open_suite
 from ladder.store.queries import shared_trials
 from ladder.suite.fingerprint import wording_digest
-from ladder.suite.status import LevelStatus, LevelStatuses
+from ladder.suite.status import LevelStatuses
 from ladder.suite.surface import check_levels
 
 _MOST_NAMED = 6
@@ -55,22 +63,11 @@ def ladder_report(
     suite, statuses = opened.suite, opened.statuses()
     tiers = [suite.tier(name).name for name in tiers or suite.tiers]
     asked = suite.ladder(behaviours, levels)
-    stored = {(run.uid, cell.key): (run, cell) for run in opened.store.runs() for cell in run.cells}
-    reports, played = [], []
-    for key in ((tier, level) for tier in tiers for level in asked):
-        report, entry = _as_it_stands(suite, key, statuses[key]), statuses[key].current
-        if entry and (found := stored.get((entry.run, (entry.tier, entry.level_id)))):
-            run, cell = found
-            detail = stored_level(opened, run.id, cell)
-            played.append((run.id, cell, report.tier))
-            report = evolve(
-                report,
-                run=run.id,
-                scenarios=detail.scenarios,
-                criteria=detail.criteria,
-                stopped_early=detail.stopped_early,
-            )
-        reports.append(report)
+    stored, cells = (
+        stored_cells(opened.store.runs()),
+        [(t, level) for t in tiers for level in asked],
+    )
+    reports = [in_detail(opened, key, statuses[key], stored) for key in cells]
     keys = [suite.behaviour(name).key for name in behaviours] or list(suite.behaviours)
     held = tuple(
         each
@@ -85,8 +82,9 @@ def ladder_report(
         max((each.run for each in reports if each.run), default=None),
         tuple(reports),
         reserve=held,
-        routing=routing(opened.store, played),
-        notices=(*notices, *_untested(suite, keys)),
+        routing=routing(opened.store, reports),
+        stale=tuple(stale_scenarios(suite, statuses, cells)),
+        notices=(*notices, *versions_text(statuses, cells), *_untested(suite, keys)),
     )
     return _with_ladder(whole, opened, statuses, tiers, keys)
 
@@ -110,7 +108,7 @@ def run_report(
             level = evolve(level, holds=statuses[cell.key].blockers)
         if cell.key in held:
             level = evolve(level, status=held[cell.key].reserve.status)
-        reports.append(with_streak(level, run, statuses))
+        reports.append(with_standing(level, run, statuses))
     ran = dict.fromkeys(cell.tier for cell in run.cells)
     reports += [LevelReport.of(suite, (t, each), "not_run") for t in ran for each in left_out]
     report = Report(
@@ -119,8 +117,9 @@ def run_report(
         run.id,
         tuple(reports),
         reserve=tuple(held.values()),
-        routing=routing(opened.store, [(run.id, cell, cell.tier) for cell in run.cells]),
+        routing=routing(opened.store, reports),
         uncounted=run.uncounted,
+        part="" if run.uncounted else run.part,
         spend=opened.store.spend(run.id),
         shared=shared_trials(opened.store, run.id) if suite.many else 0,
         notices=tuple(notices),
@@ -129,18 +128,18 @@ def run_report(
     if run.reserve:
         failed = report.exit_code == 1
         return evolve(report, next="ladder promote" if failed else "ladder reserve status")
-    in_view = {tier for (tier, _), each in statuses.items() if each.streak.entry} | ran.keys()
+    in_view = {tier for (tier, _), each in statuses.items() if each.lines} | ran.keys()
     keys = {each.level_id.behaviour for each in reports} if suite.many else [""]
     return _with_ladder(report, opened, statuses, [t for t in suite.tiers if t in in_view], keys)
 
 
-def with_streak(report: LevelReport, run: Run, statuses: LevelStatuses) -> LevelReport:
-    """Add the level's streak, if this run is the one that the streak ends on."""
+def with_standing(report: LevelReport, run: Run, statuses: LevelStatuses) -> LevelReport:
+    """Add the scores, if this run is the latest that the level rests on."""
     found = statuses.get(report.key)
-    if not (found and found.streak.entry and found.streak.entry.run == run.uid):
+    if not (found and found.current and found.current.run == run.uid):
         return report
     status = "clear" if report.result == "pass" and found.clear else report.status
-    return evolve(report, status=status, passes=found.streak.passes, needed=found.streak.needed)
+    return evolve(with_scores(report, found), status=status)
 
 
 def with_freeze_check(report: Report, opened: OpenSuite) -> Report:
@@ -154,24 +153,6 @@ def with_freeze_check(report: Report, opened: OpenSuite) -> Report:
     return report
 
 
-def _as_it_stands(suite: Suite, key: CellKey, status: LevelStatus) -> LevelReport:
-    streak, entry = status.streak, status.current
-    report = LevelReport.of(suite, key, streak.status)
-    report = evolve(report, moved=streak.moved, holds=status.blockers)
-    if entry is None:
-        return report
-    return evolve(
-        report,
-        result=entry.status,
-        passes=streak.passes,
-        needed=streak.needed,
-        sides=entry.sides,
-        stopped_early=entry.partial and entry.status != "inconclusive",
-        model=entry.model,
-        scenarios=tuple(ScenarioReport(id, "fail") for id in entry.failed),
-    )
-
-
 def _with_ladder(
     report: Report,
     opened: OpenSuite,
@@ -180,14 +161,15 @@ def _with_ladder(
     keys: Collection[str],
 ) -> Report:
     """Add the whole ladders of these tiers and behaviours, with the report's levels in place."""
-    suite, own = opened.suite, {each.key: each for each in report.levels}
+    # A run of some scenarios says nothing by itself of their level.
+    suite, own = opened.suite, {each.key: each for each in report.levels if not report.part}
     ladder = []
     ladders: dict[tuple[str, str], dict[int, LadderStatus]] = {}
     for (tier, level), status in statuses.items():
         if tier in tiers and level.behaviour in keys:
-            found = own.get((tier, level)) or _as_it_stands(suite, (tier, level), status)
+            found = own.get((tier, level)) or summary(suite, (tier, level), status)
             ladder.append(evolve(found, scenarios=(), criteria=()))
-            ladders.setdefault((level.behaviour, tier), {})[level.number] = status.streak.status
+            ladders.setdefault((level.behaviour, tier), {})[level.number] = status.status
     rungs: dict[str, dict[str, int | None]] = {}
     inverted = []
     for (key, tier), by_level in ladders.items():

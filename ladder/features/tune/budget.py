@@ -15,7 +15,7 @@ from ladder.engine.budget import CostLimit, cannot_hold
 from ladder.engine.events import Listener, Progress, Started
 from ladder.engine.plan import Request
 from ladder.features.drafting.model import DraftingModel
-from ladder.features.run.run import Job, execute, prepare
+from ladder.features.run.job import Job, execute, prepare
 from ladder.features.tune.journal import Journal
 from ladder.features.tune.scores import Score
 from ladder.store.opened import OpenSuite

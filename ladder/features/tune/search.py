@@ -191,13 +191,13 @@ class Search:
         while not score.shortfall(self._level) and not score.broken(before, self._levels):
             statuses = self._runs.opened.as_suite(score.suite).statuses()
             passing = (level for level in self._levels if not score.shortfall(level))
-            streaks = {level: statuses[self._runs.tier, level].streak for level in passing}
-            # Not `clear`, which a judge that is not calibrated would hold back for ever.
-            levels = [n for n, each in streaks.items() if not each.passes >= each.needed > 0]
-            # The streaks already hold the runs of a search that was cut off, even the unfinished.
+            found = {level: statuses[self._runs.tier, level] for level in passing}
+            # A judge that is not calibrated would keep a level from being clear for ever.
+            levels = [n for n, each in found.items() if not (each.clear or each.held)]
+            # The history already holds the runs of a search that was cut off, even the unfinished.
             if self._runs.journal.has_run(score.suite, Request()):
                 levels = self._levels
-            elif self._level not in levels and all(each.passes for each in streaks.values()):
+            elif self._level not in levels and all(found[n].status == "pass" for n in levels):
                 break
             score = self._runs.confirm(score, levels)
         return score

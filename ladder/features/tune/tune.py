@@ -187,7 +187,7 @@ def _result(
     clear = current.clear and not stopped
     meets_bar = search.start is not None and not search.best.shortfall(level)
     # A counted run can fail before the search has heard of it, and that failure stands.
-    meets_bar &= not (runs.runs["confirmation"] and current.streak.status == "fail")
+    meets_bar &= not (runs.runs["confirmation"] and current.status == "fail")
     unsure = undecided or meets_bar or search.start is None
     status: TuneStatus = "clear" if clear else "inconclusive" if unsure else "fail"
     states = [e.state for e in opened.reserve() if e.level_id == level]
