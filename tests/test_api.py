@@ -48,7 +48,7 @@ def stale(suite, server):
 
 
 def loosened(suite, server):
-    passed_once(suite, server)
+    suite.run("--reps", 5)
     suite.configure(levels={1: {"clear_after": 1}})
 
 

@@ -190,7 +190,7 @@ def test_the_api_example_runs_inside_a_running_event_loop(suite, monkeypatch, ca
 
     asyncio.run(notebook())
     out = capsys.readouterr().out
-    assert "PASS 1 of 2" in out and 'the reply has "ADR 1"' in out
+    assert "PASS  0 of 2 settled" in out and 'the reply has "ADR 1"' in out
 
 
 def test_the_query_on_the_store_page_runs(suite, server):
@@ -214,4 +214,4 @@ def test_an_agent_and_a_check_install_from_another_package(suite, tmp_path):
         "run", "--freeze", env=os.environ | {"PYTHONPATH": str(tmp_path / "site")}
     )
     out, err = process.communicate()
-    assert "PASS 1 of 2  +1/1  -1/1" in out, err
+    assert "PASS  0 of 2 settled" in out, err

@@ -56,7 +56,7 @@ class CommandAgent(Agent):
     public_env: tuple[str, ...] = field(default=(), kw_only=True, metadata=INERT)
     """The names in `env` whose values are no secret."""
     model: str | None = None
-    """A label for what the program calls. Changing it starts a new streak."""
+    """A label for what the program calls. Changing it makes its levels stale."""
 
     own_program: ClassVar[bool] = True
 

@@ -46,7 +46,7 @@ def convertible(folder: Path) -> bool:
 
 
 def convert(folder: Path, target: Path) -> None:
-    """The same files always give the same bytes, so a second machine keeps the first's streak."""
+    """The same files always give the same bytes, so a second machine keeps the first's trials."""
     config, tokenizer, settings = _described(folder)
     writer = gguf.GGUFWriter(target, "llama")
     _add_shape(writer, config)

@@ -108,7 +108,10 @@ def check_levels(suite: Suite, lock: Lock) -> None:
     removed = (
         path for path in lock.files.keys() - suite.files.keys() if layout.place_of_pair(path)
     )
-    if lock.files.get(_LEVELS) != _levels(suite) or any(removed):
+    # Under a bar that forgives some failures, so could an edit that unpins one.
+    lenient = (p.path for p in suite.pairs_in("scenarios") if suite.level(p.level_id).bar < 1)
+    edited = (path for path in lenient if lock.files.get(path) != suite.files[path].digest)
+    if lock.files.get(_LEVELS) != _levels(suite) or any(removed) or any(edited):
         check_frozen(suite, lock)
 
 

@@ -3,18 +3,14 @@
 import itertools
 from fractions import Fraction
 
-import pytest
-from attrs import evolve
 from hypothesis import given
 from hypothesis import strategies as st
 
 from ladder.core import rules
-from ladder.core.results import Fingerprint, HistoryLine
 
 reps = st.lists(
     st.sampled_from(["pass", "fail", "unknown", "not_applicable", None]), min_size=1, max_size=7
 )
-PRINT = Fingerprint("w", "s", "b", "c", "t", "")
 AS_REP = {"pass": "pass", "fail": "fail", "inconclusive": None}
 
 
@@ -59,43 +55,6 @@ def test_a_bar_is_met_exactly_where_floats_would_miss_it():
 
 def test_an_empty_level_does_not_pass():
     assert rules.level_tally({}, 1.0).status == "inconclusive"
-
-
-def entries(letters, **fields):
-    statuses = {"P": "pass", "F": "fail", "I": "inconclusive"}
-    return [
-        evolve(HistoryLine("", "", "t", 1, statuses[each], PRINT, {}), **fields) for each in letters
-    ]
-
-
-@pytest.mark.parametrize(
-    ("runs", "standing", "passes", "needed"),
-    [
-        ("", "not_run", 0, 0),
-        ("P", "pass", 1, 2),
-        ("PP", "clear", 2, 2),
-        ("PIP", "clear", 2, 2),
-        ("PPI", "clear", 2, 2),
-        ("I", "inconclusive", 0, 0),
-        ("PPF", "fail", 0, 3),
-        ("FPP", "pass", 2, 3),
-        ("FPPP", "clear", 3, 3),
-        ("FPFPPP", "pass", 3, 4),
-    ],
-)
-def test_each_failure_adds_a_pass_to_what_clear_takes(runs, standing, passes, needed):
-    streak = rules.streak(entries(runs), PRINT, 2)
-    assert (streak.status, streak.passes, streak.needed) == (standing, passes, needed)
-
-
-def test_a_new_model_behind_an_alias_starts_a_new_streak():
-    streak = rules.streak(entries("FPPP", model="old") + entries("P", model="new"), PRINT, 2)
-    assert (streak.status, streak.passes, streak.needed) == ("pass", 1, 2)
-
-
-def test_a_stale_level_says_which_part_moved():
-    streak = rules.streak(entries("PP"), evolve(PRINT, checker="other"), 2)
-    assert (streak.status, streak.moved) == ("stale", ("checker",))
 
 
 def test_a_rung_needs_every_level_beneath_it():

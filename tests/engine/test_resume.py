@@ -188,7 +188,7 @@ def test_a_resumed_climb_goes_on_climbing(suite):
 def test_a_plan_is_of_what_the_same_flags_would_run(suite):
     suite.configure(levels={1: {"clear_after": 1}, 2: {}})
     suite.pair("second", 2)
-    suite.run("--level", 1)
+    suite.run("--level", 1, "--reps", 5)
     assert suite.ladder("run", "--climb", "--plan", "--json").json["trials"] == 6
     suite.run("--wording", "none", "--max-trials", 2)
     assert suite.ladder("run", "--resume", "--plan", "--json").json["trials"] == 10

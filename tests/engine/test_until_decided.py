@@ -78,7 +78,7 @@ def test_it_needs_a_fraction_of_the_calls(suite, server, broken, status, saving)
     assert len(server.requests) * saving <= 576
     assert sum(each["unknown"] for each in level["scenarios"]) == 0
     assert all(each["skipped"] >= 1 for each in level["scenarios"])
-    assert ("stopped early" in suite.ladder("status").out) == bool(broken)
+    assert suite.ladder("status", "--json").json["levels"][0]["result"] == status
 
 
 def test_a_check_on_the_reply_keeps_the_trial_going(suite, server):
@@ -97,3 +97,11 @@ def test_a_stopped_transcript_is_never_regraded_as_whole(suite, server):
         done.scenarios["queue/negative"]["pass"],
         done.scenarios["queue/negative"]["unknown"],
     ) == (2, 1)
+
+
+def test_a_level_that_has_only_stopped_early_has_no_rate(suite, server):
+    suite.pair("more")
+    suite.tier(concurrency=1)
+    server.script = eight_calls(["queue", "more"])
+    suite.run("--until-decided")
+    assert "FAIL  stopped early" in suite.ladder("status").out

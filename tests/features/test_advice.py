@@ -40,7 +40,7 @@ def test_it_never_spends_the_reserve_on_no_wording(suite):
 
 @pytest.mark.parametrize(
     ("later", "caveat"),
-    [(["--wording", "my variant"], "is not the current one"), (["--canary"], "does not count")],
+    [(["--wording", "my variant"], "is not the current one"), (["--draft"], "does not count")],
 )
 def test_it_shows_the_failure_and_not_a_later_pass(suite, server, later, caveat):
     server.script = always
@@ -54,8 +54,7 @@ def test_it_shows_the_failure_and_not_a_later_pass(suite, server, later, caveat)
 
 def test_a_clear_top_level_points_to_the_reserve_and_a_failed_reserve_to_promote(suite, server):
     hold_out(suite)
-    suite.run()
-    suite.run()
+    suite.run("--until-clear")
     out = suite.ladder("status").out
     assert out.index("ladder reserve run") < out.index("audit")
     assert out.endswith("Next: ladder reserve run --level 1 --tier main\n")
@@ -65,8 +64,7 @@ def test_a_clear_top_level_points_to_the_reserve_and_a_failed_reserve_to_promote
     assert suite.ladder("status").out.endswith("Next: ladder promote\n")
     suite.write("wording/instructions.md", "Other words.\n")
     server.script = good
-    suite.run()
-    assert suite.run().json["next"] == "ladder promote"
+    assert suite.run("--until-clear").json["next"] == "ladder promote"
 
 
 def cut_short(suite, *args):
@@ -102,12 +100,15 @@ def test_it_resumes_the_run_of_the_tier_that_was_asked_about(suite, server):
 def test_it_never_advises_a_resume_that_would_be_refused(suite):
     cut_short(suite)
     suite.write("wording/instructions.md", "Other words.")
-    assert suite.ladder("status", "--json").json["next"] == "ladder run --level 1 --tier main"
+    assert (
+        suite.ladder("status", "--json").json["next"]
+        == "ladder run --changed --level 1 --tier main"
+    )
 
 
 def test_it_finishes_a_reserve_run_that_was_cut_off(suite, server):
     hold_out(suite)
-    suite.run(), suite.run()
+    suite.run("--until-clear")
     suite.ladder("reserve", "run", "--yes", "--max-trials", 1)
     server.requests = []
     done = follow(suite, suite.ladder("status", "--json"), "--yes")

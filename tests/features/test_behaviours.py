@@ -44,7 +44,7 @@ def test_one_skill_falls_alone_and_the_one_that_took_its_prompts_is_named(skills
         "suite · main    level 1\n"
         "billing         FAIL  +2/2  -0/2\n"
         "shipping        FAIL  +0/2  -2/2\n"
-        "hiring          PASS 1 of 2  +2/2  -2/2",
+        "hiring          PASS  0 of 4 settled",
         "main, billing level 1\n"
         "  billing/case-0/negative  x x x  over-trigger: use skill billing (step 2)\n"
         "  billing/case-1/negative  x x x  over-trigger: use skill billing (step 2)",
@@ -166,7 +166,7 @@ def test_two_scenarios_of_one_behaviour_are_two_tasks(skills, server):
     assert (skills.run().code, server.trials) == (0, 24)
 
 
-def test_each_behaviour_has_its_own_levels_bar_and_streak(skills, server):
+def test_each_behaviour_has_its_own_levels_bar_and_status(skills, server):
     skills.configure(levels={2: {}})
     lenient = skills.config["behaviours"]["billing"] | {"levels": {1: {"bar": 0.5, "reps": 1}}}
     skills.configure(behaviours={"billing": lenient})
@@ -178,7 +178,7 @@ def test_each_behaviour_has_its_own_levels_bar_and_streak(skills, server):
         ("shipping", 1, "fail"),
         ("hiring", 2, "fail"),
     ]
-    assert statuses(skills.run("--behaviour", "billing")) == {"billing": "clear"}
+    assert statuses(skills.run("-b", "billing", "--until-clear")) == {"billing": "clear"}
     assert skills.ladder("status", "--check", "--behaviour", "billing").code == 0
     assert skills.ladder("status", "--check").code == 1
     shutil.rmtree(skills.root / ".ladder")
@@ -188,7 +188,7 @@ def test_each_behaviour_has_its_own_levels_bar_and_streak(skills, server):
 
 
 def test_a_behaviours_own_clear_after_is_frozen(skills):
-    skills.run()
+    skills.run("--reps", 5)
     hasty = skills.config["behaviours"]["billing"] | {"levels": {1: {"clear_after": 1}}}
     skills.configure(behaviours={"billing": hasty})
     assert skills.ladder("status", "--check", "-b", "billing").code == 4
@@ -246,7 +246,7 @@ def test_any_unambiguous_tail_names_a_scenario(skills):
     assert (done.code, "could be billing/case-0, hiring/case-0" in done.err) == (2, True)
 
 
-def test_a_plain_behaviour_keeps_its_folders_ids_and_streak_beside_others(suite, server):
+def test_a_plain_behaviour_keeps_its_folders_ids_and_trials_beside_others(suite, server):
     assert suite.run().status == "pass"
     suite.configure(levels={2: {}}, behaviours={"again": {"trigger": {"read": "docs/**"}}})
     suite.write("scenarios/again/level-2/queue.yaml", suite.read("scenarios/level-1/queue.yaml"))
@@ -319,7 +319,7 @@ def test_a_behaviour_that_cannot_be_one_is_a_mistake(skills, tables):
 
 def test_seventy_skills_fit_a_screen_with_the_worst_first(suite, server):
     names = [f"skill-number-{n}" for n in range(70)]
-    suite.configure(levels={1: {"reps": 1, "clear_after": 1}})
+    suite.configure(levels={1: {"reps": 5, "clear_after": 1}})
     server.script = router(**dict.fromkeys(names[40:], names[0]))
     skills_suite(suite, names, pairs=1).run()
     lines = suite.ladder("status").out.splitlines()

@@ -214,7 +214,7 @@ def test_the_agent_is_told_nothing_of_the_scenario_but_its_prompt(suite, server)
 
 
 def test_climbing_skips_what_is_clear_and_stops_at_a_failure(suite, server):
-    suite.configure(levels={1: {"clear_after": 1}, 2: {}, 3: {}, 4: {}})
+    suite.configure(levels={1: {"reps": 5, "clear_after": 1}, 2: {}, 3: {}, 4: {}})
     for level in (2, 3, 4):
         suite.pair(f"p{level}", level)
     server.script = lambda r: never(r) if "p3" in r.prompt else good(r)

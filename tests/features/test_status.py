@@ -32,7 +32,7 @@ def test_a_run_leads_with_the_ladder_then_why_then_the_next_command(suite, serve
         level            main               small
         3 edge case      not run            not run
         2 ambiguous cue  FAIL  +1/1  -0/1   not run
-        1 clear cue      CLEAR  +1/1  -1/1  PASS 1 of 2  +1/1  -1/1
+        1 clear cue      CLEAR  +1/1  -1/1  PASS  0 of 2 settled
 
         main, level 2
           events/negative  x x .
@@ -89,7 +89,7 @@ def test_many_tiers_still_fit_80_columns(suite, server):
     names = [f"a-long-tier-name-{number}" for number in range(5)]
     suite.configure(tiers={name: server.tier() for name in names})
     out = suite.ladder("run", "--freeze", *(f"--tier={name}" for name in names)).out
-    assert out.count("PASS 1 of 2") == 5
+    assert out.count("PASS  0 of 2 settled") == 5
     assert max(map(len, out.splitlines())) <= 80
 
 

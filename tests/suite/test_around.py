@@ -45,7 +45,7 @@ def loose(suite):
     suite.write("../src/app.py", "UNCOPIED = 1\n")
     suite.pair("held", folder="reserve")
     tier = {"agent": "python", "function": "bot:run"}
-    suite.configure(tiers={"main": tier}, levels={1: {"reps": 1, "clear_after": 1}})
+    suite.configure(tiers={"main": tier}, levels={1: {"reps": 5, "clear_after": 1}})
     return suite
 
 

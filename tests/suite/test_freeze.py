@@ -54,8 +54,8 @@ def test_wording_and_tiers_change_without_a_freeze(suite, server):
         (lambda s: s.write("fixtures/app/main.py", "changed"), ["scenarios"]),
         (lambda s: s.pair("new"), ["scenarios"]),
         (lambda s: s.configure(tools={"lookup": {"returns": "7"}}), ["scenarios"]),
-        (lambda s: s.configure(levels={1: {"clear_after": 1, "bar": 0.5}}), ["bar"]),
-        (lambda s: s.tier(levels={1: {"reps": 5}}), ["bar"]),
+        (lambda s: s.configure(levels={1: {"clear_after": 1, "bar": 0.5}}), []),
+        (lambda s: s.tier(levels={1: {"reps": 5}}), []),
         (lambda s: s.pair("queue", positive={"require": [{"matches": "ADR"}]}), ["checker"]),
         (lambda s: s.configure(behaviour={"within": 3}), ["checker"]),
         (lambda s: s.tier(params={"temperature": 0}), ["tier"]),
@@ -65,8 +65,7 @@ def test_wording_and_tiers_change_without_a_freeze(suite, server):
     ],
 )
 def test_status_says_which_part_of_the_fingerprint_moved(suite, change, moved):
-    suite.configure(levels={1: {"clear_after": 1}})
-    suite.run()
+    suite.run("--until-clear")
     change(suite)
     assert (status(suite)["status"], status(suite)["moved"]) == (
         "stale" if moved else "clear",
@@ -74,20 +73,20 @@ def test_status_says_which_part_of_the_fingerprint_moved(suite, change, moved):
     )
 
 
-def test_filtered_and_reduced_runs_never_count(suite):
+def test_filtered_and_reduced_runs_count(suite):
     assert suite.run("--scenario", "queue").code == suite.run("--reps", 1).code == 0
-    assert status(suite)["status"] == "not_run"
+    assert [each["score"] for each in status(suite)["scenarios"]] == [4, 4]
 
 
 def test_the_gate_works_in_a_clone_with_no_database_and_no_key(suite, server, monkeypatch):
     monkeypatch.setenv("MY_KEY", "a-dummy-key")
     suite.tier(api_key_env="MY_KEY")
     gates = [suite.ladder("status", "--check").code]
-    for script in (good, always, good, good, good):
+    for script in (good, always, good, good, good, good):
         server.script = script
         suite.run()
         gates.append(suite.ladder("status", "--check").code)
-    assert gates == [3, 3, 1, 3, 3, 0]
+    assert gates == [3, 3, 1, 3, 3, 3, 0]
     shutil.rmtree(suite.root / ".ladder")
     monkeypatch.delenv("MY_KEY")
     assert suite.ladder("status", "--check").code == 0
@@ -130,10 +129,21 @@ def test_renaming_a_tier_forgets_no_failure(suite, server):
     suite.run()
     suite.configure(tiers={"main": None, "renamed": server.tier()})
     server.script = good
-    assert [suite.run().status for _ in range(3)] == ["pass", "pass", "clear"]
+    assert [suite.run().status for _ in range(5)] == [*["pass"] * 4, "clear"]
 
 
 def test_the_gate_does_not_take_an_unfrozen_clear_after(suite):
-    suite.run()
+    suite.run("--reps", 5)
     suite.configure(levels={1: {"clear_after": 1}})
+    assert suite.ladder("status", "--check").code == 4
+
+
+def test_the_gate_does_not_take_a_failure_that_was_unpinned_or_removed_unfrozen(suite):
+    suite.configure(levels={1: {"bar": 0.5}})
+    missed = {"prompt": "An unnoticed cue."}
+    path = suite.pair("past", pinned=True, positive=missed)
+    assert [suite.run().code, suite.run().code] == [1, 1]
+    suite.pair("past", positive=missed)
+    assert suite.ladder("status", "--check").code == 4
+    path.unlink()
     assert suite.ladder("status", "--check").code == 4

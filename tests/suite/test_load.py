@@ -81,7 +81,7 @@ def test_letter_case_and_spellings_of_true_do_not_matter(suite):
 
 def test_a_windows_checkout_with_litter_is_still_frozen_and_clear(suite):
     suite.pair("held", folder="reserve")
-    suite.configure(levels={1: {"clear_after": 1}})
+    suite.configure(levels={1: {"reps": 5, "clear_after": 1}})
     assert suite.run().status == "clear"
     for file in suite.root.rglob("*"):
         if file.is_file() and ".ladder" not in file.parts:

@@ -80,13 +80,14 @@ def _run(suite: Suite, levels: Sequence[LevelReport]) -> str:
 
 
 def _resumes(opened: OpenSuite, report: Report, runs: Sequence[Run]) -> Iterator[str]:
-    """For each level whose latest run was killed before it left a result in the history."""
+    """For each level whose latest run was cut off before it was decided."""
     own = (r for r in runs if not (r.uncounted or r.reserve) and r.variant == opened.suite.variant)
     latest = {cell.key: (run, cell) for run in own for cell in run.cells}
     tried = set()
     for level in report.levels:
         run, cell = latest.get(level.key, (None, None))
-        if not run or run.id <= (level.run or 0) or run.id in tried:
+        decided = run and run.id == level.run and level.result in ("pass", "fail")
+        if not run or decided or run.id < (level.run or 0) or run.id in tried:
             continue
         if not unfinished(opened.store, run, cell):
             continue
