@@ -13,6 +13,7 @@ from xml.etree import ElementTree
 from attrs import frozen
 
 from ladder.core.text import clean
+from ladder.documents.standings import score_text
 from ladder.features.report.scope import Scope
 from ladder.features.status import level_text
 from ladder.features.status.records import LevelReport, ScenarioReport
@@ -40,6 +41,8 @@ def _level_case(scope: Scope, level: LevelReport, name: str) -> _Case:
         return _Case(name, "failure", words, "fail")
     if level.tier in scope.idle:
         return _Case(name, "skipped", "this tier has never been run")
+    if level.status == "stale":
+        return _Case(name, "error", " ".join([f"{words}.", *scope.stale(level.tier)]), "stale")
     if level.status not in ("pass", "clear"):
         return _Case(name, "error", words, level.status)
     if scope.report.uncounted or level.key in scope.moved:
@@ -49,13 +52,16 @@ def _level_case(scope: Scope, level: LevelReport, name: str) -> _Case:
 
 def _scenario_case(level: LevelReport, each: ScenarioReport) -> _Case:
     reps = f"(reps: {level_text.marks_text(each)})" if each.marks else ""
-    why = " ".join(filter(None, (level_text.why_text(each), reps))) or each.status
+    why = " ".join(filter(None, (level_text.why_text(each), reps, score_text(each))))
+    why = why or each.status
     if each.status == "pass":
         return _Case(each.id, "system-out", why)
-    if level.result == "pass":
+    if level.status in ("pass", "clear") or level.result == "pass":
         return _Case(each.id, "skipped", f"{each.status}, within the level's bar: {why}")
     if each.status == "fail":
         return _Case(each.id, "failure", why, each.failure or "fail")
+    if each.status == "stale":
+        return _Case(each.id, "error", "stale: run it with `ladder run --changed`", "stale")
     if each.skipped and not each.unknown:
         return _Case(each.id, "skipped", "the level was decided without it")
     return _Case(each.id, "error", f"inconclusive: {why}", "inconclusive")
@@ -63,10 +69,6 @@ def _scenario_case(level: LevelReport, each: ScenarioReport) -> _Case:
 
 def _cases(scope: Scope, level: LevelReport) -> Iterator[_Case]:
     yield _level_case(scope, level, f"level {level.level}")
-    for later in scope.undecided:
-        if later.key == level.key:
-            message = f"run {later.run} was inconclusive; the level rests on an earlier one"
-            yield _Case("latest run", "error", message, "inconclusive")
     yield from (_scenario_case(level, each) for each in level.scenarios)
 
 

@@ -13,6 +13,7 @@ from ladder.documents.standings import (
     Standings,
     reserve_worst_first,
     routing_tables,
+    score_text,
     standings,
 )
 from ladder.features import terminal
@@ -191,13 +192,22 @@ def _reserve(results: Sequence[ReserveReport], many: bool) -> str:
 def _scenario(each: ScenarioReport) -> str:
     why = shorten(level_text.why_text(each), _LONGEST_REASON)
     reps = _code(level_text.marks_text(each)) if each.marks else ""
-    parts = ("-", f"**{each.status}**", _code(each.id), reps, _words(why))
+    score = score_text(each)
+    parts = ("-", f"**{each.status}**", _code(each.id), reps, score and f"({score})", _words(why))
     return " ".join(filter(None, parts))
 
 
 def _details(level: LevelReport, many: bool, most: int) -> str:
     notable = sorted(filter(level_text.is_notable, level.scenarios), key=lambda s: s.status)
     lines = capped([*map(_scenario, notable)], most, "- and {} more")
+    # What is true of every scenario, the level's cell has said.
+    if 0 < level.stale < level.total:
+        stale = [_code(each.id) for each in level.scenarios if each.status == "stale"]
+        lines.append(f"- **stale** {listed(stale, most)}")
+    short = [each for each in level.scenarios if each.status == "pass" and not each.settled]
+    if level.settled and short:
+        scores = [f"{_code(each.id)} ({score_text(each)})" for each in short]
+        lines.append(f"- **not settled** {listed(scores, most)}")
     lines += [f"- {_words(level_text.criterion_text(each))}" for each in level.criteria]
     where = place(_words(level.tier), level.level, _words(level.behaviour) * many)
     return terminal.blocks(f"### {where}", "\n".join(lines)) if lines else ""

@@ -9,7 +9,7 @@ from attrs import frozen
 from ladder.core.results import LadderStatus, explain
 from ladder.features.report.scope import Scope
 from ladder.features.status.many_text import WORST_FIRST, standing, worst_first
-from ladder.features.status.records import LevelReport, ReserveReport, Routed
+from ladder.features.status.records import LevelReport, ReserveReport, Routed, ScenarioReport
 from ladder.features.status.routing import Matrix, matrices
 
 FEW = 10
@@ -55,6 +55,12 @@ def commonest_fault(ladder: Mapping[int, LevelReport]) -> str:
     held_back = (each for each in level.scenarios if each.status == status != "pass")
     faults = Counter(explain(each.failure or each.cause, each.reason) for each in held_back)
     return max(filter(None, faults), key=faults.__getitem__, default="")
+
+
+def score_text(scenario: ScenarioReport) -> str:
+    if scenario.score is None:
+        return ""
+    return f"score {scenario.score}" + ", settled" * scenario.settled
 
 
 def reserve_worst_first(results: Sequence[ReserveReport]) -> list[ReserveReport]:

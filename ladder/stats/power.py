@@ -47,8 +47,8 @@ class Outlook:
     """The reps at which it would pass nine times in ten. None if 21 would not do."""
 
 
-def outlook(rows: pd.DataFrame) -> Outlook | None:
-    """None for rows that have no bar, or no trial that ran."""
+def outlook(rows: pd.DataFrame, reps: int | None = None) -> Outlook | None:
+    """By default at the latest run's reps. None for rows with no bar, or no trial that ran."""
     ran = rows["outcome"].ne(SKIPPED) & rows["cause"].ne(UNFINISHED)
     if rows["bar"].isna().all() or not ran.any():
         return None
@@ -69,7 +69,7 @@ def outlook(rows: pd.DataFrame) -> Outlook | None:
         return float(np.all(met, axis=0).mean())
 
     latest = rows[rows["run"] == rows["run"].iloc[-1]]
-    reps = int(latest.groupby(SCENARIO).size().max())
+    reps = reps or int(latest.groupby(SCENARIO).size().max())
     # The draws cannot tell a rare event from one that never happens.
     now = min(max(chance(reps), 0.5 / len(rates)), 1 - 0.5 / len(rates))
     return Outlook(reps, now, reps if now >= RELIABLE else enough_reps(chance, reps))

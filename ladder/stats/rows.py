@@ -17,6 +17,8 @@ SKIPPED = "skipped"
 """The outcome of a rep that was not needed. Every other outcome is a trial's own."""
 UNFINISHED = "unfinished"
 """The cause of an unknown rep that was planned but has no grading."""
+FIRST_RUNS = "first runs"
+"""The `part` of rows that were taken from the first run of each scenario."""
 NONE = "none"
 """A judge or a simulated user that is known not to exist, as against one not recorded."""
 SET_UP = (
@@ -41,7 +43,7 @@ COLUMNS: Mapping[str, Json] = {
     "rep": 1,
     "outcome": "unknown",
     "reward": math.nan,
-    **dict.fromkeys(("cause", "failure", *ROUTE, "prompt", *SET_UP, "uncounted"), ""),
+    **dict.fromkeys(("cause", "failure", *ROUTE, "prompt", *SET_UP, "uncounted", "part"), ""),
     **dict.fromkeys(("reserve", "until_decided", "pinned"), False),
     **dict.fromkeys(("bar", *FEATURES), math.nan),
 }

@@ -12,6 +12,7 @@ from ladder.core.results import Planned, Trial
 from ladder.core.suite import Pair, Scenario
 from ladder.core.text import clean, shorten
 from ladder.core.transcript import Step, Transcript
+from ladder.documents.standings import score_text
 from ladder.features.report.page import Page
 from ladder.features.show.show import Shown
 from ladder.features.show.text import facts_text
@@ -67,7 +68,7 @@ def _planned_pairs(planned: Sequence[Planned]) -> list[dict[str, Json]]:
 
 
 def _cell(level: LevelReport, trials: Sequence[Trial]) -> dict[str, Json]:
-    """Each scenario is its status, why, a mark for each rep, and each rep's trial."""
+    """Each scenario is its status, why, a mark for each rep, each rep's trial, and its score."""
     reps = rules.by_scenario(trials)
     scenarios = {}
     for each in level.scenarios:
@@ -78,6 +79,7 @@ def _cell(level: LevelReport, trials: Sequence[Trial]) -> dict[str, Json]:
             _cut(level_text.why_text(each), 500),
             marks,
             ids,
+            score_text(each),
         ]
     return {"level": str(level.level_id), "scenarios": scenarios}
 

@@ -1,6 +1,6 @@
 """From the names of two arms, the baseline and the candidate, to their rows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Unpack
 
@@ -9,11 +9,12 @@ from attrs import frozen
 from ladder.core.errors import LadderError
 from ladder.core.results import Run
 from ladder.core.suite import LevelId, Suite
-from ladder.core.text import listed
+from ladder.core.text import counted, listed
 from ladder.features.arguments import Levels, Names, as_levels, as_names
 from ladder.features.compare.comparison import Arm, Comparison, compare_arms
 from ladder.features.findings import Finding
 from ladder.features.graded import stored as results
+from ladder.features.graded.fair import NOT_FAIR, Sample, Sampler, sample_rows
 from ladder.features.graded.file_options import FileOptions, file_rows, refuse_without_file
 from ladder.features.graded.stored import Played
 from ladder.features.history.history import behaviour_keys, current_wordings, find_wording
@@ -31,6 +32,8 @@ class _Choice:
     name: str
     groups: list[list[Played]]
     omitted: list[tuple[Run, str]]
+    by_id: bool = False
+    """Its runs were named, so all their trials are read."""
 
 
 def compare(
@@ -85,19 +88,24 @@ def _of_stored(
         asked = ((cell.behaviour, keys), (cell.level, levels), (cell.tier, tiers))
         return all(not among or own in among for own, among in asked)
 
-    ours, theirs = (_choice(opened, name, wanted, keys) for name in arms)
+    sampler = Sampler(opened)
+    ours, theirs = (_choice(opened, sampler, name, wanted, keys) for name in arms)
     current = current_wordings(suite)
     later = _closest(theirs.groups, ours.groups, current)
     earlier = _closest(ours.groups, later, current)
     return compare_arms(
-        _arm(opened, "baseline", ours, earlier),
-        _arm(opened, "candidate", theirs, later),
+        _arm(opened, sampler, "baseline", ours, earlier),
+        _arm(opened, sampler, "candidate", theirs, later),
         suite.many,
     )
 
 
 def _choice(
-    opened: OpenSuite, name: str, wanted: Callable[[Played], bool], behaviours: set[str]
+    opened: OpenSuite,
+    sampler: Sampler,
+    name: str,
+    wanted: Callable[[Played], bool],
+    behaviours: set[str],
 ) -> _Choice:
     suite, store = opened.suite, opened.store
     stored = results.every_cell(store.runs())
@@ -107,7 +115,7 @@ def _choice(
         cells = list(filter(wanted, results.every_cell(runs)))
         places = dict.fromkeys(cell.key for _, cell in cells)
         groups = [[each for each in cells if each[1].key == at] for at in places]
-        choice = _Choice(results.named(run.id for run in runs), groups, [])
+        choice = _Choice(results.named(run.id for run in runs), groups, [], by_id=True)
     elif kind == "tier":
         own = [each for each in filter(wanted, stored) if each[1].tier == value]
         choice = _pooled(store, f"tier {value}", own)
@@ -115,6 +123,7 @@ def _choice(
         hashes = find_wording(opened, value, behaviours)
         own = [each for each in filter(wanted, stored) if each[1].fingerprint.wording in hashes]
         choice = _pooled(store, f"wording {value}", own)
+        choice.groups.extend(_spared(sampler, stored, hashes, wanted))
     if not choice.groups:
         what = "behaviours, levels" if behaviours else "levels"
         problem = f"{choice.name} has nothing to compare on those {what} and tiers"
@@ -157,6 +166,18 @@ def _pooled(store: Store, name: str, cells: Sequence[Played]) -> _Choice:
     return _Choice(name, list(groups.values()), omitted)
 
 
+def _spared(
+    sampler: Sampler, stored: Sequence[Played], hashes: set[str], wanted: Callable[[Played], bool]
+) -> Iterator[list[Played]]:
+    """The levels that `--changed` did not play on this wording, since their trials stand."""
+    counting = [(run, cell) for run, cell in stored if not (run.uncounted or run.reserve)]
+    own = [each for each in counting if each[1].fingerprint.wording in hashes]
+    by_tier, ran = {each[1].tier: each for each in own}, {cell.key for _, cell in own}
+    for key, latest in {each[1].key: each for each in filter(wanted, counting)}.items():
+        if key not in ran and key[0] in by_tier:
+            yield from filter(None, [sampler.carried(latest, by_tier[key[0]])])
+
+
 def _closest(
     groups: Sequence[list[Played]], others: Sequence[list[Played]], current: set[str]
 ) -> list[list[Played]]:
@@ -179,11 +200,25 @@ def _closest(
     return [best[place] for place in sorted(best)]
 
 
-def _arm(opened: OpenSuite, role: str, choice: _Choice, groups: Sequence[list[Played]]) -> Arm:
-    cells = [played for group in groups for played in group]
-    unused = [each for group in choice.groups if group not in groups for each in group]
-    omitted = [*choice.omitted, *((run, "another set-up") for run, _ in unused)]
+def _arm(
+    opened: OpenSuite, sampler: Sampler, role: str, choice: _Choice, groups: Sequence[list[Played]]
+) -> Arm:
+    samples = [Sample(group) if choice.by_id else sampler.sample(group) for group in groups]
+    cells = [played for each in samples for played in each.cells]
+    used = {(run.id, cell.key) for run, cell in cells}
+    omitted = choice.omitted + [
+        (run, NOT_FAIR if group in groups else "another set-up")
+        for group in choice.groups
+        for run, cell in group
+        if (run.id, cell.key) not in used
+    ]
+    if not cells:
+        raise LadderError(f"{choice.name} has no trial that counts; `ladder run` makes some")
     wordings = listed(list(dict.fromkeys(cell.fingerprint.wording[:6] for _, cell in cells)), 8)
     seen = f"The {role} is {results.named(run.id for run, _ in cells)}, on wording {wordings}."
     seen += f" {results.left_out(omitted)}" if omitted else ""
-    return Arm(choice.name, results.graded_rows(opened, cells), (Finding("runs", "ok", seen),))
+    findings = [Finding("runs", "ok", seen)]
+    if missing := tuple(id for each in samples for id in each.missing):
+        seen = f"The {role} has no trial of {counted(len(missing), 'scenario')}."
+        findings.append(Finding("runs", "WARN", seen, "Use `ladder run --changed`.", missing))
+    return Arm(choice.name, sample_rows(opened, samples), tuple(findings))

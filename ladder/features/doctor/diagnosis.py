@@ -84,6 +84,8 @@ class SuiteFacts:
     """Each level and criterion that failed in any stored run."""
     statuses: Mapping[tuple[str, Rung], LadderStatus] = Factory(dict)
     """By tier and level."""
+    reps: Mapping[tuple[str, Rung], int] = Factory(dict)
+    """Likewise, those of a whole run."""
 
 
 def diagnose(
@@ -93,7 +95,8 @@ def diagnose(
     findings, readings = list(known), []
     behaviours = rows["behaviour"].nunique()
     for tier, (behaviour, level), own in _cells(rows):
-        reading = _reading(behaviour, tier, level, own)
+        usual = facts.reps.get((own["tier"].iloc[0], (behaviour, level)))
+        reading = _reading(behaviour, tier, level, own, usual if own["part"].any() else None)
         readings.append(reading)
         found = _findings(reading, own, facts, behaviours)
         findings += [evolve(f, tier=tier, level=level, behaviour=behaviour) for f in found]
@@ -159,7 +162,7 @@ def _apart(column: str, value: object) -> str:
 
 
 def _reading(
-    behaviour: str | None, tier: str | None, level: LevelName, rows: pd.DataFrame
+    behaviour: str | None, tier: str | None, level: LevelName, rows: pd.DataFrame, reps: int | None
 ) -> LevelReading:
     rates, counts = side_rates(rows), tallies(rows, ["side", "scenario_id"])
     ran = counts["reps"] - counts[SKIPPED]
@@ -176,7 +179,7 @@ def _reading(
         rates=rates,
         pass_at_k=pass_at_k,
         pass_all_k=pass_all_k,
-        outlook=power.outlook(rows) if rates else None,
+        outlook=power.outlook(rows, reps) if rates else None,
         canaries=flaky(rows),
     )
 

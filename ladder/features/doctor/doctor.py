@@ -9,18 +9,21 @@ from attrs import evolve
 from ladder.core.errors import LadderError
 from ladder.core.results import Fingerprint, Run
 from ladder.core.suite import LevelId, Suite
+from ladder.core.text import counted
 from ladder.features.arguments import Levels, Names, as_behaviours, as_levels, as_names
 from ladder.features.doctor import contamination, suite_checks
 from ladder.features.doctor.diagnosis import Diagnosis, Rung, SuiteFacts, diagnose, diagnose_rows
 from ladder.features.findings import Finding
 from ladder.features.graded import stored as results
 from ladder.features.graded.elsewhere import read_training
+from ladder.features.graded.fair import NOT_FAIR, Sample, Sampler, sample_rows
 from ladder.features.graded.file_options import FileOptions, file_rows, refuse_without_file
 from ladder.features.graded.stored import Played
 from ladder.store.opened import OpenSuite, Where, open_suite
 from ladder.store.queries import failed_criteria
 from ladder.store.store import Store
 from ladder.suite.fingerprint import fingerprints
+from ladder.suite.status import LevelStatuses
 
 
 def doctor(
@@ -68,22 +71,25 @@ def diagnose_suite(
     today = {level: fingerprints(suite, level) for level in levels}
     findings = [*contamination.in_suite(suite, keys, training), *_untested(suite, keys)]
     findings += _before_any_run(opened, names, today, stored)
-    chosen: list[Played] = []
+    chosen: list[Sample] = []
+    sampler, statuses = Sampler(opened), opened.statuses()
     for level in levels:
         own = [each for each in pool if each[1].level_id == level and each[1].tier in names]
         if run is None:
-            own, notes = _latest(store, own, level.number, today[level], tiers)
+            samples, notes = _latest(store, sampler, statuses, own, level, today[level], tiers)
             findings += [evolve(f, behaviour=suite.name_of(level.behaviour)) for f in notes]
-        chosen += own
+            chosen += samples
+        elif own:
+            chosen.append(Sample(own))
     if run is not None and not chosen:
         what = "behaviours, levels" if suite.many else "levels"
         raise LadderError(f"run {run} has none of those {what} and tiers; leave them out")
     return diagnose(
-        suite.name, results.graded_rows(opened, chosen), _facts(opened, levels), findings
+        suite.name, sample_rows(opened, chosen), _facts(opened, levels, statuses), findings
     )
 
 
-def _facts(opened: OpenSuite, levels: Sequence[LevelId]) -> SuiteFacts:
+def _facts(opened: OpenSuite, levels: Sequence[LevelId], statuses: LevelStatuses) -> SuiteFacts:
     suite = opened.suite
 
     def rung(level: LevelId) -> Rung:
@@ -94,7 +100,8 @@ def _facts(opened: OpenSuite, levels: Sequence[LevelId]) -> SuiteFacts:
         list(map(rung, suite.ladder())),
         {rung(level): results.judged_criteria(suite, level) for level in levels},
         {(rung(level), name) for level, name in failed_criteria(opened.store)},
-        {(tier, rung(at)): each.status for (tier, at), each in opened.statuses().items()},
+        {(tier, rung(at)): each.status for (tier, at), each in statuses.items()},
+        {(tier, rung(at)): suite.reps(tier, at) for tier, at in statuses},
     )
 
 
@@ -113,7 +120,7 @@ def _before_any_run(
     stored: Sequence[Played],
 ) -> Iterator[Finding]:
     unspent = {each.pair for each in opened.reserve() if each.state != "spent"}
-    # A draft does not count toward a streak, but it does tell its author how a wording fares.
+    # A draft does not count toward clear, but it does tell its author how a wording fares.
     tried = [cell.fingerprint for run, cell in stored if not run.reserve]
     tried += [entry.fingerprint for entry in opened.history()]
     for level, prints in today.items():
@@ -124,36 +131,53 @@ def _before_any_run(
 
 def _latest(
     store: Store,
+    sampler: Sampler,
+    statuses: LevelStatuses,
     stored: Sequence[Played],
-    level: int,
+    level: LevelId,
     today: Mapping[str, Fingerprint],
     asked: Sequence[str],
-) -> tuple[list[Played], list[Finding]]:
+) -> tuple[list[Sample], list[Finding]]:
     """For each tier, the runs of today's set-up or else of the latest, and what was left out."""
-    chosen: list[Played] = []
-    findings = []
+    chosen, findings = [], []
     for tier in dict.fromkeys([*asked, *(cell.tier for _, cell in stored)]):
         own = [(each, results.why_left_out(store, each)) for each in stored if each[1].tier == tier]
-        counted = [each for each, why in own if not why]
-        current = [each for each in counted if each[1].fingerprint == today[tier]]
-        latest = [results.set_up(each) for each in (current or counted)[-1:]]
-        used = [each for each in counted if results.set_up(each) in latest]
-        omitted = [(each[0], why or "another set-up") for each, why in own if each not in used]
-        findings.append(_which_runs(used, omitted, tier, level, today[tier]))
-        chosen += used
+        counting = [each for each, why in own if not why]
+        now, status = today[tier], statuses[tier, level]
+        # An edit of wording that staled nothing leaves the last runs as good as today's.
+        if status.current and not status.stale:
+            now = evolve(now, wording=status.current.fingerprint.wording)
+        current = [each for each in counting if each[1].fingerprint == now]
+        latest = [results.set_up(each) for each in (current or counting)[-1:]]
+        alike = [each for each in counting if results.set_up(each) in latest]
+        sample = sampler.sample(alike)
+        omitted = [
+            (each[0], why or (NOT_FAIR if each in alike else "another set-up"))
+            for each, why in own
+            if not sample.has(each)
+        ]
+        findings.append(_which_runs(sample, omitted, tier, level.number, now))
+        if sample.cells and sample.missing:
+            seen = f"No trial of {counted(len(sample.missing), 'scenario')} is in these rates."
+            again = f"Use `ladder run --tier {tier}` for a rate of the whole level."
+            findings.append(
+                Finding("runs", "WARN", seen, again, sample.missing, tier, level.number)
+            )
+        chosen.append(sample)
     if not findings:
         seen = "No run of this level is stored here, so only its scenarios were checked."
-        findings.append(Finding("runs", "WARN", seen, "Use `ladder run`.", level=level))
+        findings.append(Finding("runs", "WARN", seen, "Use `ladder run`.", level=level.number))
     return chosen, findings
 
 
 def _which_runs(
-    used: Sequence[Played],
+    sample: Sample,
     omitted: Sequence[tuple[Run, str]],
     tier: str,
     level: int,
     today: Fingerprint,
 ) -> Finding:
+    used = sample.cells
     others = f" {results.left_out(omitted)}" if omitted else ""
     again = f"Use `ladder run --tier {tier}`."
     if not used:
@@ -161,7 +185,8 @@ def _which_runs(
         return Finding(
             "runs", "WARN", f"No counted run is stored.{others}", remedy, (), tier, level
         )
-    seen = f"This rests on {results.named(run.id for run, _ in used)}"
+    first = "each scenario's first run, in " * bool(sample.first)
+    seen = f"This rests on {first}{results.named(run.id for run, _ in used)}"
     if moved := today.moved(used[-1][1].fingerprint):
         seen += f", from before a change to the {' and '.join(moved)}.{others}"
         return Finding("runs", "WARN", seen, again, (), tier, level)

@@ -11,7 +11,7 @@ from ladder.core.text import counted
 from ladder.features.findings import Finding, LevelName, percent, points
 from ladder.stats.intervals import ALPHA, paired_interval, pairs_needed
 from ladder.stats.rates import ByK, Rate, rateable, sides, unbiased
-from ladder.stats.rows import SKIPPED, by_criterion, criteria
+from ladder.stats.rows import FIRST_RUNS, SKIPPED, by_criterion, criteria
 
 CEILING = 0.95
 FLOOR = 0.05
@@ -22,7 +22,7 @@ MOST_NOISE = 0.15
 def standing(rows: pd.DataFrame, today: LadderStatus | None) -> LadderStatus | None:
     """The level's status today, unless the latest run among these rows did not itself pass."""
     bars = rows["bar"].dropna()
-    if bars.empty:
+    if bars.empty or rows["part"].ne("").any():
         return today
     latest = rows[rows["run"] == rows["run"].iloc[-1]].replace({"outcome": {SKIPPED: "unknown"}})
     scenarios = {
@@ -166,9 +166,12 @@ def routing(rows: pd.DataFrame) -> Iterator[Finding]:
 
 
 def kind_of_run(rows: pd.DataFrame, whose: str) -> Iterator[Finding]:
-    """Say so when trials are of the reserve, or of a run that does not count."""
+    """Say so when trials are of the reserve, do not count, or are of chosen scenarios."""
     if rows["reserve"].any():
         yield Finding("runs", "ok", f"{whose} are of the reserve.")
     if reasons := ", ".join(sorted(set(rows["uncounted"].unique()) - {""})):
         seen = f"{whose} include a run that does not count ({reasons})."
         yield Finding("runs", "WARN", seen, "Confirm the result on a run that counts.")
+    if parts := ", ".join(sorted(set(rows["part"].unique()) - {"", FIRST_RUNS})):
+        seen = f"{whose} include a run of chosen scenarios ({parts}), so their rate may be biased."
+        yield Finding("runs", "WARN", seen, "Read the suite's own runs, and name none by its id.")

@@ -11,6 +11,7 @@ GOOD_AGENT = 0.9
 
 
 LIKELY = 0.75
+_NO_NEARER = " More reps steady a run's result, but make no scenario likelier to settle."
 
 
 def planned_reps(scenarios: Sequence[Scenario], reps: int, bar: float) -> Finding:
@@ -25,6 +26,7 @@ def planned_reps(scenarios: Sequence[Scenario], reps: int, bar: float) -> Findin
         f"{percent(chance(reps))} of the time."
     )
     remedy = f"Set reps = {enough_reps(chance, reps) or ADVISED_REPS[-1]}, or lower the bar."
+    remedy += _NO_NEARER
     if reps % 2 == 0:
         harsher = f"A tie fails, so {reps} reps are harsher than {reps - 1}"
         return Finding("reps", "WARN", f"{seen} {harsher} ({percent(chance(reps - 1))}).", remedy)
@@ -40,12 +42,10 @@ def passes_again(found: Outlook) -> Finding:
         return Finding("passes_again", "ok", seen)
     if found.reps_needed:
         remedy = f"Set reps = {found.reps_needed}, which would pass nine times in ten."
-        return Finding("passes_again", "WARN", seen, remedy)
+        return Finding("passes_again", "WARN", seen, remedy + _NO_NEARER)
     if found.chance <= 1 - LIKELY:
         return Finding("passes_again", "ok", f"{seen} More reps would not make it pass.")
-    remedy = (
-        f"Improve the wording on the canaries: not even {ADVISED_REPS[-1]} reps would settle it."
-    )
+    remedy = f"Improve the wording on the canaries: not even {ADVISED_REPS[-1]} reps would pass reliably."
     return Finding("passes_again", "WARN", seen, remedy)
 
 

@@ -143,7 +143,7 @@ def _identity(source: GradedTable) -> dict[str, Sequence[Json]]:
 
 def _set_up(source: GradedTable) -> dict[str, Sequence[Json]]:
     columns: dict[str, Sequence[Json]] = {}
-    for name in ("tier", "behaviour", "failure", "uncounted", *frame.ROUTE, *frame.SET_UP):
+    for name in ("tier", "behaviour", "failure", "uncounted", "part", *frame.ROUTE, *frame.SET_UP):
         columns[name] = source.texts(name)
     for name in ("reserve", "until_decided", "pinned"):
         if source.find(name):

@@ -16,6 +16,7 @@ from ladder.core.rules import unplayed
 from ladder.core.suite import LevelId, Suite
 from ladder.features.arguments import Names
 from ladder.features.history.history import behaviour_keys
+from ladder.features.history.past_set_up import WHOLE
 from ladder.stats import rows
 from ladder.store import codec
 from ladder.store.opened import OpenSuite, Where, open_suite
@@ -145,6 +146,7 @@ def _shared(run: Run, cell: Cell, names: _ModelNames) -> dict[str, Json]:
         "judge_model": names.judge(cell),
         "user_model": parts.user or rows.NONE,
         "uncounted": run.uncounted,
+        "part": "" if run.part in WHOLE else run.part,
         "reserve": run.reserve,
         "until_decided": run.until_decided,
         "bar": cell.bar,
@@ -187,8 +189,8 @@ def _features(store: Store, attempts: Sequence[int], judged: list[int]) -> dict[
 def why_left_out(store: Store, played: Played) -> str:
     """Why a cell is not pooled with others unless it is asked for by its run. Empty if it is."""
     run, cell = played
-    if run.reserve or run.uncounted or run.part:
-        return "reserve" if run.reserve else run.uncounted or run.part
+    if run.reserve or run.uncounted:
+        return "reserve" if run.reserve else run.uncounted
     # A run that never reached its model says nothing, and its unknowns would spoil every later one.
     if not has_grading(store, run.id, cell) and all(map(unplayed, store.trials(run.id, cell))):
         return "no trial ran"

@@ -70,7 +70,7 @@ def history(
         and e.behaviour in (keys or [e.behaviour])
     ]
     names = {number: each.name for number, each in suite.levels.items()}
-    turns = timeline(entries, current_wordings(suite), suite.name_of)
+    turns = timeline(suite, entries, current_wordings(suite))
     return History(suite.name, names, tuple(turns), suite.many or any(e.behaviour for e in entries))
 
 

@@ -15,31 +15,33 @@ _MOST_ROWS = 6
 
 
 def _result(result: LevelHistory, history: History) -> tuple[str, ...]:
-    status, counts = result.statuses[-1], sides_text(result.sides or {})
-    runs = f"{result.statuses.count('pass')} of {counted(len(result.statuses), 'run')} passed"
+    status = terminal.paint(result.status.upper(), result.status) if result.status else "-"
+    whole = f"{result.statuses.count('pass')} of {counted(len(result.statuses), 'run')} passed"
+    part = f"{counted(result.part_runs, 'run')} of chosen scenarios"
+    runs = ", ".join([whole] * bool(result.statuses) + [part] * bool(result.part_runs))
     level = f"{result.level} {history.levels.get(result.level, '')}"
     if history.many:
         level = place(None, result.level, result.behaviour)
     level = clean(f"{level}{' *' * bool(result.changed)}")
-    return level, terminal.paint(status.upper(), status), counts or "no rate", runs
+    return level, status, sides_text(result.sides or {}) or "no rate", runs
 
 
 def _worst_first(result: LevelHistory) -> tuple[object, ...]:
     shares = [passed / total for passed, total in (result.sides or {}).values() if total]
-    status = WORST_FIRST.index(result.statuses[-1])
+    status = WORST_FIRST.index(result.status or "inconclusive")
     return status, min(shares, default=0), shares
 
 
 def _overview(results: Sequence[LevelHistory], history: History) -> list[str]:
     """A row for each of the worst. The behaviours that passed every run share a line."""
-    weak = sorted((each for each in results if set(each.statuses) != {"pass"}), key=_worst_first)
+    weak = sorted((e for e in results if {*e.statuses, e.status} != {"pass"}), key=_worst_first)
     rows = [_result(each, history) for each in weak[:_MOST_ROWS]]
     lines = [terminal.table(rows, indent="  ")] if rows else []
     troubled = {each.behaviour for each in weak}
     sound = [each for each in results if each.behaviour not in troubled]
     for words, own in (
         ("Also did not pass every run", weak[_MOST_ROWS:]),
-        ("Passed every run", sound),
+        ("Passed" if any(each.part_runs for each in sound) else "Passed every run", sound),
     ):
         if own:
             names = behaviours_text(each.behaviour for each in own)

@@ -1,12 +1,13 @@
 """The history by tier: each wording in turn, with each level's results under it."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from itertools import groupby
 
 from attrs import frozen
 
 from ladder.core.results import AGENT_FILES, HistoryLine, Sides, Status
-from ladder.core.suite import LevelId
+from ladder.core.suite import LevelId, Suite
+from ladder.features.history.past_set_up import WHOLE, PastSetUps
 
 _PARTS = {"scenarios": "surface", "checker": "checker or judge", "user": "simulated user"}
 
@@ -15,14 +16,18 @@ _PARTS = {"scenarios": "surface", "checker": "checker or judge", "user": "simula
 class LevelHistory:
     level: int
     statuses: tuple[Status, ...]
-    """Of each counted run, from oldest to newest."""
+    """Of each counted run of the whole level, from oldest to newest."""
     sides: Sides | None
-    """The latest run's scenarios that passed, and all of them. None if it left some undecided."""
+    """The scenarios that passed in the end, and all of them. None if some were undecided."""
     failed: tuple[str, ...]
     changed: tuple[str, ...]
     """What else moved since the level's last result, so that the two cannot be compared."""
     behaviour: str = ""
     """Its name."""
+    status: Status | None = None
+    """Of the whole level, after the latest run. None if the history cannot tell."""
+    part_runs: int = 0
+    """How many counted runs played only some scenarios."""
 
 
 @frozen
@@ -38,14 +43,17 @@ class WordingPeriod:
 
 
 def timeline(
-    entries: Iterable[HistoryLine], current: Collection[str], name_of: Callable[[str], str] = str
+    suite: Suite, entries: Sequence[HistoryLine], current: Collection[str]
 ) -> list[WordingPeriod]:
     """`entries` are from oldest to newest, and `current` are the hashes of today's wording."""
     by_tier: dict[str, list[HistoryLine]] = {}
     for entry in entries:
         by_tier.setdefault(entry.tier, []).append(entry)
+    past = PastSetUps(suite, entries)
     return [
-        _turn(stretch, current, name_of) for own in by_tier.values() for stretch in _stretches(own)
+        _turn(stretch, current, suite, past)
+        for own in by_tier.values()
+        for stretch in _stretches(own)
     ]
 
 
@@ -79,17 +87,28 @@ def _stretches(entries: Sequence[HistoryLine]) -> list[list[tuple[HistoryLine, t
 def _turn(
     stretch: list[tuple[HistoryLine, tuple[str, ...]]],
     current: Collection[str],
-    name_of: Callable[[str], str],
+    suite: Suite,
+    past: PastSetUps,
 ) -> WordingPeriod:
     first, _ = stretch[0]
     results = []
     ordered = sorted(stretch, key=lambda each: each[0].level_id)
     for level, group in groupby(ordered, key=lambda each: each[0].level_id):
         entries, changes = zip(*group, strict=True)
-        latest = entries[-1]
-        statuses = tuple(each.status for each in entries)
-        sides, name = latest.result.sides or None, name_of(level.behaviour)
-        results.append(LevelHistory(level.number, statuses, sides, latest.failed, changes[0], name))
+        statuses = tuple(each.status for each in entries if each.part in WHOLE)
+        end = past.result_after(entries[-1])
+        results.append(
+            LevelHistory(
+                level.number,
+                statuses,
+                sides=(end.sides or None) if end else None,
+                failed=end.failed if end else (),
+                changed=changes[0],
+                behaviour=suite.name_of(level.behaviour),
+                status=end.status if end else None,
+                part_runs=len(entries) - len(statuses),
+            )
+        )
     wording = first.fingerprint.wording
     return WordingPeriod(
         first.tier, wording, first.at, first.commit, wording in current, tuple(results)

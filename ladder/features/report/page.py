@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import zip_longest
 
+import pandas as pd
 from attrs import frozen
 
 from ladder.core.errors import SuiteError
@@ -10,10 +11,11 @@ from ladder.core.results import Cell, CellKey, Planned, Run, Trial, pair_of
 from ladder.core.suite import LevelId, Pair
 from ladder.features.doctor.doctor import diagnose_suite
 from ladder.features.findings import Finding, in_order
+from ladder.features.graded.fair import Sample, Sampler
 from ladder.features.graded.stored import outcome_rows
 from ladder.features.history.history import current_wordings
 from ladder.features.history.timeline import WordingPeriod, timeline
-from ladder.features.report.scope import Scope, plays
+from ladder.features.report.scope import Scope, plays, trials_of
 from ladder.features.reserve.reserve import ReserveStatus, status_of_reserve
 from ladder.features.show.show import Shown, stored_trial
 from ladder.features.status.records import LevelReport
@@ -48,8 +50,12 @@ class Page:
 
 def page(opened: OpenSuite, scope: Scope) -> Page:
     suite, store = opened.suite, opened.store
-    trials = {key: store.trials(run.id, cell) for key, (run, cell) in scope.played.items()}
-    planned = {id: store.planned(id) for id in {run.id for run, _ in scope.played.values()}}
+    trials = {
+        level.key: [trial for each in level.played for trial in trials_of(store, each)]
+        for level in scope.report.levels
+        if level.played
+    }
+    planned = {id: store.planned(id) for id in {each.run for each in scope.played}}
     pairs = {level: suite.pairs_in("scenarios", level) for level in scope.levels}
     changed = {}
     by_level: dict[LevelId, list[Planned]] = {}
@@ -62,7 +68,7 @@ def page(opened: OpenSuite, scope: Scope) -> Page:
         today = task_digests([scenario for pair in pairs[level] for scenario in pair.scenarios])
         if any(today.get(each.id) != each.task for each in met):
             pairs[level], changed[level] = [], met
-    attempts = plays(store, scope.played.values())
+    attempts = plays(store, scope.played)
     played: dict[int, list[Trial]] = {}
     for trial in _by_worth(scope, trials):
         played.setdefault(attempts[trial.id], []).append(trial)
@@ -79,8 +85,10 @@ def page(opened: OpenSuite, scope: Scope) -> Page:
             [stored_trial(store, t, planned[t.run][t.scenario]) for t in own]
             for own in played.values()
         ),
-        trigger_errors={k: _trigger_errors(opened, *scope.played[k], trials[k]) for k in trials},
-        history={k: timeline((e for e in lines if e.behaviour == k), wordings) for k in keys},
+        trigger_errors=dict(_trigger_errors(opened, scope)),
+        history={
+            k: timeline(suite, [e for e in lines if e.behaviour == k], wordings) for k in keys
+        },
         findings=_findings(opened, scope),
         judges=[
             (each, validation(suite, each, read_labels(suite.root, each.name)))
@@ -91,11 +99,24 @@ def page(opened: OpenSuite, scope: Scope) -> Page:
     )
 
 
-def _trigger_errors(
-    opened: OpenSuite, run: Run, cell: Cell, trials: Sequence[Trial]
-) -> Sequence[Rate]:
+def _trigger_errors(opened: OpenSuite, scope: Scope) -> Iterator[tuple[CellKey, Sequence[Rate]]]:
+    """A scenario's last trials under `--until-clear` are the ones that passed, and give no rate."""
+    sampler, runs = Sampler(opened), {run.id: run for run in opened.store.runs()}
+    for level in (each for each in scope.report.levels if each.played and not each.stale):
+        latest = [(runs[level.played[-1].run], level.played[-1].cell)]
+        sample = Sample(latest) if latest[0][0].uncounted else sampler.sample(latest)
+        if sample.cells and not sample.missing:
+            rows = [_trigger_rows(opened, run, cell, sample.first) for run, cell in sample.cells]
+            yield level.key, side_rates(pd.concat(rows, ignore_index=True))
+
+
+def _trigger_rows(
+    opened: OpenSuite, run: Run, cell: Cell, first: Mapping[str, int] | None
+) -> pd.DataFrame:
     """The trigger alone counts: a trial that failed only a criterion triggered as it should."""
     triggered = trigger_outcomes(opened.store, run.id, cell)
+    trials = opened.store.trials(run.id, cell)
+    trials = [each for each in trials if first is None or first.get(each.scenario) == run.id]
 
     def wrong(trial: Trial) -> float:
         if trial.failure in ("under-trigger", "over-trigger"):
@@ -103,7 +124,7 @@ def _trigger_errors(
         return 0.0 if triggered.get(trial.id) in ("pass", "fail") else float("nan")
 
     rows = outcome_rows(run, trials)
-    return side_rates(rows.assign(reward=[wrong(each) for each in trials]))
+    return rows.assign(reward=[wrong(each) for each in trials])
 
 
 def _findings(opened: OpenSuite, scope: Scope) -> tuple[Finding, ...]:

@@ -2,26 +2,27 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from typing import get_args
 
 from attrs import Factory, evolve, frozen
 
 from ladder.core.errors import LadderError, Refused
-from ladder.core.results import Cell, CellKey, Run, pair_of
+from ladder.core.results import Cell, CellKey, Part, Run, Trial, pair_of
 from ladder.core.suite import LevelId, Scenario, Suite, missing_side
 from ladder.core.text import listed
 from ladder.features import terminal
 from ladder.features.dry_run.skills import untestable
 from ladder.features.findings_text import place
+from ladder.features.history.past_set_up import WHOLE
 from ladder.features.status import status
-from ladder.features.status.levels import stored_level
 from ladder.features.status.many_text import worst_first
-from ladder.features.status.records import LevelReport
+from ladder.features.status.records import LevelReport, Played
 from ladder.features.status.report import Report
+from ladder.features.status.standing import stale_text
 from ladder.store.opened import OpenSuite
 from ladder.store.queries import trial_rows
 from ladder.store.store import Store
 from ladder.suite.fingerprint import fingerprints
-from ladder.suite.status import LevelStatuses
 
 _MOST_NAMED = 6
 
@@ -29,14 +30,10 @@ _MOST_NAMED = 6
 @frozen(slots=False)
 class Scope:
     report: Report
-    played: Mapping[CellKey, tuple[Run, Cell]]
-    """The stored run behind each level. A clone has none."""
     run: Run | None = None
     """None for the ladder as it stands."""
     moved: Mapping[CellKey, Sequence[str]] = Factory(dict)
     """The parts of the fingerprint in which the run differs from the suite today."""
-    undecided: tuple[LevelReport, ...] = ()
-    """Inconclusive runs that came after the ones that the ladder rests on."""
     idle: frozenset[str] = frozenset()
     """Tiers that were not asked for and have never run, such as a judge's."""
     behaviours: Sequence[str] = ()
@@ -85,23 +82,41 @@ class Scope:
         found = []
         if self.report.uncounted:
             found.append(f"This run does not count toward clear ({self.report.uncounted}).")
+        if self.run and _of_some(self.run):
+            shown = (
+                "its result is not its levels'"
+                if self.run.uncounted
+                else "levels are as they stand"
+            )
+            found.append(f"This run played chosen scenarios ({_of_some(self.run)}), so {shown}.")
         if parts := dict.fromkeys(part for each in self.moved.values() for part in each):
             found.append(f"This run differs from the suite today in its {' and '.join(parts)}.")
-        alike: dict[object, list[LevelReport]] = {}
-        for each in self.undecided:
-            alike.setdefault((each.tier, each.run) if self.many else each.key, []).append(each)
-        found += [
-            f"A later run of {listed([*map(self.place, own)], _MOST_NAMED)} on {own[0].tier} "
-            f"was inconclusive: see `ladder report --run {own[0].run}`."
-            for own in alike.values()
-        ]
         return found
 
     @property
     def notices(self) -> list[str]:
         rungs = {} if self.run or self.many else self.report.rungs
         stands = [f"{tier} stands on rung {rung}." for tier, rung in rungs.items() if rung]
-        return [*self.report.notices, *stands]
+        return [*self.stale(*self.tiers), *self.report.notices, *stands]
+
+    def stale(self, *tiers: str) -> list[str]:
+        several = len(self.tiers) > 1
+        return [stale_text(each, several) for each in self.report.stale if each.tier in tiers]
+
+    @property
+    def played(self) -> list[Played]:
+        """The stored trials behind the levels. A clone has none."""
+        return [each for level in self.report.levels for each in level.played]
+
+    @staticmethod
+    def runs_text(level: LevelReport) -> str:
+        ids = [str(each.run) for each in level.played]
+        return f"Run{'s' * (len(ids) > 1)} {listed(ids, _MOST_NAMED)}"
+
+
+def _of_some(run: Run) -> str:
+    """Why a run is not every scenario of its levels. Format 1 gave that as why it did not count."""
+    return run.part if run.part not in WHOLE else run.uncounted * (run.uncounted in get_args(Part))
 
 
 @frozen
@@ -140,44 +155,41 @@ def choose(opened: OpenSuite, run: int | str | None, asked: Asked) -> Scope:
             f"see `ladder report --run {runs[-1].id}`."
         )
         report = evolve(report, notices=(*report.notices, notice))
-    behind = {each.key: each.run for each in report.levels}
-    played = {
-        cell.key: (each, cell)
-        for each in runs
-        for cell in each.cells
-        if behind.get(cell.key) == each.id
-    }
     statuses = opened.statuses()
     ever_run = {tier for (tier, _), each in statuses.items() if each.status != "not_run"}
     idle = frozenset(suite.tiers.keys() - ever_run if ever_run and not asked.tiers else ())
-    undecided = tuple(_undecided(opened, statuses, runs, behind))
-    return Scope(report, played, undecided=undecided, idle=idle, behaviours=asked.behaviours)
+    return Scope(report, idle=idle, behaviours=asked.behaviours)
 
 
-def plays(store: Store, played: Iterable[tuple[Run, Cell]]) -> dict[int, int]:
+def trials_of(store: Store, played: Played) -> list[Trial]:
+    trials = store.trials(played.run, played.cell)
+    return [each for each in trials if each.scenario in played.scenarios]
+
+
+def plays(store: Store, played: Iterable[Played]) -> dict[int, int]:
     """By trial, the attempt that holds its transcript, which other behaviours' trials may share."""
-    columns = ("id", "coalesce(shares, attempt)")
-    rows = (row for run, cell in played for row in trial_rows(store, run.id, cell, columns))
-    return {trial: attempt for trial, attempt in rows if attempt is not None}
-
-
-def _undecided(
-    opened: OpenSuite,
-    statuses: LevelStatuses,
-    runs: Sequence[Run],
-    behind: Mapping[CellKey, int | None],
-) -> Iterator[LevelReport]:
-    """An inconclusive run leaves the ladder as it was, and an old pass must not hide it."""
-    latest = {c.key: (run, c) for run in runs if not run.uncounted for c in run.cells}
-    others = {
-        key: each for key, each in latest.items() if behind.get(key, each[0].id) != each[0].id
+    columns = ("id", "scenario", "coalesce(shares, attempt)")
+    return {
+        trial: attempt
+        for each in played
+        for trial, scenario, attempt in trial_rows(store, each.run, each.cell, columns)
+        if attempt is not None and scenario in each.scenarios
     }
-    for key, (run, cell) in others.items():
-        entry = statuses[key].current
-        if entry and entry.fingerprint == cell.fingerprint and entry.at <= run.started:
-            level = stored_level(opened, run.id, cell)
-            if level.status == "inconclusive":
-                yield level
+
+
+def _as_whole(report: Report) -> Report:
+    """Some scenarios' passing is not their level's, so each level is shown as it stands."""
+    stands = {each.key: each for each in report.ladder if report.part}
+
+    def whole(level: LevelReport) -> LevelReport:
+        if found := stands.get(level.key):
+            own = {
+                name: getattr(level, name) for name in ("run", "scenarios", "criteria", "played")
+            }
+            return evolve(found, result=None, **own)
+        return evolve(level, status="inconclusive") if level.status == "pass" else level
+
+    return evolve(report, levels=tuple(map(whole, report.levels)))
 
 
 def _of_run(opened: OpenSuite, run: Run, asked: Asked) -> Scope:
@@ -189,15 +201,15 @@ def _of_run(opened: OpenSuite, run: Run, asked: Asked) -> Scope:
         what = "behaviours, " * bool(asked.behaviours) + "levels and tiers"
         raise LadderError(f"run {run.id} has none of those {what}; leave them out")
     report = _run_report(opened, run, asked)
+    report = _as_whole(report) if _of_some(run) else report
     if report.shared:
         # A trial whose other behaviours are out of view is not shared here.
-        own = plays(opened.store, ((run, cell) for cell in run.cells))
+        own = plays(opened.store, (each for level in report.levels for each in level.played))
         report = evolve(report, shared=min(report.shared, len(own) - len(set(own.values()))))
     ids = {scenario.id for level in report.levels for scenario in level.scenarios}
     if run.reserve:
         _refuse_fresh(opened, run, ids)
-    played = {cell.key: (run, cell) for cell in run.cells}
-    return Scope(report, played, run, dict(_moved(suite, run, ids)), behaviours=asked.behaviours)
+    return Scope(report, run, dict(_moved(suite, run, ids)), behaviours=asked.behaviours)
 
 
 def _absent(suite: Suite, run: Run, asked: Asked) -> dict[LevelId, list[Scenario]]:

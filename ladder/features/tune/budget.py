@@ -1,6 +1,6 @@
 """The runs of a search for wording, all on one tier's run-set and within one budget."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal, TypeAlias, get_args
 
 from attrs import Factory, define, evolve, frozen
@@ -13,12 +13,13 @@ from ladder.core.transcript import LOST
 from ladder.engine import resume
 from ladder.engine.budget import CostLimit, cannot_hold
 from ladder.engine.events import Listener, Progress, Started
-from ladder.engine.plan import Request
+from ladder.engine.plan import Plan, Request, stopping
 from ladder.features.drafting.model import DraftingModel
 from ladder.features.run.job import Job, execute, prepare
 from ladder.features.tune.journal import Journal
 from ladder.features.tune.scores import Score
 from ladder.store.opened import OpenSuite
+from ladder.suite.status import LevelStatuses, level_statuses
 
 DEFAULT_ROUNDS = 8
 DEFAULT_TRIALS = 1000
@@ -26,6 +27,9 @@ DEFAULT_COST = 20.0
 _ROUNDING = 1e-6
 
 Purpose: TypeAlias = Literal["races", "confirmation", "others"]
+Wanted: TypeAlias = Mapping[LevelId, Mapping[str, int]]
+"""Each level's scenarios, with their reps."""
+COUNTED = Request(until_clear=True)
 
 
 @frozen(kw_only=True)
@@ -111,13 +115,14 @@ class BudgetedRuns:
         purpose: Purpose = "races",
     ) -> Score:
         """Every rep, uncounted."""
-        return self._run(score, levels, Request(scenarios=ids, uncounted="tuning"), purpose)
+        request = Request(scenarios=ids, uncounted="tuning")
+        return score.with_trials(self._run(score.suite, levels, request, purpose))
 
     def decide(self, score: Score, levels: Sequence[LevelId], purpose: Purpose) -> Score:
         """The untried scenarios, uncounted, until each of these levels is decided."""
         ids = [id for level in levels for id in score.untried(level)]
         request = Request(scenarios=ids, until_decided=True, uncounted="tuning")
-        return self._run(score, levels, request, purpose)
+        return score.with_trials(self._run(score.suite, levels, request, purpose))
 
     def race(
         self, score: Score, before: Score, levels: Sequence[LevelId], purpose: Purpose = "races"
@@ -129,14 +134,24 @@ class BudgetedRuns:
                 score = self.decide(score, [level], purpose)
         return score
 
-    def confirm(self, score: Score, levels: Sequence[LevelId]) -> Score:
+    def statuses(self, suite: Suite) -> LevelStatuses:
+        """At this point of the search. One that resumes has later runs in its history already."""
+        later = self.journal.runs_ahead
+        lines = [line for line in self.opened.history() if line.run not in later]
+        return level_statuses(suite, lines, here=True)
+
+    def confirm(self, suite: Suite, wanted: Wanted) -> list[Trial]:
         """One fresh run, which counts."""
-        return self._run(score, levels, Request(), "confirmation")
+        return self._run(suite, list(wanted), COUNTED, "confirmation", wanted)
 
     def _run(
-        self, score: Score, levels: Sequence[LevelId], request: Request, purpose: Purpose
-    ) -> Score:
-        suite = score.suite
+        self,
+        suite: Suite,
+        levels: Sequence[LevelId],
+        request: Request,
+        purpose: Purpose,
+        only: Wanted | None = None,
+    ) -> list[Trial]:
         request = evolve(
             request,
             tiers=[self.tier],
@@ -153,17 +168,22 @@ class BudgetedRuns:
         played = self.opened.store.trials(begun.id) if begun else []
         # Only the last is played on: the search has already acted on what the others showed.
         if not begun or self.journal.caught_up or _gaps(played):
-            played = self._execute(suite, request, begun, self.runs[purpose])
+            played = self._execute(suite, request, begun, self.runs[purpose], only)
         if wanted := _gaps(played):
             self.left()
             if lost := [each for each in played if each.cause in LOST]:
                 again = any(map(rules.unplayed, wanted))
                 raise Halt(f"trials were lost: {lost[-1].reason}", undecided=True, resumable=again)
             raise Halt(f"--max-cost {self.budget.dollars:g} was reached")
-        return score.with_trials(played)
+        return played
 
     def _execute(
-        self, suite: Suite, request: Request, begun: Run | None, runs: list[Run]
+        self,
+        suite: Suite,
+        request: Request,
+        begun: Run | None,
+        runs: list[Run],
+        only: Wanted | None,
     ) -> list[Trial]:
         opened, run, noted = self.opened.as_suite(suite), begun, 0.0
 
@@ -189,8 +209,21 @@ class BudgetedRuns:
             job = Job(opened, watched, resume.plan_again(opened, begun), begun)
         else:
             job = prepare(opened, watched)
+            job = evolve(job, plan=_narrowed(job.plan, only)) if only else job
         id, _ = execute(job, listen)
         return opened.store.trials(id)
+
+
+def _narrowed(plan: Plan, wanted: Wanted) -> Plan:
+    scenarios = {
+        level: stopping([each for each in own if each.id in wanted[level]])
+        for level, own in plan.scenarios.items()
+    }
+    chosen = {
+        cell.key: {each.id: wanted[cell.level_id][each.id] for each in scenarios[cell.level_id]}
+        for cell in plan.cells
+    }
+    return evolve(plan, scenarios=scenarios, chosen=chosen)
 
 
 def _gaps(played: Sequence[Trial]) -> list[Trial]:

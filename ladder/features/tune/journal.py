@@ -95,6 +95,11 @@ class Journal:
     def caught_up(self) -> bool:
         return not self._ahead
 
+    @property
+    def runs_ahead(self) -> set[str]:
+        """The uids of the runs that the search has yet to come to again."""
+        return {each.run for each in self._ahead}
+
     def has_run(self, suite: Suite, request: Request) -> bool:
         return any(each.key == _key(suite, request) for each in self._ahead)
 

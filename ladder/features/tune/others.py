@@ -1,19 +1,14 @@
 """The other behaviours of a suite: which of them an edit touches, and whether it breaks one."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from attrs import evolve, frozen
 
 from ladder.checks.actions import SkillCheck
-from ladder.checks.grading import log_evidence, skills_tested
-from ladder.core.agent import Wording, invokes
-from ladder.core.check import evaluate
-from ladder.core.results import Run, Status
+from ladder.checks.grading import skills_tested
+from ladder.core.agent import Wording
 from ladder.core.rules import same_skill
 from ladder.core.suite import LevelId, Scenario, Suite
-from ladder.core.transcript import Ending
-from ladder.engine.blocking import wait_for
-from ladder.features.drafting import revisions
 from ladder.features.dry_run.skills import untestable
 from ladder.features.tune.budget import BudgetedRuns, Halt
 from ladder.features.tune.scores import Score
@@ -82,10 +77,11 @@ class OtherBehaviours:
         self.fixed = untested_skills(self._suite, target, self._levels)
         """The skills that a revision may not edit."""
         statuses = runs.opened.statuses()
-        latest = {level: statuses[runs.tier, level].current for level in self._levels}
-        self._known = {level: line for level, line in latest.items() if line and not line.partial}
-        """The counted run that decided each scenario on the starting wording, if there is one."""
-        self._before = Score(self._suite)
+        self._known = {level: statuses[runs.tier, level] for level in self._levels}
+        """On the starting wording."""
+        standings = (each for own in self._known.values() for each in own.standings.items())
+        decided = {id: each.status for id, each in standings if each.status != "inconclusive"}
+        self._before = Score(self._suite, decided)
         self._held: dict[str, set[LevelId]] = {}
         """By the hash of a wording."""
 
@@ -131,46 +127,18 @@ class OtherBehaviours:
         return tuple(dict.fromkeys(self._suite.name_of(each.behaviour) for each in levels))
 
     def _baseline(self, level: LevelId) -> Score:
-        if line := self._known.get(level):
-            ids = (each.id for each in self._suite.scenarios(level))
-            statuses: dict[str, Status] = {i: "fail" if i in line.failed else "pass" for i in ids}
-            return Score(self._suite, statuses)
         if ids_left := self._before.untried(level):
             self._before = self._runs.measure(self._before, [level], ids_left, "others")
         return self._before
 
     def _touched(self, wording: Wording) -> list[LevelId]:
-        skills = revisions.only_bodies_changed(self._suite.wording, wording)
-        # An agent of the user's own may put every body in its prompt, with no step to show it.
-        if skills is None or (skills and self._suite.tiers[self._runs.tier].agent.own_program):
-            return self._levels
-        return wait_for(self._loading(skills)) if skills and self._levels else []
-
-    async def _loading(self, skills: Collection[str]) -> list[LevelId]:
-        runs = {run.uid: run for run in self._runs.opened.store.runs()}
-        return [level for level in self._levels if await self._may_load(level, skills, runs)]
-
-    async def _may_load(
-        self, level: LevelId, skills: Collection[str], runs: dict[str, Run]
-    ) -> bool:
-        """Only a stored run on the starting wording can show that no trial loads them."""
-        scenarios, line = self._suite.scenarios(level), self._known.get(level)
-        named = _skills_named(scenarios)
-        if not line or line.run not in runs:
-            return True
-        for skill in skills:
-            if any(same_skill(skill, each) for each in named):
-                return True
-            if any(invokes(each.request, skill) for each in scenarios):
-                return True
-        store, run = self._runs.opened.store, runs[line.run]
-        [cell] = (each for each in run.cells if each.key == (line.tier, level))
-        for attempt in filter(None, (each.attempt for each in store.trials(run.id, cell))):
-            # A trial that was stopped once it was decided would be stopped there again.
-            whole = evolve(store.attempt(attempt).transcript, ending=Ending("done"))
-            evidence = log_evidence(self._suite, whole, {})
-            for skill in skills:
-                used = await evaluate(SkillCheck(skill), evidence)  # type: ignore[arg-type]
-                if used.outcome != "fail" or used.attempted == "pass":
-                    return True
-        return False
+        """A level is spared if every scenario has counted trials, and the edit stales none."""
+        if wording.digest == self._suite.wording.digest or not self._levels:
+            return []
+        statuses = self._runs.opened.as_suite(evolve(self._suite, wording=wording)).statuses()
+        return [
+            level
+            for level, before in self._known.items()
+            if not all(each.latest for each in before.standings.values())
+            or statuses[self._runs.tier, level].trials != before.trials
+        ]

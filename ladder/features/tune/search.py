@@ -13,11 +13,11 @@ from ladder.core.results import Sides, Trial
 from ladder.core.suite import SIDES, LevelId, Suite, requests
 from ladder.core.text import brief
 from ladder.core.transcript import FATAL, LOST, Unknown
-from ladder.engine.plan import Request
 from ladder.features.drafting import revisions
 from ladder.features.drafting.model import ReserveScreen, cut
 from ladder.features.tune import proposals
 from ladder.features.tune.budget import BudgetedRuns, Halt
+from ladder.features.tune.confirm import confirm
 from ladder.features.tune.journal import Reply
 from ladder.features.tune.others import OtherBehaviours
 from ladder.features.tune.scores import Score
@@ -61,10 +61,12 @@ class Search:
         self._screen = ReserveScreen(suite)
 
     def run(self) -> None:
-        """Returns once the best wording's streak is complete. Raises `Halt` otherwise."""
+        """Returns once the level is clear on the best wording. Raises `Halt` otherwise."""
         self.start = self.best = self._runs.measure(self.best, self._levels)
         if not self.best.shortfall(self._level):
-            self.start = self.best = self._confirm(self.best, Score(self._suite))
+            self.start = self.best = confirm(
+                self._runs, self.best, Score(self._suite), self._levels
+            )
         while self.best.shortfall(self._level):
             if not self._failed(self.best, self.best.unpassed(self._level)):
                 self._check_best()
@@ -111,7 +113,7 @@ class Search:
             self.best = score
             self._note("kept", "it passed its race", score)
             # Its race was the luckiest of several, so fresh runs have the last word.
-            score = self._confirm(score, before)
+            score = confirm(self._runs, score, before, self._levels)
             reason = self._worse(score, before)
             reason = reason and f"on fresh runs {reason}"
         self.best = before if reason else score
@@ -185,22 +187,6 @@ class Search:
             return reason
         better = score.shortfall(self._level) < before.shortfall(self._level)
         return "" if better else "it is no nearer the bar"
-
-    def _confirm(self, score: Score, before: Score) -> Score:
-        """Counted runs, until the level's streak is complete, it fails, or another level breaks."""
-        while not score.shortfall(self._level) and not score.broken(before, self._levels):
-            statuses = self._runs.opened.as_suite(score.suite).statuses()
-            passing = (level for level in self._levels if not score.shortfall(level))
-            found = {level: statuses[self._runs.tier, level] for level in passing}
-            # A judge that is not calibrated would keep a level from being clear for ever.
-            levels = [n for n, each in found.items() if not (each.clear or each.held)]
-            # The history already holds the runs of a search that was cut off, even the unfinished.
-            if self._runs.journal.has_run(score.suite, Request()):
-                levels = self._levels
-            elif self._level not in levels and all(found[n].status == "pass" for n in levels):
-                break
-            score = self._runs.confirm(score, levels)
-        return score
 
     def _remember(self, diff: str, score: Score, before: Score) -> None:
         """What the proposer will be told of this round."""

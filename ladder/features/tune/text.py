@@ -62,6 +62,8 @@ def _outcome(result: Tuned) -> str:
         return f"{said} The best wording met the bar, and is not confirmed on the other behaviours."
     if result.unconfirmed:
         return f"{said} The best wording met the bar once, and is not confirmed."
+    if result.unsettled:
+        return f"{said} The best wording passes the level, but some scenarios have not settled."
     if result.diff_file:
         return f"{said} The best wording so far did better in its race, but is short of the bar."
     return said + " Nothing beat the starting wording." * bool(result.rounds)
@@ -137,11 +139,11 @@ def _next(result: Tuned) -> str:
         # A search that began from this wording would take what it broke for an old failure.
         commands = [f"ladder run {everything}"]
     elif result.status == "clear" and (result.unclear or (result.others and result.diff_file)):
-        commands = [f"ladder run --climb {everything}", *reserve_run]
+        commands = [f"ladder run --until-clear --climb {everything}", *reserve_run]
     elif result.status == "clear":
         commands = reserve_run
     elif result.unconfirmed:
-        commands = [f"ladder run {at}"]
+        commands = [f"ladder run --until-clear {at}"]
     elif result.held:
         commands = ["calibrate the judge, as above"]
     else:

@@ -60,6 +60,8 @@ class Tuned:
     rounds: tuple[Round, ...]
     unconfirmed: bool
     """The best wording met the bar, and lacks only its counted runs."""
+    unsettled: bool
+    """Its counted runs pass the level, but too few scenarios have settled."""
     held: bool
     """It passed those too, and only a judge that is not calibrated keeps it from clear."""
     unclear: tuple[int, ...]
@@ -188,7 +190,8 @@ def _result(
     meets_bar = search.start is not None and not search.best.shortfall(level)
     # A counted run can fail before the search has heard of it, and that failure stands.
     meets_bar &= not (runs.runs["confirmation"] and current.status == "fail")
-    unsure = undecided or meets_bar or search.start is None
+    unsettled = current.status == "pass" and not current.held
+    unsure = undecided or meets_bar or unsettled or search.start is None
     status: TuneStatus = "clear" if clear else "inconclusive" if unsure else "fail"
     states = [e.state for e in opened.reserve() if e.level_id == level]
     name = suite.name_of(level.behaviour)
@@ -207,6 +210,7 @@ def _result(
         start=search.start.sides(level) if search.start else None,
         rounds=tuple(search.rounds),
         unconfirmed=meets_bar and bool(stopped),
+        unsettled=unsettled,
         held=not clear and not stopped and bool(current.blockers),
         unclear=unclear,
         others=search.others.standing(best.wording) if suite.many else None,

@@ -11,14 +11,15 @@ let cell;
 let matching = [];
 
 function result(pair, side) {
-  const [status, why, marks, trials] = cell.scenarios[`${pair.name}/${side}`] ?? [];
-  return status && { status, why, marks, trials };
+  const [status, why, marks, trials, score] = cell.scenarios[`${pair.name}/${side}`] ?? [];
+  return status && { status, why, marks, trials, score };
 }
 
 // Failures come first, then what is undecided, then what passed with a rep that did not.
 function rank(pair) {
   const own = SIDES.map((side) => result(pair, side)).filter(Boolean);
   if (own.some((each) => each.status === "fail")) return 0;
+  if (own.some((each) => each.status === "stale")) return 1;
   if (own.some((each) => each.status === "inconclusive" && /[^-.]/.test(each.marks))) return 1;
   return own.some((each) => /[x?]/.test(each.marks)) ? 2 : SOUND;
 }
@@ -71,7 +72,8 @@ function drawPart(pair, side, [name, text]) {
 
 function drawSide(pair, side) {
   const found = result(pair, side);
-  const head = element("h4", {}, side, found && badge(found.status));
+  const score = found?.score && element("span", { class: "quiet small score" }, found.score);
+  const head = element("h4", {}, side, found && badge(found.status), score);
   return element(
     "div",
     { class: `side ${side}` },

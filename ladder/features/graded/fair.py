@@ -1,0 +1,104 @@
+"""Of the counted runs of one set-up, the trials that give a fair rate.
+
+Whole runs do. Without one, each scenario's first run does. Whether a scenario is played again
+depends on how it fared, so its later runs would flatter it.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+
+import pandas as pd
+from attrs import evolve, frozen
+
+from ladder.core.results import Run
+from ladder.features.graded.stored import Played, every_cell, graded_rows
+from ladder.features.history.past_set_up import WHOLE, PastSetUps
+from ladder.stats.rows import FIRST_RUNS
+from ladder.store.opened import OpenSuite
+from ladder.suite.wording import from_files
+from ladder.suite.wording_parts import wording_parts
+
+NOT_FAIR = "chosen by earlier results"
+"""Why a counted run is left out of a sample."""
+
+
+@frozen
+class Sample:
+    cells: Sequence[Played]
+    """Each bears the sample's set-up, though it may be a run of another whose trials stand."""
+    first: Mapping[str, int] | None = None
+    """The run to read for each scenario. None to read them all."""
+    missing: tuple[str, ...] = ()
+    """The scenarios that have no trial here."""
+
+    def has(self, played: Played) -> bool:
+        return any(run.id == played[0].id and c.key == played[1].key for run, c in self.cells)
+
+
+class Sampler:
+    def __init__(self, opened: OpenSuite) -> None:
+        self._opened = opened
+        self._parts: dict[str, Mapping[str, str]] = {}
+
+    @cached_property
+    def _past(self) -> PastSetUps:
+        return PastSetUps(self._opened.suite, self._opened.history())
+
+    @cached_property
+    def _stored(self) -> dict[object, Played]:
+        cells = every_cell(self._opened.store.runs())
+        return {(run.uid, *cell.key): (run, cell) for run, cell in cells}
+
+    def sample(self, alike: Sequence[Played]) -> Sample:
+        """`alike` have one set-up."""
+        if (whole := [each for each in alike if each[0].part in WHOLE]) or not alike:
+            return Sample(whole)
+        head, set_up = alike[-1]
+        stood = self._past.stood(set_up.key, set_up.fingerprint, self._wording(head), set_up.model)
+        cells: dict[int, Played] = {}
+        first, missing = {}, list(stood.missing)
+        for id, trials in stood.trials.items():
+            keys = (e.key for e, marks in zip(trials.lines, trials.marks, strict=True) if marks)
+            if found := next(filter(None, map(self._stored.get, keys)), None):
+                run, cell = found
+                first[id] = run.id
+                cells[run.id] = evolve(run, wording=head.wording), evolve(set_up, reps=cell.reps)
+            else:
+                missing.append(id)
+        return Sample([cells[id] for id in sorted(cells)], first, tuple(missing))
+
+    def carried(self, played: Played, onto: Played) -> list[Played]:
+        """A level under the wording of a run that left it out, if all its trials stand there."""
+        (run, cell), (other, rewording) = played, onto
+        words = {name: getattr(rewording.fingerprint, name) for name in ("wording", "words")}
+        set_up = evolve(cell, fingerprint=evolve(cell.fingerprint, **words))
+        alike = [(evolve(run, wording=other.wording, part="changed"), set_up)]
+        sample = self.sample(alike)
+        return alike if sample.cells and not sample.missing else []
+
+    def _wording(self, run: Run) -> Mapping[str, str]:
+        if run.wording not in self._parts:
+            files = self._opened.store.tree(run.wording)
+            self._parts[run.wording] = wording_parts(from_files(files, []))
+        return self._parts[run.wording]
+
+
+def sample_rows(opened: OpenSuite, samples: Iterable[Sample]) -> pd.DataFrame:
+    samples = list(samples)
+    rows = graded_rows(opened, [played for each in samples for played in each.cells])
+    first = {
+        (each.cells[0][1].tier, id): run
+        for each in samples
+        for id, run in (each.first or {}).items()
+    }
+    if not first:
+        return rows
+    places = zip(rows["tier"], rows["scenario_id"], strict=True)
+    runs = pd.Series([first.get(place) for place in places], rows.index, dtype=object)
+    picked = runs.eq(rows["run"])
+    rows = rows.assign(part=rows["part"].mask(picked, FIRST_RUNS))
+    return rows[picked | ~_among_picked(rows, picked)].reset_index(drop=True)
+
+
+def _among_picked(rows: pd.DataFrame, picked: pd.Series) -> pd.Series:
+    return picked.groupby([rows[name] for name in ("tier", "behaviour", "level")]).transform("any")

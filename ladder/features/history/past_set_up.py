@@ -1,0 +1,83 @@
+"""The trials that stood under any set-up in the history, by the rule that `status` uses today."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from attrs import evolve, frozen
+
+from ladder.core import evidence, rules
+from ladder.core.results import CellKey, Fingerprint, HistoryLine, LevelResult, Part
+from ladder.core.suite import Suite
+from ladder.suite.fingerprint import Hashes, fingerprints, roster_entry
+from ladder.suite.standing_trials import Today, Trials, standing_trials
+
+WHOLE: tuple[Part, ...] = ("", "other reps")
+"""The runs that have every scenario of their levels."""
+
+
+@frozen
+class Stood:
+    trials: Mapping[str, Trials]
+    missing: tuple[str, ...]
+    """The scenarios that are known to have had none."""
+
+
+class PastSetUps:
+    def __init__(self, suite: Suite, lines: Iterable[HistoryLine]) -> None:
+        self._suite = suite
+        self._lines: dict[CellKey, list[HistoryLine]] = {}
+        for line in lines:
+            self._lines.setdefault((line.tier, line.level_id), []).append(line)
+
+    def stood(
+        self, key: CellKey, set_up: Fingerprint, parts: Mapping[str, str], model: str | None
+    ) -> Stood:
+        """`parts` are those of the set-up's wording."""
+        lines = [each for each in self._lines.get(key, ()) if each.model in (model, None)]
+        return self._stood(key, set_up, parts, lines)
+
+    def _stood(
+        self,
+        key: CellKey,
+        set_up: Fingerprint,
+        parts: Mapping[str, str],
+        lines: Sequence[HistoryLine],
+    ) -> Stood:
+        tier, roster = self._suite.tiers.get(key[0]), self._roster(key, set_up, lines)
+        parts = parts if tier and tier.agent.loads_skills_on_use else {}
+        trials, _ = standing_trials(lines, Today(set_up, roster, frozenset(roster), parts))
+        return Stood(trials, tuple(id for id in roster if id not in trials))
+
+    def _roster(
+        self, key: CellKey, set_up: Fingerprint, lines: Sequence[HistoryLine]
+    ) -> Mapping[str, str]:
+        """Today's, or of an earlier surface as much as its runs recorded."""
+        surface = set_up.scenarios, set_up.checker
+        if (today := self._today(key)) and (today.scenarios, today.checker) == surface:
+            hashes = Hashes(self._suite, key[1])
+            return {id: roster_entry(hashes.tasks[id], hashes.checkers[id]) for id in hashes.tasks}
+        alike = (e for e in lines if (e.fingerprint.scenarios, e.fingerprint.checker) == surface)
+        return {id: entry for line in alike for id, entry in line.roster.items()}
+
+    def _today(self, key: CellKey) -> Fingerprint | None:
+        tier, level = key
+        return fingerprints(self._suite, level).get(tier) if self._suite.has(level) else None
+
+    def result_after(self, line: HistoryLine) -> LevelResult | None:
+        """Of the whole level. None if that needs a surface or a bar that is no longer known."""
+        if line.part in WHOLE:
+            return line.result
+        suite, key, then = self._suite, (line.tier, line.level_id), line.fingerprint
+        today = self._today(key)
+        if not today or {"scenarios", "checker", "bar"} & {*today.moved(then)}:
+            return None
+        lines = [each for each in self._lines[key] if each.at <= line.at]
+        settings, reps = suite.level(line.level_id), suite.reps(*key)
+        scenarios = {each.id: each for each in suite.scenarios(line.level_id)}
+        tally = rules.LevelTally(scenarios, settings.bar)
+        stood = self._stood(key, then, line.wording, lines)
+        for id, own in stood.trials.items():
+            tally.decide(id, evidence.standing(own.marks, reps, settings.clear_after).status)
+        partial = bool(stood.missing or tally.scenarios("inconclusive"))
+        failed = tally.scenarios("fail")
+        whole = evolve(line, status=tally.status, sides=tally.sides, failed=failed, partial=partial)
+        return whole.result
