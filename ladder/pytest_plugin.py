@@ -239,7 +239,7 @@ def _ending(report: Report, id: LevelId) -> Ending:
 
     from ladder.features.findings_text import place
     from ladder.features.status.advice import run_flags
-    from ladder.features.status.level_text import status_text
+    from ladder.features.status.level_text import detail_text, status_text
 
     [level] = (each for each in report.levels if each.level_id == id)
     if report.many:
@@ -255,6 +255,8 @@ def _ending(report: Report, id: LevelId) -> Ending:
     if report.passed:
         return "pass", ""
     what = "is not clear" if report.gate else "did not pass"
+    if report.gate and level.status in ("pass", "stale"):
+        what += f": {detail_text(level).strip('()')}"
     where = place(None, level.level, level.behaviour * report.many)
     return "fail", f"{status_text(level)}: {where} on {level.tier} {what}\n\n{report!r}"
 

@@ -51,7 +51,7 @@ def test_it_passes_only_what_is_clear_and_spends_nothing(suite, server):
         "level-3[main]": "FAILED",
         **{f"level-{level}[judge]": "SKIPPED" for level in (1, 2, 3)},
     }
-    assert "PASS 1 of 2: level 2 on main is not clear" in out
+    assert "PASS: level 2 on main is not clear: 0 of 2 settled" in out
     assert len(server.requests) == spent
 
 
@@ -86,7 +86,7 @@ def test_a_bad_or_missing_suite_is_an_error_with_its_remedy(suite):
 
 
 def test_a_level_is_not_made_clear_by_lowering_clear_after_unfrozen(suite):
-    suite.run()
+    suite.run("--reps", 5)
     suite.configure(levels={1: {"clear_after": 1}})
     assert suite.ladder("status", "--check").code == 4
     assert pytest(suite.root, "ladder.toml", "-k", "level")[0] == {"level-1[main]": "FAILED"}
@@ -114,13 +114,16 @@ def test_each_behaviour_has_its_tests_and_one_run_serves_them_all(suite, server)
         "idle::pairs": "SKIPPED",
     }
     assert "FAIL: shipping level 1 on main did not pass" in out and "used billing instead" in out
+    assert played(suite) == [("billing1,hiring1,shipping1", 3)]
+    suite.run("--until-clear", "--behaviour", "hiring")
+    before = played(suite)
     names = [f"--ladder-behaviour={name}" for name in ("hiring", "shipping", "idle")]
     assert pytest(suite.root, *names, "-k", "not dry")[0] == {
         "hiring::level-1[main]": "PASSED",
         "shipping::level-1[main]": "FAILED",
         "idle::pairs": "FAILED",
     }
-    assert played(suite) == [("billing1,hiring1,shipping1", 3)]
+    assert played(suite) == before
 
 
 def test_a_live_run_plays_only_what_was_selected_and_once_for_all_workers(suite, server):

@@ -67,7 +67,7 @@ def test_a_password_in_an_address_is_masked_though_no_tier_names_it(suite, monke
     assert "<postgres://[secret]db.example/shop>" in shown
 
 
-def test_a_public_value_is_shown_and_naming_it_starts_no_new_streak(suite, monkeypatch):
+def test_a_public_value_is_shown_and_naming_it_makes_nothing_stale(suite, monkeypatch):
     value = "orders-staging-bucket-7"
     assert value not in said_by_a_program(suite, monkeypatch, value)
     before = settings_digest(load(suite.root).tier("own"))

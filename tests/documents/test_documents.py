@@ -43,7 +43,8 @@ def test_with_no_format_it_prints_markdown_that_leads_with_the_ladder(suite, ser
         "| 2 edge | not run |",
         "| 1 clear cue | ❌ **FAIL** +1/1 -0/1 |",
         "### main, level 1",
-        "- **fail** `queue/negative` `x x x` `over-trigger: read docs/adr/0001-queue.md (step 2)`",
+        "- **fail** `queue/negative` `x x x` (score -9) "
+        "`over-trigger: read docs/adr/0001-queue.md (step 2)`",
         "`+` positives and `-` negatives that passed. Reps: `.` pass, `x` fail, `?` unknown, "
         "`n` not applicable, `-` skipped, `_` not run.",
         "Next: `ladder show queue/negative`",
@@ -69,7 +70,7 @@ def test_not_run_inconclusive_and_stale_are_errors(suite, server):
     suite.run()
     assert set(junit(suite).values()) == {"pass"}
     suite.write("wording/instructions.md", "Other words.\n")
-    assert junit(suite) == {"main.level-1 level 1": "error"}
+    assert list(junit(suite).values()) == ["error"] * 3
     assert junit(suite, "--run", 2)["main.level-1 level 1"] == "skipped"
     assert "differs from the suite today in its wording" in suite.ladder("report", "--run", 2).out
 
@@ -78,8 +79,8 @@ def test_an_earlier_pass_does_not_hide_an_inconclusive_run(suite, server):
     suite.run()
     server.script = cut_short
     suite.run()
-    assert junit(suite)["main.level-1 latest run"] == "error"
-    assert "see `ladder report --run 2`" in suite.ladder("report").out
+    assert junit(suite)["main.level-1 level 1"] == "error"
+    assert "INCONCLUSIVE" in suite.ladder("report").out
     assert junit(suite, "--run", "latest")["main.level-1 level 1"] == "error"
     server.script = good
     suite.run()
@@ -107,7 +108,7 @@ def test_a_clone_with_no_store_still_reports_the_failure(suite, server):
     server.script = always
     suite.run()
     shutil.rmtree(suite.root / ".ladder")
-    assert set(junit(suite).values()) == {"failure"}
+    assert list(junit(suite).values()) == ["failure", "pass", "failure"]
     assert "queue/negative" in suite.ladder("report").out
     done = suite.ladder("report", "--csv", suite.root / "rows.csv")
     assert (done.code, "nothing to export" in done.err) == (2, True)
@@ -120,9 +121,9 @@ def test_only_uncounted_runs_give_the_latest_marked_as_such(suite):
     assert "Run 1, " in out and "does not count toward clear (draft)" in out and "+1/1" in out
     assert junit(suite)["main.level-1 level 1"] == "skipped"
     suite.run()
-    suite.run("--scenario", "queue/positive")
+    suite.run("--draft")
     out = suite.ladder("report").out
-    assert "as it stands" in out and "The latest run does not count (filtered)" in out
+    assert "as it stands" in out and "The latest run does not count (draft)" in out
 
 
 def test_a_level_that_stopped_early_has_no_rate(suite, server):

@@ -41,7 +41,7 @@ def test_the_worst_come_first_and_routing_says_who_took_what(routed):
         "| main | level 1 |",
         "| billing | ❌ **FAIL** +1/1 -0/1 |",
         "| shipping | ❌ **FAIL** +0/1 -1/1 |",
-        "| hiring | ✅ **PASS 1 of 2** +1/1 -1/1 |",
+        "| hiring | ✅ **PASS** 0 of 2 settled |",
         "| trials for | used it | billing | no skill |",
         "| shipping | 0 of 2 | 2 | |",
         "| billing | 2 of 2 | | |",
@@ -93,11 +93,10 @@ def test_doctor_reads_rows_with_shared_trials_back(routed, tmp_path):
     assert len(stored) == 3 and sorted(read, key=str) == sorted(stored, key=str)
 
 
-def test_a_later_inconclusive_run_is_named_once_for_all_its_behaviours(routed, server):
+def test_a_later_inconclusive_run_shows_in_every_behaviours_status(routed, server):
     server.script = cut_short
     routed.run()
-    [note] = [line for line in routed.ladder("report").out.splitlines() if "Note:" in line]
-    assert "hiring level 1, billing level 1, shipping level 1 on main was inconclusive" in note
+    assert [kind for _, kind in junit_levels(routed)] == ["error"] * 3
 
 
 def test_a_behaviour_that_a_tier_or_a_run_left_out_is_not_overlooked(suite, server):

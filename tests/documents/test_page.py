@@ -73,7 +73,7 @@ def test_a_cell_leads_to_its_pairs_their_reps_and_the_deciding_step(climbed, vie
     assert page.locator("section").evaluate_all("all => all.map(each => each.id)") == [
         *("ladder", "cell", "triggering", "history", "findings", "calibration", "reserve")
     ]
-    expect(page.locator(".cell .badge")).to_have_text(["FAIL", "not run", "PASS 1 of 2", "not run"])
+    expect(page.locator(".cell .badge")).to_have_text(["FAIL", "not run", "PASS", "not run"])
     expect(page.locator(".pair h3")).to_contain_text(["cache", "audit"])
     pair = page.locator(".pair").first
     expect(pair.locator("mark")).to_have_text(["architecture", "spelling"])
@@ -219,7 +219,7 @@ def test_a_clone_shows_what_failed_without_trials(suite, server, view):
     shutil.rmtree(suite.root / ".ladder")
     page = view(suite.ladder, "report")
     expect(page.locator("#cell")).to_contain_text("Known from ladder.history")
-    expect(page.locator(".side h4")).to_have_text(["positive", "negativeFAIL"])
+    expect(page.locator(".side h4")).to_have_text(["positivePASSscore 3", "negativeFAILscore -9"])
 
 
 def test_many_behaviours_lead_with_the_worst_and_share_their_transcripts(

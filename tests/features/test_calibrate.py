@@ -39,6 +39,7 @@ def ran(suite, server):
 
 
 def test_a_level_is_clear_only_while_its_judge_is_calibrated(ran, server):
+    assert ran.run("--until-clear").json["levels"][0]["held"]
     assert status(ran).code != 0
     assert "uncalibrated" in status(ran).out
     assert label(ran).json["labelled"] == {"fail": 4, "pass": 8}
@@ -65,7 +66,7 @@ def test_a_calibration_lapses_and_a_clone_can_make_it_again(ran, server, change)
         )
     else:
         ran.tier("judge", model="judging-2")
-    ran.run()
+    ran.run("--until-clear")
     assert "lapsed" in status(ran).out
     assert status(ran).code != 0
     shutil.rmtree(ran.root / ".ladder")
@@ -98,6 +99,7 @@ def test_a_threshold_is_met_by_the_lower_end_and_the_labels_asked_for_are_enough
     assert "as low as 0.445" in found.json["validation"]["problem"]
     assert "about 25 more labels" in " ".join(status(suite).out.split())
     label(suite, honest, "-n", 25)
+    suite.run("--until-clear")
     assert (suite.ladder("calibrate").code, status(suite).code) == (0, 0)
 
 
@@ -189,9 +191,10 @@ def test_the_queue_holds_what_a_review_criterion_did_not_pass(suite, server):
     judged(suite, server, PROMPTS, check={"matches": "Hello"}, action="review")
     suite.configure(behaviour={"require": ["polite", {"length": 50}]})
     suite.run()
-    assert status(suite).code == 0
     assert suite.ladder("label", "polite", "--queue", input="f\n" * 9).out.count("| Go away") == 8
     assert "queue is empty" in suite.ladder("label", "polite", "--queue").err
+    suite.run("--until-clear")
+    assert status(suite).code == 0
 
 
 def test_no_reserve_text_reaches_the_labels(ran):
@@ -224,6 +227,7 @@ def test_a_trigger_is_calibrated_by_that_name_and_an_inline_judge_is_told_to_mov
     assert "ladder label trigger" in " ".join(status(suite).out.split())
     label(suite, honest, "-n", 36, name="trigger")
     suite.ladder("calibrate", "trigger")
+    suite.run("--until-clear")
     assert status(suite).code == 0
     suite.configure(behaviour={"trigger": {"matches": "Hello"}, "require": [JUDGE]})
     script(server, lambda request: verdict("pass"))

@@ -162,7 +162,10 @@ def test_wording_that_already_passes_is_confirmed_with_no_proposal(suite, server
     done = tune(suite)
     assert (done.code, asked(server), "needed no change" in done.out) == (0, [], True)
     assert "Not clear on this wording: level 1." in done.out
-    assert "Next: ladder run --climb --tier main\nThen: ladder reserve run --level 2" in done.out
+    assert (
+        "Next: ladder run --until-clear --climb --tier main\nThen: ladder reserve run --level 2"
+        in done.out
+    )
 
 
 def test_half_an_emoji_from_either_model_only_costs_a_round(suite, server):
@@ -186,7 +189,7 @@ def test_the_trial_budget_holds_and_an_unconfirmed_winner_is_not_called_clear(su
     done = tune(suite, "--max-trials", 22)
     assert (done.code, server.trials - 1) == (3, 22)
     assert "not confirmed" in " ".join(done.out.split()) and "22 of 22 trials" in done.out
-    assert "Next: ladder run --level 2 --tier main --wording" in done.out
+    assert "Next: ladder run --until-clear --level 2 --tier main --wording" in done.out
 
 
 def test_the_default_limit_on_cost_holds_from_the_first_run(suite, server, monkeypatch):
@@ -319,3 +322,31 @@ def test_it_refuses_before_any_spend(suite, server):
     done = tune(suite, "--tier", "bot")
     assert (done.code, "only an agent's source (bot.py)" in done.err) == (2, True)
     assert server.requests == []
+
+
+@pytest.mark.parametrize("outage", [False, True])
+def test_a_wording_that_passes_and_never_settles_is_not_confirmed_for_ever(suite, server, outage):
+    suite.configure(levels={1: {"reps": 1}, 2: {"reps": 3}})
+    suite.tier(concurrency=1, retries=0)
+    suite.write(
+        "wording/instructions.md", "Look before a change of: schema, architecture, protocol."
+    )
+    seen = []
+
+    def three_in_four(request):
+        if outage and len(seen) == 12:
+            return error(500)
+        if "protocol" in request.prompt and request.turn == 1:
+            seen.append(request)
+            if len(seen) % 4 == 0:
+                return say("Done.")
+        return obedient(request)
+
+    script(server, "No idea.", agent=three_in_four)
+    if outage:
+        assert tune(suite, "--rounds", 1, "--json").json["resumable"]
+        outage = False
+    done = tune(suite, "--rounds", 1)
+    assert (done.code, len(seen)) == (3, 3 + 30)
+    assert "have not settled" in " ".join(done.out.split())
+    assert "Swap the wire protocol." in asked(server)[0]

@@ -126,12 +126,13 @@ def test_a_body_touches_only_the_behaviours_whose_trials_load_it(suite, server):
     )
     script(server, *bodies, agent=agent)
     suite.run()
+    suite.run("--scenario", "travel/case-0/positive")
     server.requests = []
     result = tune(suite, "--json").json
     assert [each["broke"] for each in result["rounds"]] == ["signs", ""]
     assert result["others"] == {
-        "held": ["billing", "signs"],
-        "untouched": ["hiring", "travel"],
+        "held": ["signs"],
+        "untouched": ["billing", "hiring", "travel"],
         "unchecked": [],
         "untested": [],
     }

@@ -129,7 +129,8 @@ def _choice(
         problem = f"{choice.name} has nothing to compare on those {what} and tiers"
         if choice.omitted:
             raise LadderError(f"{problem}. {results.left_out(choice.omitted)} Name one by its id.")
-        raise LadderError(f"{problem}; `ladder run` makes a counted run")
+        spared = ", which `--changed` does not if nothing is stale" * (name == "current")
+        raise LadderError(f"{problem}; `ladder run` makes a counted run{spared}")
     return choice
 
 

@@ -145,7 +145,7 @@ def _latest(
         counting = [each for each, why in own if not why]
         now, status = today[tier], statuses[tier, level]
         # An edit of wording that staled nothing leaves the last runs as good as today's.
-        if status.current and not status.stale:
+        if status.current and not status.stale and all(c.fingerprint != now for _, c in counting):
             now = evolve(now, wording=status.current.fingerprint.wording)
         current = [each for each in counting if each[1].fingerprint == now]
         latest = [results.set_up(each) for each in (current or counting)[-1:]]

@@ -83,11 +83,8 @@ class Scope:
         if self.report.uncounted:
             found.append(f"This run does not count toward clear ({self.report.uncounted}).")
         if self.run and _of_some(self.run):
-            shown = (
-                "its result is not its levels'"
-                if self.run.uncounted
-                else "levels are as they stand"
-            )
+            stands = not (self.moved or self.run.uncounted)
+            shown = "levels are as they stand" if stands else "it can pass no level"
             found.append(f"This run played chosen scenarios ({_of_some(self.run)}), so {shown}.")
         if parts := dict.fromkeys(part for each in self.moved.values() for part in each):
             found.append(f"This run differs from the suite today in its {' and '.join(parts)}.")
@@ -177,12 +174,12 @@ def plays(store: Store, played: Iterable[Played]) -> dict[int, int]:
     }
 
 
-def _as_whole(report: Report) -> Report:
-    """Some scenarios' passing is not their level's, so each level is shown as it stands."""
-    stands = {each.key: each for each in report.ladder if report.part}
+def _as_whole(report: Report, stands: bool) -> Report:
+    """Some scenarios' passing is not their level's. `stands`: the ladder rests on this run."""
+    ladder = {each.key: each for each in report.ladder if stands}
 
     def whole(level: LevelReport) -> LevelReport:
-        if found := stands.get(level.key):
+        if found := ladder.get(level.key):
             own = {
                 name: getattr(level, name) for name in ("run", "scenarios", "criteria", "played")
             }
@@ -201,7 +198,6 @@ def _of_run(opened: OpenSuite, run: Run, asked: Asked) -> Scope:
         what = "behaviours, " * bool(asked.behaviours) + "levels and tiers"
         raise LadderError(f"run {run.id} has none of those {what}; leave them out")
     report = _run_report(opened, run, asked)
-    report = _as_whole(report) if _of_some(run) else report
     if report.shared:
         # A trial whose other behaviours are out of view is not shared here.
         own = plays(opened.store, (each for level in report.levels for each in level.played))
@@ -209,7 +205,9 @@ def _of_run(opened: OpenSuite, run: Run, asked: Asked) -> Scope:
     ids = {scenario.id for level in report.levels for scenario in level.scenarios}
     if run.reserve:
         _refuse_fresh(opened, run, ids)
-    return Scope(report, run, dict(_moved(suite, run, ids)), behaviours=asked.behaviours)
+    moved = dict(_moved(suite, run, ids))
+    report = _as_whole(report, stands=not (moved or run.uncounted)) if _of_some(run) else report
+    return Scope(report, run, moved, behaviours=asked.behaviours)
 
 
 def _absent(suite: Suite, run: Run, asked: Asked) -> dict[LevelId, list[Scenario]]:

@@ -24,7 +24,7 @@ class Others:
     held: tuple[str, ...] = ()
     """They were played on it, and it broke none of their levels."""
     untouched: tuple[str, ...] = ()
-    """None of their trials loads a skill whose body it changes."""
+    """It makes none of their trials stale."""
     unchecked: tuple[str, ...] = ()
     """It touches them, and the search ended before they were played on it."""
     untested: tuple[str, ...] = ()

@@ -75,7 +75,7 @@ def _others(result: Tuned) -> str:
     groups = {
         "It may break these, which were not yet played on it": result.others.unchecked,
         "It was played on these, and broke none": result.others.held,
-        "No trial of these loads what it changes": result.others.untouched,
+        "No result of these rests on what it changes": result.others.untouched,
         "It may break these, which have no pairs or cannot run": result.others.untested,
     }
     lines = (f"{said}: {listed(names, _MOST_NAMED)}." for said, names in groups.items() if names)
