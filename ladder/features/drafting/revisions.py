@@ -60,13 +60,6 @@ def parts_for(wording: Wording, skills: Collection[str], descriptions: bool) -> 
     return {n: p.text for n, p in every.items() if not own or p.skill in own or p.kind in shared}
 
 
-def only_bodies_changed(old: Wording, new: Wording) -> set[str] | None:
-    """The skills whose bodies differ. None if a part that every trial is shown differs too."""
-    before = parts(old)
-    changed = [part for name, part in _parts(new) if part.text != before[name]]
-    return {each.skill for each in changed} if all(e.kind == "body" for e in changed) else None
-
-
 def revised(wording: Wording, texts: Mapping[str, str]) -> Wording:
     """The wording with new text for some parts, and all else as it was. Raises `Invalid`."""
     files, known = dict(wording.files), dict(_parts(wording))
