@@ -7,7 +7,7 @@ import json
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -31,6 +31,7 @@ TRIAL_COLUMNS = ", ".join(
     for each in attrs.fields(Trial)
 )
 """The `trials` view's columns for the fields of `Trial`, in their order."""
+_CELL_COLUMNS = ", ".join(attrs.fields_dict(Cell))
 _TRIAL_FIELDS = list(attrs.fields_dict(Trial))
 _CONVERTED: list[tuple[int, Callable[[Any], object]]] = [
     (_TRIAL_FIELDS.index("pinned"), bool),
@@ -75,6 +76,7 @@ class Store:
         self._path = root / layout.DATABASE
         self._file: sqlite3.Connection | None = None
         self._empty: sqlite3.Connection | None = None
+        self._runs: tuple[object, list[Run]] | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -265,11 +267,25 @@ class Store:
 
     def runs(self) -> list[Run]:
         """From oldest to newest."""
+        version = self.select("pragma data_version")
+        # One command asks many times, and 500 runs of 100 behaviours are 50,000 cells.
+        state = version.connection, version.connection.total_changes, version.fetchone()[0]
+        if self._runs is None or self._runs[0] != state or version.connection.in_transaction:
+            found = self._read_runs()
+            self._runs = None if version.connection.in_transaction else (state, found)
+            return list(found)
+        return list(self._runs[1])
+
+    def _read_runs(self) -> list[Run]:
+        @cache
+        def cell(tier: str, level: int, reps: int, bar: float, hashes: str, *rest: Any) -> Cell:
+            return Cell(tier, level, reps, bar, codec.fingerprint(hashes), *rest)
+
+        rows = self.select(f"select run, {_CELL_COLUMNS} from cells order by rowid")
+        rows.row_factory = None
         cells: dict[int, list[Cell]] = {}
-        for row in map(dict, self.select("select * from cells order by rowid")):
-            del row["recorded"]
-            row["fingerprint"] = codec.fingerprint(row["fingerprint"])
-            cells.setdefault(row.pop("run"), []).append(Cell(**row))
+        for row in rows:
+            cells.setdefault(row[0], []).append(cell(*row[1:]))
         runs = []
         for row in map(dict, self.select("select * from runs order by id")):
             row |= {name: bool(row[name]) for name in ("reserve", "until_decided", "climb")}

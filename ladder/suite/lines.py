@@ -36,7 +36,7 @@ def read(path: Path, build: Callable[[dict[str, Json]], T], data: bytes | None =
             fields = json.loads(line)
             if fields.get("format", FORMAT) > FORMAT:
                 raise LadderError(f"{path.name} is from a newer release of ladder; upgrade ladder")
-            if fields.keys() != {"format"}:
+            if len(fields) != 1 or "format" not in fields:
                 records.append(build(fields))
         except (ValueError, LookupError, TypeError, AttributeError, BaseValidationError):
             remedy = "restore the file from git"

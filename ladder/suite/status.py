@@ -87,9 +87,9 @@ def level_statuses(
     suite: Suite, history: Sequence[HistoryLine], here: bool = False
 ) -> LevelStatuses:
     """With `here`, only runs with this machine's own server and shell count."""
-    by_level: dict[LevelId, list[HistoryLine]] = {}
+    by_level: dict[tuple[str, int], list[HistoryLine]] = {}
     for each in history:
-        by_level.setdefault(each.level_id, []).append(each)
+        by_level.setdefault((each.behaviour, each.level), []).append(each)
     parts = wording_parts(suite.wording) if history else {}
     return {
         (tier, level): status

@@ -1,14 +1,15 @@
 """A level's report as it stands: from the history, with detail from the stored trials."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
 from typing import TypeAlias
 
 from attrs import evolve
 
 from ladder.core import evidence
 from ladder.core.results import Cell, CellKey, HistoryLine, Run
-from ladder.core.suite import LevelId, Suite
+from ladder.core.suite import Suite
 from ladder.core.text import counted, listed
 from ladder.features import terminal
 from ladder.features.status.levels import stored_trials
@@ -17,14 +18,21 @@ from ladder.store.opened import OpenSuite
 from ladder.suite.standing_trials import OLD_FORMAT
 from ladder.suite.status import LevelStatus, LevelStatuses
 
-Stored: TypeAlias = Mapping[tuple[str, str, LevelId], tuple[int, Cell]]
-"""By the key of its line in the history, a stored cell and its run's id."""
+Stored: TypeAlias = Callable[[HistoryLine], tuple[int, Cell] | None]
+"""Finds the stored cell of a line of the history, with its run's id."""
 _MOST_NAMED = 4
 _RUNS_PRICED = 10
 
 
 def stored_cells(runs: Sequence[Run]) -> Stored:
-    return {(run.uid, *cell.key): (run.id, cell) for run in runs for cell in run.cells}
+    by_uid = {run.uid: run for run in runs}
+
+    @cache
+    def cells(uid: str) -> Mapping[CellKey, tuple[int, Cell]]:
+        run = by_uid.get(uid)
+        return {cell.key: (run.id, cell) for cell in run.cells} if run else {}
+
+    return lambda line: cells(line.run).get((line.tier, line.level_id))
 
 
 def with_scores(report: LevelReport, status: LevelStatus) -> LevelReport:
@@ -106,9 +114,9 @@ def _played(status: LevelStatus, stored: Stored) -> tuple[Played, ...]:
             if (wanted := wanted - len(marks)) <= 0:
                 break
         # Where a clone holds only some of them, the history's marks tell the whole.
-        for line in lines if all(each.key in stored for each in lines) else ():
+        for line in lines if all(map(stored, lines)) else ():
             by_line.setdefault(id(line), (line, []))[1].append(scenario)
-    found = (Played(*stored[line.key], frozenset(ids)) for line, ids in by_line.values())
+    found = (Played(*at, frozenset(ids)) for e, ids in by_line.values() if (at := stored(e)))
     return tuple(sorted(found, key=lambda each: each.run))
 
 
