@@ -3,24 +3,24 @@
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import groupby
+from itertools import compress, groupby
 from operator import itemgetter
 from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 
 from ladder.core import evidence, layout, rules
-from ladder.core.results import Cell, HistoryLine, Planned, Run, side_of
+from ladder.core.results import Cell, CellKey, HistoryLine, Planned, Run, side_of
 from ladder.core.suite import LevelId
 from ladder.store.store import OF_CELL, Store, of_cell
 from ladder.suite import edits, history
 from ladder.suite.fingerprint import roster_entry
 from ladder.suite.lines import now
 from ladder.suite.wording import from_files
-from ladder.suite.wording_parts import wording_parts
+from ladder.suite.wording_parts import differing, seen, wording_parts
 
 _TRIALS = f"""
-    select scenario, pinned, iif(skipped, null, outcome) as outcome, cause, shown,
+    select scenario, pinned, iif(skipped, null, outcome) as outcome, cause, shown, played.ended,
         iif(played.partial, null, played.cost) as cost,
         played.input_tokens + played.output_tokens as tokens
     from trials left join attempts as played on played.id = coalesce(trials.shares, attempt)
@@ -61,24 +61,53 @@ def _still_going(root: Path, run: int) -> bool:
 
 
 def _unrecorded(store: Store, lines: Sequence[HistoryLine], written: str) -> Iterator[HistoryLine]:
-    known = {line.key: line.written for line in lines}
-    query = """select run, uid, tier, behaviour, level, recorded from cells
+    query = """select uid, tier, behaviour, level, run, recorded from cells
         join runs on runs.id = run where not reserve and uncounted = ''"""
+    cells = store.select(query)
+    cells.row_factory = None
+    if not (rows := cells.fetchall()):
+        return
+    known = {history.KEY(line): line.written for line in lines}
     due = {
         (run, (tier, LevelId(behaviour, level)))
-        for run, uid, tier, behaviour, level, recorded in store.select(query)
-        if not recorded or known.get((uid, tier, LevelId(behaviour, level)), "") < recorded
+        for uid, tier, behaviour, level, run, recorded in rows
+        if not recorded or known.get((uid, tier, behaviour, level), "") < recorded
     }
     ids = {id for id, _ in due}
     wordings: dict[str, Mapping[str, str]] = {}
-    for run in (run for run in (store.runs() if due else ()) if run.id in ids):
+    since: dict[CellKey, list[HistoryLine]] = {key: [] for _, key in due}
+    runs = [run for run in (store.runs() if due else ()) if run.id in ids]
+    first = min((run.started for run in runs), default="")
+    for line in (line for line in lines if line.at > first) if runs else ():
+        since.get((line.tier, line.level_id), []).append(line)
+    for run in reversed(runs):
         planned = store.planned(run.id)
         if run.wording not in wordings:
             wordings[run.wording] = wording_parts(from_files(store.tree(run.wording), []))
         for cell in (cell for cell in run.cells if (run.id, cell.key) in due):
             rows = store.select(_TRIALS, **of_cell(run.id, cell)).fetchall()
-            if line := _line(run, cell, rows, planned, wordings[run.wording], written):
-                yield line
+            wording = wordings[run.wording]
+            followed = _followed_at(run, cell, wording, since[cell.key])
+            if made := _line(run, cell, rows, planned, wording, followed, written):
+                since[cell.key].append(made)
+                yield made
+
+
+def _followed_at(
+    run: Run, cell: Cell, wording: Mapping[str, str], lines: Sequence[HistoryLine]
+) -> dict[str, str]:
+    """By scenario, when a later run of the same set-up first played it.
+
+    Trials are in order of run. To count a pass from after then would put it before failures that
+    came first, and resuming an old run would be a second chance to settle.
+    """
+    found: dict[str, str] = {}
+    for line in (line for line in lines if line.at > run.started and line.roster):
+        alike = not seen(differing(line.wording, wording), ())
+        if alike and line.fingerprint.tier == cell.fingerprint.tier:
+            for id in compress(line.roster, line.marks.split(" ")):
+                found[id] = min(found.get(id, line.at), line.at)
+    return found
 
 
 def _line(
@@ -87,11 +116,12 @@ def _line(
     rows: Sequence[sqlite3.Row],
     planned: Mapping[str, Planned],
     wording: Mapping[str, str],
+    followed: Mapping[str, str],
     written: str,
 ) -> HistoryLine | None:
     """None if no trial counts."""
     reps = {id: list(own) for id, own in groupby(rows, itemgetter("scenario"))}
-    marks = [evidence.marks_of(map(itemgetter("outcome", "cause"), own)) for own in reps.values()]
+    marks = [_marks(own, followed.get(id)) for id, own in reps.items()]
     if not any(marks):
         return None
     tallies = {
@@ -128,6 +158,14 @@ def _line(
         tokens=" ".join(_mean([row["tokens"] for row in own], ".0f") for own in graded),
         wording=wording if knows_shown else {},
         shown={skill: " ".join(places) for skill, places in shown.items()},
+    )
+
+
+def _marks(rows: Sequence[sqlite3.Row], followed: str | None) -> str:
+    return evidence.marks_of(
+        (row["outcome"], row["cause"])
+        for row in rows
+        if not (followed and row["outcome"] == "pass" and row["ended"] > followed)
     )
 
 

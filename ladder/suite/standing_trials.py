@@ -5,8 +5,8 @@ they were. A scenario that was ever shown a skill's body depends on it in all it
 only those that happened not to load it would bias them.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import groupby, islice
 
 from attrs import Factory, define, evolve, frozen
 
@@ -15,7 +15,7 @@ from ladder.suite.wording_parts import SKILL, differing, seen
 
 OLD_FORMAT = "history format"
 _MOST_COMPARED = 30
-"""Of the latest set-ups, how many are searched for the one nearest to today's."""
+"""Of a scenario's latest set-ups, how many are searched for the one nearest to today's."""
 
 
 @frozen
@@ -80,7 +80,7 @@ def _batches(lines: Sequence[HistoryLine], today: Today) -> Iterator[_Batch]:
     now = today.fingerprint
     alike = (e for e in reversed(lines) if e.model and _same_tier(e.fingerprint, now))
     model = next((each.model for each in alike), None)
-    for _, own in groupby(lines, lambda e: (id(e.roster), id(e.wording), e.fingerprint, e.model)):
+    for _, own in groupby(lines, lambda e: (id(e.roster), e.wording, e.fingerprint, e.model)):
         line, *rest = own
         # The level's own parts are compared for each scenario, or play no part.
         then = evolve(
@@ -98,6 +98,15 @@ def _batches(lines: Sequence[HistoryLine], today: Today) -> Iterator[_Batch]:
         if line.model not in (model, None) and _same_tier(then, now):
             moved.append("model")
         yield _Batch([line, *rest], tuple(moved), parts)
+
+
+def _joined(batches: Iterable[_Batch]) -> Iterator[_Batch]:
+    """Those in a row that differ from today in the same way, as after many edits of one skill."""
+    for _, own in groupby(
+        batches, lambda b: (id(b.first.roster), b.first.fingerprint.user, b.moved, b.parts)
+    ):
+        first, *rest = own
+        yield evolve(first, lines=[line for batch in (first, *rest) for line in batch.lines])
 
 
 def _same_tier(one: Fingerprint, other: Fingerprint) -> bool:
@@ -127,21 +136,22 @@ def standing_trials(
     batches = list(_batches(lines, today))
     shown = _shown(batches, today)
     found: dict[str, Trials] = {}
-    for batch in (each for each in batches if each.first.roster and not each.moved):
+    for batch in _joined(each for each in batches if each.first.roster and not each.moved):
         columns = zip(*(line.marks.split(" ") for line in batch.lines), strict=True)
         for id, marks in zip(batch.first.roster, columns, strict=True):
             if id in today.roster and not batch.fall(id, today, shown[id]):
                 own = found.get(id) or found.setdefault(id, Trials())
                 own.lines += batch.lines
                 own.marks += marks
-    latest = batches[: -_MOST_COMPARED - 1 : -1]
     falls, unseen = {}, _never_run(lines, today.fingerprint)
-    for id in (id for id in today.roster if id not in found):
+    for id in (id for id in today.roster if id not in found or not any(found[id].marks)):
         # The nearest, so that a variant that was tried since is not blamed.
-        reasons = [b.fall(id, today, shown[id]) for b in latest if id in b.first.roster]
+        latest = islice((b for b in reversed(batches) if id in b.first.roster), _MOST_COMPARED)
+        reasons = [batch.fall(id, today, shown[id]) for batch in latest]
         if fall := min(filter(None, reasons), key=lambda each: len(each.moved), default=None):
             falls[id] = fall
-        elif unseen:
+            found.pop(id, None)
+        elif unseen and id not in found:
             falls[id] = unseen
     return found, falls
 
