@@ -39,7 +39,7 @@ def install() -> None:
     peers.install_python("caliper", (_CALIPER,))
 
 
-def _write_skills(root: Path, names: Sequence[str], tier: str) -> None:
+def write_skills(root: Path, names: Sequence[str], tier: str) -> None:
     behaviours = "".join(_BEHAVIOUR.format(name=name) for name in names)
     suites.write(root / "ladder.toml", f"levels.1 = {{}}\ntiers.main = {{ {tier} }}\n{behaviours}")
     for name in names:
@@ -47,7 +47,7 @@ def _write_skills(root: Path, names: Sequence[str], tier: str) -> None:
         suites.write(root / f"wording/skills/{name}/SKILL.md", text)
 
 
-def _write_pair(
+def write_pair(
     root: Path, number: int, own: tuple[str, str | None], other: tuple[str, str | None]
 ) -> None:
     """Each side is a prompt and the skill that it is for."""
@@ -75,9 +75,9 @@ def _for_caliper(bench: Bench, root: Path, env: dict[str, str]) -> tuple[list[ob
 def _requests(bench: Bench) -> Iterator[Row]:
     root, prompts = bench.new_folder(), list(_OWNERS.items())
     tier = f'agent = "claude-code", model = "sonnet", executable = "{claude_code.executable()}"'
-    _write_skills(root, _SKILLS, tier)
+    write_skills(root, _SKILLS, tier)
     for own, other in _PAIRS:
-        _write_pair(root, own, prompts[own], prompts[other])
+        write_pair(root, own, prompts[own], prompts[other])
     bench.ladder(root, "freeze")
     with CliModel() as model:
         work = [Turn(calls=[("Bash", {"command": "ls"})])] * (_TURNS - 2)
@@ -107,11 +107,11 @@ def _status(bench: Bench) -> Iterator[Row]:
     root, each = bench.new_folder(), 20
     names = [f"skill-{number}" for number in range(max(70 // bench.shrink, 2))]
     tier = f'agent = "openai", model = "scripted", base_url = "{bench.base_url("routing")}"'
-    _write_skills(root, names, f"{tier}, concurrency = {suites.AT_ONCE}")
+    write_skills(root, names, f"{tier}, concurrency = {suites.AT_ONCE}")
     for name, sibling in zip(names, [*names[1:], names[0]], strict=True):
         for number in range(each):
             sides = ((f"Help with {n} request {number}.", n) for n in (name, sibling))
-            _write_pair(root, number, *sides)
+            write_pair(root, number, *sides)
     bench.ladder(root, "run", "--freeze")
     cost = fastest(bench.ladder(root, "status") for _ in range(3))
     what = f"{len(names)} skills, {len(names) * each:,} prompts, a full run, then `status`"
