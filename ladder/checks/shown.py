@@ -5,39 +5,53 @@ file lies in. A mock tool shows nothing. Any other call, such as a search or a c
 found something in any skill, if not today then after an edit.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Iterator, Sequence
 
-from ladder.core.agent import Skill, invokes
+from ladder.core.agent import Skill
 from ladder.core.check import Evidence
+from ladder.core.files import Tree
 from ladder.core.results import EVERY_SKILL
 from ladder.core.rules import same_skill
 from ladder.core.transcript import Action, Step
 
-_SETTINGS = (".claude/settings.json", ".claude/settings.local.json")
-_PULLS_IN = ("!`", "```!", "@.")
-"""Signs that a skill's body runs a command or attaches a file as it is loaded."""
+IMPORTS_A_SKILL = re.compile(rb"@\S*skills/")
+_INVOKED = re.compile(r"(?m)(?:^\s*/|\$)([A-Za-z][\w.:-]*)(?![\w/])")
+_PULLS_IN = re.compile(r"!`|```!|@\S*(\.\./|skills/)|^(context|agent)\s*:", re.MULTILINE)
+"""Signs that a skill runs a command, attaches another's file or starts an agent as it is loaded."""
 
 
 def skills_shown(steps: Sequence[Step], evidence: Evidence) -> tuple[str, ...]:
-    # A fixture's hook may read any file, and leaves no step.
-    hooked = evidence.workspace and any(path in evidence.workspace.base for path in _SETTINGS)
     names = {name for step in steps for name in _of_step(step, evidence)}
-    return (EVERY_SKILL,) if hooked or EVERY_SKILL in names else tuple(sorted(names))
+    if EVERY_SKILL in names or (evidence.workspace and _reaches_in(evidence.workspace.base)):
+        return (EVERY_SKILL,)
+    return tuple(sorted(names))
+
+
+def _reaches_in(fixture: Tree) -> bool:
+    """A fixture's hook, rule, import or link may bring in any skill's text, with no step."""
+    return any(
+        path.startswith(".claude/")
+        or file.kind == "link"
+        or (path.endswith(("CLAUDE.md", "AGENTS.md")) and IMPORTS_A_SKILL.search(file.data))
+        for path, file in fixture.items()
+    )
 
 
 def _of_step(step: Step, evidence: Evidence) -> Iterator[str]:
-    skills = evidence.skills
-    if step.kind == "user" and ("/" in step.text or "$" in step.text):
-        yield from _loaded(each for each in skills if invokes(step.text, each.name))
+    if step.kind == "user":
+        for found in _INVOKED.finditer(step.text):
+            # `$NAME` is also how a prompt writes a variable.
+            yield from _loaded(found[1].rstrip(".:"), evidence.skills, sure="/" in found[0])
     elif step.kind == "call" and step.tool not in evidence.mock_tools:
         yield from [] if step.actions else [EVERY_SKILL]
         for action in step.actions:
-            yield from _of_action(action, skills)
+            yield from _of_action(action, evidence.skills)
 
 
-def _of_action(action: Action, skills: Sequence[Skill]) -> Iterable[str]:
+def _of_action(action: Action, skills: Sequence[Skill]) -> list[str]:
     if action.kind == "skill":
-        return _loaded(each for each in skills if same_skill(each.name, action.target))
+        return _loaded(action.target, skills)
     if action.kind not in ("read", "write") or action.unsure:
         return [EVERY_SKILL]
     parts = action.target.replace("\\", "/").split("/")
@@ -46,5 +60,9 @@ def _of_action(action: Action, skills: Sequence[Skill]) -> Iterable[str]:
     return [each.name for each in skills if each.name in parts] or [EVERY_SKILL]
 
 
-def _loaded(skills: Iterable[Skill]) -> list[str]:
-    return [EVERY_SKILL if any(s in each.body for s in _PULLS_IN) else each.name for each in skills]
+def _loaded(name: str, skills: Sequence[Skill], sure: bool = True) -> list[str]:
+    """What is no skill of the wording, such as a plugin's command, may draw on any of them."""
+    own = [each for each in skills if same_skill(each.name, name)]
+    if (sure and not own) or any(_PULLS_IN.search(each.files["SKILL.md"].text) for each in own):
+        return [EVERY_SKILL]
+    return [each.name for each in own]

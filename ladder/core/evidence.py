@@ -23,7 +23,7 @@ MOST_TRIALS = 30
 
 PASS, FAIL, UNKNOWN, NOT_APPLICABLE = ".", "x", "?", "n"
 _MARKS = {"pass": PASS, "fail": FAIL, "unknown": UNKNOWN, "not_applicable": NOT_APPLICABLE}
-_NOT_THE_AGENTS = LOST | {"not_loaded", "wrong_model", "rejected"}
+_NOT_THE_AGENTS = LOST | {"not_loaded", "wrong_model", "rejected", "judge"}
 _CUT_SHORT = frozenset({"budget", "stopped", "running", "skipped"})
 _NOT_A_PASS = re.compile(r"[^.]")
 
@@ -56,11 +56,17 @@ class Standing:
     settled: bool = False
     runs_short: int = 0
     """In how many more runs it must pass before it can settle."""
+    majority_short: int = 0
+    """How many more passes would give it a majority."""
 
     @property
     def passes_short(self) -> int:
         """The fewest trials that could settle it."""
-        return 0 if self.settled else max(SETTLED_AT - self.score, self.runs_short, 1)
+        return (
+            0
+            if self.settled
+            else max(SETTLED_AT - self.score, self.runs_short, self.majority_short, 1)
+        )
 
     @property
     def next_reps(self) -> int:
@@ -94,7 +100,10 @@ def standing(runs: Sequence[str], reps: int, clear_after: int) -> Standing:
             score -= PENALTY * (marks[at] != NOT_APPLICABLE)
             at += 1
             settled = settled and score > 0 and status_at(at) == "pass"
-    return Standing(status_at(len(marks)), marks[-reps:], score, settled, runs_short)
+    latest, short = marks[-reps:], 0
+    while (latest + PASS * short)[-reps:].count(PASS) < rules.majority_of(reps):
+        short += 1
+    return Standing(status_at(len(marks)), latest, score, settled, runs_short, short)
 
 
 def level_status(

@@ -108,6 +108,8 @@ class Run:
     climb: bool = False
     commit: str | None = None
     part: Part = ""
+    asked: str = ""
+    """For one of the runs of `--changed` or `--until-clear`, that command's flags, as JSON."""
 
     @property
     def draft(self) -> bool:

@@ -1,5 +1,6 @@
 """From what the user asked for to the cells of a run, refusing what could not give a verdict."""
 
+import json
 from collections.abc import Callable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import Literal, get_args
@@ -86,6 +87,7 @@ class Plan:
     left_out: tuple[LevelId, ...] = ()
     """Levels that were asked for and cannot run. A notice says why."""
     part: Part = ""
+    asked: str = ""
     chosen: Mapping[CellKey, Mapping[str, int]] | None = None
     """Each cell's scenarios with their reps, where those are not all alike."""
 
@@ -155,6 +157,11 @@ def make_plan(opened: OpenSuite, request: Request) -> Plan:
     part: Part = next((reason for reason, applies in reasons.items() if applies), "")
     uncounted = request.uncounted or ("draft" if request.draft else "")
     plan = Plan(tuple(cells), chosen, uncounted, request.draft, tuple(notices), part=part)
+    if request.by_need:
+        flags = ("levels", "behaviours", "climb", "changed", "until_clear")
+        plan = evolve(
+            plan, asked=json.dumps({n: getattr(request, n) for n in flags} | {"tiers": tiers})
+        )
     folder: Folder = "reserve" if request.reserve else "scenarios"
     whole = {} if request.scenarios else chosen
     return plan.without(suite, {each: _lacks(own, folder, each) for each, own in whole.items()})

@@ -121,6 +121,7 @@ def _store_plan(suite: Suite, request: Request, store: Store, plan: Plan) -> Run
             climb=request.climb,
             commit=commit,
             part=plan.part,
+            asked=plan.asked,
         )
         return store.add_run(run, list(planned), plan.reps)
 

@@ -35,17 +35,18 @@ def whole_history(root: Path, store: Store) -> list[HistoryLine]:
     return history.in_order([*lines, *missing]) if missing else lines
 
 
-def record(root: Path, store: Store, ended: Run) -> None:
-    """Write to the file all that it lacks, and this run as it now stands."""
+def record(root: Path, store: Store, *ended: Run) -> None:
+    """Write to the file all that it lacks, and these runs as they now stand."""
     with edits.editing(root):
         written = now()
-        store.set_recorded(ended.id, None)
+        for run in ended:
+            store.set_recorded(run.id, None)
         missing = list(_unrecorded(store, history.read_history(root), written))
         if missing:
             history.record(root, missing)
-        uids = {ended.uid, *(line.run for line in missing)}
+        own, uids = {run.id for run in ended}, {line.run for line in missing}
         for id, uid in store.select("select id, uid from runs").fetchall():
-            if uid in uids and (id == ended.id or not _still_going(root, id)):
+            if id in own or (uid in uids and not _still_going(root, id)):
                 store.set_recorded(id, written)
 
 
@@ -132,7 +133,7 @@ def _line(
     graded = [[row for row in own if row["outcome"]] for own in reps.values()]
     shown: dict[str, dict[str, None]] = {}
     for place, own in enumerate(graded):
-        for skill in (skill for row in own for skill in (row["shown"] or "").split()):
+        for skill in (skill for row in own for skill in (row["shown"] or "").splitlines()):
             shown.setdefault(skill, {})[str(place)] = None
     # A grading of format 1 does not say what its trial was shown.
     knows_shown = all(row["shown"] is not None for own in graded for row in own)

@@ -92,5 +92,7 @@ def skills_shown(store: Store, run: int, cell: Cell) -> set[str]:
     query = f"""select distinct coalesce(shown, '{EVERY_SKILL}') from gradings
         join attempts on attempts.id = attempt join slots on slots.id = slot where {OF_CELL}"""
     return {
-        name for (names,) in store.select(query, **of_cell(run, cell)) for name in names.split()
+        name
+        for (names,) in store.select(query, **of_cell(run, cell))
+        for name in names.splitlines()
     }

@@ -136,6 +136,7 @@ create index attempts_by_shared on attempts(shares) where shares is not null;
 alter table attempts add partial integer not null default 0;
 alter table asks add partial integer not null default 0;
 alter table runs add part text not null default '';
+alter table runs add asked text not null default '';
 alter table cells add recorded text;
 alter table gradings add shown text;
 alter table gradings add expected text;

@@ -248,7 +248,7 @@ class Store:
             step=trial.step,
             criteria=json.dumps(dict(trial.criteria)),
             grading=codec.dumps(grading),
-            shown=" ".join(grading.shown),
+            shown="\n".join(grading.shown),
             expected=grading.route and grading.route.expected,
             used=grading.route and grading.route.used,
         )

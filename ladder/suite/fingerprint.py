@@ -142,7 +142,7 @@ class Hashes:
         self.checkers = scenario_checkers(suite, scenarios)
         self._scenarios, self._checker = _short(self.tasks), _level_checker(self.checkers)
         self._pinned = sorted(each.id for each in scenarios if each.pinned)
-        self._helpers = helper_tiers(suite, scenarios)
+        self.helpers = helper_tiers(suite, scenarios)
         self._user = ""
         if suite.user and any(each.user for each in scenarios):
             played_by = tier_digest(suite.tiers[suite.user.tier])
@@ -157,7 +157,7 @@ class Hashes:
             checker=self._checker,
             tier=settings_digest(tier),
             user=self._user,
-            server=_servers(tier, self._helpers),
+            server=_servers(tier, self.helpers),
             shell="withheld" if tier.agent.shell_withheld() else "",
             words=_words(suite) if tier.agent.own_program else "",
         )

@@ -98,7 +98,13 @@ def on_this_wording(suite: Suite, lock: Lock) -> list[LedgerLine]:
     """The exposures that were made with today's wording, and today's code behind the agent."""
     wording, every = _wording(suite), exposures(lock)
     unmoved = _unmoved(suite, lock) if any(e.wording != wording for e in every) else set()
-    same = (each for each in every if each.wording == wording or each.key in unmoved)
+    # The attempts on a pair fall together, or a failure could go and leave the pass that followed.
+    fallen = {p for e in every if e.wording != wording and e.key not in unmoved for p in e.pairs}
+    same = (
+        each
+        for each in every
+        if each.wording == wording or (each.key in unmoved and fallen.isdisjoint(each.pairs))
+    )
     return [each for each in same if not _other_code(suite, each)]
 
 

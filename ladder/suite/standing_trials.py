@@ -23,6 +23,8 @@ class Today:
     """One level on one tier, as it is set up now."""
 
     fingerprint: Fingerprint
+    model: str | None
+    """The latest that answered for the tier, on any level."""
     roster: Mapping[str, str]
     simulated: frozenset[str]
     """The scenarios that have a simulated user."""
@@ -76,10 +78,13 @@ class _Batch:
         return Fall(tuple(moved), tuple(parts)) if moved else None
 
 
+def latest_model(lines: Sequence[HistoryLine], today: Fingerprint) -> str | None:
+    alike = (each for each in reversed(lines) if each.model and _same_tier(each.fingerprint, today))
+    return next((each.model for each in alike), None)
+
+
 def _batches(lines: Sequence[HistoryLine], today: Today) -> Iterator[_Batch]:
-    now = today.fingerprint
-    alike = (e for e in reversed(lines) if e.model and _same_tier(e.fingerprint, now))
-    model = next((each.model for each in alike), None)
+    now, model = today.fingerprint, today.model
     for _, own in groupby(lines, lambda e: (id(e.roster), e.wording, e.fingerprint, e.model)):
         line, *rest = own
         # The level's own parts are compared for each scenario, or play no part.

@@ -1,6 +1,6 @@
 """Where each level stands on each tier today, from the history alone."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
 from attrs import evolve, frozen
@@ -10,8 +10,8 @@ from ladder.core.evidence import Standing
 from ladder.core.results import CellKey, Fingerprint, HistoryLine, LadderStatus, Sides, side_of
 from ladder.core.suite import LevelId, Side, Suite, missing_side
 from ladder.suite.calibrations import blockers
-from ladder.suite.fingerprint import Hashes, helper_tiers, roster_entry
-from ladder.suite.standing_trials import Fall, Today, Trials, standing_trials
+from ladder.suite.fingerprint import Hashes, roster_entry, settings_digest
+from ladder.suite.standing_trials import Fall, Today, Trials, latest_model, standing_trials
 from ladder.suite.wording_parts import wording_parts
 
 
@@ -87,62 +87,63 @@ def level_statuses(
     suite: Suite, history: Sequence[HistoryLine], here: bool = False
 ) -> LevelStatuses:
     """With `here`, only runs with this machine's own server and shell count."""
-    by_level: dict[tuple[str, int], list[HistoryLine]] = {}
-    for each in history:
-        by_level.setdefault((each.behaviour, each.level), []).append(each)
     parts = wording_parts(suite.wording) if history else {}
-    return {
-        (tier, level): status
-        for level in suite.ladder()
-        for tier, status in _of_level(suite, level, by_level.get(level, ()), parts, here)
-    }
+    hashes = {level: Hashes(suite, level) for level in suite.ladder()}
+    # The servers of a level's judges are part of its fingerprint, so such levels are taken apart.
+    alike: dict[tuple[str, ...], list[LevelId]] = {}
+    for level, each in hashes.items():
+        alike.setdefault(tuple(tier.name for tier in each.helpers), []).append(level)
+    found = {}
+    for name, tier in suite.tiers.items():
+        settings = settings_digest(tier)
+        of_tier = [
+            each
+            for each in history
+            if each.tier == name
+            or (suite.may_be(name, each.tier) and each.fingerprint.tier == settings)
+        ]
+        for levels in alike.values():
+            lines: dict[tuple[str, int], list[HistoryLine]] = {level: [] for level in levels}
+            together = [each for each in of_tier if (each.behaviour, each.level) in lines]
+            for line in together:
+                lines[line.behaviour, line.level].append(line)
+            # One server and one model for them all, or a rung could be built from two.
+            first = hashes[levels[0]]
+            named = any(each.agent.server_named() for each in (tier, *first.helpers))
+            machine = first.fingerprint(tier)
+            machine = machine if here else _as_last_run(machine, together, named)
+            model = latest_model(of_tier, machine)
+            for level in levels:
+                own = hashes[level]
+                today = Today(
+                    evolve(own.fingerprint(tier), server=machine.server, shell=machine.shell),
+                    model,
+                    {id: roster_entry(task, own.checkers[id]) for id, task in own.tasks.items()},
+                    frozenset(each.id for each in own.scenarios if each.user),
+                    parts if tier.agent.loads_skills_on_use else {},
+                )
+                found[name, level] = _of_level(suite, (name, level), lines[level], today, own.tasks)
+    return {(name, level): found[name, level] for level in hashes for name in suite.tiers}
 
 
 def _of_level(
-    suite: Suite, level: LevelId, lines: Sequence[HistoryLine], parts: Mapping[str, str], here: bool
-) -> Iterator[tuple[str, LevelStatus]]:
-    scenarios = {each.id: each for each in suite.scenarios(level)}
-    hashes, settings = Hashes(suite, level), suite.level(level)
-    roster = {id: roster_entry(hashes.tasks[id], hashes.checkers[id]) for id in scenarios}
-    simulated = frozenset(id for id, each in scenarios.items() if each.user)
-    helpers, blocked = helper_tiers(suite, hashes.scenarios), tuple(blockers(suite, level))
-    # A run of some scenarios could otherwise pass a level that an idle agent would pass too.
-    sound = bool(scenarios) and not missing_side(scenarios.values())
-    for name, tier in suite.tiers.items():
-        now = hashes.fingerprint(tier)
-        own = [
-            each
-            for each in lines
-            if each.tier == name
-            or (suite.may_be(name, each.tier) and each.fingerprint.tier == now.tier)
-        ]
-        if not here:
-            now = _as_last_run(now, own, any(t.agent.server_named() for t in (tier, *helpers)))
-        today = Today(now, roster, simulated, parts if tier.agent.loads_skills_on_use else {})
-        trials, stale = standing_trials(own, today)
-        reps = suite.reps(name, level)
-        standings = {
-            id: evidence.standing(
-                trials[id].marks if id in trials else (), reps, settings.clear_after
-            )
-            for id in scenarios
-        }
-        status = evidence.level_status(scenarios, standings, settings.bar, bool(stale))
-        if not own:
-            status = "not_run"
-        elif not sound and status != "fail":
-            status = "inconclusive"
-        held = bool(blocked) and status == "clear"
-        yield (
-            name,
-            LevelStatus(
-                "pass" if held else status,
-                standings,
-                trials,
-                stale,
-                hashes.tasks,
-                own,
-                blocked,
-                held,
-            ),
-        )
+    suite: Suite, key: CellKey, lines: Sequence[HistoryLine], today: Today, tasks: Mapping[str, str]
+) -> LevelStatus:
+    scenarios = {each.id: each for each in suite.scenarios(key[1])}
+    settings, reps = suite.level(key[1]), suite.reps(*key)
+    trials, stale = standing_trials(lines, today)
+    standings = {
+        id: evidence.standing(trials[id].marks if id in trials else (), reps, settings.clear_after)
+        for id in scenarios
+    }
+    status = evidence.level_status(scenarios, standings, settings.bar, bool(stale))
+    if not lines:
+        status = "not_run"
+    elif status != "fail" and (not scenarios or missing_side(scenarios.values())):
+        # A run of some scenarios could otherwise pass a level that an idle agent would pass too.
+        status = "inconclusive"
+    blocked = tuple(blockers(suite, key[1]))
+    held = bool(blocked) and status == "clear"
+    return LevelStatus(
+        "pass" if held else status, standings, trials, stale, tasks, lines, blocked, held
+    )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Mapping
 
+from ladder.checks.shown import IMPORTS_A_SKILL
 from ladder.core.agent import Wording
 from ladder.core.files import File, digest
 from ladder.core.results import EVERY_SKILL
@@ -34,10 +35,11 @@ def wording_parts(wording: Wording) -> dict[str, str]:
             parts.setdefault(SKILL + name, {})[path] = file
         else:
             hooked |= bool(_HOOK_FILE.fullmatch(path)) and b"hooks" in file.data
+            hooked |= bool(IMPORTS_A_SKILL.search(file.data)) and path == "instructions.md"
             part = "instructions" if path == "instructions.md" else "other files"
             parts.setdefault(part, {})[path] = file
-    # A hook may put any skill's text before the model, and leaves no step.
-    prefix = "hooked " * hooked
+    # A hook or an import may put any skill's text before the model, and leaves no step.
+    prefix = "the files of " * hooked
     return {prefix * n.startswith(SKILL) + n: digest(own)[:12] for n, own in sorted(parts.items())}
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.git import Repository
 from tests.support.server import call, error, say
-from tests.support.skills import SKILLS, router, skill_file, skills_suite, statuses
+from tests.support.skills import SKILLS, prompt, router, skill_file, skills_suite, statuses
 from tests.support.suites import good, never
 
 ALL_CLEAR = dict.fromkeys(SKILLS, "clear")
@@ -82,6 +82,48 @@ def test_until_clear_climbs_no_further_than_it_can_clear(suite, server):
     suite.pair("top", 3)
     done = suite.run("--until-clear", "--climb")
     assert [each["status"] for each in done.json["levels"]] == ["clear", "fail", "not_run"]
+
+
+def test_a_plain_resume_goes_on_with_all_that_was_asked(suite, server):
+    suite.configure(levels={2: {}})
+    suite.pair("hard", 2, positive={"prompt": "An unnoticed cue."})
+    assert suite.run("--until-clear", "--climb", "--max-trials", 3).code == 3
+    done = suite.run("--resume")
+    assert (done.code, [each["status"] for each in done.json["levels"]]) == (1, ["clear", "fail"])
+
+
+def test_the_plan_is_what_is_played_if_all_pass(suite, server):
+    suite.configure(levels={1: {"reps": 15}})
+    planned = suite.ladder("run", "--until-clear", "--plan", "--json").json["trials"]
+    assert (suite.run("--until-clear").status, planned, server.trials) == ("clear", 16, 16)
+
+
+def test_the_advice_for_a_scenario_that_was_given_up_on_plays_trials(suite, server):
+    for server.script in (never, never, good):
+        suite.run()
+    assert status(suite).json["next"] == "ladder run --level 1 --tier main"
+
+
+def test_no_rung_is_built_from_two_models(suite, server):
+    suite.configure(levels={2: {}})
+    suite.pair("hard", 2)
+    suite.run("--until-clear", "--level", 1)
+    server.script = lambda r: replace(good(r), model="newer")
+    suite.run("--until-clear", "--level", 2)
+    assert [(e["status"], e["moved"]) for e in status(suite).json["levels"]] == [
+        *(("stale", ["model"]), ("clear", []))
+    ]
+
+
+def test_no_rung_is_built_from_two_servers(suite, server, monkeypatch):
+    suite.configure(levels={2: {}}, tiers={"main": {"agent": "openai", "model": "scripted"}})
+    suite.pair("hard", 2)
+    monkeypatch.setenv("OPENAI_API_KEY", "a-dummy-key")
+    for level, host in ((1, "127.0.0.1"), (2, "localhost")):
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url.replace("127.0.0.1", host))
+        assert suite.run("--until-clear", "--level", level).code == 0
+    monkeypatch.delenv("OPENAI_BASE_URL")
+    assert [each["status"] for each in status(suite).json["levels"]] == ["stale", "clear"]
 
 
 def test_an_outage_is_no_trial_and_ends_the_attempt(suite, server):
@@ -216,6 +258,41 @@ class TestASkillsBody:
         skills.run()
         self.edit(skills)
         assert len(stale(skills)) == 6
+
+    @pytest.mark.parametrize(
+        ("path", "text"),
+        [
+            ("wording/instructions.md", "See @.claude/skills/billing/notes.md"),
+            ("wording/skills/hiring/SKILL.md", skill_file("hiring", "Hire.\ncontext: fork")),
+            ("prompt", "/kit:bill now"),
+            ("files", {".claude/rules/a.md": "A rule."}),
+        ],
+    )
+    def test_may_have_come_in_with_no_step_of_its_own(self, skills, server, path, text):
+        side = {"prompt": prompt("hiring", 5), "require": [{"matches": "Done"}]}
+        skills.write(path, text) if "/" in path else side.update({path: text})
+        skills.write("scenarios/hiring/level-1/a.yaml", {"unpaired": "new", "positive": side})
+        skills.run()
+        self.edit(skills)
+        assert "hiring/a/positive" in stale(skills)
+
+    def test_is_known_under_a_name_with_a_space(self, suite, server):
+        suite.write("wording/skills/Code Review/SKILL.md", "---\ndescription: Review.\n---\nLook.")
+        first = call("use_skill", name="Code Review")
+        server.script = lambda r: [first, say("Done.")][r.turn - 1]
+        suite.run()
+        suite.write("wording/skills/Code Review/notes.md", "More.")
+        assert status(suite).status == "stale"
+
+    def test_cannot_take_a_reserves_failure_and_leave_its_later_pass(self, skills, server):
+        skills.ladder("freeze")
+        for server.script in (
+            lambda r: [call("list_dir", path="."), say("No.")][r.turn - 1],
+            router(),
+        ):
+            assert skills.ladder("reserve", "run", "--yes").code == 1
+        self.edit(skills)
+        assert skills.ladder("reserve", "status", "--json").json["results"] == []
 
     def test_fells_all_the_trials_of_a_scenario_if_one_was_shown_it(self, skills, server):
         detour = [call("use_skill", name="billing"), call("use_skill", name="hiring"), say("Done.")]

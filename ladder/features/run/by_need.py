@@ -61,6 +61,10 @@ class Rounds:
             for cell in job.plan.cells if not job.resumed else ():
                 self._played[cell.key].update(job.plan.reps(cell))
             # With no pass or failure in a whole run, another would only pay for more of the same.
+            if not (stopped or answered):
+                self.notices.append(
+                    f"No trial of run {id} was decided: `ladder report --run {id}`."
+                )
             if stopped or not answered:
                 return
             job = self._next()

@@ -1,5 +1,6 @@
 """Make the run or the runs that were asked for, and report them."""
 
+import json
 from typing import TypedDict, Unpack
 
 from attrs import evolve
@@ -14,6 +15,7 @@ from ladder.features.run.by_need import Rounds
 from ladder.features.run.job import Job, execute, prepare
 from ladder.features.status.report import Report
 from ladder.features.status.status import ladder_report, run_report
+from ladder.store import history
 from ladder.store.opened import OpenSuite, Where, open_suite
 from ladder.suite.load import load
 from ladder.suite.surface import check_frozen, check_levels
@@ -82,13 +84,14 @@ def plan(
     )
     with open_suite(suite) as opened:
         job = prepare(opened, request)
-        plan = Rounds(job).least() if request.by_need and not job.resumed else job.plan
-        return estimate.estimates(job.opened, plan, request.concurrency, job.resumed)
+        plan = Rounds(_whole_request(job)).least() if _is_by_need(job) else job.plan
+        resumed = None if _is_by_need(job) else job.resumed
+        return estimate.estimates(job.opened, plan, request.concurrency, resumed)
 
 
 def run_and_report(opened: OpenSuite, request: Request, progress: Listener | None) -> Report:
     job, listener = prepare(opened, request), progress or (lambda _: None)
-    if request.by_need or job.plan.part in ("changed", "until clear"):
+    if _is_by_need(job):
         return _by_need(job, listener)
     if not job.plan.cells:
         return _ladder(job)
@@ -106,30 +109,31 @@ def _ladder(job: Job) -> Report:
     return evolve(report, notices=(*job.plan.notices, *report.notices))
 
 
+def _is_by_need(job: Job) -> bool:
+    return job.request.by_need or bool(job.resumed and job.resumed.asked)
+
+
+def _whole_request(job: Job) -> Job:
+    """In place of a resumed run, all that the command which began it was asked to do."""
+    if not job.resumed:
+        return job
+    flags = {} if job.request.by_need else json.loads(job.resumed.asked)
+    return prepare(job.opened, evolve(job.request, resume=False, until_decided=False, **flags))
+
+
 def _by_need(job: Job, listener: Listener) -> Report:
     """The result is the status of the levels, since no one run has all their scenarios."""
-    request, resumed = job.request, job if job.resumed else None
-    if resumed:
-        suite, cells = job.opened.suite, job.plan.cells
-        if not request.by_need:
-            until_clear = job.plan.part == "until clear"
-            request = evolve(
-                request,
-                until_clear=until_clear,
-                changed=not until_clear,
-                tiers=job.plan.tiers,
-                levels=sorted({cell.level for cell in cells}),
-                behaviours=[suite.name_of(cell.behaviour) for cell in cells],
-            )
-        job = prepare(job.opened, evolve(request, resume=False, until_decided=False))
+    job, resumed = _whole_request(job), job if job.resumed else None
     check_frozen(job.opened.suite, job.opened.lock())
     rounds = Rounds(job)
     rounds.play(listener, resumed)
+    if not rounds.runs:
+        history.record(job.opened.suite.root, job.opened.store)
     report = _ladder(job)
     return evolve(
         report,
         runs=tuple(rounds.runs),
         spend=rounds.spend,
         notices=(*rounds.notices, *report.notices),
-        gate=request.until_clear,
+        gate=job.request.until_clear,
     )

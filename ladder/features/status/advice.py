@@ -72,7 +72,7 @@ def _run(suite: Suite, levels: Sequence[LevelReport]) -> str:
     first = min(levels, key=lambda each: each.level)
     lowest = [each for each in levels if each.level == first.level]
     how = "--changed " if any(each.stale for each in lowest) else "--until-clear "
-    if all(each.status == "not_run" for each in lowest):
+    if all(each.status == "not_run" or (each.given_up and not each.stale) for each in lowest):
         how = ""
     alone = suite.many and len(lowest) == 1
     flags = run_flags(first.tier, first.level, suite.variant, first.behaviour * alone)

@@ -142,6 +142,8 @@ class LevelReport:
     """How many of its scenarios are. None for a run that the ladder does not rest on."""
     stale: int = 0
     total: int = 0
+    given_up: int = 0
+    """How many have a score so low that `--until-clear` no longer plays them."""
     sides: Sides = Factory(dict)
     stopped_early: bool = False
     """It was decided with scenarios left unplayed, so it has no rate."""

@@ -42,6 +42,7 @@ def with_scores(report: LevelReport, status: LevelStatus) -> LevelReport:
         settled=sum(each.settled for each in standings.values()),
         stale=len(status.stale),
         total=len(standings),
+        given_up=sum(evidence.given_up(each, 0) for each in standings.values()),
         held=status.held,
         scenarios=tuple(
             evolve(each, score=own.score, settled=own.settled)
@@ -64,7 +65,9 @@ def summary(suite: Suite, key: CellKey, status: LevelStatus) -> LevelReport:
         report,
         result=None if latest.part else latest.status,
         sides=status.sides,
-        stopped_early=status.status != "inconclusive" and any(len(e.latest) < reps for e in open_),
+        stopped_early=latest.partial
+        and status.status != "inconclusive"
+        and any(len(e.latest) < reps for e in open_),
         model=latest.model,
     )
 
