@@ -104,6 +104,13 @@ class Plan:
     def every_scenario(self) -> list[Scenario]:
         return [each for scenarios in self.scenarios.values() for each in scenarios]
 
+    def only(self, chosen: Mapping[CellKey, Mapping[str, int]]) -> "Plan":
+        """These cells' scenarios, with these reps."""
+        ids = {id for own in chosen.values() for id in own}
+        scenarios = {n: [s for s in self.scenarios[n] if s.id in ids] for _, n in chosen}
+        cells = tuple(cell for cell in self.cells if cell.key in chosen)
+        return evolve(self, cells=cells, scenarios=scenarios, chosen=chosen)
+
     def without(self, suite: Suite, faults: Mapping[LevelId, str]) -> "Plan":
         """Leave out each level that has a fault. Raises unless another behaviour can still run."""
         faults = {level: why for level, why in faults.items() if why}
@@ -156,6 +163,8 @@ def make_plan(opened: OpenSuite, request: Request) -> Plan:
     }
     part: Part = next((reason for reason, applies in reasons.items() if applies), "")
     uncounted = request.uncounted or ("draft" if request.draft else "")
+    if request.until_clear:
+        chosen = {level: stopping(own) for level, own in chosen.items()}
     plan = Plan(tuple(cells), chosen, uncounted, request.draft, tuple(notices), part=part)
     if request.by_need:
         flags = ("levels", "behaviours", "climb", "changed", "until_clear")

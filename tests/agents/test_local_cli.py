@@ -1,9 +1,8 @@
 """The `local` agent through the command."""
 
-import json
-
 import pytest
 
+from ladder.suite.history import read_history
 from tests.support.local import SMALL, small_model, tiny_gguf
 
 
@@ -47,6 +46,6 @@ def test_new_weights_behind_one_path_are_another_model_in_the_history(suite):
     for padding in (b"", b"\0"):
         suite.write("mine.gguf", small_model().path.read_bytes() + padding)
         assert suite.run().status == "fail"
-    first, second = map(json.loads, suite.read("ladder.history").splitlines()[1:])
-    assert first["fingerprint"] == second["fingerprint"]
-    assert first["model"] != second["model"]
+    first, second = read_history(suite.root)
+    assert first.fingerprint == second.fingerprint
+    assert first.model != second.model

@@ -77,7 +77,9 @@ def test_results_are_those_of_a_run_in_process(suite, server, monkeypatch):
     assert cluster.KEY not in str(suite.query("select * from transcripts"))
 
     monkeypatch.setenv(cluster.KEY_NAME, cluster.KEY)
-    assert suite.run().scenarios == on_ray.scenarios
+    so_far = {"score": None, "settled": None}  # These two go on from run to run.
+    in_process = {id: each | so_far for id, each in suite.run().scenarios.items()}
+    assert in_process == {id: each | so_far for id, each in on_ray.scenarios.items()}
     assert suite.query(TRIALS.format(1)) == suite.query(TRIALS.format(2))
     assert on_ray.scenarios["queue/positive"]["pass"] == 3
     assert on_ray.scenarios["mail/negative"]["fail"] == 3
@@ -92,6 +94,7 @@ def test_many_behaviours_share_their_trials_and_are_routed(suite, server):
     routes = {row["expected"]: row["used"] for row in done.json["routing"]}
     assert routes == {"billing": "billing", "shipping": "billing", "hiring": "hiring"}
     assert suite.query("select * from asks") == []
+    assert set(statuses(suite.run(*RAY, "--until-clear", "-b", "hiring")).values()) == {"clear"}
 
 
 def test_the_workers_spend_from_one_budget(suite, server):

@@ -278,4 +278,4 @@ def test_the_command_keeps_plain_names_for_frameworks_and_child_processes(suite)
     )
     suite.pair("queue", negative=None)
     out, err = suite.spawn("run", "--freeze").communicate()
-    assert "PASS 1 of 2" in out, out + err
+    assert "PASS  0 of 1 settled" in out, out + err

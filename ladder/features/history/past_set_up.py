@@ -8,7 +8,7 @@ from ladder.core import evidence, rules
 from ladder.core.results import CellKey, Fingerprint, HistoryLine, LevelResult, Part
 from ladder.core.suite import Suite
 from ladder.suite.fingerprint import Hashes, fingerprints, roster_entry
-from ladder.suite.standing_trials import Today, Trials, standing_trials
+from ladder.suite.standing_trials import Today, Trials, latest_model, standing_trials
 
 WHOLE: tuple[Part, ...] = ("", "other reps")
 """The runs that have every scenario of their levels."""
@@ -44,7 +44,8 @@ class PastSetUps:
     ) -> Stood:
         tier, roster = self._suite.tiers.get(key[0]), self._roster(key, set_up, lines)
         parts = parts if tier and tier.agent.loads_skills_on_use else {}
-        trials, _ = standing_trials(lines, Today(set_up, roster, frozenset(roster), parts))
+        then = Today(set_up, latest_model(lines, set_up), roster, frozenset(roster), parts)
+        trials, _ = standing_trials(lines, then)
         return Stood(trials, tuple(id for id in roster if id not in trials))
 
     def _roster(

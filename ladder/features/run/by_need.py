@@ -13,7 +13,7 @@ from ladder.core.results import Cell, CellKey, Spend
 from ladder.core.text import listed
 from ladder.engine.budget import cannot_hold
 from ladder.engine.events import Listener
-from ladder.engine.plan import Plan, Request, stopping
+from ladder.engine.plan import Plan, Request
 from ladder.features.run.job import Job, execute
 from ladder.store.queries import has_grading
 from ladder.suite.status import LevelStatus
@@ -87,15 +87,7 @@ class Rounds:
             done = status.clear or (self.job.request.changed and status.status == "pass")
             if climb and (wanted or not done):
                 waiting.add((cell.tier, cell.behaviour))
-        ids = {id for own in chosen.values() for id in own}
-        scenarios = {
-            level: [each for each in whole.scenarios[level] if each.id in ids]
-            for _, level in chosen
-        }
-        if self.job.request.until_clear:
-            scenarios = {level: stopping(own) for level, own in scenarios.items()}
-        cells = tuple(cell for cell in whole.cells if cell.key in chosen)
-        return evolve(whole, cells=cells, scenarios=scenarios, chosen=chosen)
+        return whole.only(chosen)
 
     def _wanted(self, cell: Cell, status: LevelStatus, reps: Callable[[Standing], int]) -> Reps:
         played, standings = self._played[cell.key], status.standings

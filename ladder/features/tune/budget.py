@@ -13,7 +13,7 @@ from ladder.core.transcript import LOST
 from ladder.engine import resume
 from ladder.engine.budget import CostLimit, cannot_hold
 from ladder.engine.events import Listener, Progress, Started
-from ladder.engine.plan import Plan, Request, stopping
+from ladder.engine.plan import Request
 from ladder.features.drafting.model import DraftingModel
 from ladder.features.run.job import Job, execute, prepare
 from ladder.features.tune.journal import Journal
@@ -209,21 +209,11 @@ class BudgetedRuns:
             job = Job(opened, watched, resume.plan_again(opened, begun), begun)
         else:
             job = prepare(opened, watched)
-            job = evolve(job, plan=_narrowed(job.plan, only)) if only else job
+            if only:
+                chosen = {cell.key: only[cell.level_id] for cell in job.plan.cells}
+                job = evolve(job, plan=job.plan.only(chosen))
         id, _ = execute(job, listen)
         return opened.store.trials(id)
-
-
-def _narrowed(plan: Plan, wanted: Wanted) -> Plan:
-    scenarios = {
-        level: stopping([each for each in own if each.id in wanted[level]])
-        for level, own in plan.scenarios.items()
-    }
-    chosen = {
-        cell.key: {each.id: wanted[cell.level_id][each.id] for each in scenarios[cell.level_id]}
-        for cell in plan.cells
-    }
-    return evolve(plan, scenarios=scenarios, chosen=chosen)
 
 
 def _gaps(played: Sequence[Trial]) -> list[Trial]:

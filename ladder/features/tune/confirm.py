@@ -69,7 +69,7 @@ def _judged(
 def _last_failure(store: Store, id: str, trials: Trials) -> Trial | None:
     stored = stored_cells(store.runs())
     for line, marks in zip(reversed(trials.lines), reversed(trials.marks), strict=True):
-        if evidence.FAIL in marks and line.key in stored:
-            own = (each for each in store.trials(*stored[line.key]) if each.scenario == id)
+        if evidence.FAIL in marks and (found := stored(line)):
+            own = (each for each in store.trials(*found) if each.scenario == id)
             return next((each for each in own if each.outcome == "fail"), None)
     return None
