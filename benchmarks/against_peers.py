@@ -31,4 +31,4 @@ def rows(bench: Bench) -> Iterator[Row]:
     yield _share("24 trials, CPU", {name: small[name].cpu for name in HARNESSES}, 0.75)
     slow = Work(bench, 100, milliseconds=200)
     seconds = {name: slow.on(name).wall for name in HARNESSES}
-    yield _share("600 trials at 200 ms, wall time", seconds, 0.6)
+    yield _share("600 trials at 200 ms, wall time", seconds, 0.55)
