@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ladder.core.text import capped, clean, counted, listed
 from ladder.features import terminal
-from ladder.features.dry_run.dry_run import DryRun, FabricatedPlay
+from ladder.features.dry_run.records import DryRun, FabricatedPlay
 from ladder.features.dry_run.skill_findings import SkillFinding
 
 _AGENTS = ("compliant", "always-trigger", "never-trigger", "must_pass", "must_fail")

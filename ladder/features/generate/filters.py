@@ -14,7 +14,7 @@ from ladder.core.rules import same_skill
 from ladder.core.suite import LevelId, Pair, Suite, requests
 from ladder.engine.blocking import wait_for
 from ladder.features.drafting.revisions import parts_for
-from ladder.features.dry_run.dry_run import rehearse
+from ladder.features.dry_run.rehearsal import rehearse
 from ladder.features.generate.templates import siblings, skills_in
 from ladder.stats.pair_likeness import UNLIKE, give_aways, likeness
 from ladder.stats.similarity import COPIED, Seen, overlaps, terms

@@ -11,7 +11,7 @@ from ladder.engine.blocking import wait_for
 from ladder.engine.events import Listener
 from ladder.engine.plan import Plan, Request, check_means, make_plan
 from ladder.engine.run import play
-from ladder.features.dry_run.dry_run import rehearse
+from ladder.features.dry_run.rehearsal import rehearse
 from ladder.features.dry_run.skills import untestable
 from ladder.store.opened import OpenSuite
 from ladder.suite.load import with_wording
