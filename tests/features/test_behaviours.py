@@ -181,6 +181,7 @@ def test_each_behaviour_has_its_own_levels_bar_and_status(skills, server):
     assert statuses(skills.run("-b", "billing", "--until-clear")) == {"billing": "clear"}
     assert skills.ladder("status", "--check", "--behaviour", "billing").code == 0
     assert skills.ladder("status", "--check").code == 1
+    assert "hiring" not in skills.ladder("status", "--check", "--level", 1).out
     shutil.rmtree(skills.root / ".ladder")
     clone = skills.ladder("status", "--json")
     assert statuses(clone) == {"billing": "clear", "shipping": "fail", "hiring": "fail"}

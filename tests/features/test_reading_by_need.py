@@ -128,3 +128,24 @@ def test_compare_sees_a_fall_that_only_changed_played(suite, server):
     server.script = never
     suite.run("--changed")
     assert suite.ladder("compare", "previous", "current", "--json").json["conclusion"] == "worse"
+
+
+def test_the_latest_run_of_a_command_that_made_several_is_all_its_levels(suite, server):
+    server.script = router(hiring=None)
+    assert skills_suite(suite, pairs=1).run("--until-clear").code == 1
+    levels = suite.ladder("report", "--run", "latest", "--json").json["levels"]
+    assert {e["behaviour"]: e["status"] for e in levels}["hiring"] == "fail"
+
+
+def test_an_earlier_run_of_chosen_scenarios_does_not_take_a_later_runs_pass(suite, server):
+    server.script = never
+    suite.run("--changed")
+    server.script = good
+    suite.run()
+    assert junit(suite, "--run", 1)["level 1"][0] == "failure"
+
+
+def test_a_clone_does_not_say_that_a_scenario_was_never_run(suite):
+    suite.run()
+    shutil.rmtree(suite.root / ".ladder")
+    assert "not stored here" in suite.ladder("show", "queue/positive").out

@@ -1,5 +1,6 @@
 """What a document or an export covers: the ladder as it stands, or one run."""
 
+import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import get_args
@@ -83,7 +84,8 @@ class Scope:
         if self.report.uncounted:
             found.append(f"This run does not count toward clear ({self.report.uncounted}).")
         if self.run and _of_some(self.run):
-            stands = not (self.moved or self.run.uncounted)
+            latest = all(each.settled is not None for each in self.report.levels)
+            stands = latest and not (self.moved or self.run.uncounted)
             shown = "levels are as they stand" if stands else "it can pass no level"
             found.append(f"This run played chosen scenarios ({_of_some(self.run)}), so {shown}.")
         if parts := dict.fromkeys(part for each in self.moved.values() for part in each):
@@ -140,7 +142,12 @@ def choose(opened: OpenSuite, run: int | str | None, asked: Asked) -> Scope:
     if run is not None:
         if run != "latest" and not str(run).isdecimal():
             raise LadderError(f"--run takes a run's number or `latest`, not '{run}'")
-        return _of_run(opened, store.run(None if run == "latest" else int(run)), asked)
+        found = store.run(None if run == "latest" else int(run))
+        if not (run == "latest" and found.asked and found.variant == suite.variant):
+            return _of_run(opened, found, asked)
+        # The last of a command's runs leaves out the levels that an earlier one gave up on.
+        flags = json.loads(found.asked)
+        asked = Asked(*(getattr(asked, n) or flags[n] for n in ("levels", "tiers", "behaviours")))
     report = status.ladder_report(opened, asked.levels, asked.tiers, asked.behaviours)
     runs = [each for each in store.runs() if not each.reserve and asked.cells(suite, each)]
     active = {each.tier for each in report.levels if each.status != "not_run"}
@@ -179,7 +186,8 @@ def _as_whole(report: Report, stands: bool) -> Report:
     ladder = {each.key: each for each in report.ladder if stands}
 
     def whole(level: LevelReport) -> LevelReport:
-        if found := ladder.get(level.key):
+        # Only a level that no later run has played has its scores.
+        if level.settled is not None and (found := ladder.get(level.key)):
             own = {
                 name: getattr(level, name) for name in ("run", "scenarios", "criteria", "played")
             }

@@ -69,7 +69,9 @@ def _find(
         elif id in today and today[id][0].folder == "reserve":
             raise Refused(f"{id} is held out, and has no stored trial to show")
         elif id in today:
-            yield Shown(id, today[id][1].prompt)
+            elsewhere = run is None and any(id in line.roster for line in opened.history())
+            caveat = "Its trials are in the history, but their transcripts are not stored here."
+            yield Shown(id, today[id][1].prompt, caveat=caveat * (elsewhere and tier is None))
 
 
 def stored_trial(store: Store, trial: Trial, planned: Planned) -> Shown:

@@ -75,6 +75,7 @@ def render(shown: Shown, full: bool = False) -> str:
     title, trial, transcript = terminal.bold(clean(shown.scenario)), shown.trial, shown.transcript
     if trial is None or transcript is None:
         state = "This rep was skipped." if trial and trial.skipped else "It has not been run."
+        state = state if trial else shown.caveat or state
         return terminal.blocks(title, terminal.wrap(shown.prompt, "  "), state)
     title += clean(f" · {trial.tier} · run {trial.run} · rep {trial.rep} · trial {trial.id}")
     reps = terminal.wrap(f"reps: {' '.join(map(mark, shown.reps))}   (--rep N shows another)")

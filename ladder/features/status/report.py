@@ -121,9 +121,14 @@ def _level(level: LevelReport) -> str:
     return clean(f"{level.level_id.behaviour} {level.level}".lstrip())
 
 
+def _regraded_cell(level: LevelReport) -> str:
+    """The run's own result, like the one beside it."""
+    return cell_text(evolve(level, status=level.result or level.status, settled=None, held=False))
+
+
 def _regraded(report: Report) -> str:
     rows = [
-        (each.run, clean(each.tier), _level(each), (each.was or "").upper(), cell_text(each))
+        (each.run, clean(each.tier), _level(each), (each.was or "").upper(), _regraded_cell(each))
         for each in report.levels
         if not report.many or each.was != each.result
     ]
@@ -160,7 +165,7 @@ def render(report: Report) -> str:
     if regrade:
         ladder = _regraded(report)
     elif report.many:
-        ladder = behaviours_text(report.behaviour, report.ladder)
+        ladder = behaviours_text(report.behaviour, report.levels if report.gate else report.ladder)
     else:
         ladder = ladder_text(report.ladder)
     return terminal.blocks(
