@@ -97,7 +97,7 @@ def _unrecorded(store: Store, lines: Sequence[HistoryLine], written: str) -> Ite
 def _followed_at(
     run: Run, cell: Cell, wording: Mapping[str, str], lines: Sequence[HistoryLine]
 ) -> dict[str, str]:
-    """By scenario, when a later run of the same set-up first played it.
+    """By scenario, the start of the first later run of this set-up that it failed in.
 
     Trials are in order of run. To count a pass from after then would put it before failures that
     came first, and resuming an old run would be a second chance to settle.
@@ -106,7 +106,7 @@ def _followed_at(
     for line in (line for line in lines if line.at > run.started and line.roster):
         alike = not seen(differing(line.wording, wording), ())
         if alike and line.fingerprint.tier == cell.fingerprint.tier:
-            for id in compress(line.roster, line.marks.split(" ")):
+            for id in compress(line.roster, line.marks.replace(evidence.PASS, "").split(" ")):
                 found[id] = min(found.get(id, line.at), line.at)
     return found
 
