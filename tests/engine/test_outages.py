@@ -69,7 +69,8 @@ def test_a_judge_that_answers_between_its_faults_stops_nothing(suite, server):
 
 @pytest.mark.parametrize("fault", [error(500), HANG], ids=["failing", "silent"])
 def test_a_provider_that_goes_down_stops_the_run(suite, server, fault):
-    twenty_scenarios(suite, timeout=0.5 if fault == HANG else 60)
+    # With more at once, how many start before the fifth scenario is lost depends on their timing.
+    twenty_scenarios(suite, concurrency=4, timeout=0.5 if fault == HANG else 60)
     suite.configure(behaviour={"within": 1})
     server.script = lambda request: good(request) if server.trials <= 6 else fault
     done = suite.run()
