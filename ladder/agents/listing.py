@@ -11,13 +11,14 @@ from collections.abc import Awaitable, Callable, Mapping
 
 from attrs import Factory, define, evolve, frozen
 
-from ladder.core.agent import Wording, Workspace
+from ladder.core.agent import Skill, Wording, Workspace
 from ladder.core.files import digest
 from ladder.core.transcript import Proof
 from ladder.files import front_matter
 
 _ALWAYS_FITS = 1000
 """Characters of front matter that are under both caps, and fit beside either CLI's own skills."""
+_CODEX_POLICY = re.compile(rb"allow_implicit_invocation:\s*false")
 _CLI_FILE = re.compile(r"(^|/)\.(claude|agents|codex)/")
 
 
@@ -112,3 +113,8 @@ class Forecast:
                 sent = await ask(self.budget)
                 self._known[key] = sent.lost() and sent.lost(await ask(self.highest), self.highest)
         return self._known[key]
+
+
+def hidden_from_codex(skill: Skill) -> bool:
+    policy = skill.files.get("agents/openai.yaml")
+    return bool(policy and _CODEX_POLICY.search(policy.data))

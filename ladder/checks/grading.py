@@ -8,7 +8,7 @@ from ladder.checks.actions import SkillCheck
 from ladder.checks.routing import routed_trigger
 from ladder.checks.shown import skills_shown
 from ladder.core import rules
-from ladder.core.check import Ask, Evidence, evaluate
+from ladder.core.check import Ask, Check, Evidence, evaluate
 from ladder.core.results import Grading, Judgment
 from ladder.core.suite import Criterion, Scenario, Suite
 from ladder.core.transcript import Ending, Transcript, Unknown
@@ -35,6 +35,11 @@ async def apply(criterion: Criterion, evidence: Evidence) -> Verdict:
         if applies.outcome != "pass":
             return Verdict("not_applicable", f"does not apply: {applies.reason}")
     return await evaluate(criterion.check, evidence)
+
+
+def skills_of(trigger: Check | None) -> tuple[str, ...]:
+    checks = trigger.walk() if trigger else ()
+    return tuple(check.name for check in checks if isinstance(check, SkillCheck))
 
 
 def skills_tested(scenario: Scenario) -> list[str]:

@@ -310,3 +310,11 @@ class Suite:
         if name not in self.criteria:
             raise LadderError(f"there is no criterion '{name}'; {nearest(name, self.criteria)}")
         return self.criteria[name]
+
+
+def judge_tiers(scenarios: Iterable[Scenario]) -> list[str]:
+    return sorted({tier for each in scenarios for check in each.checks() for tier in check.tiers()})
+
+
+def user_tiers(suite: Suite, scenarios: Sequence[Scenario]) -> list[str]:
+    return [suite.user.tier] if suite.user and any(each.user for each in scenarios) else []

@@ -129,14 +129,6 @@ def _agents_and_checks(suite: Suite) -> Iterator[Extension]:
             yield from scenario.checks()
 
 
-def judge_tiers(scenarios: Iterable[Scenario]) -> list[str]:
-    return sorted({tier for each in scenarios for check in each.checks() for tier in check.tiers()})
-
-
-def user_tiers(suite: Suite, scenarios: Sequence[Scenario]) -> list[str]:
-    return [suite.user.tier] if suite.user and any(each.user for each in scenarios) else []
-
-
 @asynccontextmanager
 async def in_process(
     suite: Suite, tiers: Iterable[str], log: AskLog, until_decided: bool = False

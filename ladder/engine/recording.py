@@ -6,10 +6,9 @@ from pathlib import Path
 from ladder.core.results import EVERY_SKILL, Cell, Run
 from ladder.engine.scheduler import LevelScheduler
 from ladder.store import history
-from ladder.store.queries import skills_shown
+from ladder.store.queries import skills_shown, stored_wording
 from ladder.store.store import Store
 from ladder.suite.lock import LedgerLine, write_ledger
-from ladder.suite.wording import from_files
 from ladder.suite.wording_parts import as_seen, wording_parts
 
 
@@ -33,7 +32,7 @@ def _seen(store: Store, run: Run, cell: Cell) -> Mapping[str, str]:
     shown = skills_shown(store, run.id, cell)
     if run.variant == "none" or EVERY_SKILL in shown:
         return {}
-    return as_seen(wording_parts(from_files(store.tree(run.wording), [])), shown)
+    return as_seen(wording_parts(stored_wording(store, run)), shown)
 
 
 def record(root: Path, store: Store, run: Run, schedulers: Sequence[LevelScheduler]) -> None:

@@ -8,18 +8,18 @@ from ladder.core import layout
 from ladder.core.agent import Wording
 from ladder.core.errors import SuiteError
 from ladder.core.results import Cell, Grading, Planned, Run, Trial
-from ladder.core.suite import Scenario, Suite
+from ladder.core.suite import Scenario, Suite, judge_tiers
 from ladder.core.transcript import Unknown
 from ladder.core.verdict import Verdict
 from ladder.engine.blocking import together
-from ladder.engine.executor import InProcess, StoredAsks, in_process, judge_tiers, load_code
+from ladder.engine.executor import InProcess, StoredAsks, in_process, load_code
 from ladder.engine.recording import ledger_line, record
 from ladder.engine.scheduler import LevelScheduler
+from ladder.store.queries import stored_wording
 from ladder.store.store import Store
 from ladder.suite.fingerprint import checker_digest, scenario_checkers, task_digests
 from ladder.suite.load import reparse
 from ladder.suite.lock import write_ledger
-from ladder.suite.wording import from_files
 
 _AT_ONCE = 8
 _BATCH = 500
@@ -79,7 +79,7 @@ async def regrade(
         for run in (run for run in runs if run.id in scenarios):
             grader = _RunGrader(
                 store,
-                _with_wording(executor, from_files(store.tree(run.wording), [])),
+                _with_wording(executor, stored_wording(store, run)),
                 scenarios[run.id],
                 store.planned(run.id),
                 scenario_checkers(suite, list(scenarios[run.id].values())),

@@ -12,11 +12,11 @@ from filelock import Timeout
 from ladder.core import layout
 from ladder.core.errors import LadderError
 from ladder.core.results import Cell, Planned, Run
-from ladder.core.suite import Scenario, Suite
+from ladder.core.suite import Scenario, Suite, judge_tiers, user_tiers
 from ladder.engine import estimate, exposure
 from ladder.engine.blocking import together
 from ladder.engine.events import Listener, Started
-from ladder.engine.executor import Executor, StoredAsks, in_process, judge_tiers, user_tiers
+from ladder.engine.executor import Executor, StoredAsks, in_process
 from ladder.engine.plan import Plan, Request
 from ladder.engine.recording import record
 from ladder.engine.scheduler import LevelScheduler

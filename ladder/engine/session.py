@@ -10,12 +10,12 @@ from attrs import Factory, define, evolve, frozen
 from ladder.checks.grading import skills_tested
 from ladder.core import rules
 from ladder.core.results import Cell, CellKey, Grading, Planned, Run, Trial
-from ladder.core.suite import Scenario
+from ladder.core.suite import Scenario, judge_tiers, user_tiers
 from ladder.core.transcript import FATAL, Proof, Transcript, Unknown, Usage
 from ladder.engine.blocking import together
 from ladder.engine.estimate import paid_so_far, ungraded
 from ladder.engine.events import Finished, Listener, Skipped
-from ladder.engine.executor import Executor, StoredAsks, judge_tiers, user_tiers
+from ladder.engine.executor import Executor, StoredAsks
 from ladder.engine.plan import Request, shared_tasks
 from ladder.engine.recording import record
 from ladder.engine.scheduler import LevelScheduler

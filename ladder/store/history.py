@@ -12,11 +12,11 @@ from filelock import BaseFileLock, FileLock, Timeout
 from ladder.core import evidence, layout, rules
 from ladder.core.results import Cell, CellKey, HistoryLine, Planned, Run, side_of
 from ladder.core.suite import LevelId
+from ladder.store.queries import stored_wording
 from ladder.store.store import OF_CELL, Store, of_cell
 from ladder.suite import edits, history
 from ladder.suite.fingerprint import roster_entry
 from ladder.suite.lines import now
-from ladder.suite.wording import from_files
 from ladder.suite.wording_parts import differing, seen, wording_parts
 
 _TRIALS = f"""
@@ -84,7 +84,7 @@ def _unrecorded(store: Store, lines: Sequence[HistoryLine], written: str) -> Ite
     for run in reversed(runs):
         planned = store.planned(run.id)
         if run.wording not in wordings:
-            wordings[run.wording] = wording_parts(from_files(store.tree(run.wording), []))
+            wordings[run.wording] = wording_parts(stored_wording(store, run))
         for cell in (cell for cell in run.cells if (run.id, cell.key) in due):
             rows = store.select(_TRIALS, **of_cell(run.id, cell)).fetchall()
             wording = wordings[run.wording]

@@ -4,11 +4,13 @@ import sqlite3
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from ladder.core.results import EVERY_SKILL, Cell, Route, Trial, side_of
+from ladder.core.agent import Wording
+from ladder.core.results import EVERY_SKILL, Cell, Route, Run, Trial, side_of
 from ladder.core.suite import LevelId
 from ladder.core.verdict import Outcome
 from ladder.store import codec
 from ladder.store.store import OF_CELL, TRIAL_COLUMNS, Store, as_trial, of_cell
+from ladder.suite.wording import from_files
 
 
 def trial_rows(store: Store, run: int, cell: Cell, names: Sequence[str]) -> list[tuple[Any, ...]]:
@@ -96,3 +98,8 @@ def skills_shown(store: Store, run: int, cell: Cell) -> set[str]:
         for (names,) in store.select(query, **of_cell(run, cell))
         for name in names.splitlines()
     }
+
+
+def stored_wording(store: Store, run: Run) -> Wording:
+    """The wording that a run was given."""
+    return from_files(store.tree(run.wording), [])

@@ -7,7 +7,7 @@ from ladder.core.agent import Tier
 from ladder.core.check import Check
 from ladder.core.files import digest
 from ladder.core.results import Fingerprint, side_of
-from ladder.core.suite import LevelId, Scenario, Suite
+from ladder.core.suite import LevelId, Scenario, Suite, judge_tiers, user_tiers
 from ladder.suite.identity import identity, internals
 from ladder.suite.own_code import code_of
 
@@ -103,9 +103,7 @@ def task_digests(scenarios: Sequence[Scenario]) -> dict[str, str]:
 
 def helper_tiers(suite: Suite, scenarios: Sequence[Scenario]) -> list[Tier]:
     """The tiers that judge these scenarios or play their user."""
-    names = {name for each in scenarios for check in each.checks() for name in check.tiers()}
-    if suite.user and any(each.user for each in scenarios):
-        names.add(suite.user.tier)
+    names = {*judge_tiers(scenarios), *user_tiers(suite, scenarios)}
     return [suite.tier(name) for name in sorted(names)]
 
 
@@ -147,6 +145,9 @@ class Hashes:
         if suite.user and any(each.user for each in scenarios):
             played_by = tier_digest(suite.tiers[suite.user.tier])
             self._user = _short(played_by, suite.user.max_turns, USER_PROMPT)
+
+    def roster(self) -> dict[str, str]:
+        return {id: roster_entry(task, self.checkers[id]) for id, task in self.tasks.items()}
 
     def fingerprint(self, tier: Tier) -> Fingerprint:
         suite, level = self._suite, self._level

@@ -10,7 +10,7 @@ from ladder.core.evidence import Standing
 from ladder.core.results import CellKey, Fingerprint, HistoryLine, LadderStatus, Sides, side_of
 from ladder.core.suite import LevelId, Side, Suite, missing_side
 from ladder.suite.calibrations import blockers
-from ladder.suite.fingerprint import Hashes, roster_entry, settings_digest
+from ladder.suite.fingerprint import Hashes, settings_digest
 from ladder.suite.standing_trials import Fall, Today, Trials, latest_model, standing_trials
 from ladder.suite.wording_parts import wording_parts
 
@@ -118,7 +118,7 @@ def level_statuses(
                 today = Today(
                     evolve(own.fingerprint(tier), server=machine.server, shell=machine.shell),
                     model,
-                    {id: roster_entry(task, own.checkers[id]) for id, task in own.tasks.items()},
+                    own.roster(),
                     frozenset(each.id for each in own.scenarios if each.user),
                     parts if tier.agent.loads_skills_on_use else {},
                 )

@@ -18,7 +18,7 @@ from ladder.agents import coding, programs
 from ladder.agents.codex import setup
 from ladder.agents.codex.rollout import CodexReader
 from ladder.agents.coding import CliTrial, CodingAgent, TurnOver
-from ladder.agents.listing import Entry, Listing, with_lost
+from ladder.agents.listing import Entry, Listing, hidden_from_codex, with_lost
 from ladder.agents.streams import PendingCalls, Row, parse_row, text_of
 from ladder.core import limits
 from ladder.core.agent import Skill, Wording
@@ -32,7 +32,6 @@ _POLL_SECONDS = 0.05
 _FAULT_SECONDS = 0.15
 """Codex logs that a reply was cut only after its calls' results, by about a tenth of this."""
 _REROUTED = re.compile(r"model rerouted: \S+ -> (\S+)")
-_UNLISTED = re.compile(rb"allow_implicit_invocation:\s*false")
 _LISTED = re.compile(r"^- (.*) \(file: (r\d+|.*)/([^/]+)/SKILL\.md\)$", re.MULTILINE)
 _DESCRIPTION_CAP = 1024
 
@@ -128,10 +127,7 @@ async def _list_skills(trial: CliTrial, env: Mapping[str, str], budget: int | No
 
 
 def _offered(wording: Wording) -> Iterator[Skill]:
-    for skill in wording.skills:
-        policy = skill.files.get("agents/openai.yaml")
-        if not (policy and _UNLISTED.search(policy.data)):
-            yield skill
+    return (skill for skill in wording.skills if not hidden_from_codex(skill))
 
 
 def _listing(context: str, wording: Wording) -> Listing:

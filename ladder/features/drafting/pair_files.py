@@ -92,8 +92,8 @@ class PairFiles:
         else:
             stems = self._numbers.setdefault(level.behaviour, self._numbered(level))
         paths = (layout.pair_path(folder, level, stem) for stem in stems)
-        path = next(each for each in paths if pair_name(each).casefold() not in self._taken)
-        self._taken.add(pair_name(path).casefold())
+        path = next(p for p in paths if layout.pair_name(p).casefold() not in self._taken)
+        self._taken.add(layout.pair_name(path).casefold())
         head = schema_comment(path) if self._has_schemas else ""
         self.files[path] = (head + text).encode("utf-8")
         return path
@@ -103,7 +103,7 @@ class PairFiles:
         logged = {name for line in self._lock.ledger for name in line.pairs}
         for stem in (f"case-{number:02}" for number in count(1)):
             path = layout.pair_path("reserve", level, stem)
-            pair = Pair(pair_name(path), level.number, "reserve", path, ())
+            pair = Pair(layout.pair_name(path), level.number, "reserve", path, ())
             if pair.name not in logged and name_mark(pair) not in self._lock.seen:
                 yield stem
 
@@ -119,10 +119,6 @@ def check_fixture(suite: Suite, name: str | None) -> None:
     if name is not None and name not in fixtures:
         remedy = nearest(PurePosixPath(name).name, fixtures)
         raise LadderError(f"fixtures/ has no folder '{name}' with files; {remedy}")
-
-
-def pair_name(path: str) -> str:
-    return layout.pair_name(path)
 
 
 def _repeats(stem: str) -> Iterator[str]:

@@ -8,7 +8,7 @@ from ladder.core.errors import LadderError
 from ladder.core.rules import same_skill
 from ladder.core.text import listed
 from ladder.engine.blocking import wait_for
-from ladder.features.arguments import Levels, Names, as_levels, as_names
+from ladder.features.arguments import Levels, Names, as_behaviours, as_levels, as_names
 from ladder.features.dry_run.records import DryRun
 from ladder.features.dry_run.rehearsal import MOST_NAMED, rehearse
 from ladder.features.dry_run.skill_findings import skill_findings
@@ -24,7 +24,7 @@ def dry_run(suite: Where = None, level: Levels = None, *, behaviour: Names = Non
         if not pairs and not loaded.many:
             raise LadderError("there is no pair to try; write one in scenarios/level-N")
         result = wait_for(rehearse(loaded, pairs))
-    asked = [loaded.behaviour(name) for name in names] or loaded.behaviours.values()
+    asked = as_behaviours(loaded, names)
     tried, notices = {each.name for each in result.behaviours}, result.notices
     if bare := [each.name for each in asked if each.name not in tried]:
         notices += (f"No pair to try: {listed(bare, MOST_NAMED)}.",)

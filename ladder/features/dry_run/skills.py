@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
 from ladder.agents.claude_code.skill_names import names_of
+from ladder.agents.listing import hidden_from_codex
 from ladder.checks.actions import SkillCheck
 from ladder.checks.grading import skills_tested
 from ladder.core.agent import Skill, Tier, Wording, invokes
@@ -14,7 +15,6 @@ from ladder.core.suite import Scenario, Suite
 from ladder.files import front_matter
 from ladder.suite.registry import registered_name
 
-_CODEX_POLICY = re.compile(rb"allow_implicit_invocation:\s*false")
 _MANUAL = re.compile(r"""(?mi)^disable-model-invocation:\s*["']?(true|yes|on|1)\b""")
 _NAME = re.compile(r"""(?m)^name:\s*["']?([\w.-]+)""")
 _BUILT_IN = {
@@ -28,17 +28,17 @@ _BUILT_IN = {
 """The skills that each CLI lists with no wording at all."""
 
 
-def unreadable(name: str, wording: Wording) -> bool:
-    return any(same_skill(name, each) for each in wording.broken)
+def unreadable(name: str, wording: Wording) -> str:
+    """Why the skill's file cannot be read. Empty if it can."""
+    return next((why for each, why in wording.broken.items() if same_skill(name, each)), "")
 
 
 def untestable(suite: Suite, scenarios: Sequence[Scenario], tiers: Sequence[str]) -> str:
     """Why a skill that these scenarios test is out of a tier's reach. Empty if none is."""
     for scenario in scenarios:
         for name in skills_tested(scenario):
-            for broken, why in suite.wording.broken.items():
-                if same_skill(name, broken):
-                    return why
+            if why := unreadable(name, suite.wording):
+                return why
         if scenario.side == "positive" and isinstance(scenario.trigger, SkillCheck):
             name, wording = scenario.trigger.name, suite.wording
             for tier in map(suite.tier, tiers):
@@ -138,10 +138,7 @@ def _also_for_claude_code(fixture: Tree, wording: Wording) -> Iterator[str]:
 def _hidden_by(skill: Skill, tier: Tier) -> str:
     if registered_name(tier.agent) != "codex":
         return "disable-model-invocation" if skill.manual else ""
-    policy = skill.files.get("agents/openai.yaml")
-    if policy and _CODEX_POLICY.search(policy.data):
-        return "allow_implicit_invocation: false"
-    return ""
+    return "allow_implicit_invocation: false" if hidden_from_codex(skill) else ""
 
 
 def _in_own_files(name: str, wording: Wording, tier: Tier) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from attrs import evolve
 
 from ladder.checks.actions import ReadCheck, SkillCheck, ToolCheck, WriteCheck
+from ladder.checks.grading import skills_of
 from ladder.core import layout
 from ladder.core.check import Check
 from ladder.core.errors import Invalid, SuiteError
@@ -15,7 +16,7 @@ from ladder.core.suite import LevelId, Pair, Suite, requests
 from ladder.engine.blocking import wait_for
 from ladder.features.drafting.revisions import parts_for
 from ladder.features.dry_run.rehearsal import rehearse
-from ladder.features.generate.templates import siblings, skills_in
+from ladder.features.generate.templates import siblings
 from ladder.stats.pair_likeness import UNLIKE, give_aways, likeness
 from ladder.stats.similarity import COPIED, Seen, overlaps, terms
 from ladder.suite.load import reparse
@@ -72,7 +73,7 @@ class DraftFilter:
         # A drafted side is meant to be close to the side that it completes.
         own = [p for p in self._pairs if p.behaviour == pair.behaviour and p != completes]
         seen, trigger = Seen(requests(own)), pair.scenarios[0].trigger
-        wording = parts_for(self._suite.wording, skills_in(trigger), descriptions=True)
+        wording = parts_for(self._suite.wording, skills_of(trigger), descriptions=True)
         for side in (each for each in prompts if each not in given):
             if repeat := seen.repeated(side, prompts[side]):
                 yield f"its {side} nearly repeats {repeat.source}"

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 
 from ladder.checks.actions import ActionCheck, RunCheck, WriteCheck
+from ladder.checks.grading import skills_of
 from ladder.core import layout
 from ladder.core.check import Check
 from ladder.core.files import Tree, subtree
@@ -12,7 +13,7 @@ from ladder.core.suite import Band, LevelId, Pair, Scenario, Side, Suite
 from ladder.core.text import brief
 from ladder.features.drafting.model import cut, tagged
 from ladder.features.drafting.revisions import parts_for
-from ladder.features.generate.templates import PairTemplate, pairs_like, siblings, skills_in
+from ladder.features.generate.templates import PairTemplate, pairs_like, siblings
 
 _WORDING_CHARS = 16_000
 _SIBLINGS_CHARS = 32_000
@@ -109,7 +110,7 @@ def _setting(suite: Suite, level: LevelId, trigger: Check | None, workspace: Tre
         yield f"To show the behaviour is to {sought}."
     if name := suite.level(level).name:
         yield f'All scenarios of this level share one kind of difficulty: "{name}".'
-    texts = parts_for(suite.wording, skills_in(trigger), descriptions=False) or _sources(suite)
+    texts = parts_for(suite.wording, skills_of(trigger), descriptions=False) or _sources(suite)
     for name, text in texts.items():
         yield tagged("wording", cut(text, max(_WORDING_CHARS // len(texts), 1024)), name)
     others = siblings(suite, trigger)

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import attrs
 from attrs import evolve, frozen
 
-from ladder.checks.actions import SkillCheck
+from ladder.checks.grading import skills_of
 from ladder.core import layout
 from ladder.core.agent import Skill
 from ladder.core.check import Check
@@ -44,13 +44,9 @@ class PairTemplate:
         )
 
 
-def skills_in(trigger: Check | None) -> list[str]:
-    return [e.name for e in trigger.walk() if isinstance(e, SkillCheck)] if trigger else []
-
-
 def siblings(suite: Suite, trigger: Check | None) -> list[Skill]:
     """If the trigger is a skill, the others that an agent could choose in its place."""
-    own = skills_in(trigger)
+    own = skills_of(trigger)
     chosen = (each for each in suite.wording.skills if own and not each.manual)
     return [each for each in chosen if not any(same_skill(each.name, name) for name in own)]
 
@@ -82,7 +78,7 @@ def template_for(suite: Suite, level: LevelId, fixture: str | None) -> PairTempl
             f"give [{table}] a `trigger` or a blocking `require` in ladder.toml"
         )
     for name, why in suite.wording.broken.items():
-        if any(same_skill(name, each) for each in skills_in(trigger)):
+        if any(same_skill(name, each) for each in skills_of(trigger)):
             raise LadderError(why)
     return PairTemplate(level, fixture, trigger, written, require)
 

@@ -15,7 +15,7 @@ from ladder.features.graded.stored import Played, every_cell, graded_rows
 from ladder.features.history.past_set_up import WHOLE, PastSetUps
 from ladder.stats.rows import FIRST_RUNS
 from ladder.store.opened import OpenSuite
-from ladder.suite.wording import from_files
+from ladder.store.queries import stored_wording
 from ladder.suite.wording_parts import wording_parts
 
 NOT_FAIR = "chosen by earlier results"
@@ -78,8 +78,7 @@ class Sampler:
 
     def _wording(self, run: Run) -> Mapping[str, str]:
         if run.wording not in self._parts:
-            files = self._opened.store.tree(run.wording)
-            self._parts[run.wording] = wording_parts(from_files(files, []))
+            self._parts[run.wording] = wording_parts(stored_wording(self._opened.store, run))
         return self._parts[run.wording]
 
 

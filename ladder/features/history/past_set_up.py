@@ -7,7 +7,7 @@ from attrs import evolve, frozen
 from ladder.core import evidence, rules
 from ladder.core.results import CellKey, Fingerprint, HistoryLine, LevelResult, Part
 from ladder.core.suite import Suite
-from ladder.suite.fingerprint import Hashes, fingerprints, roster_entry
+from ladder.suite.fingerprint import Hashes, fingerprints
 from ladder.suite.standing_trials import Today, Trials, latest_model, standing_trials
 
 WHOLE: tuple[Part, ...] = ("", "other reps")
@@ -54,8 +54,7 @@ class PastSetUps:
         """Today's, or of an earlier surface as much as its runs recorded."""
         surface = set_up.scenarios, set_up.checker
         if (today := self._today(key)) and (today.scenarios, today.checker) == surface:
-            hashes = Hashes(self._suite, key[1])
-            return {id: roster_entry(hashes.tasks[id], hashes.checkers[id]) for id in hashes.tasks}
+            return Hashes(self._suite, key[1]).roster()
         alike = (e for e in lines if (e.fingerprint.scenarios, e.fingerprint.checker) == surface)
         return {id: entry for line in alike for id, entry in line.roster.items()}
 

@@ -7,12 +7,12 @@ from itertools import islice
 from attrs import evolve
 
 from ladder.checks.actions import SkillCheck
+from ladder.checks.grading import skills_of
 from ladder.core.agent import invokes
 from ladder.core.rules import same_skill
 from ladder.core.suite import Behaviour, Suite
 from ladder.core.text import counted, listed
 from ladder.features.importing.cases import EvalCase, FoundCases, SkippedCase
-from ladder.features.importing.dedupe import skills_of
 from ladder.features.importing.nearness import Nearness
 
 _MOST_COPIES = 1500

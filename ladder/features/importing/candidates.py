@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from attrs import evolve, frozen
 
 from ladder.checks.actions import SkillCheck
+from ladder.core import layout
 from ladder.core.check import Check
 from ladder.core.errors import SuiteError
 from ladder.core.fields import Json
 from ladder.core.files import File
 from ladder.core.suite import LevelId, Pair, Suite
-from ladder.features.drafting.pair_files import Draft, DraftSide, PairFiles, pair_name
+from ladder.features.drafting.pair_files import Draft, DraftSide, PairFiles
 from ladder.features.importing.cases import EvalCase, SkippedCase
 from ladder.suite.lock import Lock
 
@@ -24,7 +25,7 @@ class Candidate:
 
     def at(self, path: str) -> Pair:
         """The pair under the name of its file."""
-        name = pair_name(path)
+        name = layout.pair_name(path)
         scenarios = tuple(evolve(each, pair=name) for each in self.pair.scenarios)
         return evolve(self.pair, name=name, path=path, scenarios=scenarios)
 

@@ -7,8 +7,7 @@ from typing import TypeAlias
 
 from attrs import Factory, frozen
 
-from ladder.checks.actions import SkillCheck
-from ladder.core.check import Check
+from ladder.checks.grading import skills_of
 from ladder.core.files import File, digest
 from ladder.core.suite import Folder, Pair, Scenario, Suite
 from ladder.features.importing.cases import EvalCase, SkippedCase
@@ -25,11 +24,6 @@ class Sifted:
     known: list[SkippedCase] = Factory(list)
     """Already in the suite."""
     skipped: list[SkippedCase] = Factory(list)
-
-
-def skills_of(trigger: Check | None) -> tuple[str, ...]:
-    checks = trigger.walk() if trigger else ()
-    return tuple(check.name for check in checks if isinstance(check, SkillCheck))
 
 
 def _asked(prompt: str, *given: object) -> str:

@@ -7,6 +7,7 @@ from typing import TypedDict, Unpack
 from attrs import evolve, frozen
 
 from ladder.checks.actions import SkillCheck
+from ladder.checks.grading import skills_of
 from ladder.core import layout
 from ladder.core.errors import LadderError, SuiteError, check_choice
 from ladder.core.files import File, beneath, digest, subtree
@@ -20,7 +21,7 @@ from ladder.features.importing.assigning import assign
 from ladder.features.importing.candidates import candidates
 from ladder.features.importing.cases import EvalCase, FoundCases, Hints, SkippedCase
 from ladder.features.importing.dealing import check_split, deal
-from ladder.features.importing.dedupe import sift, skills_of
+from ladder.features.importing.dedupe import sift
 from ladder.features.importing.eval_files import read_cases
 from ladder.features.importing.matching import match
 from ladder.store.opened import Where, open_suite

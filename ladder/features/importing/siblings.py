@@ -12,13 +12,13 @@ from typing import TypeAlias
 from attrs import evolve
 
 from ladder.checks.actions import SkillCheck
+from ladder.checks.grading import skills_of
 from ladder.core.agent import invokes
 from ladder.core.rules import same_skill
 from ladder.core.suite import Folder, Pair, Scenario, Suite
 from ladder.core.text import counted
 from ladder.features.importing.candidates import Candidate
 from ladder.features.importing.cases import EvalCase
-from ladder.features.importing.dedupe import skills_of
 from ladder.features.importing.nearness import Nearness
 from ladder.features.importing.splitting import Chains
 from ladder.stats.similarity import tokens

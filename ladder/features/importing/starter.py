@@ -2,11 +2,11 @@
 
 from collections.abc import Collection
 
+from ladder.checks.grading import skills_of
 from ladder.core import layout
 from ladder.core.files import File
 from ladder.core.suite import SIDES, LevelId, Side, Suite
 from ladder.features.drafting.pair_files import Draft, DraftSide
-from ladder.features.importing.dedupe import skills_of
 
 PATH = layout.pair_path("scenarios", LevelId("", 1), "starter")
 _HEAD = "# A stand-in. The next import into this level removes it, unless you have edited it.\n"

@@ -15,6 +15,7 @@ from ladder.core.suite import Folder, LevelId, Pair, Suite, behaviour_of, missin
 from ladder.core.text import nearest
 from ladder.features.arguments import (
     Names,
+    as_behaviours,
     as_names,
 )
 from ladder.features.drafting.completing import SUFFIX, completed_by
@@ -111,7 +112,7 @@ def _named(names: Iterable[str], pairs: Mapping[str, Pair], where: str) -> list[
 
 
 def _of(suite: Suite, folder: Folder, behaviours: Names) -> dict[str, Pair]:
-    keys = {suite.behaviour(name).key for name in as_names(behaviours)} or suite.behaviours
+    keys = {each.key for each in as_behaviours(suite, behaviours)}
     return {pair.name: pair for pair in suite.pairs_in(folder) if pair.behaviour in keys}
 
 

@@ -9,10 +9,9 @@ from attrs import frozen
 
 from ladder.core import layout
 from ladder.core.errors import LadderError, SuiteError
-from ladder.core.suite import behaviour_of
+from ladder.core.suite import behaviour_of, judge_tiers
 from ladder.engine.blocking import wait_for
 from ladder.engine.events import Listener
-from ladder.engine.executor import judge_tiers
 from ladder.engine.plan import Request, make_plan
 from ladder.engine.regrade import regrade
 from ladder.features.arguments import (

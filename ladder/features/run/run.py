@@ -84,8 +84,9 @@ def plan(
     )
     with open_suite(suite) as opened:
         job = prepare(opened, request)
-        plan = Rounds(_whole_request(job)).least() if _is_by_need(job) else job.plan
-        resumed = None if _is_by_need(job) else job.resumed
+        plan, resumed = job.plan, job.resumed
+        if _is_by_need(job):
+            plan, resumed = Rounds(_whole_request(job)).least(), None
         return estimate.estimates(job.opened, plan, request.concurrency, resumed)
 
 

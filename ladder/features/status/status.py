@@ -9,7 +9,7 @@ from ladder.core.errors import Refused
 from ladder.core.results import LadderStatus, Run
 from ladder.core.suite import LevelId, Suite
 from ladder.core.text import capped, listed
-from ladder.features.arguments import Levels, Names, as_levels, as_names
+from ladder.features.arguments import Levels, Names, as_behaviours, as_levels, as_names
 from ladder.features.status.advice import at_the_top, next_command
 from ladder.features.status.levels import stored_level
 from ladder.features.status.records import LevelReport
@@ -63,12 +63,10 @@ def ladder_report(
     suite, statuses = opened.suite, opened.statuses()
     tiers = [suite.tier(name).name for name in tiers or suite.tiers]
     asked = suite.ladder(behaviours, levels)
-    stored, cells = (
-        stored_cells(opened.store.runs()),
-        [(t, level) for t in tiers for level in asked],
-    )
+    stored = stored_cells(opened.store.runs())
+    cells = [(tier, level) for tier in tiers for level in asked]
     reports = [in_detail(opened, key, statuses[key], stored) for key in cells]
-    keys = [suite.behaviour(name).key for name in behaviours] or list(suite.behaviours)
+    keys = [each.key for each in as_behaviours(suite, behaviours)]
     held = tuple(
         each
         for (tier, level), each in reserve_reports(opened, statuses).items()

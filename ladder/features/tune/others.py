@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 from attrs import evolve, frozen
 
-from ladder.checks.actions import SkillCheck
-from ladder.checks.grading import skills_tested
+from ladder.checks.grading import skills_of, skills_tested
 from ladder.core.agent import Wording
 from ladder.core.rules import same_skill
 from ladder.core.suite import LevelId, Scenario, Suite
@@ -53,8 +52,7 @@ def untested_skills(suite: Suite, target: LevelId, levels: Sequence[LevelId]) ->
         return []
     own = _skills_tested(suite, [target])
     tested = own | _skills_tested(suite, levels)
-    triggers = (each.trigger for each in suite.behaviours.values() if each.trigger)
-    claimed = [c.name for each in triggers for c in each.walk() if isinstance(c, SkillCheck)]
+    claimed = [name for each in suite.behaviours.values() for name in skills_of(each.trigger)]
     return [
         skill.name
         for skill in suite.wording.skills
