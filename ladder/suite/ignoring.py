@@ -57,10 +57,11 @@ def repository(path: Path) -> Path | None:
     return next((each for each in (path, *path.parents) if os.path.lexists(each / ".git")), None)
 
 
-def git(folder: Path, *arguments: str, given: str = "") -> str:
+def git(folder: Path, *arguments: str, given: str = "", index: Path | None = None) -> str:
     """What git prints. Raises OSError if it fails or is not installed."""
     # Inside a git hook these name one repository, whatever the folder.
     env = {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
+    env |= {"GIT_INDEX_FILE": str(index)} if index else {}
     # Listing the files of a downloaded repository must not start a program that it names.
     argv = ["git", "-c", "core.fsmonitor=", "--literal-pathspecs", *arguments]
     data = given.encode("utf-8", "replace")
