@@ -1,12 +1,17 @@
 """A report as GitHub's Markdown, short enough for a pull request's comment or a job summary."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from tabulate import tabulate
-
 from ladder.core.results import LevelResult
-from ladder.core.text import capped, clean, listed, shorten
+from ladder.core.text import capped, listed, shorten
+from ladder.documents.markdown_text import (
+    as_code,
+    as_sentence,
+    as_table,
+    as_words,
+    folded,
+    table_row,
+)
 from ladder.documents.standings import (
     FEW,
     RoutingTable,
@@ -34,51 +39,10 @@ _MOST_OF_MANY = 5
 _MOST_NAMED = 70
 _MOST_TAKERS = 5
 _SYMBOLS = {"clear": "✅", "pass": "✅", "fail": "❌", "inconclusive": "⚠️", "stale": "⚠️"}
-_WORDS = re.compile(r"[^\W_](?:[^\W_]|[ ,;'()%-]|[.:](?= |$)|(?<=\d)\.(?=\d))*")
-_LIST_ITEM = re.compile(r"\d+[.)]( |$)")
-_COMMAND = re.compile(r"`(ladder [^`]*)`")
 _KEY = (
     "`+` positives and `-` negatives that passed. "
     "Reps: `.` pass, `x` fail, `?` unknown, `n` not applicable, `-` skipped, `_` not run."
 )
-
-
-def _code(value: str) -> str:
-    line = " ".join(clean(value).split())
-    fence = "`" * (1 + max(map(len, re.findall("`+", line)), default=0))
-    return f"{fence} {line} {fence}" if "`" in line else f"`{line}`"
-
-
-def _words(value: str) -> str:
-    """Plain words as they are, and all else as code: no escape stops a mention or a bare link."""
-    if not value.strip():
-        return ""
-    return value if _WORDS.fullmatch(value) and not _LIST_ITEM.match(value) else _code(value)
-
-
-def _sentence(sentence: str) -> str:
-    """One of our own, which may name a command between backticks, and a user's tier or file."""
-    parts = _COMMAND.split(sentence)
-    if all(_WORDS.fullmatch(f"a{part}") for part in parts[::2]) and _WORDS.match(sentence):
-        return "".join(_code(part) if at % 2 else part for at, part in enumerate(parts))
-    return _code(sentence)
-
-
-def _escaped(row: Sequence[str]) -> list[str]:
-    return [cell.replace("|", r"\|") for cell in row]
-
-
-def _row(row: Sequence[str]) -> str:
-    return f"| {' | '.join(_escaped(row))} |"
-
-
-def _table(rows: Sequence[Sequence[str]]) -> str:
-    header, *body = map(_escaped, rows)
-    return tabulate(body, header, "github", disable_numparse=True)
-
-
-def _folded(summary: str, body: str) -> str:
-    return body and terminal.blocks(f"<details><summary>{summary}</summary>", body, "</details>")
 
 
 def _status(status: str, words: str, detail: str) -> str:
@@ -95,14 +59,14 @@ def _cell(level: LevelReport | None) -> str:
 def _ladder(scope: Scope) -> str:
     cells, tiers = scope.cells, scope.tiers
     rows = [
-        [f"{id.number} {_words(level.name)}", *(_cell(cells.get((tier, id))) for tier in tiers)]
+        [f"{id.number} {as_words(level.name)}", *(_cell(cells.get((tier, id))) for tier in tiers)]
         for id, level in reversed(scope.levels.items())
     ]
-    return _table([["level", *map(_words, tiers)], *rows])
+    return as_table([["level", *map(as_words, tiers)], *rows])
 
 
 def _names(names: Iterable[str]) -> str:
-    return listed([*map(_words, names)], _MOST_NAMED)
+    return listed([*map(as_words, names)], _MOST_NAMED)
 
 
 def _sharing(names: Sequence[str]) -> str:
@@ -120,32 +84,32 @@ def _standings(own: Standings) -> str:
     leading = list(own.leading.items())
     rest = [each for ladders in own.rest.values() for each in ladders.items()]
     rows = [
-        [_words(name), *(_cell(ladder[n]) if n in ladder else "" for n in own.numbers)]
+        [as_words(name), *(_cell(ladder[n]) if n in ladder else "" for n in own.numbers)]
         for name, ladder in leading[:_MOST_LISTED]
     ]
     alike: dict[tuple[str, ...], list[str]] = {}
     for name, ladder in [*leading[_MOST_LISTED:], *rest]:
         cells = tuple(_shared_cell(ladder[n]) if n in ladder else "" for n in own.numbers)
         alike.setdefault(cells, []).append(name)
-    header = [_words(own.tier), *(f"level {number}" for number in own.numbers)]
-    lines = _table([header, *rows]).splitlines()
+    header = [as_words(own.tier), *(f"level {number}" for number in own.numbers)]
+    lines = as_table([header, *rows]).splitlines()
     # Not through `tabulate`, which would pad every row to the longest list of names.
-    lines += [_row([_sharing(names), *cells]) for cells, names in alike.items()]
+    lines += [table_row([_sharing(names), *cells]) for cells, names in alike.items()]
     return "\n".join(lines)
 
 
 def _routing(table: RoutingTable, with_tier: bool) -> str:
     others = [table.others] * bool(table.others)
-    rows = [["trials for", "used it", *map(_words, table.takers), *others, NO_SKILL]]
+    rows = [["trials for", "used it", *map(as_words, table.takers), *others, NO_SKILL]]
     for each in table.rows:
-        named = listed([f"{_words(name)} ({count:,})" for name, count in each.others], 3)
+        named = listed([f"{as_words(name)} ({count:,})" for name, count in each.others], 3)
         *taken, unused = (f"{count:,}" if count else "" for count in (*each.taken, each.unused))
         kept = f"{each.kept:,} of {each.trials:,}"
-        rows.append([_words(each.skill), kept, *taken, *[named] * len(others), unused])
+        rows.append([as_words(each.skill), kept, *taken, *[named] * len(others), unused])
     return terminal.blocks(
-        "### Routing" + f" on {_words(table.tier)}" * with_tier,
-        _table(rows) if table.rows else "",
-        " ".join(map(_words, table.sentences)),
+        "### Routing" + f" on {as_words(table.tier)}" * with_tier,
+        as_table(rows) if table.rows else "",
+        " ".join(map(as_words, table.sentences)),
         f"These lost trials too: {_names(table.left_out)}" if table.left_out else "",
         f"Used in all of their own trials: {_names(table.sound)}" if table.sound else "",
     )
@@ -160,12 +124,12 @@ def _result(result: LevelResult | None) -> str:
 def _reserve_table(results: Sequence[ReserveReport], many: bool) -> str:
     rows = [
         [
-            f"{_words(each.behaviour)} " * many + str(each.level),
-            *(_words(each.tier), _result(each.reserve), _result(each.run_set)),
+            f"{as_words(each.behaviour)} " * many + str(each.level),
+            *(as_words(each.tier), _result(each.reserve), _result(each.run_set)),
         ]
         for each in results
     ]
-    return _table([["level", "tier", "reserve", "run-set"], *rows]) if rows else ""
+    return as_table([["level", "tier", "reserve", "run-set"], *rows]) if rows else ""
 
 
 def _reserve(results: Sequence[ReserveReport], many: bool) -> str:
@@ -175,11 +139,11 @@ def _reserve(results: Sequence[ReserveReport], many: bool) -> str:
     alike: dict[str, list[str]] = {}
     for each in (each for each in reserve_worst_first(results) if each not in shown):
         word = _status(each.reserve.status, each.reserve.status.upper(), "")
-        where = f"{word} on {_words(each.tier)}, level {each.level}"
+        where = f"{word} on {as_words(each.tier)}, level {each.level}"
         alike.setdefault(where, []).append(each.behaviour)
     only = list(dict.fromkeys(id for each in results for id in each.only_on_reserve))
-    named = listed([*map(_code, only)], _MOST_LISTED)
-    notes = [_words(each.note) for each in results if each.note]
+    named = listed([*map(as_code, only)], _MOST_LISTED)
+    notes = [as_words(each.note) for each in results if each.note]
     return terminal.blocks(
         "### Reserve",
         _reserve_table(shown, many),
@@ -191,9 +155,16 @@ def _reserve(results: Sequence[ReserveReport], many: bool) -> str:
 
 def _scenario(each: ScenarioReport) -> str:
     why = shorten(level_text.why_text(each), _LONGEST_REASON)
-    reps = _code(level_text.marks_text(each)) if each.marks else ""
+    reps = as_code(level_text.marks_text(each)) if each.marks else ""
     score = score_text(each)
-    parts = ("-", f"**{each.status}**", _code(each.id), reps, score and f"({score})", _words(why))
+    parts = (
+        "-",
+        f"**{each.status}**",
+        as_code(each.id),
+        reps,
+        score and f"({score})",
+        as_words(why),
+    )
     return " ".join(filter(None, parts))
 
 
@@ -202,14 +173,14 @@ def _details(level: LevelReport, many: bool, most: int) -> str:
     lines = capped([*map(_scenario, notable)], most, "- and {} more")
     # What is true of every scenario, the level's cell has said.
     if 0 < level.stale < level.total:
-        stale = [_code(each.id) for each in level.scenarios if each.status == "stale"]
+        stale = [as_code(each.id) for each in level.scenarios if each.status == "stale"]
         lines.append(f"- **stale** {listed(stale, most)}")
     short = [each for each in level.scenarios if each.status == "pass" and not each.settled]
     if level.settled and short:
-        scores = [f"{_code(each.id)} ({score_text(each)})" for each in short]
+        scores = [f"{as_code(each.id)} ({score_text(each)})" for each in short]
         lines.append(f"- **not settled** {listed(scores, most)}")
-    lines += [f"- {_words(level_text.criterion_text(each))}" for each in level.criteria]
-    where = place(_words(level.tier), level.level, _words(level.behaviour) * many)
+    lines += [f"- {as_words(level_text.criterion_text(each))}" for each in level.criteria]
+    where = place(as_words(level.tier), level.level, as_words(level.behaviour) * many)
     return terminal.blocks(f"### {where}", "\n".join(lines)) if lines else ""
 
 
@@ -234,8 +205,8 @@ def _all_details(scope: Scope, room: int) -> str:
     unfolded = _MOST_OF_MANY if several else len(drawn)
     return terminal.blocks(
         *drawn[:unfolded],
-        _folded("More levels that did not pass", terminal.blocks(*drawn[unfolded:])),
-        _folded("Levels that passed", terminal.blocks(*_fitting(passed, room // 4))),
+        folded("More levels that did not pass", terminal.blocks(*drawn[unfolded:])),
+        folded("Levels that passed", terminal.blocks(*_fitting(passed, room // 4))),
     )
 
 
@@ -244,13 +215,13 @@ def render(scope: Scope) -> str:
     facts = [scope.title, f"wording `{report.wording[:6]}`", scope.cost]
     routing = routing_tables(report.routing, _MOST_TAKERS, _MOST_LISTED)
     head = terminal.blocks(
-        f"## {_words(report.behaviour)}",
+        f"## {as_words(report.behaviour)}",
         " · ".join(filter(None, facts)),
-        *(f"> **Note:** {_sentence(each)}" for each in scope.caveats),
+        *(f"> **Note:** {as_sentence(each)}" for each in scope.caveats),
         *(map(_standings, standings(scope)) if scope.many else [_ladder(scope)]),
-        *map(_sentence, scope.notices),
+        *map(as_sentence, scope.notices),
         *(_routing(each, len(scope.tiers) > 1) for each in routing),
         _reserve(report.reserve, scope.many) if report.reserve else "",
     )
     details = _all_details(scope, _MOST_IN_ALL - len(head))
-    return terminal.blocks(head, details, _KEY, f"Next: {_code(report.next)}") + "\n"
+    return terminal.blocks(head, details, _KEY, f"Next: {as_code(report.next)}") + "\n"
