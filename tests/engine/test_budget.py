@@ -149,7 +149,7 @@ def test_tunes_own_limit_holds_beside_a_cost_that_is_not_known(suite, server, mo
     server.script = lambda request: no_usage(request) if server.trials == 1 else call("list_dir")
     suite.ladder("freeze")
     done = suite.ladder("tune", "--proposer", "main")
-    assert (done.code, len(server.requests)) == (3, 2 + 5)
+    assert (done.code, len(server.requests)) == (3, 1 + 5)
     assert "was reached" in words(done) and "at least $0.02 of" in words(done)
 
 

@@ -1,9 +1,12 @@
 import json
 import os
+import shutil
 import signal
+from itertools import takewhile
 
 import pytest
 
+from benchmarks import tuning
 from ladder.core.errors import Invalid
 from ladder.features.drafting import revisions
 from ladder.features.tune import proposals
@@ -80,6 +83,10 @@ def test_it_climbs_to_a_wording_that_is_clear_and_leaves_the_users_files(suite, 
     assert (done.code, result["status"], result["start"]["positive"]) == (0, "clear", [0, 2])
     assert [each["sides"]["positive"] for each in result["rounds"]] == [[1, 2], [2, 2]]
     assert suite.read("wording/instructions.md") == SHIPPED
+    won = {"trials": 6, "passed": 6, "passed_before": 0, "state": "confirmed"}
+    assert [each["head_to_head"] for each in result["rounds"]] == [
+        [{"scenario": id, **won}] for id in ("mail/positive", "wire/positive")
+    ]
     folder = suite.root / "tuned" / f"level-2-{result['rounds'][1]['wording']}"
     assert result["wording"] == str(folder)
     assert "+Look before a change of: schema, a" in suite.read(result["diff_file"])
@@ -88,7 +95,7 @@ def test_it_climbs_to_a_wording_that_is_clear_and_leaves_the_users_files(suite, 
 
     runs = suite.query("select id, uncounted from runs")
     assert [run["id"] for run in runs if run["uncounted"] != "tuning"] == result["confirmed_by"]
-    assert (len(result["confirmed_by"]), len(read_history(suite.root))) == (2, 4)
+    assert (len(result["confirmed_by"]), len(read_history(suite.root))) == (1 + 2, 1 + 4)
     assert suite.ladder("status", "--check", "--tier", "main").code != 0
     assert suite.ladder("run", "--wording", folder).code == 0
     suite.write("wording/instructions.md", (folder / "instructions.md").read_bytes())
@@ -136,24 +143,84 @@ def test_a_candidate_that_cheats_or_breaks_something_is_dropped(suite, server):
     done = tune(suite, "--rounds", len(cases), "--json")
     for each, (_, reason) in zip(done.json["rounds"], cases, strict=True):
         assert (each["outcome"], reason in each["reason"]) == ("dropped", True), each
-    assert (done.code, done.json["wording"], done.json["confirmed_by"]) == (1, None, [])
-    assert not (suite.root / "tuned").exists() and not (suite.root / "ladder.history").exists()
+    assert (done.code, done.json["wording"], done.json["confirmed_by"]) == (1, None, [1])
+    assert not (suite.root / "tuned").exists() and len(read_history(suite.root)) == 1
     assert "Swap the wire diagram." in asked(server)[4]
 
 
-def test_a_winner_by_luck_is_caught_by_its_fresh_runs(suite, server):
-    luck = {"Swap the wire protocol.", "Change the architecture of the mail part."}
+def lucky(times):
+    """Level 2's positives pass so many times on a wording that says `luck`."""
+    luck = ["Swap the wire protocol.", "Change the architecture of the mail part."] * times
 
     def agent(request):
-        if "luck" in request.system and request.prompt in luck:
+        if "luck" in request.system and request.turn == 1 and request.prompt in luck:
             luck.remove(request.prompt)
             return READ_ADR
         return obedient(request)
 
-    script(server, cues("schema", "luck"), agent=agent)
+    return agent
+
+
+def test_a_winner_by_luck_is_caught_head_to_head_and_the_next_must_show_more(suite, server):
+    script(server, cues("schema", "luck"), WINNER, agent=lucky(1))
+    done = tune(suite)
+    assert "dropped: head to head, it was not shown to be better" in done.out
+    assert "wire/positive passed 0 of 6 with the edit, 0 without (may be luck)" in done.out
+    # Two scenarios at 120 to 1 take nine rounds, where the first test would have taken seven.
+    assert "wire/positive passed 9 of 9 with the edit, 0 without\n" in done.out
+    assert (done.code, len(list(suite.root.glob("tuned/*/")))) == (0, 1)
+
+
+def test_luck_that_lasts_head_to_head_is_caught_by_the_counted_runs(suite, server):
+    script(server, cues("schema", "luck"), agent=lucky(1 + 7))
     done = tune(suite, "--rounds", 1, "--json")
-    assert (done.code, done.json["wording"], len(done.json["confirmed_by"])) == (1, None, 1)
+    assert (done.code, done.json["wording"], len(done.json["confirmed_by"])) == (1, None, 2)
     assert done.json["rounds"][0]["reason"].startswith("on fresh runs")
+
+
+def test_a_start_that_slips_once_is_cleared_as_it_is(suite, server):
+    suite.write("wording/instructions.md", "Look before a change of: architecture, protocol.")
+    slips = ["Swap the wire protocol."]
+
+    def agent(request):
+        return say(slips.pop()) if request.prompt in slips else obedient(request)
+
+    suite.tier(concurrency=1)
+    script(server, agent=agent)
+    result = tune(suite, "--json").json
+    assert (result["status"], result["diff"], asked(server), slips) == ("clear", "", [], [])
+    assert result["account"]["races"]["attempts"] == 0
+
+
+def test_a_clone_plays_again_only_the_failures_that_it_cannot_show(suite, server):
+    script(server, WINNER)
+    suite.run("--until-clear", "--level", 2)
+    suite.run("--level", 1)
+    shutil.rmtree(suite.root / ".ladder")
+    server.requests = []
+    assert tune(suite).code == 0
+    before = takewhile(lambda each: each.body["model"] != "author", server.requests)
+    assert len(list(before)) == 2 and "Swap the wire protocol." in asked(server)[0]
+
+
+@pytest.mark.parametrize("trials", [24, 45, 51])
+def test_an_edit_is_not_offered_before_it_has_won_head_to_head(suite, server, trials):
+    script(server, WINNER)
+    done = tune(suite, "--max-trials", trials, "--json")
+    assert (done.code, done.json["diff"], done.json["rounds"][0]["outcome"]) == (
+        1,
+        "",
+        "unfinished",
+    )
+    assert (server.trials - 1, (suite.root / "tuned").exists()) == (trials, False)
+
+
+def test_an_edit_that_does_nothing_is_not_offered_and_a_fix_is():
+    idle, fix = (tuning.CASES[name] for name in ("One passes 70%", "A fix from 50%"))
+    results = [tuning.search(idle, f"seed-{n}", rounds=3) for n in range(5)]
+    assert [each.diff for each in results] == [""] * 5
+    assert any(one.head_to_head for each in results for one in each.rounds)
+    assert tuning.FIX in tuning.search(fix, "seed-0").diff
 
 
 def test_wording_that_already_passes_is_confirmed_with_no_proposal(suite, server):
@@ -186,9 +253,9 @@ def test_a_judge_that_holds_the_level_back_is_named_instead_of_more_tuning(suite
 
 def test_the_trial_budget_holds_and_an_unconfirmed_winner_is_not_called_clear(suite, server):
     script(server, WINNER)
-    done = tune(suite, "--max-trials", 22)
-    assert (done.code, server.trials - 1) == (3, 22)
-    assert "not confirmed" in " ".join(done.out.split()) and "22 of 22 trials" in done.out
+    done = tune(suite, "--max-trials", 55)
+    assert (done.code, server.trials - 1) == (3, 55)
+    assert "not confirmed" in " ".join(done.out.split()) and "55 of 55 trials" in done.out
     assert "Next: ladder run --until-clear --level 2 --tier main --wording" in done.out
 
 
@@ -198,7 +265,7 @@ def test_the_default_limit_on_cost_holds_from_the_first_run(suite, server, monke
     script(server)
     done = tune(suite, "--json")
     assert (done.code, done.json["stopped"]) == (3, "--max-cost 0.015 was reached")
-    assert 0.015 <= done.json["account"]["races"]["usage"]["cost"] < 0.025
+    assert 0.015 <= done.json["account"]["confirmation"]["usage"]["cost"] < 0.025
 
 
 def test_a_limit_on_cost_that_cannot_hold_is_an_error(suite, server):
@@ -347,6 +414,6 @@ def test_a_wording_that_passes_and_never_settles_is_not_confirmed_for_ever(suite
         assert tune(suite, "--rounds", 1, "--json").json["resumable"]
         outage = False
     done = tune(suite, "--rounds", 1)
-    assert (done.code, len(seen)) == (3, 3 + 30)
+    assert (done.code, len(seen)) == (3, 30)
     assert "have not settled" in " ".join(done.out.split())
     assert "Swap the wire protocol." in asked(server)[0]

@@ -65,6 +65,19 @@ def test_a_wording_short_of_the_bar_is_not_offered_if_it_breaks_another(skills, 
     done = tune(skills, "--rounds", 1)
     assert (done.code, (skills.root / "tuned").exists()) == (1, False)
     assert "dropped: it breaks billing level 1's positives" in done.out
+    assert "billing/case-0/positive passed 0 of 6 with the edit, 6 without" in done.out
+
+
+def test_another_behaviour_that_slips_once_is_not_broken(skills, server):
+    skills.run()
+    slips = ["Help with hiring request 0."]
+
+    def agent(request):
+        return say(slips.pop()) if request.prompt in slips else by_description(request)
+
+    script(server, describing("billing", "billing"), agent=agent)
+    done = tune(skills)
+    assert (done.code, slips, "broke none: billing, hiring." in done.out) == (0, [], True)
 
 
 @pytest.mark.parametrize("ran", [False, True])
@@ -79,8 +92,8 @@ def test_what_failed_before_the_edit_is_not_its_fault(skills, server, ran):
 
 def test_a_budget_that_ends_before_the_others_are_played_leaves_it_unconfirmed(skills, server):
     script(server, describing("billing", "billing"), agent=by_description)
-    done = tune(skills, "--max-trials", 13)
-    assert (done.code, server.trials - 1) == (3, 13)
+    done = tune(skills, "--max-trials", 53)
+    assert (done.code, server.trials - 1) == (3, 53)
     assert "It may break these, which were not yet played on it: billing, hiring." in done.out
     assert "copy the changed" not in done.out
     assert "Next: ladder run --tier main --wording " in done.out

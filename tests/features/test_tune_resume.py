@@ -24,7 +24,7 @@ def account(done):
     return played, spent["proposer"]["calls"], done.json["rounds"], done.json["status"]
 
 
-@pytest.mark.parametrize("left", [14, 1], ids=["in a race", "in its last counted run"])
+@pytest.mark.parametrize("left", [45, 35, 1], ids=["in a race", "head to head", "in its last run"])
 def test_a_killed_search_ends_as_an_unbroken_one_does(suite, server, tmp_path, left):
     suite.tier(concurrency=1)
     twin = shutil.copytree(suite.root, tmp_path / "twin")
@@ -55,10 +55,10 @@ def test_a_killed_search_ends_as_an_unbroken_one_does(suite, server, tmp_path, l
 
 @pytest.fixture
 def outage(suite, server):
-    """The provider fails from the tenth trial on, in the first candidate's race."""
+    """The provider fails after 18 trials, in the first candidate's race."""
     suite.tier(concurrency=1)
-    script(server, WINNER, agent=lambda r: error(503) if trials(server) > 9 else obedient(r))
-    done = tune(suite, "--max-trials", 20)
+    script(server, WINNER, agent=lambda r: error(503) if trials(server) > 18 else obedient(r))
+    done = tune(suite, "--max-trials", 30)
     assert done.code == 3
     script(server, WINNER)
     server.requests = []
@@ -68,13 +68,13 @@ def outage(suite, server):
 def test_the_advice_after_an_outage_resumes_within_the_same_budget(suite, server, outage):
     advised = shlex.split(outage.out.rpartition("Next: ladder")[2])
     done = suite.ladder(*advised)
-    assert "20 of 20 trials" in done.out and asked(server) == []
-    assert suite.query("select count(*) as n from attempts") == [{"n": 20}]
+    assert "30 of 30 trials" in done.out and asked(server) == []
+    assert suite.query("select count(*) as n from attempts") == [{"n": 30}]
 
 
 def test_run_does_not_resume_a_search(suite, server, outage):
     done = suite.ladder("run", "--resume")
-    assert (done.code, server.trials) == (2, 0)
+    assert (done.code, server.trials) == (1, 0)
 
 
 @pytest.mark.parametrize(
@@ -125,7 +125,7 @@ def test_what_a_killed_trial_had_spent_stays_spent(suite, server):
     kill_at_a_hang(suite, hung, "--max-cost", 0.034)
     done = suite.ladder(*advice(suite.ladder("status")), "--json")
     assert (done.json["stopped"], len(server.requests)) == ("--max-cost 0.034 was reached", 11)
-    assert done.json["account"]["races"]["usage"]["cost"] == pytest.approx(0.035)
+    assert done.json["account"]["confirmation"]["usage"]["cost"] == pytest.approx(0.035)
 
 
 def test_the_advice_after_an_unanswered_request_goes_on(suite, server):
@@ -135,7 +135,7 @@ def test_the_advice_after_an_unanswered_request_goes_on(suite, server):
     def answer(request):
         if request.body["model"] == "gpt-4.1":
             return say(WINNER)
-        return HANG if len(server.requests) == 13 else obedient(request)
+        return HANG if len(server.requests) == 22 else obedient(request)
 
     server.script = answer
     stopped = tune(suite, "--max-cost", 5)

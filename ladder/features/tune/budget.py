@@ -134,6 +134,13 @@ class BudgetedRuns:
                 score = self.decide(score, [level], purpose)
         return score
 
+    def repeat(
+        self, suite: Suite, level: LevelId, reps: Mapping[str, int], purpose: Purpose
+    ) -> list[Trial]:
+        """So many fresh trials of each scenario, uncounted, with none left out."""
+        request = Request(scenarios=list(reps), reps=max(reps.values()), uncounted="tuning")
+        return self._run(suite, [level], request, purpose, {level: reps})
+
     def statuses(self, suite: Suite) -> LevelStatuses:
         """At this point of the search. One that resumes has later runs in its history already."""
         later = self.journal.runs_ahead
@@ -167,9 +174,9 @@ class BudgetedRuns:
         request = evolve(request, max_trials=trials, max_cost=dollars)
         played = self.opened.store.trials(begun.id) if begun else []
         # Only the last is played on: the search has already acted on what the others showed.
-        if not begun or self.journal.caught_up or _gaps(played):
+        if not begun or self.journal.caught_up or _gaps(played, request):
             played = self._execute(suite, request, begun, self.runs[purpose], only)
-        if wanted := _gaps(played):
+        if wanted := _gaps(played, request):
             self.left()
             if lost := [each for each in played if each.cause in LOST]:
                 again = any(map(rules.unplayed, wanted))
@@ -216,8 +223,12 @@ class BudgetedRuns:
         return opened.store.trials(id)
 
 
-def _gaps(played: Sequence[Trial]) -> list[Trial]:
-    """Unplayed or lost trials of undecided scenarios. They say nothing about the wording."""
-    undecided = {id for id, each in rules.tallies(played).items() if each.status == "inconclusive"}
+def _gaps(played: Sequence[Trial], request: Request) -> list[Trial]:
+    """Unplayed or lost trials, which say nothing about the wording.
+
+    A scenario with a majority can do without them, unless a number of reps was asked for.
+    """
+    tallies = rules.tallies(played).items()
+    undecided = {id for id, each in tallies if request.reps or each.status == "inconclusive"}
     wanted = (each for each in played if each.scenario in undecided and not each.skipped)
     return [each for each in wanted if each.attempt is None or each.cause in LOST]

@@ -141,4 +141,4 @@ class Journal:
 def _key(suite: Suite, request: Request) -> str:
     # Which levels a counted run plays depends on the history, which has grown since.
     chosen = [list(request.levels), list(request.scenarios)] if request.uncounted else None
-    return digest(suite.wording.digest, chosen, request.until_decided, request.canary)
+    return digest(suite.wording.digest, chosen, request.until_decided, request.reps)

@@ -10,6 +10,7 @@ from ladder.core.rules import same_skill
 from ladder.core.suite import LevelId, Scenario, Suite
 from ladder.features.dry_run.skills import untestable
 from ladder.features.tune.budget import BudgetedRuns, Halt
+from ladder.features.tune.duels import Duel, Duels
 from ladder.features.tune.scores import Score
 
 _AT_ONCE = 8
@@ -28,6 +29,17 @@ class Others:
     """It touches them, and the search ended before they were played on it."""
     untested: tuple[str, ...] = ()
     """They have no pairs, or a level that cannot run, so nothing shows what it does to them."""
+
+
+@frozen
+class Break:
+    """A level of another behaviour that fell, and did not recover head to head."""
+
+    level: LevelId
+    score: Score
+    before: Score
+    """That of the starting wording."""
+    duels: tuple[Duel, ...]
 
 
 def other_levels(suite: Suite, target: LevelId, tier: str) -> list[LevelId]:
@@ -71,6 +83,7 @@ class OtherBehaviours:
         self._runs = runs
         self._suite = runs.opened.suite
         self._target = target
+        self._duels = Duels(runs, "others")
         self._levels = other_levels(self._suite, target, runs.tier)
         self.fixed = untested_skills(self._suite, target, self._levels)
         """The skills that a revision may not edit."""
@@ -83,8 +96,7 @@ class OtherBehaviours:
         self._held: dict[str, set[LevelId]] = {}
         """By the hash of a wording."""
 
-    def check(self, candidate: Suite) -> tuple[Score, Score, LevelId] | None:
-        """A level that it breaks, after its score and that of the starting wording."""
+    def check(self, candidate: Suite) -> Break | None:
         held = self._held.setdefault(candidate.wording.digest, set())
         waiting = [level for level in self._touched(candidate.wording) if level not in held]
         score = Score(candidate)
@@ -94,12 +106,19 @@ class OtherBehaviours:
             for level in batch:
                 if len(score.untried(level)) == len(self._suite.scenarios(level)):
                     raise Halt(f"{level} could not be played", undecided=True)
-                if score.misses(level):
-                    before = self._baseline(level)
-                    score = self._runs.race(score, before, [level], "others")
-                    if score.broken(before, [level]):
-                        return score, before, level
+                if score.misses(level) and (found := self._break(score, level)):
+                    return found
                 held.add(level)
+        return None
+
+    def _break(self, score: Score, level: LevelId) -> Break | None:
+        """Among many behaviours some scenario nearly always fails by chance, so each is retried."""
+        before = self._baseline(level)
+        while (score := self._runs.race(score, before, [level], "others")).broken(before, [level]):
+            duels = self._duels.breaks(score, before, level)
+            if any(each.state != "dropped" for each in duels):
+                return Break(level, score, before, duels)
+            score = score.with_status((each.scenario for each in duels), "pass")
         return None
 
     def standing(self, wording: Wording) -> Others:

@@ -17,17 +17,30 @@ class Score:
     """By scenario. One that was cut short before it was decided is not here."""
     failures: Mapping[str, Trial] = Factory(dict)
     """A failed rep of each scenario that failed."""
+    rates: Mapping[str, float] = Factory(dict)
+    """The share of each scenario's latest trials that passed."""
 
     def with_trials(self, trials: Sequence[Trial]) -> "Score":
         """Later trials of a scenario replace the earlier ones."""
         cut = {trial.scenario for trial in trials if trial.skipped}
-        statuses = dict(self.statuses)
+        statuses, rates = dict(self.statuses), dict(self.rates)
         for id, tally in rules.tallies(trials).items():
             if tally.status != "inconclusive" or id not in cut:
                 statuses[id] = tally.status
+                rates[id] = tally.outcomes.count("pass") / len(tally.outcomes)
         failed = {**self.failures, **{t.scenario: t for t in trials if t.outcome == "fail"}}
         failures = {id: trial for id, trial in failed.items() if statuses.get(id) == "fail"}
-        return evolve(self, statuses=statuses, failures=failures)
+        return evolve(self, statuses=statuses, failures=failures, rates=rates)
+
+    def with_status(self, ids: Iterable[str], status: Status) -> "Score":
+        marked = dict.fromkeys(ids, status)
+        failures = {id: trial for id, trial in self.failures.items() if id not in marked}
+        return evolve(self, statuses={**self.statuses, **marked}, failures=failures)
+
+    def ahead_of(self, other: "Score", level: LevelId) -> list[str]:
+        """The scenarios that pass here and were tried in vain there, the widest gap first."""
+        ids = [id for id in other.unpassed(level) if id in other.statuses and self.passes([id])]
+        return sorted(ids, key=lambda id: other.rates.get(id, 0) - self.rates.get(id, 1))
 
     def passes(self, ids: Iterable[str]) -> int:
         return sum(self.statuses.get(id) == "pass" for id in ids)

@@ -1,4 +1,4 @@
-"""The search for wording: propose, race, and confirm on fresh runs. No reserve pair is ever run."""
+"""The search for wording: propose, race, test head to head, confirm. No reserve pair is run."""
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import zip_longest
@@ -17,7 +17,8 @@ from ladder.features.drafting import revisions
 from ladder.features.drafting.model import ReserveScreen, cut
 from ladder.features.tune import proposals
 from ladder.features.tune.budget import BudgetedRuns, Halt
-from ladder.features.tune.confirm import confirm
+from ladder.features.tune.confirm import confirm, score_start
+from ladder.features.tune.duels import Duel, Duels
 from ladder.features.tune.journal import Reply
 from ladder.features.tune.others import OtherBehaviours
 from ladder.features.tune.scores import Score
@@ -39,6 +40,8 @@ class Round:
     """Of a candidate that was kept. The race selected it, so this flatters it."""
     broke: str = ""
     """The other behaviour for whose sake it was dropped."""
+    head_to_head: tuple[Duel, ...] = ()
+    """Against the best wording before it; in another behaviour, against the starting one."""
 
 
 class Search:
@@ -55,6 +58,7 @@ class Search:
         lower = [n for n in suite.ladder([self._name]) if n < level and suite.scenarios(n)]
         self.others = OtherBehaviours(runs, level)
         self._levels = [level, *lower]
+        self._duels = Duels(runs, "races")
         self._told = told
         self._tried = {suite.wording.digest}
         self._earlier: list[str] = []
@@ -62,11 +66,7 @@ class Search:
 
     def run(self) -> None:
         """Returns once the level is clear on the best wording. Raises `Halt` otherwise."""
-        self.start = self.best = self._runs.measure(self.best, self._levels)
-        if not self.best.shortfall(self._level):
-            self.start = self.best = confirm(
-                self._runs, self.best, Score(self._suite), self._levels
-            )
+        self.start = self.best = score_start(self._runs, self._levels)
         while self.best.shortfall(self._level):
             if not self._failed(self.best, self.best.unpassed(self._level)):
                 self._check_best()
@@ -90,11 +90,19 @@ class Search:
         """If the best wording does, drops its round and gives the scores after and before."""
         if not (found := self.others.check(self.best.suite)):
             return None
-        score, before, level = found
-        reason, broke = _broken(score, before, [level]), self._suite.name_of(level.behaviour)
-        dropped = evolve(self.rounds[at], outcome="dropped", reason=reason, sides=None, broke=broke)
-        self.rounds[at] = dropped
-        return score, before
+        shown = [each.scenario for each in found.duels if each.state == "confirmed"]
+        leaning = [each.scenario for each in found.duels if each.state == "open"]
+        id, verb = (shown[0], "breaks") if shown else (leaning[0], "may break")
+        side = next(s.side for s in self._suite.scenarios(found.level) if s.id == id)
+        self.rounds[at] = evolve(
+            self.rounds[at],
+            outcome="dropped",
+            reason=f"it {verb} {found.level}'s {side}s: {_fallen(found.score, id)}",
+            sides=None,
+            broke=self._suite.name_of(found.level.behaviour),
+            head_to_head=self.rounds[at].head_to_head + found.duels,
+        )
+        return found.score, found.before
 
     def _note(self, outcome: Literal["kept", "dropped"], reason: str, score: Score | None) -> None:
         sides = score.sides(self._level) if score else None
@@ -109,9 +117,10 @@ class Search:
             self._earlier.append(f"It was thrown away untried, since {why}.")
             return
         score, reason = self._race(candidate)
+        reason = reason or self._duel(score)
         if not reason and not score.shortfall(self._level):
             self.best = score
-            self._note("kept", "it passed its race", score)
+            self._note("kept", "it won head to head", score)
             # Its race was the luckiest of several, so fresh runs have the last word.
             score = confirm(self._runs, score, before, self._levels)
             reason = self._worse(score, before)
@@ -182,6 +191,17 @@ class Search:
         score = self._runs.race(score, self.best, self._levels)
         return score, self._worse(score, self.best)
 
+    def _duel(self, score: Score) -> str:
+        """Why it is dropped. Only a wording that wins here can become the best, and be offered."""
+        duels = self._duels.mends(score, self.best, self._level)
+        self.rounds[-1] = evolve(self.rounds[-1], head_to_head=duels)
+        states = {each.state for each in duels}
+        if "confirmed" in states:
+            return ""
+        if "open" in states:
+            return "head to head, its lead was too small to rule out luck"
+        return "head to head, it was not shown to be better"
+
     def _worse(self, score: Score, before: Score) -> str:
         if reason := _broken(score, before, self._levels):
             return reason
@@ -225,8 +245,11 @@ def _broken(score: Score, before: Score, levels: Sequence[LevelId]) -> str:
     level, quota = broken
     what = "pinned scenario" if quota.of == "pinned" else f"{quota.of}s"
     id = next(i for i in quota.ids if before.passes([i]) and _lost(score, i))
-    how = "fails" if id in score.failures else "is inconclusive"
-    return f"it breaks {level}'s {what}: {id} {how}"
+    return f"it breaks {level}'s {what}: {_fallen(score, id)}"
+
+
+def _fallen(score: Score, id: str) -> str:
+    return f"{id} fails" if id in score.failures else f"{id} is inconclusive"
 
 
 def _lost(score: Score, id: str) -> bool:

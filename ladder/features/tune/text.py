@@ -7,6 +7,7 @@ from ladder.features.findings_text import place
 from ladder.features.status.advice import run_flags, tune_command
 from ladder.features.status.cut_search import SearchCommand
 from ladder.features.terminal import sides_text
+from ladder.features.tune.duels import Duel
 from ladder.features.tune.search import Round
 from ladder.features.tune.tune import Account, Tuned
 
@@ -43,7 +44,14 @@ def round_line(each: Round) -> str:
     name = " ".join(filter(None, (each.wording, each.outcome)))
     sides = f" at {sides_text(each.sides)}" if each.sides else ""
     head = f"round {each.number}".ljust(8) + " "
-    return terminal.wrap(f"{name}{sides}: {each.reason}", head, " " * len(head))
+    indent = " " * len(head)
+    duels = (terminal.wrap(_duel(duel), indent, indent + "  ") for duel in each.head_to_head)
+    return "\n".join([terminal.wrap(f"{name}{sides}: {each.reason}", head, indent), *duels])
+
+
+def _duel(duel: Duel) -> str:
+    counts = f"passed {duel.passed} of {duel.trials} with the edit, {duel.passed_before} without"
+    return f"{duel.scenario} {counts}" + " (may be luck)" * (duel.state != "confirmed")
 
 
 def _outcome(result: Tuned) -> str:
@@ -63,10 +71,11 @@ def _outcome(result: Tuned) -> str:
     if result.unconfirmed:
         return f"{said} The best wording met the bar once, and is not confirmed."
     if result.unsettled:
-        return f"{said} The best wording passes the level, but some scenarios have not settled."
+        best = "best" if result.diff_file else "starting"
+        return f"{said} The {best} wording passes the level, but some scenarios have not settled."
     if result.diff_file:
-        return f"{said} The best wording so far did better in its race, but is short of the bar."
-    return said + " Nothing beat the starting wording." * bool(result.rounds)
+        return f"{said} The best wording so far won head to head, but is short of the bar."
+    return said + " No edit is offered." * bool(result.rounds)
 
 
 def _others(result: Tuned) -> str:
@@ -99,16 +108,16 @@ def _diff(result: Tuned) -> str:
 def _account(account: Account, rounds: int) -> str:
     races, confirmation, budget = account.races, account.confirmation, account.budget
     others = account.others
-    if not races.attempts and not rounds and not races.usage.cost:
-        return "Nothing was spent."
     total = races.usage + confirmation.usage + account.proposer + others.usage
+    trials = races.attempts + confirmation.attempts + others.attempts
+    if not trials and not rounds and not total.cost:
+        return "Nothing was spent."
     rows = [
         _row("races", races.attempts, "trial", races.usage),
-        _row("confirmation", confirmation.attempts, "trial", confirmation.usage),
+        _row("counted runs", confirmation.attempts, "trial", confirmation.usage),
         *[_row("other behaviours", others.attempts, "trial", others.usage)] * bool(others.attempts),
         _row("proposer", account.proposer.calls, "request", account.proposer),
     ]
-    trials = races.attempts + confirmation.attempts + others.attempts
     used = [
         f"{rounds} of {counted(budget.rounds, 'round')}",
         f"{trials:,} of {counted(budget.trials, 'trial')}",

@@ -32,8 +32,9 @@ _EXIT_CODES: dict[TuneStatus, int] = {"clear": 0, "fail": 1, "inconclusive": 3}
 class Account:
     budget: Budget
     races: Spend
-    """Uncounted runs, those of the starting wording included."""
+    """The behaviour's uncounted runs, those head to head included."""
     confirmation: Spend
+    """Counted runs, of the starting wording too."""
     proposer: Usage
     others: Spend
     """The uncounted runs of other behaviours."""
@@ -71,10 +72,10 @@ class Tuned:
     wording: str | None
     """What `--wording` takes to run the best wording. None for the one that ships."""
     diff_file: Path | None
-    """None if nothing beat the starting wording."""
+    """None if nothing beat the starting wording head to head."""
     diff: str
     confirmed_by: tuple[int, ...]
-    """The counted runs, those that a candidate failed included."""
+    """The counted runs, those that the starting wording or a candidate failed included."""
     account: Account
     fresh_reserve: int
     """The level's reserve pairs that no run has exposed."""
