@@ -39,6 +39,7 @@ from ladder.suite.load import load
 # These import pandas or other slow libraries, so each is imported when it is first used.
 if TYPE_CHECKING:
     from ladder.agents.logs.reading import read_logs
+    from ladder.features.ablate.ablate import ablate
     from ladder.features.audit.audit import audit
     from ladder.features.compare.compare import compare
     from ladder.features.doctor.doctor import doctor
@@ -54,6 +55,7 @@ if TYPE_CHECKING:
     from ladder.features.tune.tune import tune
 else:
     _MODULES = {
+        "ablate": "features.ablate.ablate",
         "audit": "features.audit.audit",
         "calibrate": "features.judges.calibrate",
         "calibrate_table": "features.judges.judged_elsewhere",
@@ -107,6 +109,7 @@ __all__ = [
     "Usage",
     "Verdict",
     "Workspace",
+    "ablate",
     "accept",
     "apply_criterion",
     "audit",

@@ -40,6 +40,7 @@ COMMANDS = {
     ),
     "Tune, then prove it": (
         ("tune", "Search for better wording", "tune --level 2 --proposer opus"),
+        ("ablate", "Find which sections matter", "ablate --fine"),
         ("reserve", "Run or inspect held-out pairs", "reserve run --level 2"),
         ("promote", "Move them to the run-set", "promote --failed"),
         ("audit", "Look for misses in real logs", "audit logs/"),

@@ -124,6 +124,18 @@ def results_file(command: F) -> F:
     return column(max_score(pass_at(command)))
 
 
+def budget(command: F) -> F:
+    """How much a command that plays trials may spend, and how fast."""
+    count, dollars = click.IntRange(min=1), click.FloatRange(min=0, min_open=True)
+    for name, kind, metavar, help in (
+        ("--concurrency", count, "N", "Trials at once, for each tier."),
+        ("--max-trials", count, "N", "Stop, resumably, after N trials."),
+        ("--max-cost", dollars, "USD", "Stop, resumably, at this cost."),
+    ):
+        command = click.option(name, type=kind, metavar=metavar, help=help)(command)
+    return command
+
+
 def level(help: str, required: bool = False) -> Callable[[F], F]:
     """`--level` for a command that takes one."""
     return click.option(

@@ -1,14 +1,18 @@
 """`ladder run`."""
 
 from collections.abc import Callable
-from typing import TypeVar, Unpack
+from typing import Any, TypeVar, Unpack
 
 import click
 
 from ladder.cli import options
 from ladder.cli.progress import watching
+from ladder.core.errors import LadderError
+from ladder.documents import outputs
 from ladder.features.freeze.text import left_out_lines
-from ladder.features.run.run import RunOptions, plan, run
+from ladder.features.run import against_text
+from ladder.features.run.difference import Against
+from ladder.features.run.run import RunOptions, base_to_resume, plan, run
 from ladder.features.run.text import render_plan
 from ladder.features.show import text as show_text
 from ladder.features.show.show import show
@@ -21,29 +25,14 @@ _COUNT = click.IntRange(min=1)
 
 def spending(command: F) -> F:
     """The options that `reserve run` has too."""
-    for option in (
-        click.option(
-            "--executor",
-            type=click.Choice(["process", "ray"]),
-            default="process",
-            help="Where trials run.",
-        ),
-        click.option(
-            "--concurrency", type=_COUNT, metavar="N", help="Trials at once, for each tier."
-        ),
-        click.option(
-            "--max-trials", type=_COUNT, metavar="N", help="Stop, resumably, after N trials."
-        ),
-        click.option(
-            "--max-cost",
-            type=click.FloatRange(min=0, min_open=True),
-            metavar="USD",
-            help="Stop, resumably, at this cost.",
-        ),
-        click.option("--resume", is_flag=True, help="Finish the latest unfinished run."),
-    ):
-        command = option(command)
-    return command
+    executor = click.option(
+        "--executor",
+        type=click.Choice(["process", "ray"]),
+        default="process",
+        help="Where trials run.",
+    )
+    resume = click.option("--resume", is_flag=True, help="Finish the latest unfinished run.")
+    return resume(options.budget(executor(command)))
 
 
 @click.command("run")
@@ -66,10 +55,20 @@ def spending(command: F) -> F:
 )
 @click.option("--changed", is_flag=True, help="Only scenarios that are stale or were never run.")
 @click.option("--until-clear", is_flag=True, help="Only what is unsettled, until it is clear.")
+@click.option(
+    "--against",
+    metavar="REF",
+    help="Find what broke since a git revision, a folder of wording, or `none`.",
+)
+@click.option(
+    "--markdown", metavar="FILE", type=options.FILE, help="With --against, write a summary."
+)
 @click.option("--until-decided", is_flag=True, help="Spend only what can change a level's status.")
 @click.option("--freeze", is_flag=True, help="Freeze first.")
 @click.option("--draft", is_flag=True, help="Run an unfrozen suite. Never counts.")
-@click.option("--reps", type=_COUNT, metavar="N", help="Other reps than the level's.")
+@click.option(
+    "--reps", type=_COUNT, metavar="N", help="Other reps than the level's, or of the screen."
+)
 @click.option("--canary", is_flag=True, help="Only one rep of one pair; show both transcripts.")
 @click.option("--plan", "only_plan", is_flag=True, help="Only estimate trials, cost and time.")
 @spending
@@ -80,6 +79,8 @@ def command(
     tiers: tuple[str, ...],
     scenarios: tuple[str, ...],
     wording: str | None,
+    against: str | None,
+    markdown: str | None,
     freeze: bool,
     only_plan: bool,
     as_json: bool,
@@ -89,28 +90,43 @@ def command(
 
     \b
     Example: ladder run --level 2 --tier sonnet
+    On a branch: ladder run --against main
     """
     suite = options.suite(wording)
+    if against is None and flags["resume"]:
+        against = base_to_resume(suite, levels, tiers, behaviours)
+    if markdown is not None and (against is None or only_plan):
+        raise LadderError("--markdown needs --against, and no --plan; see `ladder report`")
+    outputs.check_targets([markdown, outputs.STDOUT if as_json else None])
+    chosen: dict[str, Any] = {"behaviour": behaviours, "scenario": scenarios, **flags}
     if only_plan:
-        estimates = plan(suite, levels, tiers, behaviour=behaviours, scenario=scenarios, **flags)
+        estimates = plan(suite, levels, tiers, against=against, **chosen)
         record = {"trials": sum(each.trials for each in estimates), "levels": estimates}
         options.emit(record, lambda _: render_plan(estimates), as_json)
         return
     for line in left_out_lines(load(options.suite_folder(), wording).left_out) if freeze else ():
         click.echo(line, err=True)
+    if against is not None:
+        with watching("ladder run --resume") as progress:
+            found = run(
+                suite, levels, tiers, against=against, freeze=freeze, progress=progress, **chosen
+            )
+        _emit_against(found, markdown, as_json)
+        return
     with watching("ladder run --resume") as progress:
-        report = run(
-            suite,
-            levels,
-            tiers,
-            behaviour=behaviours,
-            scenario=scenarios,
-            freeze=freeze,
-            progress=progress,
-            **flags,
-        )
+        report = run(suite, levels, tiers, freeze=freeze, progress=progress, **chosen)
     for level in report.levels if flags["canary"] and not as_json else ():
         for scenario in level.scenarios:
             [shown] = show(suite, scenario.id, run=report.run, tier=level.tier)
             click.echo(show_text.render(shown) + "\n")
     options.emit(report, render, as_json, report.exit_code)
+
+
+def _emit_against(found: Against, markdown: str | None, as_json: bool) -> None:
+    if markdown:
+        from ladder.documents import against
+
+        options.say_written(outputs.write(markdown, [against.render(found)]))
+    if markdown != outputs.STDOUT:
+        options.emit(found, against_text.render, as_json)
+    click.get_current_context().exit(found.exit_code)

@@ -189,3 +189,5 @@ class Tier:
     """The user's code behind the agent. It counts as wording."""
     around: str = field(default="", metadata=INERT)
     """A hash of the other files that such an agent may depend on. They count as wording too."""
+    home: Path | None = field(default=None, metadata=INERT)
+    """The suite's folder in a copy of another revision, if such an agent is run from there."""

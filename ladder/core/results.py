@@ -20,10 +20,12 @@ LadderStatus: TypeAlias = Status | Literal["clear", "stale", "not_run"]
 Sides: TypeAlias = Mapping[Side, tuple[int, int]]
 """For each side, how many scenarios passed and how many there are."""
 Uncounted: TypeAlias = Literal[
-    "", "draft", "tuning", "changed checker", "canary", "filtered", "other reps"
+    "", "draft", "tuning", "ablation", "changed checker", "canary", "filtered", "other reps"
 ]
 """Why a run does not count toward clear, or empty. Only format 1 has the last three."""
-Part: TypeAlias = Literal["", "canary", "filtered", "other reps", "changed", "until clear"]
+Part: TypeAlias = Literal[
+    "", "canary", "filtered", "other reps", "changed", "until clear", "against"
+]
 """Why a run is not every scenario of its levels with their own reps. Empty for one that is."""
 EVERY_SKILL = "*"
 ResultKind: TypeAlias = Literal["", "first", "repeat", "regrade"]
@@ -109,7 +111,7 @@ class Run:
     commit: str | None = None
     part: Part = ""
     asked: str = ""
-    """For one of the runs of `--changed` or `--until-clear`, that command's flags, as JSON."""
+    """For one of the several runs of a command such as `--until-clear`, its flags, as JSON."""
 
     @property
     def draft(self) -> bool:
@@ -308,7 +310,13 @@ class HistoryLine:
     """Each scenario's, in the roster's order, with a space between."""
     cost: str = ""
     tokens: str = ""
-    """Likewise, the mean of each scenario's trials. A cost that is not known is `?`."""
+    seconds: str = ""
+    """Likewise, the mean of each scenario's trials, or `?`. Older lines have no `seconds`."""
+    reps: str = ""
+    """Like `marks`, but of every planned rep, counted or not. Empty if that is no different."""
+    criteria: Mapping[str, str] = Factory(dict)
+    """Each criterion's marks, for every planned rep."""
+    until_decided: bool = False
     wording: Mapping[str, str] = Factory(dict)
     """The hash of each part of the wording. Empty if it is not known what the trials were shown."""
     shown: Mapping[str, str] = Factory(dict)

@@ -113,6 +113,9 @@ def load_code(suite: Suite, checks: Iterable[Check] = ()) -> None:
     for each in chain(needed, _agents_and_checks(suite)):
         if isinstance(each, RunsSuiteCode):
             each.bind(package)
+    for tier in suite.tiers.values():
+        if tier.home and isinstance(tier.agent, RunsSuiteCode):
+            tier.agent.bind(package_for(tier.home, tier.source))
     for reference in dict.fromkeys(name for check in needed for name in check.sources()):
         package.function(reference)
 
@@ -140,11 +143,13 @@ async def in_process(
         agents = {}
         for tier in map(suite.tier, dict.fromkeys(tiers)):
             try:
-                play = await stack.enter_async_context(tier.agent.open(tier, suite.root))
+                play = await stack.enter_async_context(
+                    tier.agent.open(tier, tier.home or suite.root)
+                )
             except LadderError as error:
                 raise LadderError(secrets.scrub(str(error))) from None
             agents[tier.name] = OpenAgent(tier, play, secrets, log.account)
         asks = {name: TierAsk(agent, suite.hidden, log) for name, agent in agents.items()}
-        wording = evolve(suite.wording, variant=suite.variant is not None)
+        wording = evolve(suite.wording, variant=suite.wording.variant or suite.variant is not None)
         runner = TrialRunner(wording, suite.hidden, asks, secrets, until_decided)
         yield InProcess(suite, agents, runner, secrets)

@@ -52,6 +52,7 @@ class Request:
     executor: ExecutorName = "process"
     uncounted: Uncounted = ""
     """A reason of the caller's own for which the run must not count."""
+    resume_with: str = "ladder run --resume"
 
     def __attrs_post_init__(self) -> None:
         partial = ("scenarios", "reps", "draft", "climb", "canary", "until_decided")
@@ -88,6 +89,8 @@ class Plan:
     """Levels that were asked for and cannot run. A notice says why."""
     part: Part = ""
     asked: str = ""
+    commit: str | None = None
+    """The one that its wording is from, if not HEAD."""
     chosen: Mapping[CellKey, Mapping[str, int]] | None = None
     """Each cell's scenarios with their reps, where those are not all alike."""
 

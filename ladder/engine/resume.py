@@ -17,9 +17,9 @@ def find(opened: OpenSuite, request: Request) -> Run:
     runs = [
         run
         for run in store.runs()
-        # `tune` resumes its own races, and finishing one here would lead nowhere.
+        # `tune` and `ablate` resume their own runs, and finishing one here would lead nowhere.
         if run.reserve == request.reserve
-        and run.uncounted != "tuning"
+        and run.uncounted not in ("tuning", "ablation")
         and set(request.tiers) <= {cell.tier for cell in run.cells}
         and keys <= {cell.behaviour for cell in run.cells}
         and set(request.levels) <= {cell.level for cell in run.cells}

@@ -11,6 +11,7 @@ from filelock import Timeout
 
 from ladder.core import layout
 from ladder.core.errors import LadderError
+from ladder.core.files import beneath
 from ladder.core.results import Cell, Planned, Run
 from ladder.core.suite import Scenario, Suite, judge_tiers, user_tiers
 from ladder.engine import estimate, exposure
@@ -99,13 +100,14 @@ def _store_plan(suite: Suite, request: Request, store: Store, plan: Plan) -> Run
         for path, file in suite.files.items()
         if path not in others and layout.fixture_of(path) in fixtures
     }
-    files |= {f"code/{path}": file for tree in suite.code.values() for path, file in tree.items()}
+    for tree in (*suite.code.values(), *(tier.source for tier in suite.tiers.values())):
+        files |= beneath("code", tree)
     del files[layout.CONFIG]  # A tier's `env` may hold a key.
     tasks, checkers = task_digests(scenarios), scenario_checkers(suite, scenarios)
     planned = (
         Planned(s.id, s.level, s.pinned, s.prompt, tasks[s.id], checkers[s.id]) for s in scenarios
     )
-    commit = _git_commit(suite.root)
+    commit = plan.commit or _git_commit(suite.root)
     with store.writing():
         run = Run(
             id=0,
@@ -188,7 +190,8 @@ async def _play_cells(session: Session, plan: Plan, cells: Sequence[Cell]) -> li
 
 
 def _why_it_stopped(session: Session) -> Iterator[str]:
-    again = f"`ladder {'reserve ' * session.run.reserve}run --resume` goes on from here"
+    command = "ladder reserve run --resume" if session.run.reserve else session.request.resume_with
+    again = f"`{command}` goes on from here"
     kept = any(each.evidence for each in session.schedulers)
     faults = session.faults | session.asks.faults
     for tier, fault in faults.items():

@@ -16,6 +16,8 @@ Passed: TypeAlias = bool | None
 """None for a trial that says nothing about its wording, as when its judge's reply was garbled."""
 Play: TypeAlias = Callable[[Mapping[K, int]], Mapping[K, Sequence[Passed]]]
 """One wording: from the reps that are wanted of each scenario to what came of them."""
+PlayRounds: TypeAlias = Callable[[Mapping[K, int]], Mapping[K, Iterable[tuple[Passed, Passed]]]]
+"""Likewise for both wordings, the favourite first."""
 
 CONFIRMED_AT = 20
 _STAKE = 0.9
@@ -23,8 +25,8 @@ _DROPPED_BELOW = 0.5
 _MUST_EXCEED = {5: 1, 12: 5}
 """The odds that a lead needs after so many rounds, to be worth another."""
 _MOST_ROUNDS = 24
-_FIRST_ROUNDS = 2
-_SPARE_TRIES = 2
+_WELL_AHEAD = 3
+_SCREEN_TRIES = 4
 
 
 @define
@@ -47,36 +49,52 @@ class Lead:
             self.best = max(self.best, self.odds)
 
     @property
+    def neither_passed(self) -> bool:
+        return bool(self.rounds) and not any(map(any, self.rounds))
+
+    @property
     def hopeless(self) -> bool:
         slow = (len(self.rounds) >= n and self.odds <= least for n, least in _MUST_EXCEED.items())
         return self.odds < _DROPPED_BELOW or any(slow)
 
     def next_rounds(self, bar: float) -> int:
-        """Once it is ahead, all that it would take to reach the bar with no slip."""
+        """One at a time is cheapest. Once it is well ahead, all that the bar needs is quicker."""
         needed = math.ceil(math.log(bar / self.odds, 1 + _STAKE))
-        return min(needed if self.odds > 1 else _FIRST_ROUNDS, _MOST_ROUNDS - self.tries)
+        return min(needed if self.odds > _WELL_AHEAD else 1, _MOST_ROUNDS - self.tries)
 
 
-def screen(scenarios: Iterable[K], play: Play[K], suspect: bool, times: int = 2) -> dict[K, Passed]:
-    """Play each until it does not come out as `suspect`, or has done so `times` times.
+def screen(play: Play[K], suspect: Mapping[K, bool], reps: int = 1) -> dict[K, Passed]:
+    """For each scenario, the outcome that makes it a suspect, or else the other one.
 
-    Gives its last outcome, or None if too many of its trials said nothing.
+    With one rep that outcome must come twice in a row. With more, once among them is enough, which
+    also finds a scenario that has changed only some of the time. None: its trials said nothing.
     """
-    seen: dict[K, list[Passed]] = {each: [] for each in scenarios}
+    seen: dict[K, list[Passed]] = {each: [] for each in suspect}
 
-    def decided(own: Sequence[Passed]) -> bool:
-        return (not suspect) in own or own.count(suspect) == times
+    def outcome(each: K) -> Passed:
+        if seen[each].count(suspect[each]) >= (2 if reps == 1 else 1):
+            return suspect[each]
+        return not suspect[each] if (not suspect[each]) in seen[each] else None
 
-    for _ in range(times + _SPARE_TRIES):
-        if wanted := {each: 1 for each, own in seen.items() if not decided(own)}:
+    for _ in range(_SCREEN_TRIES):
+        if wanted := {each: reps for each in seen if outcome(each) is None}:
             for each, outcomes in play(wanted).items():
                 seen[each] += outcomes
-    return {each: own[-1] if decided(own) else None for each, own in seen.items()}
+    return {each: outcome(each) for each in seen}
+
+
+def in_rounds(favourite: Play[K], rival: Play[K], rival_first: bool = False) -> PlayRounds[K]:
+    def play(reps: Mapping[K, int]) -> Mapping[K, Iterable[tuple[Passed, Passed]]]:
+        theirs = rival(reps) if rival_first else None
+        ours, theirs = favourite(reps), theirs or rival(reps)
+        return {each: zip(ours[each], theirs[each], strict=True) for each in reps}
+
+    return play
 
 
 def confirm(
     leads: Mapping[K, Lead],
-    play: Callable[[Mapping[K, int]], Mapping[K, Iterable[tuple[Passed, Passed]]]],
+    play: PlayRounds[K],
     level: float = CONFIRMED_AT,
 ) -> None:
     """Play rounds until no lead is worth another. If `play` raises, the leads keep what they have.

@@ -60,6 +60,11 @@ def parts_for(wording: Wording, skills: Collection[str], descriptions: bool) -> 
     return {n: p.text for n, p in every.items() if not own or p.skill in own or p.kind in shared}
 
 
+def bodies(wording: Wording, skills: Collection[str]) -> dict[str, str]:
+    own = (p for p in _parts(wording) if any(same_skill(p[1].skill, each) for each in skills))
+    return {name: part.text for name, part in own if part.kind == "body"}
+
+
 def revised(wording: Wording, texts: Mapping[str, str]) -> Wording:
     """The wording with new text for some parts, and all else as it was. Raises `Invalid`."""
     files, known = dict(wording.files), dict(_parts(wording))
@@ -87,9 +92,20 @@ def _spliced(text: str, part: _Part, new: str) -> str:
     return before + new + after
 
 
+def without_skills(wording: Wording, names: Collection[str]) -> Wording:
+    own = (s for s in wording.skills if any(same_skill(name, _full_name(s)) for name in names))
+    folders = tuple(f"{_folder_of(wording, skill)}/" for skill in own)
+    files = {path: file for path, file in wording.files.items() if not path.startswith(folders)}
+    return evolve(from_files(files, []), broken=wording.broken)
+
+
+def _full_name(skill: Skill) -> str:
+    return f"{skill.plugin}:{skill.name}" if skill.plugin else skill.name
+
+
 def diff(old: Wording, new: Wording) -> str:
-    changes = {path: file for path, file in new.files.items() if file != old.files[path]}
-    return overlay.diff(old.files, changes)
+    paths = (p for p in {*old.files, *new.files} if old.files.get(p) != new.files.get(p))
+    return overlay.diff(old.files, {path: new.files.get(path) for path in paths})
 
 
 def _laid_out(wording: Wording) -> dict[str, File]:
@@ -120,9 +136,11 @@ def shelve(root: Path, wording: Wording) -> Path:
     return _written(root, root / layout.CANDIDATES / wording.digest[:6], wording)
 
 
-def publish(root: Path, level: LevelId, start: Wording, wording: Wording) -> tuple[Path, Path]:
+def publish(
+    root: Path, label: LevelId | str, start: Wording, wording: Wording
+) -> tuple[Path, Path]:
     """A folder in tuned/, and its diff. The diff lies beside it, or it would be hashed too."""
-    name = f"{level} {wording.digest[:6]}".replace(" ", "-")
+    name = f"{label} {wording.digest[:6]}".replace(" ", "-")
     folder = _written(root, root / layout.TUNED / name, wording)
     path = f"{layout.TUNED}/{folder.name}.diff"
     edits.commit(root, {path: diff(start, wording).encode("utf-8")})

@@ -69,12 +69,17 @@ def _resumed(opened: OpenSuite, request: Request) -> Job:
 
 def execute(job: Job, listener: Listener) -> tuple[int, list[str]]:
     """Apply the guards and play. Gives the run's id, and why it stopped short if it did."""
-    suite, plan = job.opened.suite, job.plan
-    _guard(job.opened, plan)
+    admit(job)
+    return wait_for(play(job.opened, job.request, job.plan, job.resumed, listener))
+
+
+def admit(job: Job) -> None:
+    """Apply the guards, and note that its pairs can no longer be held out."""
+    suite = job.opened.suite
+    _guard(job.opened, job.plan)
     if not job.request.reserve:
-        played = {each.pair for each in plan.every_scenario}
+        played = {each.pair for each in job.plan.every_scenario}
         remember_played(suite.root, (pair for pair in suite.pairs if pair.name in played))
-    return wait_for(play(job.opened, job.request, plan, job.resumed, listener))
 
 
 def _shipped(suite: Suite) -> Suite:

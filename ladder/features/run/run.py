@@ -1,10 +1,12 @@
 """Make the run or the runs that were asked for, and report them."""
 
 import json
-from typing import TypedDict, Unpack
+from pathlib import Path
+from typing import TypedDict, Unpack, overload
 
 from attrs import evolve
 
+from ladder.core.errors import LadderError
 from ladder.core.suite import Suite
 from ladder.engine import estimate
 from ladder.engine.events import Listener
@@ -12,7 +14,9 @@ from ladder.engine.plan import ExecutorName, Request
 from ladder.features.arguments import Levels, Names, as_levels, as_names
 from ladder.features.freeze import freeze as freezing
 from ladder.features.run.by_need import Rounds
+from ladder.features.run.difference import Against
 from ladder.features.run.job import Job, execute, prepare
+from ladder.features.run.run_against import plan_against, resumed_base, run_against
 from ladder.features.status.report import Report
 from ladder.features.status.status import ladder_report, run_report
 from ladder.store import history
@@ -38,6 +42,7 @@ class RunOptions(TypedDict, total=False):
     executor: ExecutorName
 
 
+@overload
 def run(
     suite: Where = None,
     level: Levels = None,
@@ -48,8 +53,36 @@ def run(
     freeze: bool = False,
     progress: Listener | None = None,
     **options: Unpack[RunOptions],
-) -> Report:
-    """Run the run-set: by default every level of every behaviour, on the first tier."""
+) -> Report: ...
+@overload
+def run(
+    suite: Where = None,
+    level: Levels = None,
+    tier: Names = None,
+    *,
+    against: Path | str,
+    behaviour: Names = None,
+    scenario: Names = None,
+    freeze: bool = False,
+    progress: Listener | None = None,
+    **options: Unpack[RunOptions],
+) -> Against: ...
+def run(
+    suite: Where = None,
+    level: Levels = None,
+    tier: Names = None,
+    *,
+    against: Path | str | None = None,
+    behaviour: Names = None,
+    scenario: Names = None,
+    freeze: bool = False,
+    progress: Listener | None = None,
+    **options: Unpack[RunOptions],
+) -> Report | Against:
+    """Run the run-set: by default every level of every behaviour, on the first tier.
+
+    `against` is a git revision, a folder or "none": find what today's wording broke since that one.
+    """
     request = Request(
         levels=as_levels(level),
         tiers=as_names(tier),
@@ -62,7 +95,18 @@ def run(
         # What was frozen is what is on disk, which a snapshot may not be.
         suite = load(suite.root, suite.variant) if isinstance(suite, Suite) else suite
     with open_suite(suite) as opened:
+        if against is not None:
+            return run_against(opened, request, str(against), progress or (lambda _: None))
+        if request.resume and (name := resumed_base(opened, request)):
+            raise LadderError(f"the run to resume is against {name}; give that as `against` too")
         return run_and_report(opened, request, progress)
+
+
+def base_to_resume(suite: Where, level: Levels, tier: Names, behaviour: Names) -> str | None:
+    """What `--resume` implies for `--against`."""
+    request = Request(levels=as_levels(level), tiers=as_names(tier), behaviours=as_names(behaviour))
+    with open_suite(suite) as opened:
+        return resumed_base(opened, request)
 
 
 def plan(
@@ -70,6 +114,7 @@ def plan(
     level: Levels = None,
     tier: Names = None,
     *,
+    against: Path | str | None = None,
     behaviour: Names = None,
     scenario: Names = None,
     **options: Unpack[RunOptions],
@@ -83,6 +128,9 @@ def plan(
         **options,
     )
     with open_suite(suite) as opened:
+        against = resumed_base(opened, request) if against is None and request.resume else against
+        if against is not None:
+            return plan_against(opened, request, str(against))
         job = prepare(opened, request)
         plan, resumed = job.plan, job.resumed
         if _is_by_need(job):

@@ -1,0 +1,1 @@
+"""`ladder ablate`: which sections of the wording each behaviour depends on."""

@@ -1,0 +1,219 @@
+"""What `run --against` found, as a record."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from statistics import fmean
+from typing import Literal, TypeAlias
+
+from attrs import frozen
+
+from ladder.core.results import Attempt, Spend, Trial, explain
+from ladder.features.drafting import revisions
+from ladder.features.run.against import Arm, Search, Verdict, by_criteria, lacks_its_skill
+from ladder.features.run.base import Base
+from ladder.features.run.series import Case, Series
+from ladder.store.queries import trigger_outcomes
+from ladder.store.store import Store
+from ladder.workspace import overlay
+
+Conclusion: TypeAlias = Literal["worse", "undecided", "better", "no_change"]
+TRIGGER = "trigger"
+
+
+@frozen
+class Change:
+    """A scenario that did not simply pass."""
+
+    scenario: str
+    tier: str
+    behaviour: str
+    level: int
+    verdict: Verdict
+    rounds: int
+    """Fresh trials of each wording, after the screen."""
+    base: int
+    candidate: int
+    """How many of those passed."""
+    reason: str
+    """Why its last trial that did not pass did not: the base's for a gain, else the candidate's."""
+    trial: int | None
+    """That trial's number, for `ladder show`."""
+
+
+@frozen
+class CheckCount:
+    """One check of the positives whose skill the base lacks, on the first trial of each."""
+
+    tier: str
+    behaviour: str
+    level: int
+    check: str
+    """`trigger`, or a criterion's name."""
+    scenarios: int
+    base: int
+    candidate: int
+    """How many passed it."""
+
+
+@frozen
+class PerTrial:
+    """The mean of a wording's trials, over the scenarios that both wordings played."""
+
+    cost: float | None
+    """None unless every one has a known cost."""
+    tokens: float
+    seconds: float
+
+
+@frozen
+class Against:
+    base: str
+    commit: str | None
+    conclusion: Conclusion
+    regressions: tuple[str, ...]
+    gains: tuple[str, ...]
+    undecided: tuple[str, ...]
+    """They lean worse, or their trials said nothing."""
+    scenarios: int
+    """On all the tiers together."""
+    skipped: int
+    """Of those, the ones that the change cannot have touched."""
+    reps: int
+    """Of the screen."""
+    finished: bool
+    changes: tuple[Change, ...]
+    checks: tuple[CheckCount, ...]
+    base_trial: PerTrial | None
+    candidate_trial: PerTrial | None
+    diff: str
+    tiers: tuple[str, ...]
+    runs: tuple[int, ...]
+    spend: Spend
+    notices: tuple[str, ...]
+
+    @property
+    def exit_code(self) -> int:
+        return {"worse": 1, "undecided": 3}.get(self.conclusion, 0)
+
+
+def summarise(series: Series, base: Base, search: Search, stopped: Sequence[str]) -> Against:
+    plan, store = series.job.plan, series.job.opened.store
+    changes = tuple(_changes(series, search))
+    regressions, undecided, gains = (
+        tuple(dict.fromkeys(each.scenario for each in changes if each.verdict == verdict))
+        for verdict in ("regression", "undecided", "gain")
+    )
+    conclusions: dict[Conclusion, object] = {
+        "worse": regressions,
+        "undecided": undecided or plan.left_out or not search.finished,
+        "better": gains,
+        "no_change": True,
+    }
+    both = [case for case in search.base.trials if search.candidate.trials.get(case)]
+    return Against(
+        base=base.name,
+        commit=base.commit,
+        conclusion=next(word for word, holds in conclusions.items() if holds),
+        regressions=regressions,
+        gains=gains,
+        undecided=undecided,
+        scenarios=len(series.cases),
+        skipped=len(series.cases) - len(search.touched),
+        reps=search.reps,
+        finished=search.finished,
+        changes=changes,
+        checks=tuple(_checks(series, search, both)),
+        base_trial=_per_trial(store, search.base, both),
+        candidate_trial=_per_trial(store, search.candidate, both),
+        diff=_diff(search, plan.tiers),
+        tiers=tuple(plan.tiers),
+        runs=tuple(run.id for run in series.runs),
+        spend=series.spend,
+        notices=(*stopped, *plan.notices, *base.notices, *_only_triggers(series, search, gains)),
+    )
+
+
+def _changes(series: Series, search: Search) -> Iterator[Change]:
+    for case in search.touched:
+        if verdict := search.verdict(case):
+            arm = search.base if verdict == "gain" else search.candidate
+            last = next((t for t in reversed(arm.trials[case]) if not arm.passed(t)), None)
+            rounds, (_, level) = search.rounds(case), series.place(case)
+            yield Change(
+                case.scenario,
+                case.tier,
+                arm.suite.name_of(level.behaviour),
+                level.number,
+                verdict,
+                len(rounds),
+                sum(base for base, _ in rounds),
+                sum(candidate for _, candidate in rounds),
+                _why(series, search, last) if last else "",
+                last.id if last else None,
+            )
+
+
+def _why(series: Series, search: Search, trial: Trial) -> str:
+    if by_criteria(series.scenarios[trial.scenario], search.base.suite):
+        unmet = (f"{name}: {o}" for name, o in trial.criteria if o in ("fail", "unknown"))
+        return ", ".join(unmet)
+    return explain(trial.failure or trial.cause, trial.reason)
+
+
+def _checks(series: Series, search: Search, cases: Sequence[Case]) -> Iterator[CheckCount]:
+    """Only first trials, since whether a scenario had more depends on how it fared."""
+    store, suite = series.job.opened.store, search.candidate.suite
+    own = [c for c in cases if by_criteria(series.scenarios[c.scenario], search.base.suite)]
+    firsts = [
+        (at, arm.trials[c][0])
+        for c in own
+        for at, arm in enumerate((search.base, search.candidate))
+    ]
+    runs = [run for run in series.runs if run.id in {trial.run for _, trial in firsts}]
+    triggered = {
+        id: outcome
+        for run in runs
+        for cell in run.cells
+        for id, outcome in trigger_outcomes(store, run.id, cell).items()
+    }
+    counts: dict[tuple[str, str, int, str], Counter[int | None]] = defaultdict(Counter)
+    for at, trial in firsts:
+        for name, outcome in ((TRIGGER, triggered.get(trial.id)), *trial.criteria):
+            count = counts[trial.tier, suite.name_of(trial.level_id.behaviour), trial.level, name]
+            count.update({at: int(outcome == "pass"), None: at})
+    for place, count in counts.items():
+        yield CheckCount(*place, count[None], count[0], count[1])
+
+
+def _per_trial(store: Store, arm: Arm, cases: Sequence[Case]) -> PerTrial | None:
+    played: list[list[Attempt]] = [
+        [store.attempt(trial.attempt) for trial in arm.trials[case] if trial.attempt]
+        for case in cases
+    ]
+    if not played:
+        return None
+    usages = [[each.transcript.usage for each in own] for own in played]
+    priced = all(each.cost is not None and not each.unknown for own in usages for each in own)
+    return PerTrial(
+        fmean(fmean(each.cost or 0 for each in own) for own in usages) if priced else None,
+        fmean(fmean(e.input_tokens + e.output_tokens for e in own) for own in usages),
+        fmean(fmean(each.seconds for each in own) for own in played),
+    )
+
+
+def _diff(search: Search, tiers: Sequence[str]) -> str:
+    """With the source of an agent of the user's own."""
+    suites = search.base.suite, search.candidate.suite
+    was, now = ({p: f for t in tiers for p, f in s.tiers[t].source.items()} for s in suites)
+    changes = {path: now.get(path) for path in {*was, *now} if was.get(path) != now.get(path)}
+    return revisions.diff(*(each.wording for each in suites)) + overlay.diff(was, changes)
+
+
+def _only_triggers(series: Series, search: Search, gains: Sequence[str]) -> Iterator[str]:
+    base = search.base.suite
+    own = (series.scenarios[id] for id in gains)
+    if count := sum(lacks_its_skill(each, base) and not by_criteria(each, base) for each in own):
+        yield (
+            f"Of the gains, {count:,} show only that a skill is used, which the base could not do. "
+            "To learn whether the skill helps, give those positives a criterion."
+        )
