@@ -1,6 +1,7 @@
 """How often `ladder compare` is wrong, on simulated pairs whose true difference is known.
 
-Run it with `python benchmarks/simulation.py`. It exits 1 if a target is missed.
+Run it with `python benchmarks/simulation.py`. It exits 1 if a target is missed. With `exact`, it
+measures only the test on these scenarios, and not the interval for others like them.
 """
 
 import sys
@@ -10,7 +11,11 @@ import numpy as np
 from attrs import frozen
 from tabulate import tabulate
 
+from ladder.core.rules import majority
+from ladder.stats import shuffle
 from ladder.stats.intervals import ALPHA, Interval, paired_interval
+from ladder.stats.rates import rateable, screens_only
+from ladder.stats.rows import REWARDS, SKIPPED, graded_frame
 
 MOST_FALSE_ALARMS = 0.05
 LEAST_COVERAGE = 0.94
@@ -72,8 +77,131 @@ def power(reps: int, differences: int, times: int) -> float:
     return float(np.mean([each.direction == "better" for each in found]))
 
 
+def ordinary(random: np.random.Generator, count: int) -> np.ndarray:
+    """The rates of an ordinary suite's scenarios."""
+    return random.choice([0.98, 0.8, 0.5], count, p=[0.8, 0.15, 0.05])
+
+
+def even(rate: float):
+    return lambda _, count: np.full(count, rate)
+
+
+def whole_runs(rates, behaviours: int, pairs: int, times: int, broken: int = 0, reps: int = 3):
+    """The share of comparisons that see a change, or with `broken` positives, that see those."""
+    random, seen = np.random.default_rng(behaviours), 0
+    for _ in range(times):
+        before = rates(random, 2 * behaviours * pairs).reshape(-1, pairs, 1)
+        after = before.copy()
+        after[0, :broken] = 0
+        arms = [(random.random((len(e), pairs, reps)) < e).tolist() for e in (before, after)]
+        tests = [
+            shuffle.shuffled(list(zip(*side, strict=True))) for side in zip(*arms, strict=True)
+        ]
+        found = [answer for answer, _ in shuffle.answers(tests)]
+        seen += found[0] == "worse" if broken else bool({"worse", "better"} & set(found))
+    return seen / times
+
+
+def whole(random: np.random.Generator, rates: np.ndarray, run: int = 1) -> list[tuple]:
+    """Each way to play gives rows: run, scenario, rep, outcome, part and `until_decided`."""
+    return [
+        (run, at, rep, _trial(random, rate), "", False)
+        for at, rate in enumerate(rates)
+        for rep in (1, 2, 3)
+    ]
+
+
+def _trial(random: np.random.Generator, rate: float) -> str:
+    return "pass" if random.random() < rate else "fail"
+
+
+def until_decided(random: np.random.Generator, rates: np.ndarray, may_fail: float = 1) -> list:
+    """The level stops once more than a share `may_fail` of its scenarios has failed."""
+    rows, failed = [], 0
+    for at, rate in enumerate(rates):
+        own: list[str] = []
+        for rep in (1, 2, 3):
+            status = majority(own.count("pass"), own.count("fail"), 3)
+            wanted = status == "inconclusive" and failed <= may_fail * len(rates)
+            own.append(_trial(random, rate) if wanted else SKIPPED)
+            rows.append((1, at, rep, own[-1], "", True))
+        failed += own.count("fail") >= 2
+    return rows
+
+
+def may_stop_and_whole(random: np.random.Generator, rates: np.ndarray) -> list[tuple]:
+    return until_decided(random, rates, 0.2) + whole(random, rates, run=2)
+
+
+def until_clear(random: np.random.Generator, rates: np.ndarray) -> list[tuple]:
+    """A scenario is played again, in another run, until four reps in a row pass."""
+    rows = []
+    for at, rate in enumerate(rates):
+        for run in range(1, 8):
+            own = [_trial(random, rate) for _ in range(4)]
+            rows += [(run, at, rep, each, "until clear", False) for rep, each in enumerate(own, 1)]
+            if "fail" not in own:
+                break
+    return rows
+
+
+def against(random: np.random.Generator, rates: np.ndarray) -> list[tuple]:
+    """One rep, and six more of a scenario that failed it."""
+    rows = []
+    for at, rate in enumerate(rates):
+        own = [_trial(random, rate)]
+        own += [_trial(random, rate) for _ in range(6 * (own == ["fail"]))]
+        rows += [(1, at, rep, each, "against", False) for rep, each in enumerate(own, 1)]
+    return rows
+
+
+def frame(rows: list[tuple]):
+    names = ("run", "scenario_id", "rep", "outcome", "part", "until_decided")
+    columns = dict(zip(names, map(list, zip(*rows, strict=True)), strict=True))
+    ids = [str(each) for each in columns["scenario_id"]]
+    rewards = [REWARDS.get(each, np.nan) for each in columns["outcome"]]
+    return graded_frame(columns | {"scenario_id": ids, "pair": ids, "reward": rewards})
+
+
+def conclusion(base, candidate) -> str:
+    """As `compare` reaches it, without the work of all else that it reports."""
+    arms = [rateable(screens_only(rows)) for rows in (base, candidate)]
+    [(answer, _)] = shuffle.answers([shuffle.shuffled(shuffle.rewards(*arms))])
+    return answer
+
+
+def stopped_runs(play, rate: float, scenarios: int, times: int) -> float:
+    """False alarms between a whole run and one that is played this way, on a single side."""
+    random, rates = np.random.default_rng(scenarios), np.full(scenarios, rate)
+    arms = ((frame(whole(random, rates)), frame(play(random, rates))) for _ in range(times))
+    return float(np.mean([conclusion(*each) in ("worse", "better") for each in arms]))
+
+
+STOPPED = (until_decided, may_stop_and_whole, until_clear, against)
+
+
+def exact_test() -> bool:
+    alarms = []
+    for behaviours, pairs in ((1, 4), (1, 12), (1, 100), (30, 12)):
+        suites = (ordinary, even(0.8), even(0.5))
+        worst = max(whole_runs(each, behaviours, pairs, 2000) for each in suites)
+        alarms.append((f"whole runs, {behaviours} behaviours of {pairs} pairs", worst))
+    for play in STOPPED:
+        cases = ((0.8, 12), (0.75, 100))
+        alarms.append((play.__name__, max(stopped_runs(play, *each, 1000) for each in cases)))
+    print(tabulate([(name, f"{share:.1%}") for name, share in alarms], ["", "false alarms"]))
+    met = all(share <= MOST_FALSE_ALARMS for _, share in alarms)
+    for behaviours, pairs, broken in ((1, 12, 5), (30, 12, 5), (1, 4, 4), (1, 12, 2), (1, 12, 1)):
+        found = whole_runs(ordinary, behaviours, pairs, 2000, broken)
+        met &= found >= LEAST_POWER or broken < 4 or behaviours > 1
+        print(f"{broken} broken of {pairs}, {behaviours} behaviours: found {found:.1%}")
+    return met
+
+
 def main() -> int:
-    times, rows, met = 10_000, [], True
+    if sys.argv[1:] == ["exact"]:
+        return 0 if exact_test() else 1
+    times, rows, met = 10_000, [], exact_test()
     for world in (*NO_EFFECT, *SOME_EFFECT):
         cases = [(pairs, reps) for pairs in range(4, 51) for reps in (1, 3)]
         found = [(coverage(world, pairs, reps, times), pairs, reps) for pairs, reps in cases]

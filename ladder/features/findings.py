@@ -11,7 +11,6 @@ LevelName: TypeAlias = int | str | None
 
 _CHECKS = (
     # What became of one behaviour among many must not be lost under what they all share.
-    "fell",
     "routing",
     # A comparison means nothing until its arms are sound.
     "arms_differ",

@@ -1,14 +1,12 @@
 """Intervals in which the pair is the unit, since the reps of one scenario are not independent."""
 
-from collections.abc import Iterable
 from functools import cache
 from itertools import count
 from typing import Literal, TypeAlias
 
 import numpy as np
 from attrs import frozen
-from numpy.typing import ArrayLike, NDArray
-from scipy.stats import hypergeom
+from numpy.typing import ArrayLike
 from statsmodels.stats.proportion import proportion_confint
 from statsmodels.stats.weightstats import DescrStatsW
 
@@ -74,24 +72,3 @@ def smallest_effect(differences: ArrayLike, alpha: float = ALPHA) -> float | Non
         else:
             unseen = effect
     return seen
-
-
-def beyond_chance(counts: Iterable[tuple[int, int, int, int]], alpha: float) -> Direction:
-    """Whether these very scenarios moved, by an exact test that shuffles each one's trials.
-
-    Each has the baseline's passes and fails, then the candidate's. It says nothing of other pairs.
-    """
-    chances, passes = np.ones(1), 0
-    for passed, failed, passes_now, fails_now in counts:
-        trials = passes_now + fails_now
-        if trials:
-            dealt = _dealt(passed + failed + trials, passed + passes_now, trials)
-            chances, passes = np.convolve(chances, dealt), passes + passes_now
-    if chances[: passes + 1].sum() < alpha / 2:
-        return "worse"
-    return "better" if chances[passes:].sum() < alpha / 2 else "no_change"
-
-
-@cache
-def _dealt(trials: int, passes: int, drawn: int) -> NDArray[np.float64]:
-    return np.asarray(hypergeom.pmf(np.arange(drawn + 1), trials, passes, drawn))

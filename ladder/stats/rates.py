@@ -9,10 +9,10 @@ import pandas as pd
 from attrs import frozen
 
 from ladder.core.results import Status
-from ladder.core.rules import majority
+from ladder.core.rules import majority, majority_of
 from ladder.core.suite import SIDES, Side
 from ladder.stats.intervals import rate_interval
-from ladder.stats.rows import SKIPPED
+from ladder.stats.rows import FIRST_RUNS, SKIPPED
 
 MOST_K = 100
 SCENARIO = ["side", "pair", "scenario_id"]
@@ -77,6 +77,26 @@ def unbiased(rows: pd.DataFrame) -> pd.DataFrame:
     reps = ran.groupby(["run", *SCENARIO], sort=False)["rep"]
     last = (ran["rep"] == reps.transform("max")) & (reps.transform("size") > 1)
     return ran[~(last & ran["until_decided"])]
+
+
+def screens_only(rows: pd.DataFrame) -> pd.DataFrame:
+    """Of a run of `--against`, each first rep. A later one is played for how that one fared."""
+    return rows[rows["part"].ne("against") | rows["rep"].eq(1)]
+
+
+def sure_to_run(rows: pd.DataFrame) -> pd.DataFrame:
+    """The reps that would have been played however any of them came out.
+
+    `unbiased` is not enough for a test, which also needs their number to be fixed beforehand.
+    """
+    if rows["until_decided"].any():
+        planned = rows.groupby("run", sort=False)["rep"].transform("max")
+        rows = rows[~rows["until_decided"] | (rows["rep"] <= planned.map(majority_of))]
+    chosen = ~rows["part"].isin(["", FIRST_RUNS])
+    if chosen.any():
+        first = rows.groupby("scenario_id", sort=False)["run"].transform("first")
+        rows = rows[~chosen | rows["run"].eq(first)]
+    return rows[rows["outcome"] != SKIPPED]
 
 
 def scenario_rates(rows: pd.DataFrame) -> pd.DataFrame:

@@ -38,6 +38,8 @@ APART = ("policy_version", "wording", "model", "settings", "surface", "reserve")
 ROUTE = ("expected", "used")
 """The skill whose prompt it is, and the one that took it."""
 FEATURES = ("length", "steps", "formatting")
+SPENT = ("cost", "tokens", "seconds")
+"""What the trial took. The cost is in US dollars."""
 COLUMNS: Mapping[str, Json] = {
     **dict.fromkeys(("run", "tier", "behaviour", "level", "pair", "scenario_id", "side"), ""),
     "rep": 1,
@@ -45,7 +47,7 @@ COLUMNS: Mapping[str, Json] = {
     "reward": math.nan,
     **dict.fromkeys(("cause", "failure", *ROUTE, "prompt", *SET_UP, "uncounted", "part"), ""),
     **dict.fromkeys(("reserve", "until_decided", "pinned"), False),
-    **dict.fromkeys(("bar", *FEATURES), math.nan),
+    **dict.fromkeys(("bar", *FEATURES, *SPENT), math.nan),
 }
 """Each column, with the value that it has where a source lacks it."""
 REWARDS = {"pass": 1.0, "fail": 0.0}

@@ -12,7 +12,8 @@ from filelock import BaseFileLock, FileLock, Timeout
 from ladder.core import evidence, layout, rules
 from ladder.core.results import Cell, CellKey, HistoryLine, Planned, Run, side_of
 from ladder.core.suite import LevelId
-from ladder.store.queries import stored_wording
+from ladder.store import rep_marks
+from ladder.store.queries import PLAYED, stored_wording
 from ladder.store.store import OF_CELL, Store, of_cell
 from ladder.suite import edits, history
 from ladder.suite.fingerprint import roster_entry
@@ -20,11 +21,9 @@ from ladder.suite.lines import now
 from ladder.suite.wording_parts import differing, seen, wording_parts
 
 _TRIALS = f"""
-    select scenario, pinned, iif(skipped, null, outcome) as outcome, cause, shown, played.ended,
-        iif(played.partial, null, played.cost) as cost,
-        played.input_tokens + played.output_tokens as tokens
-    from trials left join attempts as played on played.id = coalesce(trials.shares, attempt)
-    where {OF_CELL} order by trials.id
+    select scenario, pinned, skipped, iif(skipped, null, outcome) as outcome, cause, criteria,
+        shown, ended, played_cost, played_tokens, played_seconds
+    from {PLAYED} where {OF_CELL} order by id
 """
 
 
@@ -137,6 +136,7 @@ def _line(
             shown.setdefault(skill, {})[str(place)] = None
     # A grading of format 1 does not say what its trial was shown.
     knows_shown = all(row["shown"] is not None for own in graded for row in own)
+    every = rep_marks.of_trials(reps.values())
     return HistoryLine(
         at=run.started,
         run=run.uid,
@@ -155,8 +155,12 @@ def _line(
         written=written,
         roster={id: roster_entry(planned[id].task, planned[id].checker) for id in reps},
         marks=" ".join(marks),
-        cost=" ".join(_mean([row["cost"] for row in own], ".3g") for own in graded),
-        tokens=" ".join(_mean([row["tokens"] for row in own], ".0f") for own in graded),
+        cost=_means(graded, "played_cost", ".3g"),
+        tokens=_means(graded, "played_tokens", ".0f"),
+        seconds=_means(graded, "played_seconds", ".3g"),
+        reps="" if every == " ".join(marks) else every,
+        criteria=rep_marks.of_criteria(reps.values()),
+        until_decided=run.until_decided,
         wording=wording if knows_shown else {},
         shown={skill: " ".join(places) for skill, places in shown.items()},
     )
@@ -170,6 +174,6 @@ def _marks(rows: Sequence[sqlite3.Row], followed: str | None) -> str:
     )
 
 
-def _mean(values: Sequence[float | None], form: str) -> str:
-    known = [value for value in values if value is not None]
-    return format(sum(known) / len(known), form) if known else "?"
+def _means(scenarios: Sequence[Sequence[sqlite3.Row]], column: str, form: str) -> str:
+    known = ([row[column] for row in own if row[column] is not None] for own in scenarios)
+    return " ".join(format(sum(own) / len(own), form) if own else "?" for own in known)

@@ -12,10 +12,20 @@ from ladder.store import codec
 from ladder.store.store import OF_CELL, TRIAL_COLUMNS, Store, as_trial, of_cell
 from ladder.suite.wording import from_files
 
+PLAYED = """trials left join (
+    select id as played, ended, iif(partial, null, cost) as played_cost, seconds as played_seconds,
+        nullif(input_tokens + output_tokens, 0) as played_tokens
+    from attempts
+) on played = coalesce(shares, attempt)"""
+"""Each trial with what its play took, which may have served other behaviours too.
+
+A cost that is known only in part is null, and so are the tokens of an agent that reports none.
+"""
+
 
 def trial_rows(store: Store, run: int, cell: Cell, names: Sequence[str]) -> list[tuple[Any, ...]]:
-    """Some fields of each `Trial`, as they are stored, for a data frame."""
-    query = f"select {', '.join(names)} from trials where {OF_CELL} order by id"
+    """Some columns of `PLAYED`, as they are stored, for a data frame."""
+    query = f"select {', '.join(names)} from {PLAYED} where {OF_CELL} order by id"
     rows = store.select(query, **of_cell(run, cell))
     rows.row_factory = None
     return rows.fetchall()

@@ -276,7 +276,8 @@ def test_a_comparison_has_a_page(view, tmp_path):
     expect(page.locator(".conclusion")).to_contain_text("Regression.")
     expect(page.locator("h2").first).to_have_text("<b>main</b>")
     expect(page.locator(".data .badge")).to_have_text(["none seen", "WORSE"])
-    expect(page.locator(".data tr").last).to_contain_text("12 100% 0% -100")
+    expect(page.locator(".change tr").last).to_contain_text("12 100% 0% -100")
+    expect(page.locator("#cost tr").last).to_contain_text("not known")
     worse, same = (each.bounding_box() for each in page.locator(".chart .marker").all())
     assert worse["x"] < same["x"] and worse["y"] > same["y"]
     expect(page.locator("main")).to_contain_text("Now failing: 12 negatives")

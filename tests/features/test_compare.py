@@ -67,19 +67,66 @@ def test_a_file_against_itself_or_one_that_mixes_policies_is_unreadable(tmp_path
     assert ladder("compare", plain, save(tmp_path / "b.jsonl", mixed)).code == 3
 
 
-def test_many_reps_of_too_few_pairs_are_unreadable_with_the_number_needed(compare):
-    done = compare(["x" * 100] * 4, ["." * 100] * 4)
+def test_too_few_pairs_leave_only_the_answer_for_other_scenarios_open(compare):
+    done = compare(["." * 100] * 4, ["x" * 100] * 4)
     [found] = done.json["differences"]
-    assert (done.code, found["delta"], found["pairs_needed"]) == (3, 1, 6)
-    assert compare(["x"] * 6, ["."] * 6).json["conclusion"] == "better"
+    assert (done.code, found["on_these_scenarios"], found["delta"]) == (1, "worse", -1)
+    assert (found["readable"], found["pairs_needed"]) == (False, 6)
+    assert compare(["x"] * 6, ["."] * 6).json["differences"][0]["readable"]
+
+
+def test_five_broken_of_twelve_are_a_regression_that_the_pairs_cannot_show(compare):
+    whole = ["..."] * 12
+    done = compare(paired(whole, whole), paired(["xxx"] * 5 + whole[5:], whole))
+    found, _ = done.json["differences"]
+    assert (done.code, found["conclusion"], found["direction"]) == (1, "worse", "no_change")
+    # One shuffle in 20 gives a scenario's failures to the candidate; two tails, and two sides.
+    assert found["p_value"] == pytest.approx(4 / 20**5)
+
+
+def test_trials_too_few_to_show_anything_are_not_no_change(compare):
+    for candidate in (["."] * 4, ["x"] * 4):
+        done = compare(["."] * 4, candidate)
+        assert done.code == 3 and "too few" in done.json["differences"][0]["doubts"][0]
+
+
+def test_a_fall_in_scores_that_never_reach_full_marks_is_seen(compare):
+    marks = ["xxx"] * 4
+    arms = ({"reward": reward, "outcome": None} for reward in (0.9, 0.6))
+    assert compare(marks, marks, before=next(arms), after=next(arms)).code == 1
 
 
 def test_a_conclusion_must_survive_counting_unknowns_both_ways(compare):
     assert compare(LOW, ["?..", *HIGH[1:]]).json["conclusion"] == "better"
-    for candidate in (["??."] * 12, HIGH[:6], ["x??"] * 12):
+    for candidate in (["??x"] * 12, HIGH[:2], ["???"] * 12):
         done = compare(LOW, candidate)
         assert done.code == 3
-        assert "unknown" in done.json["differences"][0]["reasons"][0]
+        assert "unknown" in done.json["differences"][0]["doubts"][0]
+    for candidate in (["??."] * 12, HIGH[:6]):
+        assert "unknown" in compare(LOW, candidate).json["differences"][0]["reasons"][0]
+    done = compare(["..."] * 12, ["???"] * 2 + ["..."] * 10)
+    assert (done.code, done.json["differences"][0]["now_unknown"]) == (3, ["task0", "task1"])
+
+
+def test_reps_that_were_played_because_one_failed_are_no_evidence(compare):
+    screened = ["x" * 12] + ["."] * 11
+    assert compare(["..."] * 12, screened).code == 1
+    assert compare(["..."] * 12, screened, after={"part": "against"}).code == 0
+
+
+def test_a_cost_that_is_not_known_is_not_zero(compare):
+    done = compare(HIGH, HIGH, before={"cost": 0.002, "tokens": 900}, after={"seconds": 4})
+    was, now = done.json["base_per_trial"], done.json["candidate_per_trial"]
+    assert (was["cost"], was["tokens"], was["seconds"]) == (pytest.approx(0.002), 900, None)
+    assert (now["cost"], now["tokens"], now["seconds"]) == (None, None, 4)
+
+
+def test_markdown_keeps_names_as_text(compare):
+    arms = ({f"@team|<b>{n}": marks for n in range(4)} for marks in ("...", "xxx"))
+    done = compare(*arms, "--markdown", "-", after={"markers": {"[a](b)": 1}})
+    assert done.code == 1
+    assert done.out.startswith("**Regression.** On these scenarios, the pass rate fell from 100%")
+    assert "- Now failing: `@team|<b>0`, " in done.out
 
 
 def test_scenarios_that_do_not_apply_are_left_out_and_are_no_unknowns(compare):

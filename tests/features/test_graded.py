@@ -207,11 +207,11 @@ def test_a_run_that_broke_is_unknown_whatever_score_it_left(tmp_path, broken, so
 
 
 def test_a_verdict_outranks_partial_credit_and_unread_columns_are_listed(tmp_path):
-    path = written(tmp_path, "r.csv", "id,score,success,cost\na,0.75,false,3\n")
+    path = written(tmp_path, "r.csv", "id,score,success,note\na,0.75,false,3\n")
     assert rates(path) == [0]
     assert rates(path, "--column", "reward=score") == [0.75]
     for done in (ladder("doctor", path), ladder("compare", path, path)):
-        assert "were not read: score, cost." in " ".join(done.out.split())
+        assert "were not read: score, note." in " ".join(done.out.split())
 
 
 def test_a_result_beside_a_score_may_be_an_answer_and_does_not_decide(tmp_path):

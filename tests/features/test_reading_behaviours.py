@@ -35,10 +35,11 @@ def test_one_fall_among_twenty_healthy_behaviours_leads(tmp_path):
     done = compare(tmp_path, rows("a", 20, shipping=GOOD), rows("b", 20, shipping=FALLEN))
     lead, summary = done.out.split("\n\n")[1:3]
     assert (done.code, lead.splitlines()[0]) == (1, "shipping")
-    assert (
-        summary
-        == "Regression: shipping\nNo change seen: fine-0, fine-1, fine-2, fine-3 and 16 more"
-    )
+    assert summary.splitlines() == [
+        "Regression: shipping",
+        "No change seen: fine-0, fine-1, fine-2, fine-3 and 16 more",
+        "--html and --json have the 20 levels not shown here.",
+    ]
     assert "BAD" not in done.out
     assert ladder("doctor", str(tmp_path / "b.jsonl")).out.split("\n\n")[1].splitlines()[1:] == [
         "shipping                     42        5% (<1% to 41%)  100% (65% to 100%)",
@@ -50,7 +51,8 @@ def test_a_change_that_one_of_many_could_show_by_chance_is_no_verdict(tmp_path):
     arms = rows("a", shipping=["."] * 7), rows("b", shipping=["x"] * 7)
     done = compare(tmp_path, *arms, "--json")
     assert (done.code, conclusions(done)["shipping"]) == (3, "unreadable")
-    assert "Among 4 behaviours" in done.json["differences"][0]["reasons"][0]
+    found = done.json["differences"][0]
+    assert "too few" in found["doubts"][0] and not found["readable"]
     assert compare(tmp_path, *arms, "--behaviour", "shipping").code == 1
 
 
@@ -58,11 +60,8 @@ def test_a_change_that_one_of_many_could_show_by_chance_is_no_verdict(tmp_path):
 def test_a_fall_that_the_pairs_cannot_show_still_leads(tmp_path, fallen):
     before = rows("a", few=GOOD[:2], shipping=GOOD[: len(fallen)])
     done = compare(tmp_path, before, rows("b", few=GOOD[:2], shipping=fallen), "--json")
-    assert done.json["behaviours"][0] == {"behaviour": "shipping", "conclusion": "unreadable"}
-    assert (done.json["findings"][0]["check"], finding(done, "fell")["behaviour"]) == (
-        "fell",
-        "shipping",
-    )
+    assert done.json["behaviours"][0] == {"behaviour": "shipping", "conclusion": "worse"}
+    assert (done.code, done.json["differences"][0]["direction"]) == (1, "no_change")
 
 
 def test_luck_in_one_of_many_behaviours_is_not_bad_noise(tmp_path):

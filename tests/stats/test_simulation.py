@@ -44,3 +44,17 @@ def test_the_smallest_effect_is_seen_about_four_times_in_five(pairs):
 def test_four_pairs_that_agree_are_not_certainty():
     assert paired_interval([-1] * 4).direction == "no_change"
     assert smallest_effect([0] * 4) is None
+
+
+def test_the_exact_test_has_few_false_alarms_over_30_behaviours_and_finds_5_broken_of_12():
+    assert simulation.whole_runs(simulation.even(0.5), 30, 12, 100) <= simulation.MOST_FALSE_ALARMS
+    assert simulation.whole_runs(simulation.ordinary, 1, 12, 300, broken=5) >= 0.97
+
+
+@pytest.mark.parametrize("play", simulation.STOPPED)
+def test_a_run_whose_length_depended_on_its_outcomes_raises_no_false_alarm(play):
+    # Over so many scenarios, the least bias is certain to show.
+    random, rates = np.random.default_rng(0), np.full(2000, 0.7)
+    base, candidate = (simulation.frame(each(random, rates)) for each in (simulation.whole, play))
+    found = compare_arms(Arm("base", base), Arm("candidate", candidate))
+    assert found.conclusion == simulation.conclusion(base, candidate) == "no_change"

@@ -4,25 +4,36 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Unpack
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from ladder.core.errors import LadderError
-from ladder.core.results import Run
-from ladder.core.suite import LevelId, Suite
+from ladder.core.files import digest
+from ladder.core.results import Cell, CellKey, HistoryLine, Run
+from ladder.core.suite import LevelId
 from ladder.core.text import counted, listed
 from ladder.features.arguments import Levels, Names, as_levels, as_names
-from ladder.features.compare.comparison import Arm, Comparison, compare_arms
-from ladder.features.findings import Finding
+from ladder.features.compare.comparison import Arm, compare_arms
+from ladder.features.compare.names import Meaning, meanings
+from ladder.features.compare.records import Comparison
+from ladder.features.findings import Finding, in_order
 from ladder.features.graded import stored as results
 from ladder.features.graded.fair import NOT_FAIR, Sample, Sampler, sample_rows
 from ladder.features.graded.file_options import FileOptions, file_rows, refuse_without_file
 from ladder.features.graded.stored import Played
-from ladder.features.history.history import behaviour_keys, current_wordings, find_wording
+from ladder.features.history.history import (
+    PastWording,
+    behaviour_keys,
+    current_wordings,
+    difference,
+    wording_text,
+)
 from ladder.store.opened import OpenSuite, Where, open_suite
 from ladder.store.store import Store
+from ladder.suite import history
+from ladder.suite.fingerprint import settings_digest, wording_digest
+from ladder.suite.wording_parts import wording_parts
 
 _SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".eval", ".yaml", ".yml")
-_KINDS = ("run", "tier", "wording")
 
 
 @frozen
@@ -46,9 +57,10 @@ def compare(
     behaviour: Names = None,
     **options: Unpack[FileOptions],
 ) -> Comparison:
-    """Did a change do anything? Each arm is a run's number, a tier, a wording or a file.
+    """Did a change do anything? Each arm is a run's number, a tier, a wording, a git revision
+    or a file.
 
-    `run:`, `tier:` or `wording:` before a name says which. Two files need no suite.
+    `run:`, `tier:`, `wording:` or `git:` before a name says which. Two files need no suite.
     """
     arms = str(base), str(candidate)
     if any(map(_is_file, arms)):
@@ -62,6 +74,8 @@ def compare(
 
 
 def _is_file(arm: str) -> bool:
+    if arm.startswith("git:"):
+        return False
     # A misspelt file should be reported as missing, and not as an unknown wording.
     return Path(arm).suffix.lower() in _SUFFIXES or (Path(arm).is_file() and not arm.isalnum())
 
@@ -73,12 +87,13 @@ def _of_stored(
     tiers: Sequence[str],
     behaviours: Names,
 ) -> Comparison:
-    suite, store = opened.suite, opened.store
+    suite, lines = opened.suite, opened.history()
     for level in levels:
         suite.level_number(level)
-
-    store.run()  # Raises if nothing was ever run.
-    cells = [cell for _, cell in results.every_cell(store.runs())]
+    cells: list[HistoryLine | Cell] = [
+        *lines,
+        *(cell for run in opened.store.runs() for cell in run.cells),
+    ]
     for tier in set(tiers) - {cell.tier for cell in cells}:
         suite.tier(tier)
     keys = behaviour_keys(suite, behaviours, (cell.behaviour for cell in cells))
@@ -88,95 +103,103 @@ def _of_stored(
         asked = ((cell.behaviour, keys), (cell.level, levels), (cell.tier, tiers))
         return all(not among or own in among for own, among in asked)
 
-    sampler = Sampler(opened)
-    ours, theirs = (_choice(opened, sampler, name, wanted, keys) for name in arms)
+    old, new = meanings(opened, arms, keys)
+    sampler = Sampler(opened, history.in_order([*old.lines, *new.lines, *lines]))
+    ours, theirs = (_choice(opened, sampler, each, wanted) for each in (old, new))
     current = current_wordings(suite)
     later = _closest(theirs.groups, ours.groups, current)
     earlier = _closest(ours.groups, later, current)
-    return compare_arms(
+    found = compare_arms(
         _arm(opened, sampler, "baseline", ours, earlier),
         _arm(opened, sampler, "candidate", theirs, later),
         suite.many,
     )
+    try:
+        before, after = _text(opened, sampler, old, earlier), _text(opened, sampler, new, later)
+    except LadderError:
+        seen = "There is no diff, since one wording's text is neither stored here nor in git."
+        lost = Finding("runs", "WARN", seen, "In a shallow clone, use `git fetch --unshallow`.")
+        return evolve(
+            found,
+            findings=in_order([*found.findings, lost], (e.behaviour for e in found.behaviours)),
+        )
+    return evolve(found, diff=difference(suite, before, after).diff) if before and after else found
 
 
 def _choice(
-    opened: OpenSuite,
-    sampler: Sampler,
-    name: str,
-    wanted: Callable[[Played], bool],
-    behaviours: set[str],
+    opened: OpenSuite, sampler: Sampler, meant: Meaning, wanted: Callable[[Played], bool]
 ) -> _Choice:
-    suite, store = opened.suite, opened.store
-    stored = results.every_cell(store.runs())
-    kind, value = _kind(suite, stored, name)
-    if kind == "run":
+    store, value = opened.store, meant.value
+    if meant.kind == "run":
         runs = [store.run(int(number)) for number in dict.fromkeys(value.split(","))]
         cells = list(filter(wanted, results.every_cell(runs)))
         places = dict.fromkeys(cell.key for _, cell in cells)
         groups = [[each for each in cells if each[1].key == at] for at in places]
         choice = _Choice(results.named(run.id for run in runs), groups, [], by_id=True)
-    elif kind == "tier":
-        own = [each for each in filter(wanted, stored) if each[1].tier == value]
+    elif meant.kind == "tier":
+        own = [each for each in filter(wanted, sampler.cells) if each[1].tier == value]
         choice = _pooled(store, f"tier {value}", own)
     else:
-        hashes = find_wording(opened, value, behaviours)
-        own = [each for each in filter(wanted, stored) if each[1].fingerprint.wording in hashes]
-        choice = _pooled(store, f"wording {value}", own)
-        choice.groups.extend(_spared(sampler, stored, hashes, wanted))
+        settings = {name: settings_digest(tier) for name, tier in meant.suite.tiers.items()}
+        # A revision says what each tier was, so a commit that changes only the model is an arm.
+        cells = [
+            (run, cell)
+            for run, cell in sampler.cells
+            if meant.kind != "git" or cell.fingerprint.tier == settings.get(cell.tier)
+        ]
+        own = [e for e in filter(wanted, cells) if e[1].fingerprint.wording in meant.hashes]
+        choice = _pooled(store, f"{'revision' if meant.kind == 'git' else 'wording'} {value}", own)
+        choice.groups.extend(_spared(sampler, cells, meant, wanted))
     if not choice.groups:
-        what = "behaviours, levels" if behaviours else "levels"
-        problem = f"{choice.name} has nothing to compare on those {what} and tiers"
+        problem = f"{choice.name} has nothing to compare on those behaviours, levels and tiers"
         if choice.omitted:
             raise LadderError(f"{problem}. {results.left_out(choice.omitted)} Name one by its id.")
-        spared = ", which `--changed` does not if nothing is stale" * (name == "current")
-        raise LadderError(f"{problem}; `ladder run` makes a counted run{spared}")
+        if meant.kind == "git":
+            remedy = (
+                f"run the suite there and commit ladder.history, or `ladder run --against {value}`"
+            )
+            raise LadderError(f"{choice.name} has no counted run to compare; {remedy}")
+        raise LadderError(f"{problem}; `ladder run` makes a counted run")
     return choice
-
-
-def _kind(suite: Suite, stored: Sequence[Played], name: str) -> tuple[str, str]:
-    kind, _, value = name.partition(":")
-    if kind not in _KINDS or not value:
-        kind, value = "", name
-    numbers = all(part.isdecimal() for part in value.split(","))
-    if kind == "run" and not numbers:
-        raise LadderError(f"'{value}' is not a run's id, such as 7, or several, such as 7,8")
-    is_tier = value in {*suite.tiers, *(cell.tier for _, cell in stored)}
-    # Six digits are more likely the start of a hash than the id of a run.
-    is_run = numbers and (len(value) < 6 or "," in value)
-    if kind:
-        return kind, value
-    if is_tier and (is_run or value in ("current", "previous", "none")):
-        other = "run" if is_run else "wording"
-        raise LadderError(
-            f"'{value}' could be a tier or a {other}; write tier:{value} or {other}:{value}"
-        )
-    if is_tier or is_run:
-        return "tier" if is_tier else "run", value
-    return "wording", value
 
 
 def _pooled(store: Store, name: str, cells: Sequence[Played]) -> _Choice:
     groups: dict[object, list[Played]] = {}
     omitted = []
+    lost: dict[CellKey, list[Played]] = {}
     for played in cells:
         if why := results.why_left_out(store, played):
             omitted.append((played[0], why))
+            lost |= {played[1].key: [played]} if why == results.NO_TRIAL else {}
         else:
             groups.setdefault(results.set_up(played), []).append(played)
-    return _Choice(name, list(groups.values()), omitted)
+    # A level that lost every trial is unknown, and must not drop out of an all-clear.
+    ran = {group[0][1].key for group in groups.values()}
+    unknown = [group for key, group in lost.items() if ran and key not in ran]
+    return _Choice(name, [*groups.values(), *unknown], omitted)
 
 
 def _spared(
-    sampler: Sampler, stored: Sequence[Played], hashes: set[str], wanted: Callable[[Played], bool]
+    sampler: Sampler, cells: Sequence[Played], meant: Meaning, wanted: Callable[[Played], bool]
 ) -> Iterator[list[Played]]:
     """The levels that `--changed` did not play on this wording, since their trials stand."""
-    counting = [(run, cell) for run, cell in stored if not (run.uncounted or run.reserve)]
-    own = [each for each in counting if each[1].fingerprint.wording in hashes]
+    counting = [(run, cell) for run, cell in cells if not (run.uncounted or run.reserve)]
+    own = [each for each in counting if each[1].fingerprint.wording in meant.hashes]
     by_tier, ran = {each[1].tier: each for each in own}, {cell.key for _, cell in own}
-    for key, latest in {each[1].key: each for each in filter(wanted, counting)}.items():
-        if key not in ran and key[0] in by_tier:
-            yield from filter(None, [sampler.carried(latest, by_tier[key[0]])])
+    latest = {e[1].key: e for e in filter(wanted, counting) if e[1].key not in ran}
+    suite = meant.suite
+    for name in dict.fromkeys(tier for tier, _ in latest):
+        levels = [each for key, each in latest.items() if key[0] == name]
+        if name in by_tier:
+            run, cell = by_tier[name]
+            wording, parts = cell.fingerprint.wording, sampler.parts(run)
+            yield from filter(None, (sampler.carried(each, wording, parts) for each in levels))
+        elif name in suite.tiers:
+            # With no run at all, it has a result only if the change made nothing stale.
+            wording, parts = wording_digest(suite, suite.tiers[name]), wording_parts(suite.wording)
+            levels = [e for e in levels if wording in meant.hashes and suite.has(e[1].level_id)]
+            groups = [sampler.carried(each, wording, parts) for each in levels]
+            yield from groups if all(groups) else ()
 
 
 def _closest(
@@ -184,8 +207,8 @@ def _closest(
 ) -> list[list[Played]]:
     """For each tier and level, the set-up that differs least from one of the other arm's."""
 
-    def distance(group: list[Played]) -> tuple[int, bool, int]:
-        run, cell = group[-1]
+    def distance(group: list[Played]) -> tuple[int, bool]:
+        _, cell = group[-1]
         rivals = [each[-1][1] for each in others if each[-1][1].level_id == cell.level_id]
         rivals = [each for each in rivals if each.tier == cell.tier] or rivals
         moved = [
@@ -193,10 +216,11 @@ def _closest(
             + (each.tier == cell.tier and (each.model, each.version) != (cell.model, cell.version))
             for each in rivals
         ]
-        return min(moved, default=0), cell.fingerprint.wording not in current, -run.id
+        return min(moved, default=0), cell.fingerprint.wording not in current
 
     best: dict[tuple[LevelId, str], list[Played]] = {}
-    for group in sorted(groups, key=distance):
+    latest_first = sorted(groups, key=lambda group: group[-1][0].started, reverse=True)
+    for group in sorted(latest_first, key=distance):
         best.setdefault((group[-1][1].level_id, group[-1][1].tier), group)
     return [best[place] for place in sorted(best)]
 
@@ -222,4 +246,33 @@ def _arm(
     if missing := tuple(id for each in samples for id in each.missing):
         seen = f"The {role} has no trial of {counted(len(missing), 'scenario')}."
         findings.append(Finding("runs", "WARN", seen, "Use `ladder run --changed`.", missing))
-    return Arm(choice.name, sample_rows(opened, samples), tuple(findings))
+    rows = sample_rows(opened, samples, sampler.unstored)
+    name_of = opened.suite.name_of
+
+    def place(cell: Cell) -> tuple[str, str, int]:
+        return cell.tier, name_of(cell.behaviour), cell.level
+
+    statuses = {place(each[-1][1]): sampler.status(each[-1], choice.by_id) for each in groups}
+    # The history lacks the address of a wording's snapshot, but has the hashes of its parts.
+    delivered = {run.id: digest(sampler.parts(run) or run.uid) for run, _ in cells}
+    rows = rows.assign(
+        uid=rows["run"].map({run.id: run.uid for run, _ in cells}),
+        delivered=rows["run"].map(delivered),
+        status=[
+            statuses[at] or ""
+            for at in zip(rows["tier"], rows["behaviour"], rows["level"], strict=True)
+        ],
+    )
+    return Arm(choice.name, rows, tuple(findings))
+
+
+def _text(
+    opened: OpenSuite, sampler: Sampler, meant: Meaning, groups: Sequence[list[Played]]
+) -> PastWording | None:
+    """None if the arm has several wordings."""
+    cells = [played for group in groups for played in group]
+    if len({digest(sampler.parts(run)) for run, _ in cells}) > 1:
+        return None
+    hashes = {cell.fingerprint.wording for _, cell in cells}
+    source = opened.as_suite(evolve(meant.suite, root=opened.suite.root))
+    return wording_text(source, hashes, meant.value)

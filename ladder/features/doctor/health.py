@@ -150,7 +150,8 @@ def size(pairs: int, sides: int) -> Finding:
     least = pairs_needed(ALPHA / sides)
     if pairs >= least:
         return Finding("size", "ok", seen)
-    remedy = f"Add {least - pairs} or more: with under {least}, `ladder compare` can see no change."
+    remedy = f"Add {least - pairs} or more: with under {least}, `ladder compare` cannot speak for "
+    remedy += "other scenarios like these."
     return Finding("size", "WARN", seen, remedy)
 
 

@@ -148,7 +148,7 @@ def _set_up(source: GradedTable) -> dict[str, Sequence[Json]]:
     for name in ("reserve", "until_decided", "pinned"):
         if source.find(name):
             columns[name] = [bool(truth(value)) for value in source.values(name)]
-    for name in ("bar", *frame.FEATURES):
+    for name in ("bar", *frame.FEATURES, *frame.SPENT):
         numbers = [_amount(value) for value in source.values(name)]
         columns[name] = [n if name != "bar" or 0 < n <= 1 else math.nan for n in numbers]
     return columns

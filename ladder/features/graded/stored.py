@@ -4,21 +4,24 @@ import math
 import random
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import TypeAlias
 
 import pandas as pd
 
+from ladder.core import layout
 from ladder.core.agent import Tier
 from ladder.core.fields import Json
 from ladder.core.results import Cell, Run, Trial, pair_of, side_of
 from ladder.core.rules import unplayed
 from ladder.core.suite import LevelId, Suite
+from ladder.core.text import counted
 from ladder.features.arguments import Names
+from ladder.features.graded.unstored import Unstored
 from ladder.features.history.history import behaviour_keys
 from ladder.features.history.past_set_up import WHOLE
 from ladder.stats import rows
-from ladder.store import codec
+from ladder.store import codec, rep_marks
 from ladder.store.opened import OpenSuite, Where, open_suite
 from ladder.store.queries import has_grading, trial_rows
 from ladder.store.store import Store
@@ -28,6 +31,8 @@ Played: TypeAlias = tuple[Run, Cell]
 """One level of one behaviour on one tier, in one run."""
 MOST_TRANSCRIPTS = 2000
 """How many judged trials have their cheap features measured. Reading them all would be slow."""
+NO_TRIAL = "no trial ran"
+_SPENT = {name: f"played_{name}" for name in rows.SPENT}
 _FIELDS = (
     *("scenario", "rep", "pinned", "skipped", "attempt"),
     *("outcome", "cause", "failure", "criteria"),
@@ -64,14 +69,21 @@ def frame(suite: Where = None, run: int | None = None, *, behaviour: Names = Non
         return graded_rows(opened, [c for c in cells if not keys or c[1].behaviour in keys])
 
 
-def graded_rows(opened: OpenSuite, cells: Sequence[Played]) -> pd.DataFrame:
-    """One row for each planned trial."""
+def graded_rows(
+    opened: OpenSuite, cells: Sequence[Played], unstored: Unstored | None = None
+) -> pd.DataFrame:
+    """One row for each planned trial. `unstored` has the runs that only the history knows."""
     store = opened.store
-    names = _ModelNames(opened.suite, store.runs(), {cell.level_id for _, cell in cells})
+    unstored = unstored or Unstored()
+    known = [*unstored.cells, *every_cell(store.runs())]
+    names = _ModelNames(opened.suite, known, {cell.level_id for _, cell in cells})
     columns: dict[str, list[Json]] = defaultdict(list)
-    found, fields = [], [*_FIELDS, *rows.ROUTE]
+    found, fields = [], [*_FIELDS, *rows.ROUTE, *_SPENT.values()]
     for run, cell in cells:
-        own = trial_rows(store, run.id, cell, fields)
+        if line := unstored.line(run, cell):
+            own = list(map(itemgetter(*fields), rep_marks.trials_of(line)))
+        else:
+            own = trial_rows(store, run.id, cell, fields)
         found += own
         for name, value in _shared(run, cell, names).items():
             columns[name] += [value] * len(own)
@@ -79,7 +91,11 @@ def graded_rows(opened: OpenSuite, cells: Sequence[Played]) -> pd.DataFrame:
     judged = [at for at, judge in enumerate(columns["judge_model"]) if judge not in ("", rows.NONE)]
     features = _features(store, trials["attempt"].tolist(), judged)
     route: dict[str, Json] = {name: trials[name].fillna("") for name in rows.ROUTE}
-    return rows.graded_frame(columns | _graded(trials) | features | route)
+    ran = trials["outcome"].notna() & ~trials["skipped"].astype(bool)
+    spent: dict[str, Json] = {
+        name: trials[of].astype(float).where(ran) for name, of in _SPENT.items()
+    }
+    return rows.graded_frame(columns | _graded(trials) | features | route | spent)
 
 
 def outcome_rows(run: Run, trials: Sequence[Trial]) -> pd.DataFrame:
@@ -92,13 +108,13 @@ def outcome_rows(run: Run, trials: Sequence[Trial]) -> pd.DataFrame:
 class _ModelNames:
     """The models of today's tiers, and of the judges of today's checkers."""
 
-    def __init__(self, suite: Suite, runs: Sequence[Run], levels: set[LevelId]) -> None:
+    def __init__(self, suite: Suite, cells: Sequence[Played], levels: set[LevelId]) -> None:
         self.suite = suite
         self.today = {n: fingerprints(suite, n) for n in levels if suite.has(n)}
         # A judge's alias, such as `sonnet`, must equal the model that a tier resolved it to.
         self.resolved = {
             _configured(suite.tiers[cell.tier]): cell.model
-            for _, cell in every_cell(runs)
+            for _, cell in cells
             if cell.model and self._unchanged(cell)
         }
         self.judges = {level: self._judges(level) for level in self.today}
@@ -191,9 +207,11 @@ def why_left_out(store: Store, played: Played) -> str:
     run, cell = played
     if run.reserve or run.uncounted:
         return "reserve" if run.reserve else run.uncounted
+    if run.id < 0:
+        return ""
     # A run that never reached its model says nothing, and its unknowns would spoil every later one.
     if not has_grading(store, run.id, cell) and all(map(unplayed, store.trials(run.id, cell))):
-        return "no trial ran"
+        return NO_TRIAL
     return ""
 
 
@@ -208,6 +226,9 @@ def left_out(reasons: Iterable[tuple[Run, str]]) -> str:
 def named(ids: Iterable[int]) -> str:
     """Such as `run 3` or `runs 3, 4`. A long list is cut to its latest."""
     ordered = sorted(set(ids))
+    if unstored := sum(id < 0 for id in ordered):
+        others = f"{counted(unstored, 'run')} in {layout.HISTORY}"
+        return f"{named(ordered[unstored:])} and {others}" if ordered[unstored:] else others
     listed = ", ".join(map(str, ordered[-6:]))
     earlier = f" and {len(ordered) - 6:,} earlier" if len(ordered) > 6 else ""
     return f"run {listed}" if len(ordered) == 1 else f"runs {listed}{earlier}"

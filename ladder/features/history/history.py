@@ -2,12 +2,8 @@
 
 import difflib
 import re
-import subprocess
-import tarfile
-import tempfile
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from io import BytesIO
 from pathlib import Path
 
 from attrs import frozen
@@ -17,15 +13,20 @@ from ladder.core.errors import LadderError
 from ladder.core.files import File, Tree, beneath, subtree
 from ladder.core.results import Cell, HistoryLine
 from ladder.core.suite import Suite
-from ladder.core.text import decode
 from ladder.features.arguments import Levels, Names, as_levels, as_names
 from ladder.features.history.timeline import WordingPeriod, timeline
 from ladder.store.opened import OpenSuite, Where, open_suite
 from ladder.store.store import Store
 from ladder.suite.fingerprint import wording_digest
+from ladder.suite.ignoring import git
 from ladder.suite.load import load, with_wording
+from ladder.suite.revision import checked_out, commit_of
 
 _SHORTEST_PREFIX = 4
+
+
+class UnknownWording(LadderError):
+    """The name is not that of any wording."""
 
 
 def current_wordings(suite: Suite) -> set[str]:
@@ -93,8 +94,8 @@ def find_wording(opened: OpenSuite, name: str, behaviours: Collection[str] = ())
         if earlier := [each for each in counted[:last] if each not in current]:
             return {earlier[-1]}
         raise LadderError("no earlier wording has a counted run; see `ladder history`")
-    if name == "none" or Path(name).is_dir():
-        return current_wordings(with_wording(suite, name))
+    if (variant := with_variant(suite, name)) is not suite:
+        return current_wordings(variant)
     stored = [cell.fingerprint.wording for run in store.runs() for cell in run.cells]
     known = {*current, *(entry.fingerprint.wording for entry in entries), *stored}
     found = {each for each in known if each.startswith(name.lower())}
@@ -104,7 +105,7 @@ def find_wording(opened: OpenSuite, name: str, behaviours: Collection[str] = ())
     if len(found) > 1:
         raise LadderError(f"'{name}' starts {len(found)} wordings' hashes; give more of it")
     if not found or len(name) < _SHORTEST_PREFIX:
-        raise LadderError(
+        raise UnknownWording(
             f"'{name}' is no run, tier, file or wording that is known here. A wording is current, "
             "previous, none, a variant's folder, or a hash from `ladder history`"
         )
@@ -123,14 +124,22 @@ class PastWording:
 def past_wording(suite: Where, name: str) -> PastWording:
     """A wording's text. `name` is a hash, "current", "previous", "none" or a variant's folder."""
     with open_suite(suite) as opened:
-        suite, store, entries = opened.suite, opened.store, opened.history()
         hashes = find_wording(opened, name)
-        if name == "none" or Path(name).is_dir():
-            suite = with_wording(suite, name)
-        files = _of_suite(suite, hashes)
-        if files is None:
-            files = _from_store(suite, store, hashes)
-        cells = [cell for run in store.runs() for cell in run.cells]
+        return wording_text(opened.as_suite(with_variant(opened.suite, name)), hashes, name)
+
+
+def with_variant(suite: Suite, name: str) -> Suite:
+    """The suite with the wording of this name, if that is `none` or a variant's folder."""
+    return with_wording(suite, name) if name == "none" or Path(name).is_dir() else suite
+
+
+def wording_text(opened: OpenSuite, hashes: set[str], name: str) -> PastWording:
+    """From the suite if it has that wording, or else from the store or from git."""
+    suite, store, entries = opened.suite, opened.store, opened.history()
+    files = _of_suite(suite, hashes)
+    if files is None:
+        files = _from_store(suite, store, hashes)
+    cells = [cell for run in store.runs() for cell in run.cells]
     ran: list[HistoryLine | Cell] = [*entries, *cells]
     tiers = {each.tier for each in ran if each.fingerprint.wording in hashes}
     tiers |= {name for name, tier in suite.tiers.items() if wording_digest(suite, tier) in hashes}
@@ -166,33 +175,22 @@ def _from_store(suite: Suite, store: Store, hashes: set[str]) -> Tree | None:
     return None
 
 
-def _git(root: Path, *arguments: str) -> bytes:
-    """Empty if there is no git, no repository or no such commit."""
-    with suppress(OSError, subprocess.CalledProcessError):
-        return subprocess.run(["git", *arguments], cwd=root, capture_output=True, check=True).stdout
-    return b""
-
-
 def _commits(root: Path, entry: HistoryLine) -> Iterator[str]:
-    # A wording is often run before it is committed, and then goes in with its line of history.
-    added = _git(root, "log", "--format=%H", f"-S{entry.run}", "--", layout.HISTORY)
-    if found := re.match(r"[0-9a-f]{7,}", entry.commit or ""):
+    if (found := re.match(r"[0-9a-f]{7,}", entry.commit or "")) and commit_of(root, found[0]):
         yield found[0]
-    yield from reversed(decode(added).split())
+    # A wording is often run before it is committed, and then goes in with its line of history.
+    with suppress(OSError):
+        added = git(root, "log", "--format=%H", f"-S{entry.run}", "--", layout.HISTORY)
+        yield from reversed(added.split())
 
 
 def _from_git(suite: Suite, history: Sequence[HistoryLine], hashes: set[str]) -> Tree:
     entries = [each for each in history if each.fingerprint.wording in hashes]
-    places = decode(_git(suite.root, "rev-parse", "--show-toplevel"))
-    top = Path(places.strip() or suite.root).resolve()
     runs = {each.run: each for each in (*entries[:1], *entries[-2:])}
     for commit in dict.fromkeys(c for each in runs.values() for c in _commits(suite.root, each)):
-        archive = BytesIO(_git(top, "archive", commit))
-        with tempfile.TemporaryDirectory() as folder, suppress(LadderError, tarfile.TarError):
-            with tarfile.open(fileobj=archive) as tar:
-                tar.extractall(folder, filter=_inside)
+        with suppress(LadderError), checked_out(suite.root, commit) as copy:
             # The hash proves that the commit holds the very wording that was run.
-            files = _of_suite(load(Path(folder) / suite.root.relative_to(top)), hashes)
+            files = _of_suite(load(copy.path(suite.root)), hashes)
             if files is not None:
                 return files
     commit = next((f" beside commit {e.commit[:7]}" for e in entries if e.commit), "")
@@ -200,12 +198,6 @@ def _from_git(suite: Suite, history: Sequence[HistoryLine], hashes: set[str]) ->
         f"wording {min(hashes)[:6]} was run{commit}, but its text is neither in git nor in this "
         "machine's store; look at it on the machine that ran it"
     )
-
-
-def _inside(member: tarfile.TarInfo, folder: str) -> tarfile.TarInfo | None:
-    with suppress(tarfile.FilterError):
-        return tarfile.data_filter(member, folder)
-    return None
 
 
 @frozen
@@ -220,10 +212,10 @@ def wording_diff(suite: Where = None, old: str = "previous", new: str = "current
     """What changed from one wording to another. Each is named as for `past_wording`."""
     with open_suite(suite) as opened:
         suite = opened.suite
-    return _diff(suite, past_wording(suite, old), past_wording(suite, new))
+    return difference(suite, past_wording(suite, old), past_wording(suite, new))
 
 
-def _diff(suite: Suite, old: PastWording, new: PastWording) -> WordingDiff:
+def difference(suite: Suite, old: PastWording, new: PastWording) -> WordingDiff:
     def code(names: set[str]) -> set[str]:
         return {f"code/{path}" for n in names & set(suite.tiers) for path in suite.tiers[n].source}
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from attrs import evolve, frozen
 
 from ladder.core import evidence, rules
-from ladder.core.results import CellKey, Fingerprint, HistoryLine, LevelResult, Part
+from ladder.core.results import CellKey, Fingerprint, HistoryLine, LevelResult, Part, Status
 from ladder.core.suite import Suite
 from ladder.suite.fingerprint import Hashes, fingerprints
 from ladder.suite.standing_trials import Today, Trials, latest_model, standing_trials
@@ -32,8 +32,7 @@ class PastSetUps:
         self, key: CellKey, set_up: Fingerprint, parts: Mapping[str, str], model: str | None
     ) -> Stood:
         """`parts` are those of the set-up's wording."""
-        lines = [each for each in self._lines.get(key, ()) if each.model in (model, None)]
-        return self._stood(key, set_up, parts, lines)
+        return self._stood(key, set_up, parts, self._of_model(key, model))
 
     def _stood(
         self,
@@ -66,18 +65,44 @@ class PastSetUps:
         """Of the whole level. None if that needs a surface or a bar that is no longer known."""
         if line.part in WHOLE:
             return line.result
-        suite, key, then = self._suite, (line.tier, line.level_id), line.fingerprint
-        today = self._today(key)
-        if not today or {"scenarios", "checker", "bar"} & {*today.moved(then)}:
-            return None
+        key = line.tier, line.level_id
         lines = [each for each in self._lines[key] if each.at <= line.at]
-        settings, reps = suite.level(line.level_id), suite.reps(*key)
-        scenarios = {each.id: each for each in suite.scenarios(line.level_id)}
-        tally = rules.LevelTally(scenarios, settings.bar)
-        stood = self._stood(key, then, line.wording, lines)
-        for id, own in stood.trials.items():
-            tally.decide(id, evidence.standing(own.marks, reps, settings.clear_after).status)
-        partial = bool(stood.missing or tally.scenarios("inconclusive"))
-        failed = tally.scenarios("fail")
+        if (tally := self._tally(key, line.fingerprint, line.wording, lines)) is None:
+            return None
+        partial, failed = bool(tally.scenarios("inconclusive")), tally.scenarios("fail")
         whole = evolve(line, status=tally.status, sides=tally.sides, failed=failed, partial=partial)
         return whole.result
+
+    def status(
+        self, key: CellKey, set_up: Fingerprint, parts: Mapping[str, str], model: str | None
+    ) -> Status | None:
+        """On all that stands under a set-up. For an earlier surface, its last whole run's."""
+        lines = self._of_model(key, model)
+        if (tally := self._tally(key, set_up, parts, lines)) is not None:
+            return tally.status
+        whole = (e.status for e in reversed(lines) if e.fingerprint == set_up and e.part in WHOLE)
+        return next(whole, None)
+
+    def status_in(self, key: CellKey, run: str) -> Status | None:
+        """One run's own, if it counts and is whole."""
+        own = (each for each in self._lines.get(key, ()) if each.run == run)
+        return next((each.status for each in own if each.part in WHOLE), None)
+
+    def _of_model(self, key: CellKey, model: str | None) -> list[HistoryLine]:
+        return [each for each in self._lines.get(key, ()) if each.model in (model, None)]
+
+    def _tally(
+        self,
+        key: CellKey,
+        set_up: Fingerprint,
+        parts: Mapping[str, str],
+        lines: Sequence[HistoryLine],
+    ) -> rules.LevelTally | None:
+        suite, today = self._suite, self._today(key)
+        if not today or {"scenarios", "checker", "bar"} & {*today.moved(set_up)}:
+            return None
+        settings, reps = suite.level(key[1]), suite.reps(*key)
+        tally = rules.LevelTally({each.id: each for each in suite.scenarios(key[1])}, settings.bar)
+        for id, own in self._stood(key, set_up, parts, lines).trials.items():
+            tally.decide(id, evidence.standing(own.marks, reps, settings.clear_after).status)
+        return tally
