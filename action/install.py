@@ -1,0 +1,82 @@
+"""Install ladder from this checkout, the CLIs that the tiers need, and the sandbox."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import step
+
+_SOURCE = Path(__file__).resolve().parents[1]
+_RESTRICTED = "kernel.apparmor_restrict_unprivileged_userns"
+
+
+def _call(*command: object) -> None:
+    words = [str(each) for each in command]
+    if subprocess.run(words, stdin=subprocess.DEVNULL).returncode:
+        raise step.Stop(f"`{shlex.join(words)}` failed. The job's log has its output.")
+
+
+def _python(folder: Path) -> Path:
+    if not (name := step.given("PYTHON")):
+        _call(sys.executable, "-m", "venv", "--without-pip", folder / "venv")
+        return folder / "venv/bin/python"
+    if not (found := shutil.which(name)):
+        raise step.Stop(f"The `python` input names {name}, which is not a program here.")
+    # Resolved, a virtual environment's Python would be the one that it was made from.
+    return Path(found).absolute()
+
+
+def _version(command: str, package: str) -> str:
+    pins = (_SOURCE / ".ci/install-clis").read_text(encoding="utf-8")
+    [pinned] = re.findall(rf"{package}@([\d.]+)", pins)
+    return step.given(f"{command.upper()}_VERSION") or str(pinned)
+
+
+def _sandbox(socat: bool) -> None:
+    """A machine that outlives the job is left as its owner set it up."""
+    if sys.platform != "linux" or os.environ.get("RUNNER_ENVIRONMENT") == "self-hosted":
+        return
+    sudo = ["sudo"] if shutil.which("sudo") else []
+    programs = {"bwrap": "bubblewrap"} | ({"socat": "socat"} if socat else {})
+    if missing := [package for name, package in programs.items() if not shutil.which(name)]:
+        _call(*sudo, "apt-get", "update", "-qq")
+        _call(*sudo, "apt-get", "install", "-y", "-qq", *missing)
+    # Ubuntu 24.04 sets this. A profile for bwrap is not enough, as the CLIs start one in another.
+    if shutil.which("sysctl"):
+        setting = subprocess.run(["sysctl", "-n", _RESTRICTED], capture_output=True)
+        if setting.stdout.strip() == b"1":
+            _call(*sudo, "sysctl", "-w", f"{_RESTRICTED}=0")
+
+
+def install() -> int:
+    folder = step.new_folder()
+    python, tools, answer = _python(folder), folder / "tools", folder / "needs.json"
+    pip = ("pip", "--python", python, "install", "--quiet")
+    _call(*pip, _SOURCE)
+    asked = (step.given("SUITE") or ".", answer, *step.given_list("TIERS"))
+    _call(python, "-P", _SOURCE / "action/needs.py", *asked)
+    needs = json.loads(answer.read_bytes())
+    if "error" in needs:
+        raise step.Stop(needs["error"])
+    if needs["local"]:
+        _call(*pip, f"{_SOURCE}[local]")
+    if clis := [f"{package}@{_version(name, package)}" for name, package in needs["clis"].items()]:
+        _call("npm", "install", "--global", "--prefix", tools, "--no-audit", "--no-fund", *clis)
+    _sandbox(needs["socat"])
+    # With the environment's own bin/ on the PATH, later steps would get another `python`.
+    command = tools / "bin/ladder"
+    command.parent.mkdir(parents=True, exist_ok=True)
+    script = f'#!/bin/sh\nexec {shlex.quote(str(python))} -P -m ladder "$@"\n'
+    command.write_text(script, encoding="utf-8")
+    command.chmod(0o755)
+    step.append("GITHUB_PATH", str(command.parent))
+    return 0
+
+
+if __name__ == "__main__":
+    step.main(install)
