@@ -22,10 +22,10 @@ PlayRounds: TypeAlias = Callable[[Mapping[K, int]], Mapping[K, Iterable[tuple[Pa
 CONFIRMED_AT = 20
 _STAKE = 0.9
 _DROPPED_BELOW = 0.5
-_MUST_EXCEED = {5: 1, 12: 5}
-"""The odds that a lead needs after so many rounds, to be worth another."""
+_LEANING_AT = 5
+QUICK = 2
+"""The patience that goes with a screen of one rep, which is for scenarios that fail outright."""
 _MOST_ROUNDS = 24
-_WELL_AHEAD = 3
 _SCREEN_TRIES = 4
 
 
@@ -33,6 +33,8 @@ _SCREEN_TRIES = 4
 class Lead:
     """How far the favourite is ahead on one scenario."""
 
+    patience: int = 5
+    """It is dropped if it is not ahead after so many rounds, or not leaning after thrice that."""
     state: Literal["open", "confirmed", "dropped"] = "open"
     """One that stays open leans to the favourite, or had too few trials that say anything."""
     rounds: list[tuple[bool, bool]] = Factory(list)
@@ -54,13 +56,14 @@ class Lead:
 
     @property
     def hopeless(self) -> bool:
-        slow = (len(self.rounds) >= n and self.odds <= least for n, least in _MUST_EXCEED.items())
-        return self.odds < _DROPPED_BELOW or any(slow)
+        if len(self.rounds) >= 3 * self.patience:
+            return self.odds < _LEANING_AT
+        return self.odds <= 1 if len(self.rounds) >= self.patience else self.odds < _DROPPED_BELOW
 
     def next_rounds(self, bar: float) -> int:
-        """One at a time is cheapest. Once it is well ahead, all that the bar needs is quicker."""
+        """One at a time is cheapest. Once it leans, all that the bar needs is quicker."""
         needed = math.ceil(math.log(bar / self.odds, 1 + _STAKE))
-        return min(needed if self.odds > _WELL_AHEAD else 1, _MOST_ROUNDS - self.tries)
+        return min(needed if self.odds > _LEANING_AT else 1, _MOST_ROUNDS - self.tries)
 
 
 def screen(play: Play[K], suspect: Mapping[K, bool], reps: int = 1) -> dict[K, Passed]:

@@ -17,7 +17,7 @@ from ladder.core.rules import same_skill
 from ladder.core.suite import Scenario, Suite
 from ladder.features.run.base import Base
 from ladder.features.run.series import Case, Series, passed
-from ladder.stats.head_to_head import Lead, Passed, confirm, in_rounds, screen
+from ladder.stats.head_to_head import QUICK, Lead, Passed, confirm, in_rounds, screen
 from ladder.suite.fingerprint import wording_digest
 
 Verdict: TypeAlias = Literal["regression", "undecided", "gain", "failing"]
@@ -85,8 +85,9 @@ class Search:
         self._screened = screen(self.candidate, suspect, self.reps)
         # The screen shows which skills each scenario loads, which may clear more of them.
         suspects = self._touched(c for c, ok in self._screened.items() if ok == suspect[c])
-        self._worse = {case: Lead() for case in suspects if case not in self._weak}
-        self._better = {case: Lead() for case in suspects if case in self._weak}
+        for case in suspects:
+            lead = Lead(QUICK) if self.reps == 1 else Lead()
+            (self._better if suspect[case] else self._worse)[case] = lead
         # The candidate goes last, so that `show` finds its trial and not the base's.
         confirm(self._worse, in_rounds(self.base, self.candidate))
         confirm(self._better, in_rounds(self.candidate, self.base, rival_first=True))
