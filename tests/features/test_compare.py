@@ -245,3 +245,16 @@ def test_now_passing_takes_the_same_majority_as_a_level(tmp_path):
     )
     [difference] = ladder("compare", base, candidate, "--json").json["differences"]
     assert difference["gained"] == ["twice"]
+
+
+@pytest.mark.parametrize(("polite", "conclusion"), [(1, "better"), (0, "unreadable")])
+def test_a_criterion_on_one_scenario_holds_back_the_answer_only_if_it_fell(
+    tmp_path, polite, conclusion
+):
+    def arm(name, marks, score):
+        rows = records([marks] * 2) + records({"one": marks}, markers={"polite": score})
+        return save(tmp_path / name, rows)
+
+    done = ladder("compare", arm("a.jsonl", "xxx", 1), arm("b.jsonl", "...", polite), "--json")
+    assert done.json["conclusion"] == conclusion
+    assert [each["conclusion"] for each in done.json["differences"]] == ["better", "unreadable"]

@@ -155,11 +155,10 @@ def _choice(
         if choice.omitted:
             raise LadderError(f"{problem}. {results.left_out(choice.omitted)} Name one by its id.")
         if meant.kind == "git":
-            remedy = (
-                f"run the suite there and commit ladder.history, or `ladder run --against {value}`"
-            )
+            remedy = "run the suite there and commit ladder.history, or ask `ladder run --against`"
             raise LadderError(f"{choice.name} has no counted run to compare; {remedy}")
-        raise LadderError(f"{problem}; `ladder run` makes a counted run")
+        flag = f" --wording {value}" if meant.suite.variant else ""
+        raise LadderError(f"{problem}; `ladder run{flag}` makes a counted run")
     return choice
 
 

@@ -343,5 +343,10 @@ def _ceiling(own: Sequence[Difference]) -> Finding | None:
 
 
 def _conclusion(differences: Sequence[Difference]) -> Conclusion:
-    seen = {each.conclusion for each in differences}
+    def counts(each: Difference) -> bool:
+        # A criterion that applies to one scenario would otherwise veto every answer of the sides.
+        scarce = each.criterion and each.doubts == (_DOUBTS["too_few"],)
+        return not scarce or (each.delta or 0) < 0
+
+    seen = {each.conclusion for each in differences if counts(each)}
     return next((each for each in _WORST_FIRST if each in seen), "no_change")

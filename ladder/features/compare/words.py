@@ -46,7 +46,8 @@ def levels(comparison: Comparison) -> list[tuple[str, list[Difference]]]:
 
 
 def stands_out(differences: Sequence[Difference]) -> bool:
-    return any(each.moved or each.lost or each.now_unknown for each in differences)
+    """A flip alone does not: in a large suite, some level always has one."""
+    return any(each.moved or each.now_unknown for each in differences)
 
 
 def leading(comparison: Comparison) -> tuple[list[tuple[str, list[Difference]]], int]:
