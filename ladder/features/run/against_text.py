@@ -78,8 +78,8 @@ def check_rows(found: Against) -> list[tuple[str, ...]]:
 
 def cost_rows(found: Against) -> list[tuple[str, ...]]:
     def row(label: str, each: PerTrial) -> tuple[str, ...]:
-        cost = "unknown" if each.cost is None else terminal.money(each.cost)
-        tokens = f"{each.tokens:,.0f}" if each.tokens else "unknown"
+        cost = "not known" if each.cost is None else terminal.money(each.cost)
+        tokens = f"{each.tokens:,.0f}" if each.tokens else "not known"
         return label, cost, tokens, terminal.duration(each.seconds)
 
     if not (found.base_trial and found.candidate_trial):
