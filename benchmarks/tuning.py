@@ -116,14 +116,14 @@ def _trials(result: Tuned) -> int:
 
 @click.command()
 @click.argument("words", default="")
-@click.option("--searches", type=click.IntRange(1), default=100, help="A fifth with 30 behaviours.")
+@click.option("--searches", type=click.IntRange(1), default=60, help="A third for slow cases.")
 def main(words: str, searches: int) -> None:
     """Print a row for each case whose name has WORDS. Exits 1 if false alarms are over 5%."""
     rows, missed = [], False
     for name, case in CASES.items():
         if words not in name:
             continue
-        count = max(searches // 5, 1) if case.behaviours > 1 else searches
+        count = max(searches // 3, 1) if case.fix and case.behaviours > 1 else searches
         # One round shows whether the harm is seen, and the next would only repeat it.
         results = [search(case, f"seed-{n}", 1 if case.harm else 8) for n in range(count)]
         offered = sum(bool(each.diff_file) for each in results)

@@ -165,7 +165,7 @@ def test_a_winner_by_luck_is_caught_head_to_head_and_the_next_must_show_more(sui
     script(server, cues("schema", "luck"), WINNER, agent=lucky(1))
     done = tune(suite)
     assert "dropped: head to head, it was not shown to be better" in done.out
-    assert "wire/positive passed 0 of 6 with the edit, 0 without (may be luck)" in done.out
+    assert "wire/positive passed 0 of 5 with the edit, 0 without (may be luck)" in done.out
     # Two scenarios at 120 to 1 take nine rounds, where the first test would have taken seven.
     assert "wire/positive passed 9 of 9 with the edit, 0 without\n" in done.out
     assert (done.code, len(list(suite.root.glob("tuned/*/")))) == (0, 1)

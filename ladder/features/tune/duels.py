@@ -3,22 +3,21 @@
 A race cannot say: its scenarios were chosen for a failure, which may have been bad luck.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from attrs import define, frozen
 
-from ladder.core import evidence
-from ladder.core.results import Trial
+from ladder.core import rules
 from ladder.core.suite import LevelId
+from ladder.features.run import series
 from ladder.features.tune.budget import BudgetedRuns, Purpose
 from ladder.features.tune.scores import Score
 from ladder.stats import head_to_head
-from ladder.stats.head_to_head import Lead, Passed
+from ladder.stats.head_to_head import Lead, Passed, Play
 
 _MOST_SCENARIOS = 3
 """One is enough to show a difference, and each that is added makes all of them cost more."""
-_PASSED = {evidence.PASS: True, evidence.FAIL: False, evidence.UNKNOWN: False}
 
 
 @frozen
@@ -51,13 +50,7 @@ class Duels:
         return tuple(_duel(id, e, [(b, a) for a, b in e.rounds]) for id, e in leads.items())
 
     def _test(self, favourite: Score, rival: Score, level: LevelId) -> dict[str, Lead]:
-        def play(wanted: Mapping[str, int]) -> dict[str, Iterator[tuple[Passed, Passed]]]:
-            ours, theirs = (
-                self.runs.repeat(each.suite, level, wanted, self.purpose)
-                for each in (favourite, rival)
-            )
-            return {id: zip(_passed(ours, id), _passed(theirs, id), strict=True) for id in wanted}
-
+        play = head_to_head.in_rounds(self._play(favourite, level), self._play(rival, level))
         leads = {id: Lead() for id in favourite.ahead_of(rival, level)[:_MOST_SCENARIOS]}
         # The tests get 1/2, 1/6, 1/12 and so on of the 5%, and those shares add up to 1.
         share = (self._lost + 1) * (self._lost + 2)
@@ -65,10 +58,12 @@ class Duels:
         self._lost += not any(each.state == "confirmed" for each in leads.values())
         return leads
 
+    def _play(self, score: Score, level: LevelId) -> Play[str]:
+        def play(reps: Mapping[str, int]) -> dict[str, list[Passed]]:
+            trials = rules.by_scenario(self.runs.repeat(score.suite, level, reps, self.purpose))
+            return {id: [series.passed(each) for each in own] for id, own in trials.items()}
 
-def _passed(trials: Sequence[Trial], id: str) -> list[Passed]:
-    own = (each for each in trials if each.scenario == id)
-    return [_PASSED.get(evidence.marks_of([(each.outcome, each.cause)])) for each in own]
+        return play
 
 
 def _duel(id: str, lead: Lead, rounds: Sequence[tuple[bool, bool]]) -> Duel:
