@@ -44,7 +44,7 @@ def render(found: Against) -> str:
         f"Fails on both wordings: {listed(failing, _MOST_ROWS)}" if failing else "",
         _table(text.check_rows(found)),
         folded_diff(found.diff),
-        _table(text.cost_rows(found)),
+        _table(text.costs(found)),
         *map(as_sentence, notices),
         text.account(found),
     )

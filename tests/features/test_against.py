@@ -50,8 +50,12 @@ def test_one_broken_scenario_is_confirmed_on_fresh_trials_of_both_wordings(suite
     assert (change["rounds"], change["base"], change["candidate"]) == (5, 5, 0)
     assert server.trials == done.json["spend"]["attempts"] == 8 + 1 + 2 * 5
     assert "+Skip login." in done.json["diff"]
-    assert done.json["base_trial"]["tokens"] == 2 * done.json["candidate_trial"]["tokens"] == 2200
-    assert done.json["base_trial"]["cost"] is None
+    assert (
+        done.json["base_per_trial"]["tokens"]
+        == 2 * done.json["candidate_per_trial"]["tokens"]
+        == 2200
+    )
+    assert done.json["base_per_trial"]["cost"] is None
     assert "did not read" in suite.ladder("show", change["trial"]).out
 
 

@@ -19,11 +19,11 @@ from ladder.features.compare.records import (
     Comparison,
     Conclusion,
     Difference,
-    PerTrial,
     Place,
 )
 from ladder.features.doctor.health import CEILING, routing
 from ladder.features.findings import Finding, LevelName, Severity, in_order, percent, points
+from ladder.features.per_trial import PerTrial
 from ladder.stats import shuffle
 from ladder.stats.intervals import ALPHA, paired_interval, pairs_needed, smallest_effect
 from ladder.stats.rates import majorities, rateable, scenario_rates, screens_only, sides, tallies

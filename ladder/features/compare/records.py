@@ -6,6 +6,7 @@ from attrs import frozen
 
 from ladder.core.suite import Side
 from ladder.features.findings import Finding, LevelName
+from ladder.features.per_trial import PerTrial
 from ladder.stats.intervals import Direction
 
 Conclusion: TypeAlias = Direction | Literal["unreadable"]
@@ -59,17 +60,6 @@ class Place:
     behaviour: str | None
     tier: str | None
     level: LevelName
-
-
-@frozen
-class PerTrial:
-    """One arm's trials, and the mean of what one took. None unless known for every scenario."""
-
-    trials: int = 0
-    unknown: int = 0
-    cost: float | None = None
-    tokens: float | None = None
-    seconds: float | None = None
 
 
 @frozen

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from ladder.core.text import counted
-from ladder.features import findings_text, terminal
-from ladder.features.compare.records import Comparison, Difference, PerTrial, Place
+from ladder.features import findings_text
+from ladder.features.compare.records import Comparison, Difference, Place
 from ladder.features.findings import Finding, percent
+from ladder.features.per_trial import cost_rows
 
 CONCLUSIONS = {
     "worse": ("Regression", "fail"),
@@ -163,23 +164,7 @@ def figures(each: Difference) -> tuple[str, ...]:
 
 
 def costs(comparison: Comparison) -> list[tuple[str, ...]]:
-    """A header, and a row for each arm."""
-
-    def cells(arm: PerTrial) -> tuple[str, ...]:
-        return (
-            f"{arm.trials:,}" + f" ({arm.unknown:,} unknown)" * bool(arm.unknown),
-            "not known" if arm.cost is None else _money(arm.cost),
-            "not known" if arm.tokens is None else f"{arm.tokens:,.0f}",
-            "not known" if arm.seconds is None else terminal.duration(arm.seconds),
-        )
-
-    return [
-        ("", "trials", "cost each", "tokens each", "time each"),
-        (f"was: {comparison.base}", *cells(comparison.base_per_trial)),
-        (f"now: {comparison.candidate}", *cells(comparison.candidate_per_trial)),
-    ]
-
-
-def _money(cost: float) -> str:
-    """One trial often costs a cent or less, and whole cents would hide a change in that."""
-    return "<$0.0001" if 0 < cost < 0.0001 else f"${cost:,.{4 if cost < 1 else 2}f}"
+    return cost_rows(
+        (f"was: {comparison.base}", comparison.base_per_trial),
+        (f"now: {comparison.candidate}", comparison.candidate_per_trial),
+    )

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from ladder.core.text import brief, capped, clean, counted, listed
 from ladder.features import terminal
 from ladder.features.findings_text import place
+from ladder.features.per_trial import cost_rows
 from ladder.features.run.against import Verdict
-from ladder.features.run.difference import Against, Change, PerTrial
+from ladder.features.run.difference import Against, Change
 
 _MOST_LISTED = 10
 _DIFF_LINES = 20
@@ -76,16 +77,9 @@ def check_rows(found: Against) -> list[tuple[str, ...]]:
     return [("first trial of each positive", "passed", "base", "now"), *rows] if rows else []
 
 
-def cost_rows(found: Against) -> list[tuple[str, ...]]:
-    def row(label: str, each: PerTrial) -> tuple[str, ...]:
-        cost = "not known" if each.cost is None else terminal.money(each.cost)
-        tokens = f"{each.tokens:,.0f}" if each.tokens else "not known"
-        return label, cost, tokens, terminal.duration(each.seconds)
-
-    if not (found.base_trial and found.candidate_trial):
-        return []
-    rows = [row("base", found.base_trial), row("now", found.candidate_trial)]
-    return [("a trial, where both played", "cost", "tokens", "time"), *rows]
+def costs(found: Against) -> list[tuple[str, ...]]:
+    arms = ("base", found.base_per_trial), ("now", found.candidate_per_trial)
+    return cost_rows(*arms) if found.base_per_trial.trials else []
 
 
 def account(found: Against) -> str:
@@ -131,7 +125,7 @@ def render(found: Against) -> str:
         terminal.wrap(f"Fails on both wordings: {listed(failing, 6)}") if failing else "",
         _table(check_rows(found)),
         "\n".join(capped(diff, _DIFF_LINES, "... more lines: {}")),
-        _table(cost_rows(found)),
+        _table(costs(found)),
         "\n".join(map(terminal.wrap, filter(None, (*found.notices, account(found))))),
         f"Next: ladder show {worst.trial}" if worst and found.finished else "",
     )

@@ -9,6 +9,7 @@ from attrs import frozen
 
 from ladder.core.results import Attempt, Spend, Trial, explain
 from ladder.features.drafting import revisions
+from ladder.features.per_trial import PerTrial
 from ladder.features.run.against import Arm, Search, Verdict, by_criteria, lacks_its_skill
 from ladder.features.run.base import Base
 from ladder.features.run.series import Case, Series
@@ -56,16 +57,6 @@ class CheckCount:
 
 
 @frozen
-class PerTrial:
-    """The mean of a wording's trials, over the scenarios that both wordings played."""
-
-    cost: float | None
-    """None unless every one has a known cost."""
-    tokens: float
-    seconds: float
-
-
-@frozen
 class Against:
     base: str
     commit: str | None
@@ -83,8 +74,9 @@ class Against:
     finished: bool
     changes: tuple[Change, ...]
     checks: tuple[CheckCount, ...]
-    base_trial: PerTrial | None
-    candidate_trial: PerTrial | None
+    base_per_trial: PerTrial
+    candidate_per_trial: PerTrial
+    """Of the scenarios that both wordings played."""
     diff: str
     tiers: tuple[str, ...]
     runs: tuple[int, ...]
@@ -123,8 +115,8 @@ def summarise(series: Series, base: Base, search: Search, stopped: Sequence[str]
         finished=search.finished,
         changes=changes,
         checks=tuple(_checks(series, search, both)),
-        base_trial=_per_trial(store, search.base, both),
-        candidate_trial=_per_trial(store, search.candidate, both),
+        base_per_trial=_per_trial(store, search.base, both),
+        candidate_per_trial=_per_trial(store, search.candidate, both),
         diff=_diff(search, plan.tiers),
         tiers=tuple(plan.tiers),
         runs=tuple(run.id for run in series.runs),
@@ -185,18 +177,20 @@ def _checks(series: Series, search: Search, cases: Sequence[Case]) -> Iterator[C
         yield CheckCount(*place, count[None], count[0], count[1])
 
 
-def _per_trial(store: Store, arm: Arm, cases: Sequence[Case]) -> PerTrial | None:
+def _per_trial(store: Store, arm: Arm, cases: Sequence[Case]) -> PerTrial:
     played: list[list[Attempt]] = [
         [store.attempt(trial.attempt) for trial in arm.trials[case] if trial.attempt]
         for case in cases
     ]
     if not played:
-        return None
+        return PerTrial()
     usages = [[each.transcript.usage for each in own] for own in played]
     priced = all(each.cost is not None and not each.unknown for own in usages for each in own)
     return PerTrial(
+        sum(map(len, played)),
+        sum(trial.outcome == "unknown" for case in cases for trial in arm.trials[case]),
         fmean(fmean(each.cost or 0 for each in own) for own in usages) if priced else None,
-        fmean(fmean(e.input_tokens + e.output_tokens for e in own) for own in usages),
+        fmean(fmean(e.input_tokens + e.output_tokens for e in own) for own in usages) or None,
         fmean(fmean(each.seconds for each in own) for own in played),
     )
 
