@@ -11,6 +11,8 @@ inputs:
     description: Behaviours to run, separated by commas or lines. By default, all.
   levels:
     description: Levels to run, separated by commas or lines. By default, all.
+  reps:
+    description: Trials with which each scenario is screened. By default, 1.
   max-trials:
     description: Stop after so many trials.
   max-cost:
@@ -91,6 +93,7 @@ runs:
         INPUT_TIERS: ${{ inputs.tiers }}
         INPUT_BEHAVIOURS: ${{ inputs.behaviours }}
         INPUT_LEVELS: ${{ inputs.levels }}
+        INPUT_REPS: ${{ inputs.reps }}
         INPUT_MAX_TRIALS: ${{ inputs.max-trials }}
         INPUT_MAX_COST: ${{ inputs.max-cost }}
         INPUT_BASE: ${{ steps.base.outputs.commit }}

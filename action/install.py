@@ -66,7 +66,9 @@ def install() -> int:
     if needs["local"]:
         _call(*pip, f"{_SOURCE}[local]")
     if clis := [f"{package}@{_version(name, package)}" for name, package in needs["clis"].items()]:
-        _call("npm", "install", "--global", "--prefix", tools, "--no-audit", "--no-fund", *clis)
+        # Claude Code's script puts its program in place, and npm wants such scripts named.
+        scripts = "--allow-scripts=" + ",".join(needs["clis"].values())
+        _call("npm", "install", "--global", "--prefix", tools, "--no-audit", scripts, *clis)
     _sandbox(needs["socat"])
     # With the environment's own bin/ on the PATH, later steps would get another `python`.
     command = tools / "bin/ladder"

@@ -8,7 +8,12 @@ from collections import deque
 import step
 
 _LISTS = {"--tier": "TIERS", "--behaviour": "BEHAVIOURS", "--level": "LEVELS"}
-_VALUES = {"--against": "BASE", "--max-trials": "MAX_TRIALS", "--max-cost": "MAX_COST"}
+_VALUES = {
+    "--against": "BASE",
+    "--reps": "REPS",
+    "--max-trials": "MAX_TRIALS",
+    "--max-cost": "MAX_COST",
+}
 _RUNNER_FILES = {f"GITHUB_{each}" for each in ("ENV", "PATH", "OUTPUT", "STATE", "STEP_SUMMARY")}
 """What is written to these steers later steps, one of which holds the token."""
 _ERROR_LINES = 40

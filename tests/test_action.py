@@ -195,7 +195,7 @@ def test_no_value_is_pasted_into_a_script():
 def test_one_comment_follows_a_regression_its_fix_and_an_error(github, server):
     during = []
     server.script = lambda request: (never if "Never" in request.system else good)(request)
-    broken = github.run({"tiers": "main", "levels": "1,\n", "max-trials": 100})
+    broken = github.run({"tiers": "main", "levels": "1,\n", "reps": 2, "max-trials": 100})
     assert (broken.code, broken.outputs["exit-code"], broken.commands) == (1, "1", [])
     assert broken.outputs["base"] == github.base
     [comment] = github.comments
