@@ -91,15 +91,21 @@ def _base_of(pull: dict[str, Any]) -> str:
     if _commit("HEAD") == head:
         tip = _fetch("--unshallow", f"refs/heads/{pull['base']['ref']}", head)
         return _git("merge-base", tip, head)
-    # In a shallow clone, only the commit's own text still names its parents.
+    return _obtain(_parents()[0])
+
+
+def _parents() -> list[str]:
+    """In a shallow clone, only the commit's own text still names them."""
     header = _git("cat-file", "commit", "HEAD").partition("\n\n")[0].split("\n")
-    parents = [line.split()[1] for line in header if line.startswith("parent ")]
-    if parents[1:] != [head]:
+    return [line.split()[1] for line in header if line.startswith("parent ")]
+
+
+def _check_checkout(head: str) -> None:
+    if _commit("HEAD") != head and _parents()[1:] != [head]:
         raise step.Stop(
             "The checkout is neither this pull request's head nor its merge commit, so it would "
             f"test something else. Check out {head}."
         )
-    return _obtain(parents[0])
 
 
 def find() -> int:
@@ -107,7 +113,8 @@ def find() -> int:
     _refuse_outsiders(event)
     if not Path(step.given("SUITE")).is_dir():
         raise step.Stop(f"There is no folder {step.given('SUITE')}. Check the `suite` input.")
-    pull = event.get("pull_request")
+    if pull := event.get("pull_request"):
+        _check_checkout(pull["head"]["sha"])
     if named := step.given("BASE") or event.get("merge_group", {}).get("base_sha"):
         commit = _obtain(named)
     elif pull:

@@ -88,7 +88,8 @@ def comment(publish: bool) -> None:
         _write(pull, text, create=publish)
     except (OSError, HTTPException, ValueError) as error:
         if publish:
-            advice = "The job needs `pull-requests: write`. Any earlier comment is out of date."
+            advice = "That needs `pull-requests: write`, which a fork's job never has."
+            advice += " Any earlier comment is out of date."
             step.annotate("warning", f"The comment was not written ({error}). {advice}")
 
 

@@ -260,7 +260,8 @@ def test_a_checkout_of_the_head_is_compared_with_where_it_branched(github):
         ("merge", {"token": ""}, "`fetch-depth: 0`"),
         ("merge", {"suite": "a\n::warning::b"}, "There is no folder a"),
         ("main", {}, "neither this pull request's head nor its merge commit"),
-        ("main", {"base": "main"}, "is the base itself"),
+        ("main", {"base": "main~1"}, "neither this pull request's head nor its merge commit"),
+        ("merge", {"base": "HEAD"}, "is the base itself"),
     ],
 )
 def test_no_sound_base_is_an_error_before_anything_is_installed(github, branch, inputs, said):

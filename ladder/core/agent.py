@@ -81,6 +81,8 @@ class Wording:
     """It is tried in place of the wording that ships, so an agent must be seen to use it."""
     broken: Mapping[str, str] = field(factory=dict, eq=False)
     """By its folder's name, what is wrong with each skill that could not be read."""
+    imports: tuple[tuple[str, str], ...] = field(default=(), eq=False)
+    """The name and text of each file that the instructions import. They end in these texts."""
 
     @cached_property
     def digest(self) -> str:

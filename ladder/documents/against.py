@@ -1,4 +1,7 @@
-"""What `run --against` found, as GitHub's Markdown for a pull request's comment."""
+"""What `run --against` found, as GitHub's Markdown for a pull request's comment.
+
+It holds no error's text, since GitHub masks no secret in a comment.
+"""
 
 from collections.abc import Sequence
 
@@ -26,7 +29,10 @@ def _table(rows: Sequence[Sequence[str]]) -> str:
 
 
 def _changes(found: Against, title: str, changes: Sequence[Change]) -> str:
-    rows = [(text.name(found, each), *text.counts(each), text.reason(each)) for each in changes]
+    rows = [
+        (text.name(found, each), *text.counts(each), text.reason(each, whole=False))
+        for each in changes
+    ]
     return _table([(title, "base", "now", "why"), *rows])
 
 
@@ -45,6 +51,9 @@ def render(found: Against) -> str:
         _table(text.check_rows(found)),
         folded_diff(found.diff),
         _table(text.costs(found)),
+        ""
+        if found.finished
+        else "A budget or an outage stopped it; the command's output says which.",
         *map(as_sentence, notices),
         text.account(found),
     )

@@ -1,11 +1,17 @@
 """Coroutines from ordinary code, and several at once."""
 
 import asyncio
+import atexit
+import os
+from collections import defaultdict
 from collections.abc import Coroutine, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+_IDLE: dict[int, list[asyncio.Runner]] = defaultdict(list)
+"""By process. A loop is used again, since a user's module may keep a client that is bound to it."""
 
 
 def wait_for(work: Coroutine[Any, Any, T]) -> T:
@@ -16,13 +22,30 @@ def wait_for(work: Coroutine[Any, Any, T]) -> T:
         pass
     else:
         return _in_thread(work)
+    return _run(work)
+
+
+def _run(work: Coroutine[Any, Any, T]) -> T:
     results: list[T] = []
 
     async def main() -> None:
-        # Not returned, since asyncio.run takes the repr of its result, however large.
+        # Not returned, since the runner takes the repr of its result, however large.
         results.append(await work)
+        left = asyncio.all_tasks() - {asyncio.current_task()}
+        await asyncio.gather(*(each for each in left if each.cancel()), return_exceptions=True)
 
-    asyncio.run(main())
+    idle = _IDLE[os.getpid()]
+    try:
+        runner = idle.pop()
+    except IndexError:
+        runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
+        atexit.register(runner.get_loop().close)
+    try:
+        runner.run(main(), context=copy_context())
+    except BaseException:
+        runner.close()
+        raise
+    idle.append(runner)
     return results[0]
 
 
@@ -35,7 +58,7 @@ def _in_thread(work: Coroutine[Any, Any, T]) -> T:
         return await task
 
     with ThreadPoolExecutor(1) as pool:
-        result = pool.submit(asyncio.run, main())
+        result = pool.submit(_run, main())
         try:
             return result.result()
         except KeyboardInterrupt:

@@ -28,6 +28,8 @@ class Clone:
         self.include = tuple(map(_real, include))
         self.left_out: dict[str, str] = {}
         """The reason, by the path from the suite's root."""
+        self.imports: dict[str, tuple[tuple[str, str], ...]] = {}
+        """By the address of some instructions, the names and texts of what they import."""
         self._included = set(map(str, self.include))
         self._above_included = {str(each) for path in self.include for each in path.parents}
 

@@ -18,7 +18,6 @@ from attrs import evolve
 from ladder.core import layout
 from ladder.core.agent import Tier, Wording
 from ladder.core.errors import LadderError, Mistake
-from ladder.core.fields import Text
 from ladder.core.files import subtree
 from ladder.core.suite import Suite
 from ladder.suite.clone import Clone
@@ -30,21 +29,6 @@ from ladder.workspace import code, disk
 
 _PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 _NEVER_SWAPPED = sys.stdlib_module_names | {"ladder", "__main__"}
-
-
-def within(copy: Checkout, root: Path, table: WordingTable) -> WordingTable:
-    """The table with each path that leads into the repository leading into the copy."""
-
-    def moved(written: Text) -> Text:
-        today = Path(os.path.normpath(root / Path(written).expanduser()))
-        return Text(str(copy.path(today)))
-
-    return evolve(
-        table,
-        instructions=table.instructions and moved(table.instructions),
-        skills=table.skills and tuple(map(moved, table.skills)),
-        plugins=table.plugins and tuple(map(moved, table.plugins)),
-    )
 
 
 def tiers_then(
@@ -123,8 +107,9 @@ class Running:
         projects = [Path(name).parent for name in tracked if name.endswith(_PROJECT_FILES)]
         folders = [copy.top / each / sub for each in (Path(), *projects) for sub in ("src", "")]
         folders = [*(copy.path(Path(each).resolve()) for each in sys.path), *folders]
-        inside = (each for each in folders if each.is_relative_to(copy.top) and each.is_dir())
-        found = {each: set(_importable(each)) for each in inside}
+        # An ignored folder, such as a virtual environment, is only a link to today's.
+        inside = (each for each in folders if each.is_dir() and copy.holds(each))
+        found = {each: set(_importable(each, copy)) for each in inside}
         self._folders = [str(each) for each, names in found.items() if names]
         self._names = {name for names in found.values() for name in names}
         self._modules: Mapping[str, ModuleType] = {}
@@ -153,11 +138,11 @@ class Running:
         invalidate_caches()
 
 
-def _importable(folder: Path) -> Iterator[str]:
+def _importable(folder: Path, copy: Checkout) -> Iterator[str]:
     """The modules of this folder of the copy for which `import` would now give another copy."""
     for path in folder.iterdir():
         name, spec = path.name.removesuffix(".py"), None
-        if name.isidentifier() and name not in _NEVER_SWAPPED:
+        if name.isidentifier() and name not in _NEVER_SWAPPED and copy.holds(path):
             with suppress(ValueError):
                 spec = find_spec(name)
         # A plain folder, such as `yaml/` full of data, must not hide a library of that name.

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from ladder.core.errors import LadderError
 from ladder.suite.ignoring import git, repository
@@ -22,6 +22,11 @@ class Checkout:
     """The copy of the repository's top folder."""
     original: Path
     """The repository's own."""
+    absent: tuple[Path, ...] = ()
+    """In the copy, the submodules that are empty since they are not checked out today."""
+
+    def holds(self, path: Path) -> bool:
+        return path.resolve().is_relative_to(self.top)
 
     def path(self, today: Path) -> Path:
         """Where a path of the repository is in the copy. One outside it stays as it is."""
@@ -59,17 +64,18 @@ def checked_out(root: Path, commit: str) -> Iterator[Checkout]:
     folder = Path(tempfile.mkdtemp(dir=scratch.code_home()))
     try:
         # A suite of many behaviours bears the name of its folder.
-        _copy(original, commit, folder / (original.name or "repository"))
-        yield Checkout(commit, next(folder.iterdir()), original)
+        copy = Checkout(commit, folder / (original.name or "repository"), original)
+        yield evolve(copy, absent=tuple(_fill(copy, original, commit)))
     finally:
         scratch.remove(folder)
 
 
-def _copy(original: Path, commit: str, top: Path) -> None:
-    """The copy has an index, so that git says of it what it said of the original.
+def _fill(copy: Checkout, original: Path, commit: str) -> Iterator[Path]:
+    """Gives the submodules that it lacks. It has an index, so that git can list its files.
 
     `git archive` would leave out whatever is marked `export-ignore`.
     """
+    top = copy.path(original)
     top.mkdir(exist_ok=True)
     try:
         git(top, "init", "--quiet", "--template=")
@@ -80,4 +86,11 @@ def _copy(original: Path, commit: str, top: Path) -> None:
     for entry in git(top, "ls-files", "-z", "--stage").split("\0"):
         head, _, name = entry.partition("\t")
         if head.startswith("160000") and (disk.native(original, name) / ".git").exists():
-            _copy(disk.native(original, name), head.split()[1], disk.native(top, name))
+            yield from _fill(copy, disk.native(original, name), head.split()[1])
+        elif head.startswith("160000"):
+            yield disk.native(top, name)
+        elif head.startswith("120000") and (link := disk.native(top, name)).is_symlink():
+            # A link by an absolute path would lead back to today's file.
+            target = copy.path(link.readlink())
+            link.unlink()
+            link.symlink_to(target)

@@ -12,6 +12,7 @@ from difflib import get_close_matches
 from itertools import takewhile
 from pathlib import Path, PurePosixPath
 
+from attrs import evolve
 from wcmatch import glob
 
 from ladder.actions.calls import GLOB_FLAGS
@@ -59,7 +60,9 @@ def read_wording(
             message = "holds no wording; it needs instructions.md, skills/ or plugins/"
             mistakes.append(Mistake(variant, message))
         files |= own
-    return from_files(files, mistakes)
+        clone = beside
+    imports = clone.imports.get(files.get("instructions.md", File(b"")).address, ())
+    return evolve(from_files(files, mistakes), imports=imports)
 
 
 def from_files(files: Tree, mistakes: list[Mistake]) -> Wording:
@@ -164,11 +167,14 @@ def _with_imports(clone: Clone, path: Path, above: tuple[Path, ...] = ()) -> Fil
             return found[0]
         if other not in (*above, path):
             text = _with_imports(clone, other, (*above, path)).data
-            imported.append(text.removeprefix(BOM_UTF8))
+            imported.append((name, text.removeprefix(BOM_UTF8)))
         return found[1]
 
     text = _IMPORT.sub(take, file.data)
-    return File(b"\n\n".join([text, *imported])) if text != file.data else file
+    if text != file.data:
+        file = File(b"\n\n".join([text, *(data for _, data in imported)]))
+        clone.imports[file.address] = tuple((name, decode(data)) for name, data in imported)
+    return file
 
 
 def _without_tests(clone: Clone, folder: Path, names: list[str]) -> list[str]:

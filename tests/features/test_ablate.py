@@ -141,3 +141,28 @@ def test_a_skills_body_needs_a_criterion_to_show_anything(suite, server):
 def test_three_sections_of_twenty_are_found_in_a_quarter_of_the_trials(tmp_path):
     exact, harmful, trials = changes.ablation(tmp_path, 12, changes.STEADY, 0.02, samples=2)
     assert (exact, harmful) == (1, 0) and trials <= 0.25
+
+
+def test_an_imported_file_has_its_own_sections_and_the_one_that_imports_it_stays(
+    suite, server, ablate
+):
+    suite.write("wording/instructions.md", "# Design\nSee @design.md\n\n# Licence\nMIT.\n")
+    suite.write("wording/design.md", "\r\n# Records\r\nRead the records.\r\n# Colours\r\nBlue.\r\n")
+    server.script = needing(["Read the records"])
+    done = ablate()
+    assert [(s["part"], s["title"], bool(s["needed_by"])) for s in done.json["sections"]] == [
+        ("instructions", "Design", True),
+        ("instructions", "Licence", False),
+        ("design.md", "Records", True),
+        ("design.md", "Colours", False),
+    ]
+    trimmed = suite.read(f"{done.json['wording']}/instructions.md")
+    assert " ".join(trimmed.split()) == "# Design See design.md # Records Read the records."
+
+
+def test_wording_that_only_does_harm_is_not_called_untested(server, ablate):
+    server.script = lambda request: (
+        never(request) if "Ask first" in request.system else good(request)
+    )
+    done = ablate()
+    assert (done.code, len(done.json["failing"])) == (3, 2)

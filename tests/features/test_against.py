@@ -57,6 +57,10 @@ def test_one_broken_scenario_is_confirmed_on_fresh_trials_of_both_wordings(suite
     )
     assert done.json["base_per_trial"]["cost"] is None
     assert "did not read" in suite.ladder("show", change["trial"]).out
+    assert [each["current"] for each in suite.ladder("history", "--json").json["turns"]] == [
+        False,
+        True,
+    ]
 
 
 def test_a_harmless_edit_costs_one_trial_a_scenario_and_those_count(suite, server, git):
@@ -129,6 +133,7 @@ def test_a_budget_stops_it_undecided_and_resume_pays_for_nothing_twice(suite, se
     edit(suite, RULE + "Skip login.\n")
     done = against(suite, "main", "--max-trials", most)
     assert (done.code, done.json["finished"], server.trials) == (3, False, most)
+    assert suite.ladder("status", "--json").json["next"] == "ladder run --resume"
     git.commit()  # The branch moves, and the base must not.
     done = suite.ladder("run", "--resume", "--json")
     assert (done.code, done.json["regressions"], server.trials) == (1, ["login/positive"], 19)
@@ -148,7 +153,7 @@ def test_lost_trials_are_neither_a_pass_nor_a_regression(suite, server, git):
     edit(suite, RULE + "Be brief.\n")
     server.script = lambda r: error(500) if "mail" in r.prompt else good(r)
     done = against(suite)
-    assert (done.code, done.json["regressions"]) == (3, []) and "lost" in done.json["notices"][0]
+    assert (done.code, done.json["regressions"]) == (3, []) and "lost" in done.json["stopped"]
     server.script = good
     assert against(suite, "main", "--resume").code == 0
 
@@ -339,3 +344,102 @@ def test_a_noisy_suite_with_nothing_broken_raises_no_alarm_and_a_break_is_found(
     false, _, _, trials = changes.against(tmp_path / "same", 60, samples=6, behaviours=30)
     assert false == 0 and trials < 1.4
     assert changes.against(tmp_path / "broken", 24, samples=4, broken=0.02)[:2] == (0, 1)
+
+
+def own_agent(suite, source):
+    suite.config["tiers"] = {"main": {"agent": "python", "function": "agent:run"}}
+    suite.configure(behaviour={"trigger": {"matches": "Escalated"}})
+    suite.write("agent.py", source)
+    suite.ladder("freeze")
+    return Repository(suite.root)
+
+
+KEEPS_A_CLIENT = """\
+import asyncio
+LOOPS = set()
+async def run(task, workspace):
+    LOOPS.add(asyncio.get_running_loop())
+    assert len(LOOPS) == 1, "Event loop is closed"
+    due = "architecture" in task.prompt and "docs" in task.wording.instructions
+    return "Escalated" if due else "No."
+"""
+
+
+def test_a_client_that_the_agents_module_keeps_works_in_every_run(suite):
+    own_agent(suite, KEEPS_A_CLIENT)
+    edit(suite, "Be brief.")
+    assert against(suite).json["regressions"] == ["queue/positive"]
+
+
+def test_a_base_that_crashes_decides_nothing_and_its_error_stays_out_of_the_markdown(
+    suite, tmp_path
+):
+    own_agent(suite, "def run(task, workspace):\n    raise OSError('t0ken'.upper())\n")
+    suite.write("agent.py", "def run(task, workspace):\n    return 'No.'\n")
+    done = suite.ladder("run", "--against", "main", "--markdown", tmp_path / "out.md")
+    assert done.code == 3 and "on the base, crash" in done.out and "T0KEN" in done.out
+    assert "T0KEN" not in (tmp_path / "out.md").read_text("utf-8")
+
+
+def test_the_packages_of_an_ignored_environment_are_not_imported_again(suite, monkeypatch):
+    suite.write(".gitignore", "env/\n__pycache__/\n")
+    suite.write(
+        "env/lib/once.py", "import os\nassert not os.getenv('ONCE')\nos.environ['ONCE'] = '1'\n"
+    )
+    source = (
+        "import once\ndef run(task, _):\n    return 'Escalated' * ({!r} in task.prompt) or 'No'"
+    )
+    own_agent(suite, source.format("architecture"))
+    suite.write("agent.py", source.format("never"))
+    monkeypatch.setenv("PYTHONPATH", str(suite.root / "env/lib"))
+    child = suite.spawn("run", "--against", "main")
+    assert "Now fails" in "".join(child.communicate())
+
+
+@pytest.mark.parametrize(("used", "code"), [("invoices", 0), (None, 3)])
+def test_a_renamed_skill_is_no_gain_and_its_failure_is_not_excused(suite, server, used, code):
+    skills_suite(suite, ("billing", "hiring")).ladder("freeze")
+    Repository(suite.root)
+    suite.write("wording/skills/billing/SKILL.md", skill_file("invoices"))
+    suite.configure(behaviours={"billing": {"trigger": {"skill": "invoices"}}})
+    for path in (suite.root / "scenarios").glob("hiring/*/*.yaml"):
+        path.write_text(path.read_text("utf-8").replace("to: billing", "to: invoices"), "utf-8")
+    server.script = router(billing=used)
+    done = against(suite, "main", "--freeze")
+    assert (done.code, done.json["gains"], len(done.json["undecided"])) == (
+        code,
+        [],
+        2 * bool(code),
+    )
+
+
+def test_wording_that_the_revision_cannot_supply_is_never_no_regression(
+    suite, server, git, tmp_path
+):
+    suite.write(".gitignore", "LOCAL.md\n")
+    for name in ("LOCAL.md", "../OUTSIDE.md"):
+        suite.write(name, RULE)
+        suite.configure(wording={"instructions": name})
+        git.commit()
+        suite.write(name, "Be brief.\n")
+        done = against(suite)
+        assert (done.code, server.trials) == (2, 0) and f"does not keep {name}" in done.err
+    suite.write("AGENTS.md", RULE)
+    (suite.root / "CLAUDE.md").symlink_to(suite.root / "AGENTS.md")
+    suite.configure(wording={"instructions": "CLAUDE.md"})
+    git.commit()
+    suite.write("AGENTS.md", "Be brief.\n")
+    assert against(suite, "main", "--scenario", "mail").code == 1
+
+
+def test_a_criterion_that_applies_only_with_the_skill_is_no_pass_for_the_base(suite, server):
+    skills_suite(suite)
+    cites = {"version": 1, "applies_when": {"skill": "billing"}, "check": {"matches": "clause"}}
+    suite.write("scenarios/criteria/cites.yaml", cites)
+    path = "scenarios/billing/level-1/case-0.yaml"
+    suite.write(path, suite.read(path).replace("negative:", "  require: [cites]\nnegative:"))
+    server.script = router(turns=2)
+    found = against(
+        suite, "none", "--freeze", "--scenario", "billing/case-0/positive", "-b", "billing"
+    )
+    assert [each["verdict"] for each in found.json["changes"]] == ["failing"]

@@ -35,7 +35,7 @@ class Section:
     heading: str
     """The one that it stands under."""
     part: str
-    """`instructions`, or a skill's folder and `/body`."""
+    """`instructions`, a file that they import, or a skill's folder and `/body`."""
     tokens: int
     """An estimate, at four characters each."""
     needed_by: tuple[str, ...]
@@ -92,6 +92,8 @@ def ablate(
     )
     with open_suite(suite) as opened:
         asked, skills = "", as_names(skill)
+        if resume and (skills or fine or request.levels or request.tiers or request.behaviours):
+            raise LadderError("--resume keeps the ablation's own choices; give only a budget")
         if resume:
             run = series.latest(opened.store, lambda r: r.uncounted == "ablation", "ablation")
             asked, (request, flags) = run.asked, series.asked_again(run, request)
@@ -132,7 +134,8 @@ def _pieces(
     only_skills = skills or (narrow and texts and all(map(skills_tested, scenarios)))
     if not only_skills:
         texts = {"instructions": revisions.parts(suite.wording).get("instructions", ""), **texts}
-    found = [piece for part, text in texts.items() for piece in pieces(part, text, fine)]
+    imports = {"instructions": suite.wording.imports}
+    found = [p for part in texts for p in pieces(part, texts[part], fine, imports.get(part, ()))]
     if not (found or seeing):
         raise LadderError(
             "these scenarios check only that a skill is used, which is decided before its body is "
@@ -149,17 +152,21 @@ def _result(
     suite, plan = opened.suite, runs.job.plan
     sound = not (stopped or search.unexplained or plan.left_out)
     folder = diff_file = None
-    if sound and 0 < len(search.needs) < len(found):
+    needs = dict(search.needs)
+    for piece, own in search.needs.items():
+        if piece.importer:
+            needs[piece.importer] = own | needs.get(piece.importer, {})
+    if sound and 0 < len(needs) < len(found):
         trimmed = search.wording(list(search.needs))
         folder, diff_file = revisions.publish(suite.root, "trimmed", suite.wording, trimmed)
     sections = tuple(
         Section(
             each.title,
             each.heading,
-            each.part,
+            each.file or each.part,
             math.ceil(len(each.text) / _CHARS_PER_TOKEN),
-            tuple(map(suite.name_of, search.needs.get(each, ()))),
-            tuple(case.scenario for case in search.needs.get(each, {}).values()),
+            tuple(map(suite.name_of, needs.get(each, ()))),
+            tuple(case.scenario for case in needs.get(each, {}).values()),
             each in search.covered,
         )
         for each in found

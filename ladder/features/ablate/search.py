@@ -65,7 +65,10 @@ class Search:
                 self._explain(own, found, reps)
             self._attribute(found, list(dict.fromkeys([*dependent, *suspects])))
             if not (suspects := self._test_whole()):
-                return
+                break
+        if not self.needs:
+            # So far the whole wording may never have been played, and it may be what does harm.
+            self.failing |= {*self._suspects(self._pieces, self._series.cases)}
 
     def _suspects(self, kept: Collection[Piece], cases: Iterable[Case]) -> list[Case]:
         suspect = {case: False for case in cases if case not in self.failing}
@@ -118,12 +121,13 @@ class Search:
         kept = [*self.needs, *found]
         for piece, case in found.items():
             among: Sequence[Piece] = self._pieces
-            if not self._confirmed(among, piece, [case]):
+            [lead] = self._leads(among, piece, [case]).values()
+            if lead.state != "confirmed":
                 among = kept
                 if len(kept) == len(self._pieces) or not self._confirmed(kept, piece, [case]):
                     kept.remove(piece)
                     continue
-                self.covered.add(piece)
+                self.covered |= {piece} if lead.state == "dropped" else set()
             needs = self.needs[piece] = {self._behaviour(case): case}
             others = [each for each in dependent if self._behaviour(each) not in needs]
             waiting = self._suspects([each for each in among if each != piece], others)
@@ -134,10 +138,16 @@ class Search:
                 ]
 
     def _confirmed(self, among: Sequence[Piece], piece: Piece, cases: Iterable[Case]) -> list[Case]:
+        leads = self._leads(among, piece, cases)
+        return [case for case, lead in leads.items() if lead.state == "confirmed"]
+
+    def _leads(
+        self, among: Sequence[Piece], piece: Piece, cases: Iterable[Case]
+    ) -> dict[Case, Lead]:
         leads = {case: Lead() for case in cases}
         without = self._with([each for each in among if each != piece])
         confirm(leads, in_rounds(self._with(among), without))
-        return [case for case, lead in leads.items() if lead.state == "confirmed"]
+        return leads
 
     def _test_whole(self) -> list[Case]:
         """As `run --against --reps 3` would. Gives the scenarios that need more than is kept."""

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 
-from attrs import frozen
+from attrs import evolve, frozen
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
@@ -24,6 +24,10 @@ class Piece:
     lines: range
     above: tuple[range, ...]
     """The lines of the headings that it stands under. A heading stays while any such piece does."""
+    file: str = ""
+    """The file that it was imported from."""
+    importer: "Piece | None" = None
+    """The piece that imports that file, and so stays while this does."""
 
 
 @frozen
@@ -34,9 +38,25 @@ class _Block:
     title: str = ""
 
 
-def pieces(part: str, text: str, fine: bool) -> list[Piece]:
+def pieces(
+    part: str, text: str, fine: bool, imports: Sequence[tuple[str, str]] = ()
+) -> list[Piece]:
+    """`text` ends in the texts of its `imports`, each of which has pieces of its own."""
+    rest, imported = text, []
+    for name, whole in reversed(imports):
+        own = whole.replace("\r\n", "\n").strip()
+        rest = rest.rstrip().removesuffix(own)
+        imported.append((name, _of_one_file(part, "\n" * rest.count("\n") + own, fine)))
+    found = _of_one_file(part, rest, fine)
+    for name, theirs in reversed(imported):
+        importer = next((each for each in found if name in each.text and not each.file), None)
+        found += [evolve(each, file=name, importer=importer) for each in theirs]
+    return found
+
+
+def _of_one_file(part: str, text: str, fine: bool) -> list[Piece]:
     """A text with no heading has no sections, so it is always taken finely."""
-    lines, blocks = text.split("\n"), list(_blocks(text))
+    lines, blocks = text.removesuffix("\n").split("\n"), list(_blocks(text))
     if not fine and any(each.depth for each in blocks):
         return list(_pieces(part, lines, blocks, _sections(blocks)))
     return list(_pieces(part, lines, blocks, [(at, at + 1) for at in range(len(blocks))]))
@@ -45,10 +65,11 @@ def pieces(part: str, text: str, fine: bool) -> list[Piece]:
 def _blocks(text: str) -> Iterator[_Block]:
     """A `#` in a code fence is no heading, and a list item holds what is nested in it."""
     tree = SyntaxTreeNode(MarkdownIt("commonmark").enable("table").parse(text))
+    first = len(text) - len(text.lstrip("\n"))
     for number, node in enumerate(tree.children):
         for at, each in enumerate(node.children if node.type.endswith("_list") else [node]):
             assert each.map
-            start = each.map[0] if number or at else 0
+            start = each.map[0] if number or at else first  # A link's definition is no block.
             if each.type == "heading":
                 yield _Block(start, int(each.tag[1]), each.children[0].content)
             else:
@@ -84,5 +105,6 @@ def _pieces(
 
 
 def with_only(text: str, kept: Collection[Piece]) -> str:
+    kept = [*kept, *(each.importer for each in kept if each.importer)]
     numbers = {n for each in kept for span in (each.lines, *each.above) for n in span}
     return "\n".join(line for n, line in enumerate(text.split("\n")) if n in numbers).strip()

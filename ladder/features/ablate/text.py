@@ -51,7 +51,7 @@ def _notes(found: Ablation) -> Iterator[str]:
         yield _MAY_MATTER
     if found.failing:
         names = listed(found.failing, _MOST_NAMED)
-        yield f"These fail with the whole wording too, so what they need is not known: {names}."
+        yield f"These fail with the whole wording, so what they need is not known: {names}."
     if found.unexplained:
         names = listed(found.unexplained, _MOST_NAMED)
         yield f"No trimmed wording was written, since these may do worse on it: {names}."

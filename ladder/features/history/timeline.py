@@ -1,6 +1,6 @@
 """The history by tier: each wording in turn, with each level's results under it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
 
 from attrs import frozen
@@ -53,8 +53,16 @@ def timeline(
     return [
         _turn(stretch, current, suite, past)
         for own in by_tier.values()
-        for stretch in _stretches(own)
+        for stretch in _stretches(list(_arm_by_arm(own)))
     ]
+
+
+def _arm_by_arm(entries: Sequence[HistoryLine]) -> Iterator[HistoryLine]:
+    """`run --against` plays its two wordings by turns, which would make a period of each run."""
+    for against, group in groupby(entries, lambda each: each.part == "against"):
+        own = list(group)
+        last = {each.fingerprint.wording: at for at, each in enumerate(own)}
+        yield from sorted(own, key=lambda e: last[e.fingerprint.wording]) if against else own
 
 
 def _changed(before: HistoryLine, after: HistoryLine) -> tuple[str, ...]:

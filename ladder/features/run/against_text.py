@@ -60,8 +60,10 @@ def counts(each: Change) -> tuple[str, str]:
     return f"{each.base} of {each.rounds}", f"{each.candidate} of {each.rounds}"
 
 
-def reason(each: Change) -> str:
-    return brief(("on the base, " if each.verdict == "gain" else "") + each.reason, _LONGEST_REASON)
+def reason(each: Change, whole: bool = True) -> str:
+    """Unless `whole`, without the text of an error, which may hold one of the agent's secrets."""
+    said = each.reason if whole or not each.cause else f"unknown: {each.cause}"
+    return brief("on the base, " * each.of_base + said, _LONGEST_REASON)
 
 
 def check_rows(found: Against) -> list[tuple[str, ...]]:
@@ -101,7 +103,7 @@ def _group(found: Against, title: str, changes: Sequence[Change]) -> Iterator[st
     told = ""
     for line, each in zip(lines, shown, strict=True):
         yield line
-        if each.reason and reason(each) != told:
+        if reason(each) != told:
             yield terminal.dim(terminal.wrap(told := reason(each), "  "))
     yield from capped([""] * len(changes), _MOST_LISTED, terminal.REST_IN_JSON)[_MOST_LISTED:]
 
@@ -117,7 +119,7 @@ def render(found: Against) -> str:
     groups = {title: of_verdict(found, verdict) for verdict, title in GROUPS.items()}
     failing = [name(found, each) for each in of_verdict(found, "failing")]
     diff = terminal.coloured_diff(found.diff).split("\n") if found.diff else []
-    worst = next((each for own in groups.values() for each in own if each.trial), None)
+    worst = next((each for own in groups.values() for each in own), None)
     return terminal.blocks(
         lead.replace(word, terminal.paint(word, colour), 1),
         *("\n".join(_group(found, title, own)) for title, own in groups.items() if own),
@@ -126,6 +128,8 @@ def render(found: Against) -> str:
         _table(check_rows(found)),
         "\n".join(capped(diff, _DIFF_LINES, "... more lines: {}")),
         _table(costs(found)),
-        "\n".join(map(terminal.wrap, filter(None, (*found.notices, account(found))))),
+        "\n".join(
+            map(terminal.wrap, filter(None, (found.stopped, *found.notices, account(found))))
+        ),
         f"Next: ladder show {worst.trial}" if worst and found.finished else "",
     )

@@ -1,7 +1,8 @@
 """The base of `run --against`: today's surface, with another wording."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from attrs import evolve, frozen
@@ -10,6 +11,7 @@ from ladder.checks.grading import skills_of
 from ladder.core import layout
 from ladder.core.agent import Wording
 from ladder.core.errors import LadderError
+from ladder.core.fields import Text
 from ladder.core.suite import Suite
 from ladder.core.text import listed
 from ladder.features.drafting import revisions
@@ -17,8 +19,10 @@ from ladder.suite import past_code, revision
 from ladder.suite.clone import Clone
 from ladder.suite.config import Config, read_config
 from ladder.suite.fingerprint import settings_digest
+from ladder.suite.ignoring import git
 from ladder.suite.load import with_wording
 from ladder.suite.revision import Checkout
+from ladder.suite.schema import WordingTable
 from ladder.suite.source import Source
 from ladder.suite.wording import read_wording
 from ladder.workspace import disk, scratch
@@ -35,6 +39,10 @@ class Base:
     playing: Callable[[], AbstractContextManager[object]] = nullcontext
     """Its trials are played inside this."""
     notices: tuple[str, ...] = ()
+
+    @property
+    def is_none(self) -> bool:
+        return self.source == "none"
 
 
 @contextmanager
@@ -82,15 +90,16 @@ def _revision(suite: Suite, name: str, copy: Checkout, tiers: Sequence[str]) -> 
     today = read_config(Source(layout.CONFIG, []), suite.files[layout.CONFIG])
     # The change may have moved the wording, or may be the one that adds the suite.
     then = _config(root) or today
-    clone, table = Clone(root, [copy.top]), past_code.within(copy, suite.root, then.wording)
+    clone, table = Clone(root, [copy.top]), _within(copy, suite.root, then.wording)
     wording = read_wording(clone, table, None, [])
+    shared = _not_supplied(suite, name, copy, table, wording)
     own = [tier for tier in map(suite.tier, tiers) if tier.agent.own_program]
     # An agent of the user's own may have no wording but its code.
     if not _delivered(wording) and (_delivered(suite.wording) or len(own) < len(tiers)):
         raise LadderError(f"{name} has no wording; to compare with none, use --against none")
     for folder in layout.PAIR_FOLDERS:
         scratch.remove(root / folder)  # An agent must not find the reserve in the copy.
-    notices = tuple(
+    notices = shared + tuple(
         f"Tier {tier} has other settings in {name}. Both wordings were played with today's."
         for tier in tiers
         if (old := then.tiers.get(tier))
@@ -107,6 +116,50 @@ def _revision(suite: Suite, name: str, copy: Checkout, tiers: Sequence[str]) -> 
         past = evolve(base.suite, tiers={**suite.tiers, **moved})
         return evolve(base, suite=past, playing=past_code.Running(copy))
     return evolve(base, suite=evolve(base.suite, wording=evolve(wording, variant=True)))
+
+
+def _within(copy: Checkout, root: Path, table: WordingTable) -> WordingTable:
+    """The table with its paths leading into the copy, but for those that git does not keep."""
+
+    def moved(written: Text) -> Text:
+        today = Path(os.path.normpath(root / Path(written).expanduser()))
+        then = copy.path(today)
+        return Text(str(then if then.exists() or not _ignored(today) else today))
+
+    return evolve(
+        table,
+        instructions=table.instructions and moved(table.instructions),
+        skills=table.skills and tuple(map(moved, table.skills)),
+        plugins=table.plugins and tuple(map(moved, table.plugins)),
+    )
+
+
+def _ignored(path: Path) -> bool:
+    with suppress(OSError):
+        listing = ("ls-files", "--others", "--ignored", "--exclude-standard", "--directory")
+        return bool(git(path.parent, *listing, "--", path.name))
+    return False
+
+
+def _not_supplied(
+    suite: Suite, name: str, copy: Checkout, table: WordingTable, wording: Wording
+) -> tuple[str, ...]:
+    """A notice of the wording that is today's in both arms. Raises if that leaves no comparison."""
+    written = (table.instructions, *(table.skills or ()), *(table.plugins or ()))
+    places = [copy.path(suite.root / layout.WORDING), *map(Path, filter(None, written))]
+    for folder in copy.absent:
+        if any(each.is_relative_to(folder) or folder.is_relative_to(each) for each in places):
+            raise LadderError(
+                f"{name} has wording in the submodule {folder.relative_to(copy.top)}, which is not "
+                "checked out here; check it out, or give --against a folder"
+            )
+    outside = [os.path.relpath(p.resolve(), suite.root) for p in places if not copy.holds(p)]
+    if not outside:
+        return ()
+    why = f"git does not keep {listed(outside, 3)} in the suite's repository"
+    if wording.digest == suite.wording.digest:
+        raise LadderError(f"{why}, so {name} cannot supply it; give --against a folder")
+    return (f"Both wordings have today's text where {why}.",)
 
 
 def _config(root: Path) -> Config | None:

@@ -1,16 +1,18 @@
 """What `run --against` found, as a record."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from statistics import fmean
 from typing import Literal, TypeAlias
 
 from attrs import frozen
 
 from ladder.core.results import Attempt, Spend, Trial, explain
+from ladder.core.text import counted, listed
+from ladder.core.transcript import Cause
 from ladder.features.drafting import revisions
 from ladder.features.per_trial import PerTrial
-from ladder.features.run.against import Arm, Search, Verdict, by_criteria, lacks_its_skill
+from ladder.features.run.against import Arm, Search, Verdict, compared_criteria, lacks_its_skill
 from ladder.features.run.base import Base
 from ladder.features.run.series import Case, Series
 from ladder.store.queries import trigger_outcomes
@@ -35,10 +37,13 @@ class Change:
     base: int
     candidate: int
     """How many of those passed."""
+    trial: int
+    """The number of its last trial that did not pass, for `ladder show`."""
+    of_base: bool
+    """That trial is the base's."""
+    cause: Cause | None
+    """If it is unknown."""
     reason: str
-    """Why its last trial that did not pass did not: the base's for a gain, else the candidate's."""
-    trial: int | None
-    """That trial's number, for `ladder show`."""
 
 
 @frozen
@@ -72,6 +77,8 @@ class Against:
     reps: int
     """Of the screen."""
     finished: bool
+    stopped: str
+    """Why it did not finish."""
     changes: tuple[Change, ...]
     checks: tuple[CheckCount, ...]
     base_per_trial: PerTrial
@@ -88,9 +95,9 @@ class Against:
         return {"worse": 1, "undecided": 3}.get(self.conclusion, 0)
 
 
-def summarise(series: Series, base: Base, search: Search, stopped: Sequence[str]) -> Against:
+def summarise(series: Series, base: Base, search: Search, stopped: str) -> Against:
     plan, store = series.job.plan, series.job.opened.store
-    changes = tuple(_changes(series, search))
+    changes = tuple(_changes(series, base, search))
     regressions, undecided, gains = (
         tuple(dict.fromkeys(each.scenario for each in changes if each.verdict == verdict))
         for verdict in ("regression", "undecided", "gain")
@@ -102,6 +109,7 @@ def summarise(series: Series, base: Base, search: Search, stopped: Sequence[str]
         "no_change": True,
     }
     both = [case for case in search.base.trials if search.candidate.trials.get(case)]
+    checks = tuple(_checks(series, base, search, both))
     return Against(
         base=base.name,
         commit=base.commit,
@@ -113,23 +121,25 @@ def summarise(series: Series, base: Base, search: Search, stopped: Sequence[str]
         skipped=len(series.cases) - len(search.touched),
         reps=search.reps,
         finished=search.finished,
+        stopped=stopped,
         changes=changes,
-        checks=tuple(_checks(series, search, both)),
+        checks=checks,
         base_per_trial=_per_trial(store, search.base, both),
         candidate_per_trial=_per_trial(store, search.candidate, both),
         diff=_diff(search, plan.tiers),
         tiers=tuple(plan.tiers),
         runs=tuple(run.id for run in series.runs),
         spend=series.spend,
-        notices=(*stopped, *plan.notices, *base.notices, *_only_triggers(series, search, gains)),
+        notices=(*plan.notices, *base.notices, *_about_skills(series, base, changes, checks)),
     )
 
 
-def _changes(series: Series, search: Search) -> Iterator[Change]:
+def _changes(series: Series, base: Base, search: Search) -> Iterator[Change]:
     for case in search.touched:
         if verdict := search.verdict(case):
-            arm = search.base if verdict == "gain" else search.candidate
-            last = next((t for t in reversed(arm.trials[case]) if not arm.passed(t)), None)
+            of_base = verdict == "gain" or (verdict == "undecided" and search.base_crashed(case))
+            arm = search.base if of_base else search.candidate
+            last = next(t for t in reversed(arm.trials[case]) if not arm.passed(t))
             rounds, (_, level) = search.rounds(case), series.place(case)
             yield Change(
                 case.scenario,
@@ -138,24 +148,30 @@ def _changes(series: Series, search: Search) -> Iterator[Change]:
                 level.number,
                 verdict,
                 len(rounds),
-                sum(base for base, _ in rounds),
-                sum(candidate for _, candidate in rounds),
-                _why(series, search, last) if last else "",
-                last.id if last else None,
+                sum(was for was, _ in rounds),
+                sum(now for _, now in rounds),
+                last.id,
+                of_base,
+                last.cause,
+                _why(last, compared_criteria(series.scenarios[case.scenario], base)),
             )
 
 
-def _why(series: Series, search: Search, trial: Trial) -> str:
-    if by_criteria(series.scenarios[trial.scenario], search.base.suite):
-        unmet = (f"{name}: {o}" for name, o in trial.criteria if o in ("fail", "unknown"))
-        return ", ".join(unmet)
-    return explain(trial.failure or trial.cause, trial.reason)
+def _why(trial: Trial, compared: Collection[str]) -> str:
+    failed = [name for name, outcome in trial.criteria if name in compared and outcome == "fail"]
+    return (
+        f"failed {', '.join(failed)}"
+        if failed
+        else explain(trial.failure or trial.cause, trial.reason)
+    )
 
 
-def _checks(series: Series, search: Search, cases: Sequence[Case]) -> Iterator[CheckCount]:
+def _checks(
+    series: Series, base: Base, search: Search, cases: Sequence[Case]
+) -> Iterator[CheckCount]:
     """Only first trials, since whether a scenario had more depends on how it fared."""
     store, suite = series.job.opened.store, search.candidate.suite
-    own = [c for c in cases if by_criteria(series.scenarios[c.scenario], search.base.suite)]
+    own = [c for c in cases if compared_criteria(series.scenarios[c.scenario], base)]
     firsts = [
         (at, arm.trials[c][0])
         for c in own
@@ -203,11 +219,23 @@ def _diff(search: Search, tiers: Sequence[str]) -> str:
     return revisions.diff(*(each.wording for each in suites)) + overlay.diff(was, changes)
 
 
-def _only_triggers(series: Series, search: Search, gains: Sequence[str]) -> Iterator[str]:
-    base = search.base.suite
-    own = (series.scenarios[id] for id in gains)
-    if count := sum(lacks_its_skill(each, base) and not by_criteria(each, base) for each in own):
+def _about_skills(
+    series: Series, base: Base, changes: Sequence[Change], checks: Sequence[CheckCount]
+) -> Iterator[str]:
+    own = [(each.verdict, series.scenarios[each.scenario]) for each in changes]
+    own = [(verdict, each) for verdict, each in own if lacks_its_skill(each, base)]
+    if count := sum(verdict == "gain" and not compared_criteria(s, base) for verdict, s in own):
         yield (
             f"Of the gains, {count:,} show only that a skill is used, which the base could not do. "
             "To learn whether the skill helps, give those positives a criterion."
         )
+    if own and not base.is_none:
+        yield (
+            f"For {counted(len(own), 'positive')} the base has no skill of that name, so it cannot "
+            "show whether they used to pass."
+        )
+    if unused := [
+        each.behaviour for each in checks if each.check == TRIGGER and not each.candidate
+    ]:
+        names = listed(list(dict.fromkeys(unused)), 4)
+        yield f"The skill was not used even when it was there, so this says little of it: {names}."

@@ -34,8 +34,8 @@ def run_against(opened: OpenSuite, request: Request, name: str, listener: Listen
         try:
             search.run()
         except Stopped as why:
-            return summarise(runs, base, search, [str(why)])
-        return summarise(runs, base, search, [])
+            return summarise(runs, base, search, str(why))
+        return summarise(runs, base, search, "")
 
 
 def plan_against(opened: OpenSuite, request: Request, name: str) -> list[estimate.Estimate]:
@@ -67,13 +67,13 @@ def _set_up(
     with open_base(suite, source, job.plan.tiers, request.behaviours) as base:
         if request.executor == "ray" and any(each.home for each in base.suite.tiers.values()):
             raise LadderError(f"the agent's code in {name} cannot be sent; drop --executor ray")
-        base = base if name == "none" else evolve(base, name=name)
+        base = base if base.is_none else evolve(base, name=name)
         own = {"against": name, "source": base.source, "wording": suite.variant}
         plan = evolve(
             job.plan,
             part="against",
             asked=asked or series.as_asked(request, job.plan.tiers, **own),
-            scenarios={n: played_to_the_end(s, base.suite) for n, s in job.plan.scenarios.items()},
+            scenarios={n: played_to_the_end(s, base) for n, s in job.plan.scenarios.items()},
         )
         runs = Series(evolve(job, plan=plan), listener)
-        yield runs, base, Search(runs, base, screen_base=name == "none")
+        yield runs, base, Search(runs, base)

@@ -44,6 +44,11 @@ def next_command(opened: OpenSuite, report: Report) -> str:
         return "ladder accept" if drafted else "ladder generate"
     if runs and (search := cut_search(suite, runs[-1])):
         return tune_command(search)
+    if runs and runs[-1].part == "against" and unfinished(opened.store, runs[-1]):
+        # Its last run may be the base's, whose wording is never today's.
+        series = (run for run in reversed(runs) if run.asked == runs[-1].asked)
+        if any(_is_unchanged(opened, run) for run in series):
+            return "ladder run --resume"
     if command := next(_resumes(opened, report, runs), None):
         return command
     undecided = [
@@ -101,11 +106,15 @@ def _resumes(opened: OpenSuite, report: Report, runs: Sequence[Run]) -> Iterator
 
 
 def _would_resume(opened: OpenSuite, request: Request, run: Run) -> bool:
+    return _is_unchanged(opened, run) and resume.find(opened, request) == run
+
+
+def _is_unchanged(opened: OpenSuite, run: Run) -> bool:
     try:
         resume.plan_again(opened, run)
     except Refused:
         return False
-    return resume.find(opened, request) == run
+    return True
 
 
 def _shows(report: Report, runs: Sequence[Run]) -> Iterator[str]:
