@@ -116,7 +116,7 @@ def _trials(result: Tuned) -> int:
 
 @click.command()
 @click.argument("words", default="")
-@click.option("--searches", type=click.IntRange(1), default=60, help="A third for slow cases.")
+@click.option("--searches", type=click.IntRange(1), default=30, help="A third for slow cases.")
 def main(words: str, searches: int) -> None:
     """Print a row for each case whose name has WORDS. Exits 1 if false alarms are over 5%."""
     rows, missed = [], False

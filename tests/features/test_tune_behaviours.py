@@ -80,6 +80,14 @@ def test_another_behaviour_that_slips_once_is_not_broken(skills, server):
     assert (done.code, slips, "broke none: billing, hiring." in done.out) == (0, [], True)
 
 
+def test_a_scenario_that_rises_does_not_hide_one_that_falls(skills, server):
+    describe(skills, "hiring", "hiring0")
+    both = describing("billing", "billing") + describing("hiring1", "hiring")
+    script(server, both, agent=by_description)
+    result = tune(skills, "--rounds", 1, "--json").json
+    assert (result["diff"], result["rounds"][0]["broke"]) == ("", "hiring")
+
+
 @pytest.mark.parametrize("ran", [False, True])
 def test_what_failed_before_the_edit_is_not_its_fault(skills, server, ran):
     describe(skills, "hiring", "nothing")

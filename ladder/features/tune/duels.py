@@ -42,16 +42,18 @@ class Duels:
     _lost: int = 0
 
     def mends(self, candidate: Score, before: Score, level: LevelId) -> tuple[Duel, ...]:
-        leads = self._test(candidate, before, level)
+        leads = self._test(candidate, before, level, candidate.ahead_of(before, level))
         return tuple(_duel(id, each, each.rounds) for id, each in leads.items())
 
     def breaks(self, candidate: Score, before: Score, level: LevelId) -> tuple[Duel, ...]:
-        leads = self._test(before, candidate, level)
+        leads = self._test(before, candidate, level, candidate.fallen(before, level))
         return tuple(_duel(id, e, [(b, a) for a, b in e.rounds]) for id, e in leads.items())
 
-    def _test(self, favourite: Score, rival: Score, level: LevelId) -> dict[str, Lead]:
+    def _test(
+        self, favourite: Score, rival: Score, level: LevelId, ids: Sequence[str]
+    ) -> dict[str, Lead]:
         play = head_to_head.in_rounds(self._play(favourite, level), self._play(rival, level))
-        leads = {id: Lead() for id in favourite.ahead_of(rival, level)[:_MOST_SCENARIOS]}
+        leads = {id: Lead() for id in ids[:_MOST_SCENARIOS]}
         # The tests get 1/2, 1/6, 1/12 and so on of the 5%, and those shares add up to 1.
         share = (self._lost + 1) * (self._lost + 2)
         head_to_head.confirm(leads, play, head_to_head.CONFIRMED_AT * share)

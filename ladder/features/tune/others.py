@@ -114,7 +114,8 @@ class OtherBehaviours:
     def _break(self, score: Score, level: LevelId) -> Break | None:
         """Among many behaviours some scenario nearly always fails by chance, so each is retried."""
         before = self._baseline(level)
-        while (score := self._runs.race(score, before, [level], "others")).broken(before, [level]):
+        # To count passes would let one scenario's good luck hide another's fall.
+        while (score := self._runs.race(score, before, [level], "others")).fallen(before, level):
             duels = self._duels.breaks(score, before, level)
             if any(each.state != "dropped" for each in duels):
                 return Break(level, score, before, duels)

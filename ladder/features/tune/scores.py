@@ -42,6 +42,11 @@ class Score:
         ids = [id for id in other.unpassed(level) if id in other.statuses and self.passes([id])]
         return sorted(ids, key=lambda id: other.rates.get(id, 0) - self.rates.get(id, 1))
 
+    def fallen(self, before: "Score", level: LevelId) -> list[str]:
+        """The scenarios that passed `before`, do not now, and are part of a missed quota."""
+        missed = {id for q in self._quotas(level) if self._possible(q) < q.needed for id in q.ids}
+        return [id for id in before.ahead_of(self, level) if id in missed]
+
     def passes(self, ids: Iterable[str]) -> int:
         return sum(self.statuses.get(id) == "pass" for id in ids)
 
