@@ -17,6 +17,7 @@ lint: .venv/dev.done
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict
+	$(BIN)/mypy --strict action/*.py
 	$(BIN)/lint-imports
 
 $(BIN)/uv:
