@@ -1,7 +1,8 @@
 """Did these very scenarios move? The exact test that shuffles each one's trials between two arms.
 
 For passes and fails, the candidate's total is a sum of hypergeometric counts. Scores in between are
-shuffled too, to the nearest twentieth. The test says nothing of other scenarios.
+shuffled too, by how far each is above its scenario's lowest: in hundredths, or in twentieths if any
+scenario's are far apart. The test says nothing of other scenarios.
 """
 
 import math
@@ -22,7 +23,7 @@ Rewards: TypeAlias = tuple[Sequence[float], Sequence[float]]
 """One scenario's, on the baseline and on the candidate. NaN is an unknown trial."""
 Answer: TypeAlias = Direction | Literal["unknowns", "too_few"]
 """`unknowns`: it turns on how they are counted. `too_few`: no outcome could have shown a change."""
-_STEPS = 20
+_STEPS, _FINE_STEPS = 20, 100
 _LEAST_P = 1e-15
 
 
@@ -36,7 +37,7 @@ class Shuffled:
     hopeful: float
     """With them counted so as to show a change."""
     floor: float
-    """Had every scenario turned over whole."""
+    """Had every graded trial turned over."""
 
 
 def rewards(base: pd.DataFrame, candidate: pd.DataFrame) -> list[Rewards]:
@@ -62,18 +63,19 @@ def _by_scenario(rows: pd.DataFrame) -> dict[str, list[float]]:
 
 def shuffled(scenarios: Sequence[Rewards]) -> Shuffled:
     every = [reward for each in scenarios for arm in each for reward in arm]
-    steps = _STEPS if any(0 < reward < 1 for reward in every) else 1
+    unknowns, steps = any(map(math.isnan, every)), 1
+    if any(0 < reward < 1 for reward in every):
+        widest = 1 if unknowns else max(max(*a, *b) - min(*a, *b) for a, b in scenarios)
+        steps = _FINE_STEPS if widest * _FINE_STEPS <= _STEPS else _STEPS
 
-    def tails(unknown_before: int, unknown_after: int) -> tuple[float, float]:
-        return _tails(
-            (_scores(before, unknown_before, steps), _scores(after, unknown_after, steps))
-            for before, after in scenarios
-        )
+    def tails(*unknown: int) -> tuple[float, float]:
+        return _tails(_scores(each, unknown, steps) for each in scenarios)
 
     kind = tails(0, 1)
-    harsh = tails(1, 0) if any(map(math.isnan, every)) else kind
+    harsh = tails(1, 0) if unknowns else kind
     (worse, maybe_better), (maybe_worse, better) = kind, harsh
-    ways = sum(math.log(math.comb(len(a) + len(b), len(a))) for a, b in scenarios)
+    graded = ([len(arm) - sum(map(math.isnan, arm)) for arm in each] for each in scenarios)
+    ways = sum(math.log(math.comb(a + b, a)) for a, b in graded)
     return Shuffled(
         "worse" if worse < better else "better",
         _two_sided(worse, better),
@@ -108,8 +110,15 @@ def _two_sided(*tails: float) -> float:
     return min(max(2 * min(tails), _LEAST_P), 1.0)
 
 
-def _scores(rewards: Sequence[float], unknown: int, steps: int) -> list[int]:
-    return [round(steps * (unknown if math.isnan(each) else each)) for each in rewards]
+def _scores(scenario: Rewards, unknown: Sequence[int], steps: int) -> tuple[list[int], list[int]]:
+    """Rounding the rewards themselves would part 0.876 from 0.874, and join 0.874 to 0.826."""
+    before, after = (
+        [instead if math.isnan(each) else each for each in arm]
+        for arm, instead in zip(scenario, unknown, strict=True)
+    )
+    lowest = min(*before, *after)
+    before, after = ([steps * (each - lowest) for each in arm] for arm in (before, after))
+    return list(map(round, before)), list(map(round, after))
 
 
 def _tails(scenarios: Iterable[tuple[list[int], list[int]]]) -> tuple[float, float]:
