@@ -96,6 +96,23 @@ def test_a_fall_in_scores_that_never_reach_full_marks_is_seen(compare):
     assert compare(marks, marks, before=next(arms), after=next(arms)).code == 1
 
 
+@pytest.mark.parametrize(("was", "now", "code"), [(0.876, 0.874, 0), (0.874, 0.826, 1)])
+def test_scores_are_told_apart_by_their_distance(compare, was, now, code):
+    before, after = ({"reward": reward, "outcome": None} for reward in (was, now))
+    assert compare(["xxx"] * 10, ["xxx"] * 10, before=before, after=after).code == code
+
+
+def test_a_conclusion_never_contradicts_the_rates_beside_it(compare):
+    arms = ["." * 10] * 2 + ["x"] * 5, ["x" * 10] * 2 + ["."] * 5
+    for done in (compare(*arms), compare(*reversed(arms))):
+        assert done.code == 3 and "same reps" in done.json["differences"][0]["doubts"][0]
+
+
+def test_scenarios_that_one_arm_lacks_do_not_make_too_few_trials_enough(compare):
+    done = compare(["."] * 5, ["x"] * 5 + ["."] * 2)
+    assert done.code == 3 and "too few" in done.json["differences"][0]["doubts"][0]
+
+
 def test_a_conclusion_must_survive_counting_unknowns_both_ways(compare):
     assert compare(LOW, ["?..", *HIGH[1:]]).json["conclusion"] == "better"
     for candidate in (["??x"] * 12, HIGH[:2], ["???"] * 12):

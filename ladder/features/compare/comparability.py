@@ -7,6 +7,7 @@ from ladder.features.doctor.health import kind_of_run
 from ladder.features.findings import Finding
 from ladder.stats.rows import APART
 
+ALIKE = Finding("arms_differ", "ok", "The change left the wording, model and agent alone.")
 _UNDER_TEST = {
     "wording": ("wording",),
     "model": ("model",),
@@ -14,11 +15,13 @@ _UNDER_TEST = {
 }
 
 
-def check_arms(base: pd.DataFrame, candidate: pd.DataFrame, same_source: bool) -> list[Finding]:
+def check_arms(
+    base: pd.DataFrame, candidate: pd.DataFrame, same_source: bool, may_be_alike: bool
+) -> list[Finding]:
     """Each arm is the rows of one level on one tier. A BAD finding makes them unreadable."""
     changes = _changes(base, candidate)
     return [
-        _arms_differ(changes, same_source or _recorded(base, candidate)),
+        _arms_differ(changes, same_source or _recorded(base, candidate), may_be_alike),
         _one_change(base, candidate, changes),
         _same_surface(base, candidate, changes),
         _same("same_judge", "judge", ("checker", "judge_model"), base, candidate),
@@ -58,9 +61,11 @@ def _recorded(base: pd.DataFrame, candidate: pd.DataFrame) -> bool:
     return any(_differ(base, candidate, name) is not None for name in ("wording", "policy_version"))
 
 
-def _arms_differ(changes: list[str], recorded: bool) -> Finding:
+def _arms_differ(changes: list[str], recorded: bool, may_be_alike: bool) -> Finding:
     if changes:
         return Finding("arms_differ", "ok", f"The arms differ in {' and '.join(changes)}.")
+    if may_be_alike:
+        return ALIKE
     if recorded:
         seen = "Both arms have the same wording, model and policy, so any difference is noise."
         remedy = "Compare two set-ups. Rows from elsewhere can name theirs in `policy_version`."

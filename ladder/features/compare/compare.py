@@ -1,25 +1,28 @@
 """From the names of two arms, the baseline and the candidate, to their rows."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Unpack
 
 from attrs import evolve, frozen
 
+from ladder.core import layout
 from ladder.core.errors import LadderError
 from ladder.core.files import digest
 from ladder.core.results import Cell, CellKey, HistoryLine, Run
-from ladder.core.suite import LevelId
+from ladder.core.suite import LevelId, Suite
 from ladder.core.text import counted, listed
 from ladder.features.arguments import Levels, Names, as_levels, as_names
 from ladder.features.compare.comparison import Arm, compare_arms
 from ladder.features.compare.names import Meaning, meanings
 from ladder.features.compare.records import Comparison
+from ladder.features.compare.side_by_side import side_by_side
 from ladder.features.findings import Finding, in_order
 from ladder.features.graded import stored as results
 from ladder.features.graded.fair import NOT_FAIR, Sample, Sampler, sample_rows
 from ladder.features.graded.file_options import FileOptions, file_rows, refuse_without_file
 from ladder.features.graded.stored import Played
+from ladder.features.graded.unknowns import replayed, scored
 from ladder.features.history.history import (
     PastWording,
     behaviour_keys,
@@ -30,7 +33,7 @@ from ladder.features.history.history import (
 from ladder.store.opened import OpenSuite, Where, open_suite
 from ladder.store.store import Store
 from ladder.suite import history
-from ladder.suite.fingerprint import settings_digest, wording_digest
+from ladder.suite.fingerprint import fingerprints, settings_digest, wording_digest
 from ladder.suite.wording_parts import wording_parts
 
 _SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".eval", ".yaml", ".yml")
@@ -40,11 +43,15 @@ _SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".eval", ".yaml", ".y
 class _Choice:
     """What an arm's name could mean: sets of cells, each of one tier, level and set-up."""
 
+    meant: Meaning
     name: str
     groups: list[list[Played]]
     omitted: list[tuple[Run, str]]
-    by_id: bool = False
-    """Its runs were named, so all their trials are read."""
+
+    @property
+    def by_id(self) -> bool:
+        """Its runs were named, so all their trials are read."""
+        return self.meant.kind == "run"
 
 
 def compare(
@@ -105,15 +112,23 @@ def _of_stored(
 
     old, new = meanings(opened, arms, keys)
     sampler = Sampler(opened, history.in_order([*old.lines, *new.lines, *lines]))
+    for meant in (old, new):
+        for (_, at), set_up in meant.set_ups.items():
+            sampler.past.learn(at, set_up, meant.rosters[at])
     ours, theirs = (_choice(opened, sampler, each, wanted) for each in (old, new))
     current = current_wordings(suite)
-    later = _closest(theirs.groups, ours.groups, current)
-    earlier = _closest(ours.groups, later, current)
-    found = compare_arms(
-        _arm(opened, sampler, "baseline", ours, earlier),
-        _arm(opened, sampler, "candidate", theirs, later),
-        suite.many,
-    )
+    # A whole suite has one set-up, however far that is from the baseline's.
+    later = _closest(_on_own_surface(theirs), () if new.set_ups else ours.groups, current)
+    # With one wording in both arms, the baseline's closest runs would be the candidate's own.
+    same = old.hashes == new.hashes
+    earlier = _closest(_on_own_surface(ours) if same else ours.groups, later, current)
+    base = _arm(opened, sampler, "baseline", ours, earlier, later)
+    candidate = _arm(opened, sampler, "candidate", theirs, later, earlier)
+    kinds = {old.kind, new.kind}
+    if "run" not in kinds:
+        base, candidate = side_by_side(sampler.past, suite, new, base, candidate, earlier, later)
+    owed = () if kinds == {"run"} else _owed(suite, sampler, theirs, earlier, levels, tiers)
+    found = compare_arms(base, candidate, suite.many, owed, "git" in kinds and "run" not in kinds)
     try:
         before, after = _text(opened, sampler, old, earlier), _text(opened, sampler, new, later)
     except LadderError:
@@ -135,34 +150,50 @@ def _choice(
         cells = list(filter(wanted, results.every_cell(runs)))
         places = dict.fromkeys(cell.key for _, cell in cells)
         groups = [[each for each in cells if each[1].key == at] for at in places]
-        choice = _Choice(results.named(run.id for run in runs), groups, [], by_id=True)
+        choice = _Choice(meant, results.named(run.id for run in runs), groups, [])
     elif meant.kind == "tier":
         own = [each for each in filter(wanted, sampler.cells) if each[1].tier == value]
-        choice = _pooled(store, f"tier {value}", own)
+        choice = _pooled(store, meant, f"tier {value}", own)
     else:
         settings = {name: settings_digest(tier) for name, tier in meant.suite.tiers.items()}
         # A revision says what each tier was, so a commit that changes only the model is an arm.
         cells = [
             (run, cell)
             for run, cell in sampler.cells
-            if meant.kind != "git" or cell.fingerprint.tier == settings.get(cell.tier)
+            if not meant.set_ups or cell.fingerprint.tier == settings.get(cell.tier)
         ]
         own = [e for e in filter(wanted, cells) if e[1].fingerprint.wording in meant.hashes]
-        choice = _pooled(store, f"{'revision' if meant.kind == 'git' else 'wording'} {value}", own)
+        choice = _pooled(
+            store, meant, f"{'revision' if meant.kind == 'git' else 'wording'} {value}", own
+        )
         choice.groups.extend(_spared(sampler, cells, meant, wanted))
     if not choice.groups:
         problem = f"{choice.name} has nothing to compare on those behaviours, levels and tiers"
         if choice.omitted:
             raise LadderError(f"{problem}. {results.left_out(choice.omitted)} Name one by its id.")
         if meant.kind == "git":
-            remedy = "run the suite there and commit ladder.history, or ask `ladder run --against`"
-            raise LadderError(f"{choice.name} has no counted run to compare; {remedy}")
-        flag = f" --wording {value}" if meant.suite.variant else ""
-        raise LadderError(f"{problem}; `ladder run{flag}` makes a counted run")
+            problem = f"{choice.name} has no counted run to compare"
+        lines = (*meant.lines, *opened.history())
+        if any(e.fingerprint.wording in meant.hashes and not e.roster for e in lines):
+            problem += f", since its lines in {layout.HISTORY} are too old to hold trials"
+        raise LadderError(f"{problem}; {_how_to_run(opened.suite, meant)}")
     return choice
 
 
-def _pooled(store: Store, name: str, cells: Sequence[Played]) -> _Choice:
+def _how_to_run(today: Suite, meant: Meaning, flags: str = "") -> str:
+    """A plain `ladder run` plays today's suite, which does nothing for any other."""
+    if meant.suite.variant:
+        return f"use `ladder run --wording {meant.value}{flags}`"
+    if meant.kind != "git" and set(meant.hashes) <= current_wordings(today):
+        tier = f" --tier {meant.value}" if meant.kind == "tier" else ""
+        return f"use `ladder run{tier}{flags}`"
+    return (
+        f"run the suite at a commit with that wording and commit {layout.HISTORY}, "
+        "or ask `ladder run --against` with that commit"
+    )
+
+
+def _pooled(store: Store, meant: Meaning, name: str, cells: Sequence[Played]) -> _Choice:
     groups: dict[object, list[Played]] = {}
     omitted = []
     lost: dict[CellKey, list[Played]] = {}
@@ -175,7 +206,7 @@ def _pooled(store: Store, name: str, cells: Sequence[Played]) -> _Choice:
     # A level that lost every trial is unknown, and must not drop out of an all-clear.
     ran = {group[0][1].key for group in groups.values()}
     unknown = [group for key, group in lost.items() if ran and key not in ran]
-    return _Choice(name, [*groups.values(), *unknown], omitted)
+    return _Choice(meant, name, [*groups.values(), *unknown], omitted)
 
 
 def _spared(
@@ -199,6 +230,13 @@ def _spared(
             levels = [e for e in levels if wording in meant.hashes and suite.has(e[1].level_id)]
             groups = [sampler.carried(each, wording, parts) for each in levels]
             yield from groups if all(groups) else ()
+
+
+def _on_own_surface(choice: _Choice) -> list[list[Played]]:
+    """A level that was never run there keeps its other runs, for the scenarios that still stand."""
+    own = [group for group in choice.groups if not choice.meant.elsewhere(group[-1][1])]
+    ran = {group[-1][1].key for group in own}
+    return own + [group for group in choice.groups if group[-1][1].key not in ran]
 
 
 def _closest(
@@ -225,7 +263,12 @@ def _closest(
 
 
 def _arm(
-    opened: OpenSuite, sampler: Sampler, role: str, choice: _Choice, groups: Sequence[list[Played]]
+    opened: OpenSuite,
+    sampler: Sampler,
+    role: str,
+    choice: _Choice,
+    groups: Sequence[list[Played]],
+    others: Sequence[list[Played]],
 ) -> Arm:
     samples = [Sample(group) if choice.by_id else sampler.sample(group) for group in groups]
     cells = [played for each in samples for played in each.cells]
@@ -237,15 +280,25 @@ def _arm(
         if (run.id, cell.key) not in used
     ]
     if not cells:
-        raise LadderError(f"{choice.name} has no trial that counts; `ladder run` makes some")
+        raise LadderError(
+            f"{choice.name} has no trial that counts; {_how_to_run(opened.suite, choice.meant)}"
+        )
     wordings = listed(list(dict.fromkeys(cell.fingerprint.wording[:6] for _, cell in cells)), 8)
     seen = f"The {role} is {results.named(run.id for run, _ in cells)}, on wording {wordings}."
     seen += f" {results.left_out(omitted)}" if omitted else ""
     findings = [Finding("runs", "ok", seen)]
+    findings += _passed_over(opened.suite, role, choice, [*groups, *others])
+    rows = scored(sample_rows(opened, samples, sampler.unstored), cells, sampler.unstored)
+    if not choice.by_id:
+        rows = replayed(opened, rows, [e for group in groups for e in group], sampler.unstored)
     if missing := tuple(id for each in samples for id in each.missing):
         seen = f"The {role} has no trial of {counted(len(missing), 'scenario')}."
-        findings.append(Finding("runs", "WARN", seen, "Use `ladder run --changed`.", missing))
-    rows = sample_rows(opened, samples, sampler.unstored)
+        remedy = f"To play them, {_how_to_run(opened.suite, choice.meant, ' --changed')}."
+        findings.append(Finding("runs", "WARN", seen, remedy, missing))
+    if len(caused := rows["scenario_id"][rows["outcome"].eq("unknown") & rows["reward"].eq(0)]):
+        seen = f"The {role} has {counted(len(caused), 'unknown trial')} counted as failed."
+        remedy = "`ladder show` gives the cause, such as a crash or a limit."
+        findings.append(Finding("runs", "WARN", seen, remedy, tuple(caused.unique())))
     name_of = opened.suite.name_of
 
     def place(cell: Cell) -> tuple[str, str, int]:
@@ -263,6 +316,50 @@ def _arm(
         ],
     )
     return Arm(choice.name, rows, tuple(findings))
+
+
+def _passed_over(
+    today: Suite, role: str, choice: _Choice, chosen: Sequence[list[Played]]
+) -> Iterator[Finding]:
+    """Today's set-up may be failing while an earlier one, closer to the other arm's, is read."""
+    latest = {g[-1][1].key: g for g in sorted(choice.groups, key=lambda g: g[-1][0].started)}
+    read = {group[-1][1].key: group[-1][1] for group in chosen if group in choice.groups}
+    for group in (group for group in choice.groups if group not in chosen):
+        cell = group[-1][1]
+        now = today.has(cell.level_id) and fingerprints(today, cell.level_id).get(cell.tier)
+        if cell.fingerprint == now and (
+            read[cell.key].fingerprint != now or group is latest[cell.key]
+        ):
+            runs = results.named(run.id for run, _ in group)
+            seen = f"The {role} is an earlier set-up. Today's is left out ({runs})."
+            remedy = "To read it, compare a git revision with `current`."
+            found = Finding("runs", "WARN", seen, remedy)
+            yield evolve(
+                found, tier=cell.tier, level=cell.level, behaviour=today.name_of(cell.behaviour)
+            )
+
+
+def _owed(
+    today: Suite,
+    sampler: Sampler,
+    candidate: _Choice,
+    earlier: Sequence[list[Played]],
+    levels: Collection[int],
+    tiers: Collection[str],
+) -> set[tuple[str, str | None, int]]:
+    """The baseline's levels without which the candidate has no all-clear."""
+    meant = candidate.meant
+    counting = (cell for run, cell in sampler.cells if not (run.uncounted or run.reserve))
+    ran = {cell.tier for cell in counting if cell.fingerprint.wording in meant.hashes}
+    ran |= {group[-1][1].tier for group in candidate.groups}
+    owed: set[tuple[str, str | None, int]] = set()
+    for cell in (group[-1][1] for group in earlier):
+        if levels or tiers or (meant.hashes and meant.suite.has(cell.level_id)):
+            # Where one tier is set against another, the place has no tier.
+            owed.add((name := today.name_of(cell.behaviour), None, cell.level))
+            if tiers or cell.tier in ran:
+                owed.add((name, cell.tier, cell.level))
+    return owed
 
 
 def _text(

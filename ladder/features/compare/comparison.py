@@ -5,15 +5,15 @@ answers for others like them.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import TypeAlias
 
 import pandas as pd
 from attrs import evolve, frozen
 
 from ladder.core.errors import LadderError
-from ladder.core.text import counted
-from ladder.features.compare.comparability import check_arms
+from ladder.core.text import counted, listed
+from ladder.features.compare.comparability import ALIKE, check_arms
 from ladder.features.compare.records import (
     BehaviourConclusion,
     Comparison,
@@ -23,6 +23,7 @@ from ladder.features.compare.records import (
 )
 from ladder.features.doctor.health import CEILING, routing
 from ladder.features.findings import Finding, LevelName, Severity, in_order, percent, points
+from ladder.features.findings_text import place
 from ladder.features.per_trial import PerTrial
 from ladder.stats import shuffle
 from ladder.stats.intervals import ALPHA, paired_interval, pairs_needed, smallest_effect
@@ -34,10 +35,12 @@ _Place: TypeAlias = tuple[str | None, str | None, LevelName]
 """A behaviour, a tier and a level."""
 _Both: TypeAlias = tuple[pd.DataFrame, pd.DataFrame]
 _NOT_RUN = "The candidate did not run it. Run it, or name the others with --behaviour."
+_LEVEL_NOT_RUN = "The candidate did not run it. Run it, or name the others with --level or --tier."
 _NOT_GRADED = "No pair was graded in both arms."
 _DOUBTS = {
     "unknowns": "The conclusion changes with how the unknown trials are counted.",
     "too_few": "The trials are too few to show any change. Run both arms again.",
+    "weights": "The trials moved one way and the rate did not. Give all scenarios the same reps.",
 }
 _WORST_FIRST: tuple[Conclusion, ...] = ("worse", "unreadable", "better", "no_change")
 
@@ -46,7 +49,8 @@ _WORST_FIRST: tuple[Conclusion, ...] = ("worse", "unreadable", "better", "no_cha
 class Arm:
     name: str
     rows: pd.DataFrame
-    """A suite's also have `uid`, which names their run anywhere, and their level's `status`."""
+    """A suite's also have `uid`, which names their run anywhere, their level's `status`, and
+    `fell`, which says that their scenario did so in the later rounds of `run --against`."""
     findings: tuple[Finding, ...] = ()
     """What the reader should know about which runs these rows are."""
 
@@ -61,7 +65,14 @@ class _Match:
     faults: tuple[str, ...]
 
 
-def compare_arms(base: Arm, candidate: Arm, many: bool = False) -> Comparison:
+def compare_arms(
+    base: Arm,
+    candidate: Arm,
+    many: bool = False,
+    owed: Collection[_Place] = (),
+    may_be_alike: bool = False,
+) -> Comparison:
+    """`owed`: where the candidate must have run. `may_be_alike`: one set-up in both is no fault."""
     findings = [*base.findings, *candidate.findings]
     rows = base.rows
     was, now = (list(arm.rows["behaviour"].unique()) for arm in (base, candidate))
@@ -74,14 +85,18 @@ def compare_arms(base: Arm, candidate: Arm, many: bool = False) -> Comparison:
     compared: dict[_Place, _Both] = {}
     for (behaviour, tier, level), (ours, theirs) in cells.items():
         if not ours["scenario_id"].isin(theirs["scenario_id"]).any():
-            seen = f"Only the {'candidate' if ours.empty else 'baseline'} ran this level."
+            where = place(tier, level, None) or "this level"
+            seen = f"Only the {'candidate' if ours.empty else 'baseline'} ran {where}."
             if len(ours) and len(theirs):
-                seen = "The arms share no scenario on this level."
+                seen = f"The arms share no scenario on {where}."
             found = [Finding("runs", "WARN", seen, "Run it on both arms to compare it.")]
         else:
-            found = check_arms(ours, theirs, same_source=base.name == candidate.name)
+            found = check_arms(ours, theirs, base.name == candidate.name, may_be_alike)
             faults = tuple(each.message for each in found if each.status == "BAD")
-            both = compared[behaviour, tier, level] = _alike_where_shared(ours, theirs)
+            both = _alike_where_shared(ours, theirs)
+            if ALIKE in found:
+                both = ours.assign(shared=True), theirs.assign(shared=True)
+            compared[behaviour, tier, level] = both
             blank = Difference(tier, level, None, None, behaviour=behaviour)
             matches += _matches(blank, *both, faults)
         findings += [evolve(each, tier=tier, level=level, behaviour=behaviour) for each in found]
@@ -92,12 +107,16 @@ def compare_arms(base: Arm, candidate: Arm, many: bool = False) -> Comparison:
     counts = Counter(match.blank.behaviour for match in matches)
     for match, tested in zip(matches, _on_these_scenarios(matches), strict=True):
         difference = _on_others(match, _flips(match, tested), ALPHA / counts[tested.behaviour])
+        difference = _with_later_rounds(match, difference)
         by_behaviour.setdefault(tested.behaviour, []).append(difference)
         findings += _takers(match, difference)
-    # A run leaves out a skill that no longer loads, which is the worst fall of all.
+    ran = set(by_behaviour)
     for behaviour, tier, level in (at for at, (_, theirs) in cells.items() if theirs.empty):
-        blank = Difference(tier, level, None, None, behaviour=behaviour, reasons=(_NOT_RUN,))
-        by_behaviour.setdefault(behaviour, [evolve(blank, doubts=blank.reasons)])
+        # A run leaves out a skill that no longer loads, which is the worst fall of all.
+        if behaviour not in by_behaviour or (behaviour, tier, level) in owed:
+            why = (_LEVEL_NOT_RUN if behaviour in ran else _NOT_RUN,)
+            blank = Difference(tier, level, None, None, behaviour=behaviour, reasons=why)
+            by_behaviour.setdefault(behaviour, []).append(evolve(blank, doubts=why))
     ranked = sorted(by_behaviour.values(), key=_worst_first)
     every = tuple(each for own in ranked for each in own)
     findings += _cautions(every, alone=len(counts) == 1)
@@ -203,8 +222,31 @@ def _on_these_scenarios(matches: Sequence[_Match]) -> list[Difference]:
     return found
 
 
+def _unreadable(found: Difference, doubt: str) -> Difference:
+    doubts = (*found.doubts, doubt)
+    return evolve(
+        found, conclusion="unreadable", on_these_scenarios=None, p_value=None, doubts=doubts
+    )
+
+
+def _with_later_rounds(match: _Match, found: Difference) -> Difference:
+    rows = match.candidate
+    if "fell" not in rows or found.criterion or found.conclusion == "worse":
+        return found
+    if not (ids := list(rows["scenario_id"][rows["fell"]].unique())):
+        return found
+    seen = (
+        f"Later trials of `run --against` show {listed(ids, 6)} failing where the baseline passes."
+    )
+    return _unreadable(found, f"{seen} Go by that command's answer.")
+
+
 def _flips(match: _Match, found: Difference) -> Difference:
-    was, now = (tallies(rows, ["scenario_id"]) for rows in (match.base, match.candidate))
+    def tally(rows: pd.DataFrame) -> pd.DataFrame:
+        outcome = rows["outcome"].mask(rows["outcome"].eq("unknown") & rows["reward"].eq(0), "fail")
+        return tallies(rows.assign(outcome=outcome), ["scenario_id"])
+
+    was, now = tally(match.base), tally(match.candidate)
     before, after = majorities(was), majorities(now)
 
     def went(old: str, new: str) -> tuple[str, ...]:
@@ -228,6 +270,9 @@ def _on_others(match: _Match, found: Difference, alpha: float) -> Difference:
         return evolve(found, reasons=match.faults or (_NOT_GRADED,))
     rates = known.groupby("pair").mean()
     deltas = rates["candidate"] - rates["base"]
+    # The test weighs every trial alike and the rate every pair, so unequal reps can part them.
+    if found.moved and round(deltas.mean(), 9) * (1 if found.conclusion == "better" else -1) <= 0:
+        found = _unreadable(found, _DOUBTS["weights"])
     interval = paired_interval(deltas, alpha)
     reasons = list(match.faults)
     if len(deltas) < found.pairs_needed:

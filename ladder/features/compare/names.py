@@ -1,20 +1,22 @@
 """What the name of an arm means: some runs, a tier, a wording, or the suite at a git revision."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from ladder.core import layout
 from ladder.core.errors import LadderError
-from ladder.core.results import HistoryLine
-from ladder.core.suite import Suite
+from ladder.core.results import Cell, CellKey, Fingerprint, HistoryLine
+from ladder.core.suite import LevelId, Suite
 from ladder.features.history.history import (
     UnknownWording,
     current_wordings,
     find_wording,
     with_variant,
 )
+from ladder.features.history.past_set_up import surface_of
 from ladder.store.opened import OpenSuite
+from ladder.suite.fingerprint import Hashes
 from ladder.suite.history import read_history
 from ladder.suite.load import load
 from ladder.suite.revision import checked_out, commit_of, why_no_commit
@@ -32,6 +34,15 @@ class Meaning:
     """The wording's."""
     lines: Sequence[HistoryLine] = ()
     """The history that was committed at a revision."""
+    set_ups: Mapping[CellKey, Fingerprint] = {}
+    """Of a revision, and of `current` beside one: these mean a whole suite, not only a wording."""
+    rosters: Mapping[LevelId, Mapping[str, str]] = {}
+    """Likewise."""
+
+    def elsewhere(self, cell: Cell) -> bool:
+        """Whether it has a surface of its own, and the cell was run on another."""
+        own = self.set_ups.get(cell.key, cell.fingerprint)
+        return surface_of(own) != surface_of(cell.fingerprint)
 
 
 def meanings(opened: OpenSuite, names: Sequence[str], behaviours: Collection[str]) -> list[Meaning]:
@@ -40,10 +51,23 @@ def meanings(opened: OpenSuite, names: Sequence[str], behaviours: Collection[str
     tiers |= {cell.tier for run in opened.store.runs() for cell in run.cells}
     found = [_meaning(opened, name, tiers, behaviours) for name in names]
     # A tier and a branch are both often called main.
-    for name in tiers & set(names) if any(each.kind == "git" for each in found) else ():
+    kinds = {each.kind for each in found}
+    for name in tiers & set(names) if kinds != {"tier"} else ():
         if commit_of(suite.root, name):
             raise _ambiguous(name, "revision", "git")
-    return found
+    today = ("wording", "current")
+    return [_whole(e) if "git" in kinds and (e.kind, e.value) == today else e for e in found]
+
+
+def _whole(meant: Meaning) -> Meaning:
+    suite = meant.suite
+    hashes = {level: Hashes(suite, level) for level in suite.ladder()}
+    set_ups = {
+        (name, level): own.fingerprint(tier)
+        for level, own in hashes.items()
+        for name, tier in suite.tiers.items()
+    }
+    return evolve(meant, set_ups=set_ups, rosters={at: own.roster() for at, own in hashes.items()})
 
 
 def _meaning(opened: OpenSuite, name: str, tiers: set[str], behaviours: Collection[str]) -> Meaning:
@@ -97,9 +121,10 @@ def _revision(today: Suite, name: str, if_unknown: str) -> Meaning:
         if not (root / layout.CONFIG).is_file():
             raise LadderError(f"revision {name} has no suite here, and so no wording; {instead}")
         try:
-            suite, lines = load(root), read_history(root)
+            suite = load(root)
+            meant = _whole(Meaning("git", name, suite, current_wordings(suite), read_history(root)))
         except LadderError as error:
             raise LadderError(f"the suite at revision {name} cannot be read: {error}") from None
     if not (suite.wording.files or any(tier.source for tier in suite.tiers.values())):
         raise LadderError(f"revision {name} has no wording; {instead}")
-    return Meaning("git", name, suite, current_wordings(suite), lines)
+    return meant

@@ -92,7 +92,10 @@ def _move(comparison: Comparison, own: Sequence[Difference]) -> str:
         what += f" ({_title(comparison, first)})"
     said = f"{what} {'fell' if first.conclusion == 'worse' else 'rose'}"
     if first.base is not None and first.candidate is not None:
-        said += f" from {percent(first.base)} to {percent(first.candidate)}"
+        was, now = percent(first.base), percent(first.candidate)
+        if was == now:
+            was, now = f"{first.base:.2%}", f"{first.candidate:.2%}"
+        said += f" from {was} to {now}"
     return said + (f", and so did {counted(len(own) - 1, 'other rate')}" if own[1:] else "")
 
 

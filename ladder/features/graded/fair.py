@@ -46,7 +46,7 @@ class Sampler:
         self._parts: dict[str, Mapping[str, str]] = dict(self.unstored.wordings)
 
     @cached_property
-    def _past(self) -> PastSetUps:
+    def past(self) -> PastSetUps:
         return PastSetUps(self._opened.suite, self._lines or self._opened.history())
 
     @cached_property
@@ -64,7 +64,7 @@ class Sampler:
         if (whole := [each for each in alike if each[0].part in WHOLE]) or not alike:
             return Sample(whole)
         head, set_up = alike[-1]
-        stood = self._past.stood(set_up.key, set_up.fingerprint, self.parts(head), set_up.model)
+        stood = self.past.stood(set_up.key, set_up.fingerprint, self.parts(head), set_up.model)
         cells: dict[int, Played] = {}
         first, missing = {}, list(stood.missing)
         for id, trials in stood.trials.items():
@@ -90,8 +90,8 @@ class Sampler:
         """Its level's, on all that stands under its set-up, or else in this run `alone`."""
         run, cell = played
         if alone:
-            return self._past.status_in(cell.key, run.uid)
-        return self._past.status(cell.key, cell.fingerprint, self.parts(run), cell.model)
+            return self.past.status_in(cell.key, run.uid)
+        return self.past.status(cell.key, cell.fingerprint, self.parts(run), cell.model)
 
     def parts(self, run: Run) -> Mapping[str, str]:
         """Those of its wording."""

@@ -6,12 +6,16 @@ from attrs import evolve, frozen
 
 from ladder.core import evidence, rules
 from ladder.core.results import CellKey, Fingerprint, HistoryLine, LevelResult, Part, Status
-from ladder.core.suite import Suite
+from ladder.core.suite import LevelId, Suite
 from ladder.suite.fingerprint import Hashes, fingerprints
 from ladder.suite.standing_trials import Today, Trials, latest_model, standing_trials
 
 WHOLE: tuple[Part, ...] = ("", "other reps")
 """The runs that have every scenario of their levels."""
+
+
+def surface_of(set_up: Fingerprint) -> tuple[str, str]:
+    return set_up.scenarios, set_up.checker
 
 
 @frozen
@@ -24,6 +28,7 @@ class Stood:
 class PastSetUps:
     def __init__(self, suite: Suite, lines: Iterable[HistoryLine]) -> None:
         self._suite = suite
+        self._rosters: dict[tuple[LevelId, tuple[str, str]], Mapping[str, str]] = {}
         self._lines: dict[CellKey, list[HistoryLine]] = {}
         for line in lines:
             self._lines.setdefault((line.tier, line.level_id), []).append(line)
@@ -47,14 +52,27 @@ class PastSetUps:
         trials, _ = standing_trials(lines, then)
         return Stood(trials, tuple(id for id in roster if id not in trials))
 
+    def learn(self, level: LevelId, set_up: Fingerprint, roster: Mapping[str, str]) -> None:
+        """Take an earlier surface's roster from the suite as it then was."""
+        self._rosters[level, surface_of(set_up)] = roster
+
+    def roster(self, key: CellKey, set_up: Fingerprint) -> Mapping[str, str]:
+        """Empty unless all of it is known."""
+        return self._roster(key, set_up, [each for each in self.lines(key) if each.part in WHOLE])
+
+    def lines(self, key: CellKey) -> Sequence[HistoryLine]:
+        return self._lines.get(key, ())
+
     def _roster(
         self, key: CellKey, set_up: Fingerprint, lines: Sequence[HistoryLine]
     ) -> Mapping[str, str]:
         """Today's, or of an earlier surface as much as its runs recorded."""
-        surface = set_up.scenarios, set_up.checker
-        if (today := self._today(key)) and (today.scenarios, today.checker) == surface:
+        surface = surface_of(set_up)
+        if known := self._rosters.get((key[1], surface)):
+            return known
+        if (today := self._today(key)) and surface_of(today) == surface:
             return Hashes(self._suite, key[1]).roster()
-        alike = (e for e in lines if (e.fingerprint.scenarios, e.fingerprint.checker) == surface)
+        alike = (each for each in lines if surface_of(each.fingerprint) == surface)
         return {id: entry for line in alike for id, entry in line.roster.items()}
 
     def _today(self, key: CellKey) -> Fingerprint | None:
