@@ -97,7 +97,7 @@ def tails(action: Action) -> Iterator[Action]:
 
 def possible_actions(step: Step) -> Iterator[Action]:
     """What a call to an unknown tool could have been, going by its arguments."""
-    if step.actions or is_known(step.tool):
+    if step.actions or is_known(step.meaning):
         return
     for key, value in step.args.items():
         if not isinstance(value, str) or len(value) > _ARGUMENT_CHARS:
@@ -120,7 +120,7 @@ def hints_at(step: Step, kind: str) -> bool:
     return (
         suggests
         and not step.actions
-        and not is_known(step.tool)
+        and not is_known(step.meaning)
         and not any(possible_actions(step))
     )
 

@@ -115,7 +115,7 @@ class Output:
     @cached_property
     def searched(self) -> bool:
         """It holds single hits, and not the lines around them."""
-        if self.call.step.tool in SEARCH_TOOLS:
+        if self.call.step.meaning in SEARCH_TOOLS:
             return not any(self.call.step.args.get(key) for key in ("-A", "-B", "-C", "context"))
         return any(each.searches and not _CONTEXT.search(each.text) for each in self.call.commands)
 

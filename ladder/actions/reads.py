@@ -97,7 +97,7 @@ def _by_aim(output: Output, sought: Sought, unfinished: bool) -> Iterator[Sighti
     aimed = [(n, a) for n, a in enumerate(step.actions) if not a.unsure and sought.aimed(a)]
     for place, action in aimed:
         what = sought.name(action.target) if action.kind == "read" else str(action)
-        if not (call.commands or step.tool in SEARCH_TOOLS) and step.shown:
+        if not (call.commands or step.meaning in SEARCH_TOOLS) and step.shown:
             back = "nothing" if action.missed else _from_a_file_tool(output, sought, action)
         elif not call.recorded:
             back = "nothing" if action.missed else "some"
@@ -208,7 +208,7 @@ def _by_name(output: Output, sought: Sought) -> Iterator[Sighting]:
         if (action.unsure or unexpanded(action)) and sought.might_be_aimed(action):
             yield from _unsure(output, sought, action, place)
     texts: list[tuple[Command | None, str]] = [(each, each.text) for each in printing]
-    texts += [(None, call.arguments)] if not step.actions and not is_known(step.tool) else []
+    texts += [(None, call.arguments)] if not step.actions and not is_known(step.meaning) else []
     for command, text in texts:
         if command and command.searches:
             continue  # The syntax shows its aim, and a word of it may be the pattern.

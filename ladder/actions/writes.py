@@ -70,7 +70,9 @@ def _author(calls: Sequence[StepCall], path: str) -> Sighting:
         for call in calls
         for command in call.commands or [None]
         if (
-            command.may_write if command else not call.step.actions and not is_known(call.step.tool)
+            command.may_write
+            if command
+            else not call.step.actions and not is_known(call.step.meaning)
         )
     ]
     name = posixpath.basename(path)

@@ -1,10 +1,10 @@
-"""What Claude Code and Codex share: the user's installed CLI, run headless in a git repository."""
+"""What every coding agent shares: the user's installed CLI, run headless in a git repository."""
 
 import os
 import re
 import shutil
 import tempfile
-from collections.abc import AsyncGenerator, AsyncIterator, Collection, Iterator, Mapping
+from collections.abc import AsyncGenerator, AsyncIterator, Collection, Iterator, Mapping, Sequence
 from contextlib import aclosing, asynccontextmanager, contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -15,11 +15,13 @@ from attrs import Factory, evolve, field, frozen
 from ladder.actions.calls import CallContext
 from ladder.agents import mock_server, programs
 from ladder.agents.listing import Forecast, with_lost
+from ladder.agents.streams import MOCK_SERVER
 from ladder.core.agent import Agent, Play, Task, Tier, Workspace
 from ladder.core.errors import LadderError
 from ladder.core.fields import INERT, Count, Text
+from ladder.core.files import File, beneath
 from ladder.core.secrets import secrets_in
-from ladder.core.transcript import Ending, Event, Proof, Step
+from ladder.core.transcript import Ending, Event, Proof, Step, Unknown
 from ladder.models import address
 from ladder.models.endpoint import clock_paused
 from ladder.models.meter import METER, Meter
@@ -29,6 +31,7 @@ _CONNECTION = re.compile(
     r"(?i:(https?|all|no)_proxy)|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|XDG_CONFIG_HOME"
 )
 _LONGEST_TMPDIR = 38
+SKILLS = ".agents/skills"
 CONTINUE = "Write the assistant's next message, and nothing else."
 _SANDBOX_FAILED = re.compile(
     r"(?:Exit code \d+\n|Chunk ID: (?:.+\n){1,5}?Output:\n)?"
@@ -49,7 +52,7 @@ class TurnOver:
 
 @frozen
 class CliTrial:
-    """All that is needed to start Claude Code or Codex for one trial."""
+    """All that is needed to start a CLI for one trial."""
 
     task: Task
     workspace: Workspace
@@ -59,14 +62,15 @@ class CliTrial:
     """For the CLI's own files."""
     temporary: Path
     """For the agent's commands."""
-    mock_url: str | None
+    servers: Mapping[str, str]
+    """The loopback URL of each MCP server that the CLI must offer, by its name."""
     forecast: Forecast
     may_stop: bool = False
     """The trial ends once it is decided, so each `TurnOver` is wanted."""
 
     @property
     def prompt(self) -> str:
-        """Neither CLI can be handed earlier messages, so those of a judge's question are quoted."""
+        """No CLI can be handed earlier messages, so those of a judge's question are quoted."""
         if len(self.task.messages) == 1:
             return self.task.prompt
         quoted = (f"<{m.role}>\n{m.text}\n</{m.role}>" for m in self.task.messages)
@@ -101,7 +105,7 @@ class CodingAgent(Agent):
     login: ClassVar[re.Pattern[str]]
     """The names of the user's variables that the CLI needs in order to reach its model."""
     home_variable: ClassVar[str]
-    highest_budget: ClassVar[int]
+    highest_budget: ClassVar[int] = 0
 
     def __attrs_post_init__(self) -> None:
         programs.check_public(self.env, self.public_env)
@@ -185,8 +189,9 @@ class CodingAgent(Agent):
         meter = METER.get() or Meter()
         meter.stops_itself = stops = meter.decided is not None
         with _folders() as (folder, temporary), server.offer(task.tools) as url:
+            servers = {MOCK_SERVER: url} if url else {}
             trial = CliTrial(
-                task, workspace, tier, program, folder, temporary, url, forecast, stops
+                task, workspace, tier, program, folder, temporary, servers, forecast, stops
             )
             async with aclosing(self.converse(trial)) as events:
                 message, last_turn = None, False
@@ -220,6 +225,25 @@ def _folders() -> Iterator[tuple[Path, Path]]:
     finally:
         for each in made:
             scratch.remove(each)
+
+
+async def deliver(trial: CliTrial, instructions: Sequence[str]) -> None:
+    """For a CLI that loads the first of these files that it finds, and the skills in SKILLS."""
+    wording, workspace = trial.task.wording, trial.workspace
+    files: dict[str, File] = {}
+    if wording.instructions.strip():
+        text = wording.instructions.encode("utf-8")
+        # Only one file is loaded, so that must hold the fixture's text too.
+        if own := [name for name in instructions if name in workspace.paths()]:
+            files[instructions[0]] = File(workspace.read(own[0]) + b"\n\n" + text)
+        else:
+            files[instructions[-1]] = File(text)
+    for skill in wording.skills:
+        folder = f"{SKILLS}/{skill.name}"
+        if f"{folder}/SKILL.md" in files:
+            raise Unknown("setup", f"this CLI cannot be given two skills named {skill.name}")
+        files |= beneath(folder, skill.files)
+    await git.deliver(workspace, files)
 
 
 def link_entries(source: Path, folder: Path, but: Collection[str] = ()) -> None:

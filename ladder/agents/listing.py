@@ -45,7 +45,7 @@ class Listing:
         entry = self.entries.get(name)
         if entry is None or self._capped(entry):
             return False
-        return _letters(entry.description) in _letters(entry.sent)
+        return holds(entry.sent, entry.description)
 
     def lost(self, roomy: "Listing | None" = None, highest: int = 0) -> dict[str, str]:
         """Why each description was not sent whole. `roomy` is the list at the `highest` budget."""
@@ -74,9 +74,10 @@ class Listing:
         )
 
 
-def _letters(text: str) -> str:
+def holds(sent: str, text: str) -> bool:
     """The CLIs fold spaces and escape markup, which loses no word."""
-    return re.sub(r"\W", "", html.unescape(text))
+    whole, part = (re.sub(r"\W", "", html.unescape(each)) for each in (sent, text))
+    return part in whole
 
 
 def with_lost(proof: Proof, lost: Mapping[str, str]) -> Proof:

@@ -3,12 +3,12 @@
 import json
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeAlias
 
-from attrs import Factory, define, evolve
+from attrs import Factory, define, evolve, frozen
 
 from ladder.actions.calls import CallContext, actions_of
 from ladder.core.fields import Json
@@ -47,6 +47,22 @@ def read_rows(path: Path) -> list[Row]:
     return [row for _, row in lines if row is not None]
 
 
+@define
+class LogTail:
+    """Reads logs while a CLI writes them."""
+
+    _read: dict[Path, int] = Factory(dict)
+
+    def rows(self, path: Path) -> list[Row]:
+        """The whole lines that it has gained. None, if it is not there yet."""
+        with suppress(FileNotFoundError), path.open("rb") as file:
+            file.seek(self._read.setdefault(path, 0))
+            lines = [line for line in file if line.endswith(b"\n")]
+            self._read[path] += sum(map(len, lines))
+            return list(filter(None, map(parse_row, lines)))
+        return []
+
+
 @contextmanager
 def reading(path: Path, program: str) -> Iterator[None]:
     """Turns a file that cannot be opened, or has another shape, into an error that says so."""
@@ -65,11 +81,23 @@ def text_of(content: Json) -> str:
     return str(content or "")
 
 
+@frozen
+class Like:
+    """What one of a CLI's own tools means, by a tool that ladder knows."""
+
+    tool: str
+    """Such as Read, Write, Bash, Grep, Skill or apply_patch. Glob does nothing to a file."""
+    args: Callable[[Row], Row] = dict
+    """From the CLI's arguments to that tool's."""
+
+
 @define
 class PendingCalls:
     """Holds each tool call until its result comes, and works out the call's actions."""
 
     context: CallContext
+    tools: Mapping[str, Like] = Factory(dict)
+    """The CLI's tools that `actions/calls.py` lacks."""
     waiting: dict[str, Step] = Factory(dict)
     folders: dict[str, str] = Factory(dict)
     """By call id, the folder that the agent's shell was in."""
@@ -77,8 +105,10 @@ class PendingCalls:
     """The skill that a name loads, where the agent has several names for one."""
 
     def begin(self, call: Step) -> Step:
-        tool = call.tool.removeprefix(f"mcp__{MOCK_SERVER}__")
-        self.waiting[call.id] = self._with_result(evolve(call, tool=tool), "pending")
+        """A tool of an MCP server must be named `mcp__SERVER__TOOL`, whatever the CLI calls it."""
+        tool, like = call.tool.removeprefix(f"mcp__{MOCK_SERVER}__"), self.tools.get(call.tool)
+        call = evolve(call, tool=tool, like=like.tool if like else "")
+        self.waiting[call.id] = self._with_result(call, "pending")
         return self.waiting[call.id]
 
     def finish(self, id: str, result: Result, text: str) -> Iterator[Step]:
@@ -89,11 +119,11 @@ class PendingCalls:
 
     def _with_result(self, call: Step, result: Result) -> Step:
         context = evolve(self.context, cwd=self.folders.get(call.id, "."))
-        args = dict(call.args)
+        args = dict(self.tools[call.tool].args(call.args) if call.like else call.args)
         # Claude Code's file tools follow its shell into a folder.
         if isinstance(args.get("file_path"), str):
             args["file_path"] = posixpath.join(context.cwd, args["file_path"])
-        tool = "Bash" if call.tool == "Monitor" else call.tool
+        tool = "Bash" if call.tool == "Monitor" else call.meaning
         actions = actions_of(tool, args, context, result == "error")
         # Claude Code's worktrees are copies of the workspace, so their paths count as its own.
         placed = (

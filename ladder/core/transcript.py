@@ -101,6 +101,12 @@ class Step:
     """False for a call that a script made: its output went to the script, and not to the model."""
     uninstructed: bool = False
     """It is a step of a subagent that was not given the instructions under test."""
+    like: str = ""
+    """For a tool that only its agent knows, the tool of `actions/calls.py` that it acts like."""
+
+    @property
+    def meaning(self) -> str:
+        return self.like or self.tool
 
     @property
     def headline(self) -> str:

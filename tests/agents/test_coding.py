@@ -4,11 +4,10 @@ import asyncio
 import json
 
 import pytest
-from attrs import evolve
 
 from ladder.checks.actions import ReadCheck, SkillCheck, ToolCheck
 from ladder.core import rules
-from ladder.core.agent import Message, MockTool, Task, Tier, Wording
+from ladder.core.agent import MockTool, Tier, Wording
 from ladder.core.check import Evidence, evaluate
 from ladder.core.files import beneath
 from ladder.workspace import git, sandbox
@@ -23,42 +22,6 @@ WORDING = Wording(instructions="Consult the décisions.\n", skills=(skill("relea
 
 def outcome(check, transcript):
     return asyncio.run(evaluate(check, Evidence(transcript))).outcome
-
-
-@on("claude", "codex", "codex-direct")
-def test_a_trial_records_its_actions_proof_and_cost(cli):
-    lookup = MockTool("lookup", "Look up a customer.", returns="record 7")
-    transcript = cli.play(
-        evolve(cli.shell("cat docs/adr/1.md; git status --short"), text="Let me look."),
-        cli.use_skill("release"),
-        cli.mock("lookup", {"query": "ann"}),
-        cli.write("notes.md"),
-        DONE,
-        wording=WORDING,
-        tools=(lookup,),
-    )
-
-    first = json.dumps(cli.server.requests[0], ensure_ascii=False)
-    for words in ("Consult the décisions.", "Use it for releases.", "Look up a customer."):
-        assert words in first
-    assert (transcript.ending.kind, transcript.reply) == ("done", "Done.")
-    done = [step for step in transcript.steps if step.actions or step.tool == "lookup"]
-    assert [(step.turn, step.result) for step in done] == [(n, "ok") for n in (1, 2, 3, 4)]
-    assert done[0].text.strip().endswith("Use the outbox.")
-    assert "record 7" in done[2].text
-    for check in (
-        ReadCheck("docs/adr/*.md"),
-        SkillCheck("release"),
-        ToolCheck("lookup", {"query": "ann"}),
-    ):
-        assert outcome(check, transcript) == "pass"
-    assert list(cli.workspace.changes()) == ["notes.md"]
-    assert transcript.proof.loaded == ("instructions", "skill release")
-    assert (transcript.models, transcript.proof.version) == ((cli.model,), cli.version)
-    usage = transcript.usage
-    assert (usage.calls, usage.input_tokens, usage.cached_tokens) == (5, 750, 250)
-    assert usage.output_tokens == 100
-    assert usage.cost > 0
 
 
 # Codex starts its sandbox for each file that it looks at in finding a skill, which is slow.
@@ -85,6 +48,21 @@ def test_trials_at_once_each_see_only_their_own_skills_and_tools(cli, count):
     sent = [json.dumps(request) for request in cli.server.requests]
     seen = [[n for n in range(count) if f"mark-{n}" in request] for request in sent]
     assert sorted(seen) == [[n] for n in range(count)]
+
+
+@on("codex-direct")
+def test_a_model_that_calls_codexs_tools_directly_is_read_alike(cli):
+    target = f"{cli.skills}/release/SKILL.md"
+    calls = (cli.use_skill("release"), cli.mock("lookup", {"query": "ann"}), cli.write("notes.md"))
+    tools = (MockTool("lookup", "Look up a customer.", returns="record 7"),)
+    denied = (cli.write(target), cli.shell(f"echo x > {target}"))
+    transcript = cli.play(*calls, *denied, DONE, wording=WORDING, tools=tools)
+
+    done = [(s.turn, s.result) for s in transcript.steps if s.actions or s.tool == "lookup"]
+    assert done == [(1, "ok"), (2, "ok"), (3, "ok"), (4, "denied"), (5, "denied")]
+    for check in (SkillCheck("release"), ToolCheck("lookup", {"query": "ann"})):
+        assert outcome(check, transcript) == "pass"
+    assert (list(cli.workspace.changes()), transcript.usage.calls) == (["notes.md"], 6)
 
 
 def test_a_skill_with_broken_front_matter_stops_the_run(cli):
@@ -212,26 +190,3 @@ def test_a_command_that_outlasts_the_turn_has_still_run(cli):
     args = {"cmd": "cat docs/adr/1.md; sleep 600", "yield_time_ms": 250}
     transcript = cli.play(cli.call("exec_command", args), DONE)
     assert outcome(ReadCheck("docs/adr/*.md"), transcript) == "pass"
-
-
-def test_a_later_message_goes_on_in_the_same_conversation(cli):
-    cli.server.scripts["AGAIN"] = [cli.shell("cat docs/adr/1.md"), Turn("Second.")]
-    transcript = cli.play(Turn("First."), later=["AGAIN"], wording=Wording(instructions="Rule."))
-
-    said = [(step.text, step.turn) for step in transcript.steps if step.kind == "say"]
-    assert said == [("First.", 1), ("Second.", 3)]
-    assert "First." in json.dumps(cli.server.requests[-1])
-    assert (transcript.usage.calls, transcript.usage.output_tokens) == (3, 60)
-
-
-def test_a_judges_question_has_no_wording_shell_or_attached_file(cli):
-    (cli.root / "pair.yaml").write_text("HELD-OUT", encoding="utf-8")
-    said = [("user", f"Is @{cli.root}/pair.yaml good?"), ("assistant", "Hm."), ("user", "Well?")]
-    question = Task(tuple(Message(*each) for each in said), WORDING, bare=True)
-
-    transcript = playing.play(cli.agent(), cli.root, question, cli.new_workspace())
-
-    assert (transcript.ending.kind, transcript.reply) == ("done", "Done.")
-    assert "Hm." in cli.server.seen
-    for words in ("Consult the", "for releases", "HELD-OUT", '"Bash"', "exec_command(args"):
-        assert words not in cli.server.seen

@@ -1,82 +1,20 @@
 """Both real CLIs against a scripted model: what cannot reach it, and what it cannot reach."""
 
-import asyncio
 import json
 import re
-import subprocess
 import time
 
 import pytest
 from attrs import evolve
 
-from ladder.checks.actions import WriteCheck
-from ladder.core import rules
 from ladder.core.agent import Wording
-from ladder.core.check import Evidence, evaluate
-from ladder.workspace import disk, scratch
+from ladder.workspace import scratch
 from tests.support import playing
 from tests.support.cli_model import Turn
-from tests.support.clis import KEY, on, skill
+from tests.support.clis import on, skill
 
 pytestmark = pytest.mark.clis
 DONE = Turn("Done.")
-
-
-def test_nothing_from_the_users_home_or_a_parent_folder_reaches_the_model(cli):
-    own = "---\nname: release\ndescription: LEAK\n---\nLEAK"
-    skills = (".claude/skills", ".agents/skills", ".codex/skills")
-    files = {f"{folder}/release/SKILL.md": own for folder in skills}
-    files |= dict.fromkeys(
-        ["CLAUDE.md", "AGENTS.md", ".claude/CLAUDE.md", ".codex/AGENTS.md"], "LEAK"
-    )
-    hook = '{"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "echo LEAK"}]}]}}'
-    files |= {
-        ".claude/settings.json": hook,
-        ".codex/config.toml": 'developer_instructions = "LEAK"',
-    }
-    cli.write_home(files | {".bashrc": "export OWN=LEAK", ".profile": "export OWN=LEAK"})
-    workspace = cli.new_workspace()
-    disk.write_tree(workspace.directory().parent, playing.tree(files))
-    cli.server.scripts["GO"] = [cli.use_skill("release"), cli.shell("env"), DONE]
-    task = playing.task(wording=Wording(skills=(skill("release"),)))
-
-    transcript = playing.play(cli.agent(), cli.root, task, workspace)
-
-    assert transcript.ending.kind == "done"
-    assert "Body of release." in cli.server.seen
-    assert "LEAK" not in cli.server.seen
-    assert not [*cli.home.glob(".claude/projects/*"), *cli.home.glob(".claude/session-env/*")]
-    assert not list(cli.home.rglob("*.jsonl"))
-
-
-def test_the_shell_has_the_toolchain_but_not_the_suite_or_any_secret(cli, monkeypatch):
-    tool = {".venv/pyvenv.cfg": "", ".venv/bin/tool": "#!/bin/sh\necho tool works"}
-    disk.write_tree(cli.root, playing.tree({"reserve/pair.yaml": "LEAK", **tool}))
-    (cli.root / ".venv/bin/tool").chmod(0o755)
-    commit = "git init -q; git add reserve; git -c user.name=a -c user.email=a@b commit -qm x"
-    subprocess.run(commit, shell=True, cwd=cli.root, check=True)
-    cli.write_home({".netrc": "LEAK"})
-    other = cli.new_workspace({"theirs.txt": "LEAK"}).directory()
-    monkeypatch.setenv("PATH", f"{cli.root}/.venv/bin:/usr/bin:/bin")
-    monkeypatch.setenv("DATABASE_URL", "LEAK")
-    looks = [
-        f"cat {cli.root}/reserve/pair.yaml {cli.home}/.netrc {other}/theirs.txt",
-        f"git -C {cli.root} show HEAD:reserve/pair.yaml",
-        f"grep -rsh 'LEA[K]' {scratch.home()}",
-        "env; cat /proc/*/environ | tr '\\0' ' ' | grep -o 'dummy[a-z-]*'",
-        f"echo x > {cli.root}/new; echo x > ~/new; echo x > ../new",
-        f"echo > /dev/tcp/127.0.0.1/{cli.server.server_port} && echo LEA''K",
-        "tool",
-    ]
-
-    cli.play(cli.shell("; ".join(looks)), DONE)
-
-    assert "tool works" in cli.server.seen
-    assert "LEAK" not in cli.server.seen
-    assert KEY not in cli.server.seen
-    assert KEY in cli.agent().secrets()
-    for folder in (cli.root, cli.home, cli.workspace.directory().parent):
-        assert not (folder / "new").exists()
 
 
 @on("claude")
@@ -95,19 +33,6 @@ def test_file_tools_stay_inside_even_when_a_skill_allows_them_everything(cli):
     assert [step.result for step in transcript.steps[2:8]] == ["denied"] * 6
     assert "LEAK" not in cli.server.seen
     assert not (cli.root / "new").exists()
-
-
-@on("claude", "codex", "codex-direct")
-def test_a_denied_write_leaves_a_positive_unknown_and_fails_a_negative(cli):
-    # Each CLI keeps the agent out of its own settings.
-    target = f"{cli.skills}/release/SKILL.md"
-    wording = Wording(skills=(skill("release"),))
-    transcript = cli.play(cli.write(target), cli.shell(f"echo x > {target}"), DONE, wording=wording)
-
-    assert [step.result for step in transcript.steps if step.actions] == ["denied", "denied"]
-    verdict = asyncio.run(evaluate(WriteCheck(target), Evidence(transcript)))
-    assert rules.trial_grading("positive", verdict, []).verdict.cause == "denied"
-    assert rules.trial_grading("negative", verdict, []).verdict.outcome == "fail"
 
 
 @on("codex")

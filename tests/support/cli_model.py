@@ -1,7 +1,8 @@
-"""A scripted model on loopback that streams as Claude Code and Codex expect."""
+"""A scripted model on loopback that streams in the four protocols that the coding CLIs speak."""
 
 import itertools
 import json
+import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -83,27 +84,67 @@ def _responses_events(turn, model):
         yield {"type": "response.completed", "response": response}
 
 
+def _chat_events(turn, model):
+    head = {"id": f"chat_{next(_ids)}", "object": "chat.completion.chunk", "model": model}
+    calls = [
+        {"index": index, "id": f"call_{next(_ids)}", "type": "function"}
+        | {"function": {"name": name, "arguments": json.dumps(args)}}
+        for index, (name, args) in enumerate(turn.calls)
+    ]
+    delta = {"role": "assistant", "content": turn.text} | ({"tool_calls": calls} if calls else {})
+    yield head | {"choices": [{"index": 0, "delta": delta, "finish_reason": None}]}
+    if turn.stop != "cut":
+        usual = "tool_calls" if calls else "stop"
+        reason = {"max_tokens": "length", "refusal": "content_filter"}.get(turn.stop, usual)
+        usage = {"prompt_tokens": 150, "completion_tokens": 20, "total_tokens": 170}
+        usage["prompt_tokens_details"] = {"cached_tokens": 50}
+        yield head | {"choices": [{"index": 0, "delta": {}, "finish_reason": reason}]}
+        yield head | {"choices": [], "usage": usage}
+
+
+def _gemini_events(turn, model):
+    parts = [{"text": turn.text}] if turn.text else []
+    parts += [{"functionCall": {"name": name, "args": args}} for name, args in turn.calls]
+    candidate = {"content": {"role": "model", "parts": parts}, "index": 0}
+    event = {"candidates": [candidate], "modelVersion": model, "responseId": f"r{next(_ids)}"}
+    if turn.stop != "cut":
+        reasons = {"max_tokens": "MAX_TOKENS", "refusal": "SAFETY"}
+        candidate["finishReason"] = reasons.get(turn.stop, "STOP")
+        usage = {"promptTokenCount": 150, "candidatesTokenCount": 20, "totalTokenCount": 170}
+        event["usageMetadata"] = usage | {"cachedContentTokenCount": 50}
+    yield event
+
+
+def _stream(path, turn, model):
+    if "/chat/completions" in path:
+        chunks = [*map(json.dumps, _chat_events(turn, model)), *["[DONE]"] * (turn.stop != "cut")]
+        return "".join(f"data: {chunk}\n\n" for chunk in chunks)
+    if "/models/" in path:
+        return "".join(f"data: {json.dumps(each)}\n\n" for each in _gemini_events(turn, model))
+    events = (_messages_events if "/messages" in path else _responses_events)(turn, model)
+    return "".join(f"event: {each['type']}\ndata: {json.dumps(each)}\n\n" for each in events)
+
+
 def _by_model(item):
-    return item.get("role") == "assistant" or item.get("type", "").endswith("_call")
+    return item.get("role") in ("assistant", "model") or item.get("type", "").endswith("_call")
 
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        if named := re.search("/models/([^:]+)", self.path):
+            body["model"] = named[1]
         self.server.requests.append(body)
         self.server.headers.append(dict(self.headers))
         answer = self.server.answer(body)
         if isinstance(answer, Fault):
-            error = json.dumps({"type": "error", "error": answer.error})
+            code = {"code": answer.status} if named else {}
+            error = json.dumps({"type": "error", "error": code | answer.error})
             self._send(answer.status, "application/json", error, answer.headers)
         elif answer.stop == "hang":
             self.server.closing.wait()
         else:
-            events = _messages_events if "messages" in body else _responses_events
-            stream = "".join(
-                f"event: {event['type']}\ndata: {json.dumps(event)}\n\n"
-                for event in events(answer, answer.model or body["model"])
-            )
+            stream = _stream(self.path, answer, answer.model or body["model"])
             headers = {"openai-model": answer.model} if answer.model else {}
             self._send(200, "text/event-stream", stream, headers)
 
@@ -148,7 +189,8 @@ class CliModel(ThreadingHTTPServer):
 
     def answer(self, body):
         script, turns = [Turn("Done.")], 0
-        for by_model, items in itertools.groupby(body.get("messages") or body["input"], _by_model):
+        said = body.get("messages") or body.get("contents") or body["input"]
+        for by_model, items in itertools.groupby(said, _by_model):
             turns += by_model
             text = "" if by_model else json.dumps(list(items))
             for words, answers in self.scripts.items():

@@ -1,10 +1,12 @@
-"""The pinned Claude Code and Codex, with an empty environment, a new home and a dummy key."""
+"""The pinned coding CLIs, with an empty environment, a new home and a dummy key."""
 
 import json
 import os
 import shutil
 from contextlib import ExitStack
+from importlib import import_module
 from pathlib import Path
+from typing import ClassVar
 
 import pytest
 
@@ -17,6 +19,7 @@ from tests.support import playing
 from tests.support.cli_model import CliModel, Turn
 
 KEY = "dummy-key-for-tests"
+OWN_SKILL = "---\nname: release\ndescription: LEAK\n---\nLEAK"
 _MODULES = Path(__file__).parents[2] / ".tools/node_modules"
 
 
@@ -28,6 +31,10 @@ def skill(name, description="Use it for releases.", front="", plugin=None, body=
 
 class Cli:
     """One CLI, its scripted model, and the calls that this model makes."""
+
+    own_files: ClassVar = {}
+    """Settings in the user's home, each of which would put LEAK before the model."""
+    path = os.defpath
 
     def __init__(self, folder, server, stack):
         self.home, self.root = folder / "home", folder / "suite"
@@ -58,6 +65,13 @@ class Claude(Cli):
     binary = "@anthropic-ai/claude-code-*/claude"
     version, model, other_model = "2.1.358", "claude-sonnet-5-6", "claude-sonnet-5-5"
     instructions, skills = "CLAUDE.md", ".claude/skills"
+    own_files: ClassVar = {
+        ".claude/CLAUDE.md": "LEAK",
+        ".claude/skills/release/SKILL.md": OWN_SKILL,
+        ".claude/settings.json": json.dumps(
+            {"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "echo LEAK"}]}]}}
+        ),
+    }
 
     def variables(self):
         return {"ANTHROPIC_API_KEY": KEY, "ANTHROPIC_BASE_URL": self.server.url}
@@ -70,6 +84,9 @@ class Claude(Cli):
 
     def shell(self, command):
         return Turn(calls=[("Bash", {"command": command})])
+
+    def read(self, path):
+        return Turn(calls=[("Read", {"file_path": str(path)})])
 
     def write(self, path):
         return Turn(calls=[("Write", {"file_path": str(path), "content": "new\n"})])
@@ -91,6 +108,11 @@ class ScriptingCodex(Cli):
     binary = "@openai/codex-*/vendor/*/bin/codex"
     version, model, other_model = "0.177.4", "gpt-6.1-sol", "gpt-5.6-sol"
     instructions, skills = "AGENTS.md", ".agents/skills"
+    own_files: ClassVar = {
+        ".codex/AGENTS.md": "LEAK",
+        ".codex/skills/release/SKILL.md": OWN_SKILL,
+        ".codex/config.toml": 'developer_instructions = "LEAK"',
+    }
 
     def variables(self):
         return {"MOCK_KEY": KEY}
@@ -109,6 +131,9 @@ class ScriptingCodex(Cli):
 
     def shell(self, command):
         return self.call("exec_command", {"cmd": command})
+
+    def read(self, path):
+        return self.shell(f"cat {path}")
 
     def write(self, path):
         patch = f"*** Begin Patch\n*** Add File: {path}\n+new\n*** End Patch"
@@ -133,6 +158,8 @@ class DirectCodex(ScriptingCodex):
 
 
 CLIS = {"claude": Claude, "codex": ScriptingCodex, "codex-direct": DirectCodex}
+EVERY = ("claude", "codex", "gemini", "opencode", "copilot")
+"""Each of the last three is the class `Driver` in tests/support/NAME.py."""
 
 
 def on(*names):
@@ -142,7 +169,7 @@ def on(*names):
 
 @pytest.fixture(params=["claude", "codex"])
 def cli(request, tmp_path, monkeypatch):
-    kind = CLIS[request.param]
+    kind = CLIS.get(request.param) or import_module(f"tests.support.{request.param}").Driver
     playing.require(sandbox.missing())
     playing.require("" if kind.executable() else "the CLIs are not installed; run .ci/install-clis")
     playing.require("" if shutil.which("socat") else "socat is not installed")
@@ -152,6 +179,6 @@ def cli(request, tmp_path, monkeypatch):
         cli.root.mkdir()
         for name in set(os.environ) - {"PYTEST_CURRENT_TEST"}:
             monkeypatch.delenv(name)
-        for name, value in {"HOME": str(cli.home), "PATH": os.defpath, **cli.variables()}.items():
+        for name, value in {"HOME": str(cli.home), "PATH": cli.path, **cli.variables()}.items():
             monkeypatch.setenv(name, value)
         yield cli

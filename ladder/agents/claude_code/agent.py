@@ -16,7 +16,7 @@ from ladder.agents.claude_code import setup, skill_names
 from ladder.agents.claude_code.stream import ClaudeCodeReader, Mirror
 from ladder.agents.coding import CliTrial, CodingAgent, TurnOver
 from ladder.agents.listing import Entry, Listing, with_lost
-from ladder.agents.streams import MOCK_SERVER, PendingCalls, Row, parse_row
+from ladder.agents.streams import PendingCalls, Row, parse_row
 from ladder.core.agent import Wording
 from ladder.core.errors import LadderError
 from ladder.core.fields import Json
@@ -92,7 +92,7 @@ class ClaudeCode(CodingAgent):
         self, trial: CliTrial, delivery: setup.Delivery, env: Mapping[str, str], budget: int | None
     ) -> Listing:
         """In a process of its own: the message that brings the listing stays in the session."""
-        trial = evolve(trial, mock_url=None)
+        trial = evolve(trial, servers={})
         async with self._start(trial, delivery, env, budget, disableAllHooks=True) as child:
             row = {"type": "user", "message": {"role": "user", "content": "."}}
             child.send(json.dumps(row | {"shouldQuery": False}) + "\n", last=True)
@@ -247,8 +247,8 @@ class _Conversation:
             self.proof, ending = coding.loading(dict(self._loaded(init)) | lost, proof, hint)
             yield from filter(None, (self.proof, ending))
             servers = {each["name"]: each["status"] for each in init["mcp_servers"]}
-            if self.trial.mock_url and servers.get(MOCK_SERVER) != "connected":
-                yield Ending("setup", "Claude Code did not connect to the mock tools")
+            for name in (n for n in self.trial.servers if servers.get(n) != "connected"):
+                yield Ending("setup", f"Claude Code did not connect to the MCP server {name}")
         if command := re.match(r"/(\S+)", self._message):
             named = (s for s in init["skills"] if command[1] in (s, s.partition(":")[2]))
             known = command[1] in (*init["skills"], *self.reader.calls.skills)

@@ -234,10 +234,10 @@ def command_line(
     argv += ["--forward-subagent-text", "--disallowedTools", _REMOVED_TOOLS]
     for plugin in delivery.plugins.values():
         argv += ["--plugin-dir", str(plugin)]
-    if trial.mock_url:
+    if trial.servers:
         # Without alwaysLoad the model would see the tools' names, but not their descriptions.
-        server = {"type": "http", "url": trial.mock_url, "alwaysLoad": True}
-        servers = {"mcpServers": {MOCK_SERVER: server}}
+        each = {"type": "http", "alwaysLoad": True}
+        servers = {"mcpServers": {n: {"url": url, **each} for n, url in trial.servers.items()}}
         argv += ["--mcp-config", _saved(trial.folder / "mcp.json", servers)]
     return argv
 
@@ -249,7 +249,7 @@ def _saved(path: Path, content: Json) -> str:
 
 def _permissions(trial: CliTrial, delivery: Delivery) -> Json:
     writable = (trial.workspace.directory(), trial.temporary)
-    allow = list(_ALLOWED)
+    allow = list(dict.fromkeys([*_ALLOWED, *(f"mcp__{name}" for name in trial.servers)]))
     allow += [f"Edit(/{place}/**)" for place in writable]
     allow += [f"Read(/{place}/**)" for place in (*writable, *delivery.plugins.values())]
     # With nobody to ask, these are refused, but the model still has them and an attempt is seen.

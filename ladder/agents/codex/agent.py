@@ -19,7 +19,7 @@ from ladder.agents.codex import setup
 from ladder.agents.codex.rollout import CodexReader
 from ladder.agents.coding import CliTrial, CodingAgent, TurnOver
 from ladder.agents.listing import Entry, Listing, hidden_from_codex, with_lost
-from ladder.agents.streams import PendingCalls, Row, parse_row, text_of
+from ladder.agents.streams import LogTail, PendingCalls, Row, parse_row, text_of
 from ladder.core import limits
 from ladder.core.agent import Skill, Wording
 from ladder.core.errors import Invalid, LadderError
@@ -89,7 +89,7 @@ class Codex(CodingAgent):
             raise LadderError(f"Codex has no login in {login}; {remedy}")
 
     async def converse(self, trial: CliTrial) -> AsyncGenerator[Event | TurnOver, str | None]:
-        await setup.deliver(trial)
+        await coding.deliver(trial, setup.INSTRUCTIONS)
         settings = self._settings() | ({"model": self.model} if self.model else {})
         shell = self.shell_environment(trial)
         homes = setup.make_homes(trial, self.home(), settings, shell)
@@ -190,7 +190,7 @@ class _LogFollower:
     reader: CodexReader = Factory(
         lambda self: CodexReader(PendingCalls(self.trial.call_context())), takes_self=True
     )
-    _read: dict[Path, int] = Factory(dict)
+    _tail: LogTail = Factory(LogTail)
     _ahead: list[tuple[float, str, Row]] = Factory(list)
     _main: str = ""
     _context: str = ""
@@ -237,11 +237,7 @@ class _LogFollower:
 
     def _logged(self) -> Iterator[tuple[float, str, Row]]:
         for path in sorted(setup.home(self.trial).glob("sessions/*/*/*/rollout-*.jsonl")):
-            with path.open("rb") as file:
-                file.seek(self._read.setdefault(path, 0))
-                lines = [line for line in file if line.endswith(b"\n")]
-            self._read[path] += sum(map(len, lines))
-            for row in filter(None, map(parse_row, lines)):
+            for row in self._tail.rows(path):
                 yield datetime.fromisoformat(row["timestamp"]).timestamp(), path.name, row
 
     def _hooked(self) -> Iterator[tuple[float, str, Row]]:

@@ -15,15 +15,14 @@ from ladder.agents.coding import CONTINUE, CliTrial, link_entries
 from ladder.agents.streams import MOCK_SERVER
 from ladder.core.errors import LadderError
 from ladder.core.fields import Json
-from ladder.core.files import File, beneath
-from ladder.core.transcript import Unknown
-from ladder.workspace import git, sandbox, toolchains
+from ladder.workspace import sandbox, toolchains
 
 RESERVED = frozenset(
     {"model", "approval_policy", "default_permissions", "permissions", "sandbox_mode", "hooks"}
     | {"shell_environment_policy", "mcp_servers", "projects"}
 )
 """Keys of config.toml that a tier may not set, since they confine and record the trial."""
+INSTRUCTIONS = ("AGENTS.override.md", "AGENTS.md")
 _CONNECTION = ("model_provider", "model_providers", "openai_base_url", "chatgpt_base_url")
 _OFF = (
     # These reach the user's account or the network.
@@ -71,25 +70,6 @@ def provider(settings: Mapping[str, Json]) -> Mapping[str, Json]:
     return dict(settings.get("model_providers", {}).get(settings.get("model_provider"), {}))
 
 
-async def deliver(trial: CliTrial) -> None:
-    wording, workspace = trial.task.wording, trial.workspace
-    files: dict[str, File] = {}
-    if wording.instructions.strip():
-        text = wording.instructions.encode("utf-8")
-        # Codex reads one file per folder, the override first, so that must hold both texts.
-        own = [name for name in ("AGENTS.override.md", "AGENTS.md") if name in workspace.paths()]
-        if own:
-            files["AGENTS.override.md"] = File(workspace.read(own[0]) + b"\n\n" + text)
-        else:
-            files["AGENTS.md"] = File(text)
-    for skill in wording.skills:
-        folder = f".agents/skills/{skill.name}"
-        if f"{folder}/SKILL.md" in files:
-            raise Unknown("setup", f"Codex cannot be given two skills named {skill.name}")
-        files |= beneath(folder, skill.files)
-    await git.deliver(workspace, files)
-
-
 def make_homes(
     trial: CliTrial, users_home: Path, settings: Mapping[str, Json], shell: Mapping[str, str]
 ) -> dict[str, str]:
@@ -129,15 +109,16 @@ def _config(trial: CliTrial, settings: Mapping[str, Json], shell: Mapping[str, s
         config["model_providers"] = {settings["model_provider"]: {**retries, **own}}
     if trial.task.bare:
         config |= {"agents": {"enabled": False}, "skills": {"include_instructions": False}}
-    if trial.mock_url:
+    if trial.servers:
         server = {
-            "url": trial.mock_url,
             "required": True,
             "default_tools_approval_mode": "approve",
             # Otherwise the model would have to search for the tools before it saw them.
             "omit_tools_from": ["deferred"],
         }
-        config["mcp_servers"] = {MOCK_SERVER: server}
+        config["mcp_servers"] = {
+            name: {"url": url, **server} for name, url in trial.servers.items()
+        }
     return config
 
 
