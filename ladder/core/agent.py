@@ -156,6 +156,10 @@ class Agent(Extension):
         """Values, such as its key, that must never be stored or printed."""
         return ()
 
+    def account(self) -> str:
+        """Which login pays, as in "the key in OPENAI_API_KEY", with no secret or user's name."""
+        return ""
+
     def listing(self, wording: Wording) -> Json:
         """How it shows this wording to a model, where the wording's own hash does not say."""
         return ""
