@@ -43,6 +43,7 @@ if TYPE_CHECKING:
     from ladder.features.audit.audit import audit
     from ladder.features.compare.compare import compare
     from ladder.features.doctor.doctor import doctor
+    from ladder.features.doctor.setup import check_setup
     from ladder.features.generate.generate import generate
     from ladder.features.graded.stored import frame
     from ladder.features.history.history import history, past_wording, wording_diff
@@ -59,6 +60,7 @@ else:
         "audit": "features.audit.audit",
         "calibrate": "features.judges.calibrate",
         "calibrate_table": "features.judges.judged_elsewhere",
+        "check_setup": "features.doctor.setup",
         "compare": "features.compare.compare",
         "doctor": "features.doctor.doctor",
         "frame": "features.graded.stored",
@@ -115,6 +117,7 @@ __all__ = [
     "audit",
     "calibrate",
     "calibrate_table",
+    "check_setup",
     "compare",
     "doctor",
     "dry_run",
