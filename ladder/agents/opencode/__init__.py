@@ -1,0 +1,1 @@
+"""opencode: its set-up, and the readers of its output and logs."""
