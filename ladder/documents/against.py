@@ -47,7 +47,7 @@ def render(found: Against) -> str:
         f"{text.headline(found)} The base is {as_code(found.base)}, on {tiers}.",
         *(_changes(found, title, own) for title, own in groups.items()),
         text.KEY if any(each.rounds for own in groups.values() for each in own) else "",
-        f"Fails on both wordings: {listed(failing, _MOST_ROWS)}" if failing else "",
+        f"Failed on both wordings: {listed(failing, _MOST_ROWS)}" if failing else "",
         _table(text.check_rows(found)),
         folded_diff(found.diff),
         _table(text.costs(found)),

@@ -80,7 +80,7 @@ def test_what_fails_on_both_is_named_and_is_no_regression(suite, git):
     git.commit()
     edit(suite, RULE + "Skip login. Be brief.\n")
     done = suite.ladder("run", "--against", "main")
-    assert done.code == 0 and "Fails on both wordings: login/positive" in done.out
+    assert done.code == 0 and "Failed on both wordings: login/positive" in done.out
 
 
 def test_a_scenario_known_to_fail_on_the_base_can_be_a_gain(suite, git):

@@ -124,7 +124,7 @@ def render(found: Against) -> str:
         lead.replace(word, terminal.paint(word, colour), 1),
         *("\n".join(_group(found, title, own)) for title, own in groups.items() if own),
         terminal.dim(KEY) if any(each.rounds for own in groups.values() for each in own) else "",
-        terminal.wrap(f"Fails on both wordings: {listed(failing, 6)}") if failing else "",
+        terminal.wrap(f"Failed on both wordings: {listed(failing, 6)}") if failing else "",
         _table(check_rows(found)),
         "\n".join(capped(diff, _DIFF_LINES, "... more lines: {}")),
         _table(costs(found)),
