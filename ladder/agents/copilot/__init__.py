@@ -1,0 +1,1 @@
+"""GitHub Copilot's CLI: its set-up, and the readers of its output and logs."""
