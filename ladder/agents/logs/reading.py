@@ -11,6 +11,7 @@ from attrs import frozen
 from ladder.agents.claude_code import log as claude_log
 from ladder.agents.codex import rollout
 from ladder.agents.logs import atif, messages
+from ladder.agents.opencode import messages as opencode
 from ladder.core import limits
 from ladder.core.errors import LadderError
 from ladder.core.fields import Json
@@ -118,6 +119,8 @@ def _values(path: Path) -> tuple[list[tuple[int, Json]], list[Log]]:
 
 
 def _is_session(value: Json) -> bool:
+    if opencode.is_export(value):
+        return True
     return atif.is_atif(value) or messages.messages_in(value) is not None
 
 
@@ -133,6 +136,8 @@ def _records(value: Json) -> list[Json]:
 def _session(name: str, record: Json) -> Log:
     if not _is_session(record):
         return Log(name, problem=_UNKNOWN)
+    if opencode.is_export(record):
+        return _log(name, lambda: opencode.read_export(record))
     return _log(name, lambda: atif.read(record) if atif.is_atif(record) else messages.read(record))
 
 

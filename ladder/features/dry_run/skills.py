@@ -24,6 +24,7 @@ _BUILT_IN = {
         *("update-config", "workflow-authoring"),
     ),
     "codex": ("imagegen", "openai-docs", "skill-creator", "skill-installer"),
+    "opencode": ("customize-opencode",),
 }
 """The skills that each CLI lists with no wording at all."""
 
@@ -136,6 +137,8 @@ def _also_for_claude_code(fixture: Tree, wording: Wording) -> Iterator[str]:
 
 
 def _hidden_by(skill: Skill, tier: Tier) -> str:
+    if registered_name(tier.agent) == "opencode":
+        return ""
     if registered_name(tier.agent) != "codex":
         return "disable-model-invocation" if skill.manual else ""
     return "allow_implicit_invocation: false" if hidden_from_codex(skill) else ""
