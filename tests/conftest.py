@@ -22,6 +22,7 @@ def server():
     server.script = good
     yield server
     server.close()
+    assert not server.refused
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """Anthropic's Messages API."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 from ladder.core.agent import MockTool
@@ -17,6 +18,17 @@ _CAUSES: dict[str, Cause | None] = {
 }
 _CACHED = {"cache_control": {"type": "ephemeral"}}
 
+_THINKS = re.compile(r"claude-(?!([a-z]+-)?[1-4](?!\d))")
+
+
+def room_to_think(model: str) -> int | None:
+    """`max_tokens` for Claude 5 and later, which think within it without being asked.
+
+    It is about the most that Anthropic's SDK allows an answer that is not streamed. Other models
+    get less, since a server refuses more than its model can give.
+    """
+    return 21_000 if _THINKS.search(model) else None
+
 
 class AnthropicChat:
     def __init__(
@@ -24,7 +36,7 @@ class AnthropicChat:
     ) -> None:
         self._endpoint = endpoint
         self._messages: list[Json] = []
-        self._body = {"max_tokens": 8192, **params}
+        self._body = {"max_tokens": room_to_think(params["model"]) or 8192, **params}
         if tools:
             self._body["tools"] = [
                 {
@@ -47,7 +59,8 @@ class AnthropicChat:
             {
                 "type": "tool_result",
                 "tool_use_id": call["id"],
-                "content": step.text,
+                # An error with no text is refused.
+                "content": step.text or ("" if step.result == "ok" else step.result),
                 "is_error": step.result != "ok",
             }
             for call, step in zip(calls, results, strict=True)
@@ -58,7 +71,7 @@ class AnthropicChat:
         *earlier, last = self._messages
         marked = last | {"content": [*last["content"][:-1], last["content"][-1] | _CACHED]}
         request = self._body | {"messages": [*earlier, marked]}
-        body, throttled = await self._endpoint.post("/v1/messages", request)
+        body, usage = await self._endpoint.post("/v1/messages", request, read_usage)
         # Thinking blocks must go back unchanged, and a blank text block is refused.
         blocks = [
             block
@@ -74,11 +87,13 @@ class AnthropicChat:
         text = "\n".join(block["text"] for block in blocks if block["type"] == "text")
         stop, model = body.get("stop_reason") or "missing", body.get("model") or None
         cause = "cut" if stop == "tool_use" and not calls else _CAUSES.get(stop, "cut")
-        usage = read_usage(body.get("usage") or {}, model or self._body["model"], throttled)
-        return Completion(text, calls, model, usage, cause, f"stop_reason was {stop}")
+        detail = f"stop_reason was {stop}"
+        if stop == "max_tokens":
+            detail += f"; raise max_tokens from {self._body['max_tokens']} in the tier's params"
+        return Completion(text, calls, model, usage, cause, detail)
 
 
-def read_usage(tokens: Mapping[str, Json], model: str | None, throttled: int = 0) -> Usage:
+def read_usage(tokens: Mapping[str, Json], model: str | None, provider: str = "anthropic") -> Usage:
     """One message's `usage`, whose `input_tokens` leaves out what the cache read or wrote."""
     read = tokens.get("cache_read_input_tokens") or 0
     written = tokens.get("cache_creation_input_tokens") or 0
@@ -87,6 +102,5 @@ def read_usage(tokens: Mapping[str, Json], model: str | None, throttled: int = 0
         input_tokens=(tokens.get("input_tokens") or 0) + read + written,
         cached_tokens=read,
         output_tokens=tokens.get("output_tokens") or 0,
-        throttled=throttled,
     )
-    return priced(usage, model, "anthropic", written)
+    return priced(usage, model, provider, written)

@@ -1,6 +1,7 @@
 """What the tool loop needs from a model, whichever provider serves it."""
 
 import json
+import math
 from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Protocol
@@ -67,10 +68,11 @@ def _has_price(model: str, provider: str) -> bool:
 def _price(usage: Usage, model: str, provider: str, cache_writes: int = 0) -> float:
     import genai_prices
 
+    read = min(usage.cached_tokens, usage.input_tokens)
     tokens = genai_prices.Usage(
         input_tokens=usage.input_tokens,
-        cache_read_tokens=min(usage.cached_tokens, usage.input_tokens),
-        cache_write_tokens=cache_writes,
+        cache_read_tokens=read,
+        cache_write_tokens=min(cache_writes, usage.input_tokens - read),
         output_tokens=usage.output_tokens,
     )
     return float(genai_prices.calc_price(tokens, model, provider_id=provider).total_price)
@@ -81,3 +83,24 @@ def priced(usage: Usage, model: str | None, provider: str, cache_writes: int = 0
     if not model or not usage.input_tokens or not _has_price(model, provider):
         return usage
     return evolve(usage, cost=_price(usage, model, provider, cache_writes))
+
+
+@cache
+def provider_at(url: str) -> str | None:
+    """Whose prices hold at this address, if it is a known provider's."""
+    from genai_prices.data_snapshot import get_snapshot
+
+    try:
+        return get_snapshot().find_provider(None, None, url).id
+    except LookupError:
+        return None
+
+
+def billed(tokens: Mapping[str, Json]) -> float | None:
+    """What an answer's `usage` says that it cost, as OpenRouter's does."""
+    parts = [tokens.get("cost")]
+    if tokens.get("is_byok"):
+        # On the user's own key for the model's maker, `cost` is only the router's fee.
+        parts.append((tokens.get("cost_details") or {}).get("upstream_inference_cost"))
+    known = [part for part in parts if isinstance(part, int | float) and 0 <= part < math.inf]
+    return float(sum(known)) if known == parts else None

@@ -8,18 +8,19 @@ import asyncio
 import json
 import math
 import random
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from contextlib import asynccontextmanager, contextmanager
 from contextvars import ContextVar
 from types import ModuleType
-from typing import Any
+from typing import Any, TypeAlias
 
-from attrs import define
+from attrs import define, evolve, frozen
 
 from ladder.core.agent import Tier
 from ladder.core.fields import Json
 from ladder.core.transcript import Unknown, Usage
 from ladder.models import address, faults
+from ladder.models.chat import billed, provider_at
 from ladder.models.meter import METER, Meter
 from ladder.models.window import Window
 
@@ -56,9 +57,29 @@ def clock_paused() -> Iterator[_Time]:
         clock.reschedule(now() + time.left)
 
 
-def _backoff(retries: int) -> float:
-    """Seconds that double with each retry. The random part keeps trials from retrying in step."""
-    return min(20, 0.25 * 2.0 ** min(retries, 7) + random.uniform(0, 0.25))
+def _backoff(fault: faults.Transient, retries: int) -> float:
+    """Seconds that double with each retry. The random part keeps trials from retrying in step.
+
+    For a busy provider, the five retries that a tier has by default add up to over a minute.
+    """
+    first, most = (2, 60) if isinstance(fault, faults.Busy) else (0.25, 20)
+    return min(most, first * (2.0 ** min(retries, 7) + random.random()))
+
+
+ReadUsage: TypeAlias = Callable[[Mapping[str, Json], str, str], Usage]
+"""From an answer's `usage`, its model and whose prices hold."""
+
+
+@frozen
+class Server:
+    url: str
+    headers: Mapping[str, Any]
+    """Laid over the client's own."""
+    provider: str
+    """Whose prices hold if the address is no known provider's, as for a gateway."""
+    key_name: str
+    explain: Callable[[Unknown], Unknown]
+    """Adds the remedy to a refusal that the tier's own settings caused."""
 
 
 class _Dropped(faults.Transient):
@@ -66,46 +87,67 @@ class _Dropped(faults.Transient):
 
 
 class Endpoint:
-    def __init__(self, sdk: ModuleType, client: Any, tier: Tier, key_name: str) -> None:
+    def __init__(self, sdk: ModuleType, client: Any, tier: Tier, server: Server) -> None:
         self._sdk = sdk
         self._client = client
         self._tier = tier
-        self._key_name = key_name
+        self._server = server
+        self._where = address.public(server.url)
         self._window = Window(tier.concurrency)
         self._reached = False
         self._announced_until = 0.0
 
-    async def post(self, path: str, body: dict[str, Json]) -> tuple[dict[str, Json], int]:
-        """The answer, and how many 429s came before it. Raises `Unknown` if none came."""
+    async def post(
+        self, path: str, body: dict[str, Json], read: ReadUsage
+    ) -> tuple[dict[str, Json], Usage]:
+        """The answer and what it cost. Raises `Unknown` if none came."""
         meter = METER.get() or Meter()
         meter.asks_first = True
+
+        async def attempt(last: bool) -> tuple[dict[str, Json], Usage]:
+            answer = await self._once(path, body, last)
+            usage = self._usage(answer, body["model"], read)
+            if fault := faults.from_answer(answer, self._server.key_name):
+                if usage.input_tokens or usage.cost:
+                    await meter.add(usage)
+                raise self._server.explain(fault)
+            return answer, usage
+
         with clock_paused() as time:
             retries = 0
             while True:
                 last = retries >= self._tier.retries
                 try:
-                    async with self._window:
-                        return await self._timed(path, body, time, meter, last), time.throttled
+                    async with self._window, self._timed(time, meter):
+                        answer, usage = await attempt(last)
+                    return answer, evolve(usage, throttled=time.throttled)
                 except faults.Transient as fault:
                     if last:
                         raise
                     # While others are served, one request could be the one too many each time.
                     crowded = fault.cause == "rate_limit" and self._window.size >= 2
                     await meter.allow()
-                    await self._announce(fault.wait or 0, meter)
-                    await asyncio.sleep(fault.wait or _backoff(retries))
+                    wait = fault.wait or _backoff(fault, retries)
+                    await self._announce(wait, bool(fault.wait), meter)
+                    await asyncio.sleep(wait)
                     retries += not crowded
 
-    async def _announce(self, wait: float, meter: Meter) -> None:
+    def _usage(self, answer: Mapping[str, Json], asked: str, read: ReadUsage) -> Usage:
+        tokens = answer.get("usage") or {}
+        provider = provider_at(self._where) or self._server.provider
+        usage = read(tokens, answer.get("model") or asked, provider)
+        return usage if (cost := billed(tokens)) is None else evolve(usage, cost=cost)
+
+    async def _announce(self, wait: float, asked: bool, meter: Meter) -> None:
         """Once for all the requests that wait together."""
         now = asyncio.get_running_loop().time()
         if wait >= _LONG_WAIT and now >= self._announced_until:
             self._announced_until = now + wait
-            await meter.tell(f"the provider asks for a wait of {wait:.0f} s")
+            why = "asks for a wait of" if asked else "is busy or down; trying again in"
+            await meter.tell(f"the provider {why} {wait:.0f} s")
 
-    async def _timed(
-        self, path: str, body: dict[str, Json], time: _Time, meter: Meter, last: bool
-    ) -> dict[str, Json]:
+    @asynccontextmanager
+    async def _timed(self, time: _Time, meter: Meter) -> AsyncIterator[None]:
         if time.left <= 0:
             raise Unknown("timeout", f"still at work after {self._tier.timeout:g} s")
         await meter.allow()
@@ -114,7 +156,7 @@ class Endpoint:
         try:
             # A shorter limit would retry a reply that is only slow, and pay for it twice.
             async with asyncio.timeout(self._tier.timeout):
-                answer = await self._once(path, body, last)
+                yield
         except TimeoutError:
             await meter.add(Usage(calls=1))
             time.hangs += 1
@@ -134,35 +176,30 @@ class Endpoint:
             raise
         time.left -= now() - began
         self._window.served()
-        return answer
 
     async def _once(self, path: str, body: dict[str, Json], last: bool) -> dict[str, Json]:
         # Left to the SDK, encoding the body and joining the URL take a tenth of a trial's time.
-        url = str(self._client.base_url).rstrip("/") + path
+        url = address.joined(self._server.url, path)
         content = json.dumps(body, allow_nan=False).encode("ascii")
+        options = {"headers": self._server.headers}
         try:
-            answer = await self._client.post(url, content=content, cast_to=bytes)
+            answer = await self._client.post(url, content=content, cast_to=bytes, options=options)
         except self._sdk.APIStatusError as error:
             self._reached = True
-            reply = error.response
-            raise faults.from_status(
-                reply.status_code, reply.headers, reply.text, self._key_name
-            ) from None
+            reply, key_name = error.response, self._server.key_name
+            fault = faults.from_status(reply.status_code, reply.headers, reply.text, key_name)
+            raise self._server.explain(fault) from None
         except self._sdk.APIConnectionError as error:
-            why = str(error.__cause__ or error) or type(error.__cause__).__name__
-            if last and not self._reached and _never_connected(error):
-                remedy = "is the server running, and is the tier's base_url right?"
-                where = address.public(str(self._client.base_url))
-                raise Unknown("setup", f"cannot reach {where}; {remedy}") from None
-            kind = faults.Transient if _never_connected(error) else _Dropped
-            raise kind("transport", f"the connection failed: {why}") from None
+            raise self._unanswered(error, last) from None
         self._reached = True
         return faults.parse_body(answer)
 
-
-def _never_connected(error: BaseException | None) -> bool:
-    from aiohttp import ClientConnectorError
-
-    while error and not isinstance(error, ClientConnectorError):
-        error = error.__cause__
-    return error is not None
+    def _unanswered(self, error: BaseException, last: bool) -> Unknown:
+        if untrusted := faults.untrusted(error, self._where):
+            return untrusted
+        unreachable = faults.unreachable(error, self._where)
+        if unreachable and last and not self._reached:
+            return unreachable
+        why = str(error.__cause__ or error) or type(error.__cause__).__name__
+        kind = faults.Transient if unreachable else _Dropped
+        return kind("transport", f"the connection failed: {why}")

@@ -32,16 +32,8 @@ class OpenAIChat:
             )
 
     async def complete(self) -> Completion:
-        body, throttled = await self._endpoint.post("/chat/completions", self._body)
-        model, tokens = body.get("model") or None, body.get("usage") or {}
-        usage = Usage(
-            calls=1,
-            input_tokens=tokens.get("prompt_tokens") or 0,
-            cached_tokens=(tokens.get("prompt_tokens_details") or {}).get("cached_tokens") or 0,
-            output_tokens=tokens.get("completion_tokens") or 0,
-            throttled=throttled,
-        )
-        usage = priced(usage, model or self._body["model"], "openai")
+        body, usage = await self._endpoint.post("/chat/completions", self._body, read_usage)
+        model = body.get("model") or None
         if not body.get("choices"):
             return Completion(
                 model=model, usage=usage, cause="empty", detail="no choices came back"
@@ -67,6 +59,21 @@ class OpenAIChat:
         if finish in _WHOLE and (calls or finish not in ("tool_calls", "function_call")):
             return Completion(text, tuple(calls), model, usage)
         return Completion(text, tuple(calls), model, usage, cause, f"finish_reason was {finish}")
+
+
+def read_usage(tokens: Mapping[str, Json], model: str, provider: str) -> Usage:
+    """The `usage` of a chat completion or of a response, which differ only in their names."""
+    sent, made = ("prompt", "completion") if "prompt_tokens" in tokens else ("input", "output")
+    count, cache = tokens.get(f"{sent}_tokens") or 0, tokens.get(f"{sent}_tokens_details") or {}
+    # Some servers count thinking only in the total.
+    rest = (tokens.get("total_tokens") or 0) - count
+    usage = Usage(
+        calls=1,
+        input_tokens=count,
+        cached_tokens=cache.get("cached_tokens") or 0,
+        output_tokens=max(tokens.get(f"{made}_tokens") or 0, rest),
+    )
+    return priced(usage, model, provider, cache.get("cache_write_tokens") or 0)
 
 
 def _offer(tool: MockTool) -> Json:

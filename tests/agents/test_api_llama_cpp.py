@@ -45,19 +45,22 @@ def address():
     yield server.listening_address
 
 
-@pytest.fixture(params=[OpenAI, Anthropic])
-def kind(request):
+@pytest.fixture(params=["chat", "responses", "messages"])
+def api(request):
     return request.param
 
 
 @pytest.fixture
-def trial(kind, address, monkeypatch, tmp_path):
+def trial(api, address, monkeypatch, tmp_path):
     monkeypatch.setenv("LLAMA_KEY", "right")
 
-    def run(asked, later=(), **params):
-        url = f"{address}/v1" if kind is OpenAI else address
-        params = {"temperature": 0, "max_tokens": 60, **params}
-        agent = kind("any", url, "LLAMA_KEY", params, shell=False)
+    def run(asked, later=(), max_tokens=60):
+        limit = "max_output_tokens" if api == "responses" else "max_tokens"
+        settings = ("LLAMA_KEY", {"temperature": 0, limit: max_tokens}, False)
+        if api == "messages":
+            agent = Anthropic("any", address, *settings)
+        else:
+            agent = OpenAI("any", f"{address}/v1", *settings, api)
         return play(agent, tmp_path, asked, Overlay({}), later)
 
     return run

@@ -109,7 +109,8 @@ def test_concurrency_comes_down_to_what_the_provider_takes(suite, server):
 
 
 def test_malformed_arguments_are_answered_and_the_trial_goes_on(suite, server):
-    broken = {"id": "a", "function": {"name": "read_file", "arguments": '{"path": '}}
+    function = {"name": "read_file", "arguments": '{"path": '}
+    broken = {"id": "a", "type": "function", "function": function}
     message = {"role": "assistant", "tool_calls": [broken], "reasoning_content": "Hmm."}
     answer = Raw(200, {"choices": [{"message": message, "finish_reason": "tool_calls"}]})
     server.script = in_turn(answer, say("Done."))

@@ -25,7 +25,7 @@ AGENTS = {
     "codex": ({}, "0b2cb088ccd5"),
     "command": ({"command": "cat"}, "69e58b2dc366"),
     "local": ({}, "f94385e42376"),
-    "openai": ({"model": "m"}, "75a657d2a619"),
+    "openai": ({"model": "m", "api": "chat"}, "75a657d2a619"),
     "python": ({"function": "own:run"}, "dd7722c93ce5"),
 }
 CHECKS = {
@@ -61,8 +61,12 @@ CHECKS = {
 @pytest.fixture
 def suite(suite):
     suite.write("own.py", "def run(*_):\n    return True\n")
-    suite.configure(tiers={"main": {"agent": "openai", "model": "m"}})
+    suite.configure(tiers={"main": {"agent": "openai", "model": "m", "api": "chat"}})
     return suite
+
+
+def test_the_responses_api_keeps_its_hash(suite):
+    assert agent_hash(suite, "openai", {"model": "m"}) == "78e49781feb8"
 
 
 def agent_hash(suite, name, settings):

@@ -1,16 +1,21 @@
-"""A scripted model behind a real loopback server that speaks both providers' APIs.
+"""A scripted model behind a real loopback server that speaks the providers' three APIs.
 
 A script is a function from a `Request` to `say(...)`, `call(...)`, `Raw(...)`, `CUT` or `HANG`.
+A request that a provider would refuse gets a 400 instead, and is noted in `refused`.
 """
 
 import contextlib
+import itertools
 import json
 import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from tests.support.strict import Provider, Refused, by_model, thinks
+
 CUT = "cut the connection"
 HANG = "never answer"
+_APIS = {"/chat/completions": "chat", "/responses": "responses", "/v1/messages": "messages"}
 
 
 def _text(content):
@@ -26,8 +31,18 @@ class Request:
     body: dict
 
     @property
+    def api(self):
+        route = self.path.partition("?")[0]
+        return next((api for end, api in _APIS.items() if route.endswith(end)), None)
+
+    @property
+    def said(self):
+        """The messages, or for the Responses API the items."""
+        return self.body["input" if self.api == "responses" else "messages"]
+
+    @property
     def user_messages(self):
-        texts = (_text(m["content"]) for m in self.body["messages"] if m["role"] == "user")
+        texts = (_text(m["content"]) for m in self.said if m.get("role") == "user")
         return [text for text in texts if text]
 
     @property
@@ -36,13 +51,13 @@ class Request:
 
     @property
     def system(self):
-        own = [m["content"] for m in self.body["messages"] if m["role"] == "system"]
-        return _text(own[0] if own else self.body.get("system"))
+        own = [m["content"] for m in self.said if m.get("role") == "system"]
+        return _text(own[0] if own else self.body.get("system", self.body.get("instructions")))
 
     @property
     def turn(self):
         """The model turn that is asked for, from 1."""
-        return 1 + sum(message["role"] == "assistant" for message in self.body["messages"])
+        return 1 + sum(made for made, _ in itertools.groupby(self.said, by_model))
 
     @property
     def tools(self):
@@ -52,10 +67,12 @@ class Request:
     def results(self):
         """The output of every tool call so far."""
         found = []
-        for message in self.body["messages"]:
-            if message["role"] == "tool":
+        for message in self.said:
+            if message.get("role") == "tool":
                 found.append(message["content"])
-            elif isinstance(message["content"], list):
+            elif message.get("type") == "function_call_output":
+                found.append(message["output"])
+            elif isinstance(message.get("content"), list):
                 found += [b["content"] for b in message["content"] if b["type"] == "tool_result"]
         return found
 
@@ -90,8 +107,34 @@ class Answer:
             "usage": {"prompt_tokens": 1000, "completion_tokens": 100},
         }
 
+    def responses(self, request):
+        turn, output = request.turn, []
+        if thinks(request.body["model"]):
+            sealed = {"summary": [], "encrypted_content": f"sealed {turn}"}
+            output.append({"type": "reasoning", "id": f"rs_{turn}", **sealed})
+        if self.text is not None:
+            part = {"type": "output_text", "text": self.text, "annotations": []}
+            phase = "commentary" if self.calls else "final_answer"
+            message = {"role": "assistant", "content": [part], "phase": phase}
+            output.append({"type": "message", "id": f"msg_{turn}", **message})
+        for number, (name, args) in enumerate(self.calls):
+            ids = {"id": f"fc_{turn}_{number}", "call_id": f"call_{turn}_{number}"}
+            output.append({"type": "function_call", **ids, "name": name})
+            output[-1] |= {"arguments": json.dumps(args), "status": "completed"}
+        reason = {"length": "max_output_tokens", "filter": "content_filter"}.get(self.stop)
+        return {
+            "model": self.model or request.body["model"],
+            "status": "incomplete" if reason else "completed",
+            "incomplete_details": reason and {"reason": reason},
+            "error": None,
+            "output": output,
+            "usage": {"input_tokens": 1000, "output_tokens": 100},
+        }
+
     def anthropic(self, request):
-        content = [] if self.text is None else [{"type": "text", "text": self.text}]
+        thinking = {"type": "thinking", "thinking": "", "signature": f"sealed {request.turn}"}
+        content = [thinking] if thinks(request.body["model"]) else []
+        content += [] if self.text is None else [{"type": "text", "text": self.text}]
         content += [
             {
                 "type": "tool_use",
@@ -144,14 +187,11 @@ class _Handler(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
         request = Request(self.path, {k.lower(): v for k, v in self.headers.items()}, body)
         self.server.requests.append(request)
-        answer = self.server.script(request)
+        answer = self.server.answer(request)
         if answer in (CUT, HANG):
             self.server.closing.wait(60 if answer == HANG else 0)
             self.close_connection = True
             return
-        if isinstance(answer, Answer):
-            form = answer.anthropic if self.path.endswith("/messages") else answer.openai
-            answer = Raw(200, form(request))
         page = isinstance(answer.body, str)
         data = (answer.body if page else json.dumps(answer.body)).encode("utf-8")
         self.send_response(answer.status)
@@ -180,9 +220,29 @@ class ModelServer(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.script = lambda request: say("Done.")
         self.requests = []
+        self.refused = []
+        """Why each request was refused. The `server` fixture fails a test that leaves any here."""
+        self._provider = Provider()
         self.closing = threading.Event()
         self.url = f"http://127.0.0.1:{self.server_port}"
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def answer(self, request):
+        if not request.api:
+            self.refused.append(f"There is no {request.path}.")
+            return error(404, self.refused[-1])
+        try:
+            self._provider.check(request.api, request.body, request.headers)
+        except Refused as why:
+            self.refused.append(str(why))
+            return error(400, str(why))
+        answer = self.script(request)
+        if isinstance(answer, Answer):
+            forms = {"chat": answer.openai, "messages": answer.anthropic}
+            answer = Raw(200, forms.get(request.api, answer.responses)(request))
+        if isinstance(answer, Raw):
+            self._provider.answered(request.api, request.body, answer.body)
+        return answer
 
     def tier(self, agent="openai", **settings):
         """The table of a tier that this server plays."""
