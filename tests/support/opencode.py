@@ -22,10 +22,18 @@ class Driver(Cli):
     }
 
     def variables(self):
+        """With a short list of models, opencode starts in half the time."""
+        model = {"id": self.model, "name": "Sonnet", "release_date": "2026-02-17"}
+        model |= {"tool_call": True, "limit": {"context": 200_000, "output": 64_000}}
+        provider = {"id": "anthropic", "name": "Anthropic", "npm": "@ai-sdk/anthropic"}
+        provider |= {"env": ["ANTHROPIC_API_KEY"], "models": {self.model: model}}
+        self.write_home({".cache/opencode/models.json": json.dumps({"anthropic": provider})})
         return {"ANTHROPIC_API_KEY": KEY, "ANTHROPIC_BASE_URL": f"{self.server.url}/v1"}
 
     def settings(self):
-        return {"model": f"anthropic/{self.model}", "executable": str(self.executable())}
+        # Its optimising compiler costs more than it saves in so short a session.
+        own = {"model": f"anthropic/{self.model}", "env": {"BUN_JSC_useDFGJIT": "0"}}
+        return own | {"executable": str(self.executable())}
 
     def agent(self):
         return OpenCode(**self.settings())

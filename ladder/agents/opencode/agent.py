@@ -45,29 +45,34 @@ class OpenCode(StreamingCli):
     def _variables(self) -> dict[str, str]:
         return {**os.environ, **programs.expanded(self.env)}
 
-    def _login(self) -> Login:
+    def _users_login(self) -> Login:
         return Login.find((self.model or "").partition("/")[0], self.config, self._variables())
 
     def home(self) -> Path:
         return folder("DATA", self._variables())
 
     def inherited(self) -> dict[str, str]:
-        own = {name: os.environ[name] for name in self._login().variables if name in os.environ}
+        own = {
+            name: os.environ[name] for name in self._users_login().variables if name in os.environ
+        }
         return super().inherited() | own
 
     def secrets(self) -> tuple[str, ...]:
-        login = self._login()
+        login = self._users_login()
         written = str(login.options.get("apiKey", ""))
         keys = [login.own.get(name, "") for name in ("key", "access", "refresh")]
         keys.append(login.variables.get(written[5:-1], "") if written[:1] == "{" else written)
         return (*super().secrets(), *(each for key in keys for each in secrets_in({"KEY": key})))
 
     def account(self) -> str:
-        return self._login().account()
+        return self._users_login().account()
+
+    def saved_login(self) -> bool:
+        return self._users_login().renews
 
     def _addresses(self) -> set[str]:
         """One that the tier itself gives is among its settings already."""
-        login = Login.find(self._login().provider, {}, self._variables())
+        login = Login.find(self._users_login().provider, {}, self._variables())
         url = str(login.options.get("baseURL", ""))
         url = re.sub(r"\{env:(\w+)\}", lambda found: login.variables.get(found[1], ""), url)
         return (super()._addresses() | {address.public(url)}) - {""}
@@ -82,12 +87,11 @@ class OpenCode(StreamingCli):
         if not shutil.which("rg", path=self._variables().get("PATH")):
             remedy = "install it (apt install ripgrep, or brew install ripgrep)"
             raise LadderError(f"opencode needs ripgrep to load a skill or to search; {remedy}")
-        login = self._login()
-        # A server of the user's own, a cloud's ambient login and opencode's free models need no key.
-        keyless = "apiKey" not in login.options and (
-            login.settings or login.variables or self.env or login.provider == "opencode"
-        )
-        if not login.account() and not keyless:
+        login = self._users_login()
+        # The user's own server, a cloud's ambient login and opencode's free models need no key.
+        own = login.settings or login.variables or login.provider == "opencode"
+        keyless = own and "apiKey" not in login.options
+        if not (login.account() or keyless or secrets_in(programs.expanded(self.env))):
             remedy = "run `opencode auth login`, or give the tier's `env` the provider's key"
             raise LadderError(f"opencode has no login for {login.provider}; {remedy}")
         if login.renews and any(each.get("type") == "wellknown" for each in login.saved.values()):
@@ -97,8 +101,5 @@ class OpenCode(StreamingCli):
             )
 
     async def session(self, trial: CliTrial, confinement: Confinement) -> Session:
-        env = setup.make_home(trial, confinement, self._login(), self.config)
-        # The list that the user's opencode last fetched has newer models than its own.
-        if (models := folder("CACHE", self._variables()) / "models.json").exists():
-            env["OPENCODE_MODELS_PATH"] = str(models)
+        env = setup.make_home(trial, confinement, self._users_login(), self.config)
         return Session(trial, self.model or "", env)

@@ -61,6 +61,8 @@ class Login:
     saved: Mapping[str, Json]
     """That file's logins, by provider."""
     variables: Mapping[str, str]
+    catalogue: Path
+    """The list of models that the user's opencode last fetched."""
 
     @classmethod
     def find(cls, provider: str, config: Mapping[str, Json], env: Mapping[str, str]) -> "Login":
@@ -75,7 +77,8 @@ class Login:
         named = [*re.findall(r"\{env:(\w+)\}", json.dumps(settings)), *settings.get("env", ())]
         variables = {n: v for n, v in env.items() if v and (n in named or own.fullmatch(n))}
         file = folder("DATA", env) / "auth.json"
-        return cls(provider, settings, file, _read(file), variables)
+        catalogue = folder("CACHE", env) / "models.json"
+        return cls(provider, settings, file, _read(file), variables, catalogue)
 
     @property
     def own(self) -> Mapping[str, Json]:

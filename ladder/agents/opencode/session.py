@@ -13,7 +13,7 @@ from ladder.agents.opencode import setup
 from ladder.agents.opencode.messages import TOOLS, MessageReader, refused
 from ladder.agents.streaming import Launch
 from ladder.agents.streams import MOCK_SERVER, LogTail, PendingCalls, Row
-from ladder.core.transcript import Ending, Event, Proof, Step, Usage
+from ladder.core.transcript import Ending, Event, Proof, Step, Unknown, Usage
 from ladder.models.chat import priced
 
 _LISTED = re.compile(r"<name>(.*)</name>\n(?s:.*?)<location>(.*)/SKILL\.md</location>")
@@ -50,6 +50,12 @@ class Session:
     """By session, what its open request is already known to have spent."""
 
     def launch(self, message: str) -> Launch:
+        folder = self.trial.workspace.directory()
+        if found := next(setup.unconfined(folder), None):
+            why = f"opencode would load code from {found.relative_to(folder)} outside the sandbox"
+            if self.reader.main:
+                raise Unknown("denied", f"{why}, so the conversation cannot go on")
+            raise Unknown("setup", f"{why}; take its plugins and references out of the fixture")
         self._guarded = self._asked = self._done = False
         self._error = ""
         args = ["run", "--format", "json", "--auto", "--model", self.model]
@@ -76,7 +82,8 @@ class Session:
 
     def ended(self, status: int, complaint: str) -> Ending | None:
         if self._error and not self._guarded:
-            return Ending("setup", "opencode did not load the plugin that confines its file tools")
+            why = "opencode did not load the plugin that confines its file tools"
+            return Ending("setup", f"{why}; try version 1.19.5 ({self._error})")
         if self._error and not self._asked:
             hint = "see `opencode models`, and `opencode auth login`"
             return Ending("setup", f"opencode could not ask {self.model}: {self._error} ({hint})")
@@ -94,10 +101,9 @@ class Session:
                 yield from self._retried(row["sessionID"], retry)
             case "message.updated", _:
                 yield from self.reader.message(row["info"])
-            case "message.part.updated", {"part": part}:
+            case "message.part.updated", {"part": {"sessionID": session} as part}:
                 for event in self.reader.part(part):
-                    spent = isinstance(event, Usage)
-                    yield self._rest(event, part["sessionID"]) if spent else event
+                    yield self._rest(event, session) if isinstance(event, Usage) else event
             case "request", _:
                 yield from self._request(row)
             case "refused", _:

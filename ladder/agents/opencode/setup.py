@@ -1,7 +1,9 @@
 """How opencode is given a trial's wording, and kept from everything else of the user's."""
 
 import json
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from ladder.agents.coding import CONTINUE, CliTrial, link_entries
@@ -26,6 +28,8 @@ _SETTINGS = {
 # The sandbox and the plugin decide what lies out of reach.
 _PERMISSIONS = {"webfetch": "deny", "websearch": "deny", "external_directory": "allow"}
 _HOUR_MS = 3_600_000
+_FETCHES_CODE = re.compile(rb'"(plugin|reference)s?"(?!\s*:\s*[{\[]\s*[}\]])|\\u00[67]')
+"""A setting that names a plugin or a repository, or an escaped letter that could hide one."""
 
 
 def scaffold() -> Json:
@@ -35,6 +39,14 @@ def scaffold() -> Json:
 
 def log(trial: CliTrial) -> Path:
     return trial.folder / "events"
+
+
+def unconfined(folder: Path) -> Iterator[Path]:
+    """What opencode would run as it starts, outside the sandbox, even with project settings off."""
+    yield from folder.glob(".opencode/plugin*/*.[jt]s")
+    for path in (*folder.glob("opencode.json*"), *folder.glob(".opencode/opencode.json*")):
+        if path.is_file() and _FETCHES_CODE.search(path.read_bytes()):
+            yield path
 
 
 def make_home(
@@ -55,6 +67,11 @@ def make_home(
     (settings / "node_modules").mkdir(parents=True)
     installed = {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}
     _write(settings / "package-lock.json", installed)
+    # That list is newer than opencode's own, and its other providers would slow each start.
+    with suppress(OSError, ValueError, AttributeError):
+        known = json.loads(login.catalogue.read_bytes()).items()
+        models = {name: each for name, each in known if name == login.provider}
+        _write(places["CACHE"] / "opencode/models.json", models)
     own = _config(trial, confinement, login, data / "tool-output")
     _write(trial.folder / "opencode.json", merged(config, own))
     return {
@@ -70,6 +87,7 @@ def make_home(
 
 
 def _write(path: Path, value: Json) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(json.dumps(value), encoding="utf-8")
 
 
