@@ -61,6 +61,7 @@ class CliSession(Protocol):
 
     def follow(self) -> Iterable[Event | TurnOver]:
         """What its logs have gained. This is called before each line, between them and last."""
+        return ()
 
     def ended(self, status: int, complaint: str) -> Ending | None:
         """After it has exited. `Ending()` only for a whole reply; None if nothing says why not."""
@@ -145,7 +146,7 @@ async def _events(
             yield event
 
 
-def prove(
+def prove_wording(
     wording: Wording, shown: str, listed: Collection[str], proof: Proof
 ) -> Iterator[Proof | Ending]:
     """From all that the model is shown before the first prompt, and the skills that it names."""

@@ -99,7 +99,11 @@ def test_a_streams_ending_comes_from_its_fields_and_not_its_text(tmp_path, chang
         ("other", "stream disconnected before completion: stream closed", "transport"),
         ("other", "stream disconnected before completion: reason: content_filter", "filtered"),
         ("other", '{"error": {"message": "bad field"}}', "rejected"),
-        ("a_later_code", "something new", "crash"),
+        ("a_later_code", "something new", "transport"),
+        ("model_not_found", "no such model", "setup"),
+        ("other", "workspace routing discovery failed", "transport"),
+        ("other", "workspace routing discovery unauthorized (401)", "login"),
+        ("other", '{"error": {"code": "context_length_exceeded"}}', "context"),
     ],
 )
 @pytest.mark.parametrize("log", ["codex"], indirect=True)

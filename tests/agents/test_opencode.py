@@ -131,7 +131,11 @@ def test_a_fixtures_plugin_is_refused(cli, files):
 @on("opencode")
 def test_what_would_fail_every_trial_is_named_with_its_remedy(cli, monkeypatch):
     assert cli.agent().account() == "the key in ANTHROPIC_API_KEY"
-    assert KEY not in OpenCode("google/gemini-2.5-pro").inherited().values()
+    for name in ("GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY"):
+        monkeypatch.setenv(name, "another-key")
+    google = OpenCode("google/gemini-2.5-pro")
+    assert google.account() == "the key in GOOGLE_GENERATIVE_AI_API_KEY"
+    assert KEY not in google.inherited().values()
     with pytest.raises(Invalid, match="PROVIDER/MODEL"):
         OpenCode("sonnet")
     with pytest.raises(Invalid, match="only provider and tool_output"):

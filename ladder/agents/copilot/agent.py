@@ -60,6 +60,9 @@ class Copilot(StreamingCli):
             return "Copilot's saved login"
         return "the login of `gh`" if shutil.which("gh") else ""
 
+    def saved_login(self) -> bool:
+        return not any(map(self._variables().get, (_PROVIDER, *_TOKENS)))
+
     def secrets(self) -> tuple[str, ...]:
         saved = setup.saved_login(self.home())
         tokens = json.dumps([saved[key] for key in saved if key.lower().endswith("tokens")])
@@ -79,11 +82,13 @@ class Copilot(StreamingCli):
     async def session(self, trial: CliTrial, confinement: Confinement) -> CliSession:
         await setup.leave_out_programs(trial)
         env = setup.make_homes(trial, self.home(), confinement)
-        if self._variables().get(_PROVIDER):
+        own, sent = self._variables(), None
+        if own.get(_PROVIDER):
             env["COPILOT_OFFLINE"] = "true"  # Or it would still contact GitHub.
+            sent = own.get("COPILOT_PROVIDER_WIRE_MODEL")
         model = [f"--model={self.model}"] if self.model else []
         reader = log.CopilotReader(trial.call_context(), trial.task.wording.instructions)
-        return _Session(trial, [*setup.arguments(trial), *model], env, reader)
+        return _Session(trial, [*setup.arguments(trial), *model], env, reader, Proof(sent))
 
 
 @define
@@ -94,9 +99,9 @@ class _Session:
     args: Sequence[str]
     env: Mapping[str, str]
     reader: log.CopilotReader
+    _proof: Proof
     _id: str = Factory(lambda: str(uuid.uuid4()))
     _tail: LogTail = Factory(LogTail)
-    _proof: Proof = Proof()
     _proven: bool = False
     _guarded: bool = False
     """ladder's hook has run in this process."""
@@ -111,12 +116,23 @@ class _Session:
         data = row.get("data", {})
         if row["type"] == "model.call_failure":
             yield from self._failed(data)
+        elif row["type"] == "session.skills_loaded":
+            yield from self._displaced(data["skills"])
         elif row["type"] in ("session.mcp_servers_loaded", "session.mcp_server_status_changed"):
             for server in data.get("servers", [data]):
                 name, status = server.get("name") or server["serverName"], server["status"]
                 if name in self.trial.servers and status not in ("connected", "pending"):
                     why = server.get("error") or status
                     yield Ending("setup", f"Copilot cannot use the MCP server {name}: {why}")
+
+    def _displaced(self, skills: Sequence[Row]) -> Iterator[Event]:
+        """A fixture's skill of the same name may have the same description, and another body."""
+        names = {skill.name for skill in self.trial.task.wording.skills}
+        for skill in skills:
+            if skill["name"] in names and f"/{coding.SKILLS}/" not in skill["path"]:
+                hint = f"Copilot took {self.reader.context.relative(skill['path'])} instead"
+                loaded = {f"skill {skill['name']}": False}
+                yield from filter(None, coding.loading(loaded, self._proof, f"{hint}; remove that"))
 
     def _failed(self, call: Row) -> Iterator[Ending]:
         """Copilot has no setting for how often it tries, so it is stopped after the last try."""
@@ -132,8 +148,8 @@ class _Session:
         for row in self._tail.rows(path):
             for event in self.reader.read(row):
                 if isinstance(event, Step) and event.kind == "user":
-                    skills = (f"/{skill.name}" for skill in self.trial.task.wording.skills)
-                    yield from [_NOT_INVOKED] if set(event.text.split()[:1]) & {*skills} else []
+                    named = {f"/{skill.name}" for skill in self.trial.task.wording.skills}
+                    yield from [_NOT_INVOKED] if named & set(event.text.split()) else []
                 # A background command or subagent may yet wake the model, until Copilot exits.
                 elif event not in (Ending(), SUBAGENT_UNSEEN):
                     yield event
@@ -141,7 +157,7 @@ class _Session:
 
     def _watch(self, kind: str, data: Row, main: bool) -> Iterator[Event | TurnOver]:
         if kind == "session.start":
-            model = data.get("selectedModel")
+            model = self._proof.model or data.get("selectedModel")
             self._proof = Proof(None if model == "auto" else model, data["copilotVersion"])
         elif kind == "hook.end":
             self._guarded = data["success"]
@@ -152,7 +168,9 @@ class _Session:
         elif kind == "system.message" and main and not self._proven:
             self._proven = True
             shown = data["content"]
-            yield from streaming.prove(self.trial.task.wording, shown, _listed(shown), self._proof)
+            yield from streaming.prove_wording(
+                self.trial.task.wording, shown, _listed(shown), self._proof
+            )
         elif kind == "assistant.turn_end" and main and self.reader.main.at_work:
             if self.reader.turn >= self.trial.task.max_turns:
                 yield coding.out_of_turns(self.trial.task)

@@ -41,9 +41,11 @@ def link_out(workspace: Path) -> str:
 
 
 def searched(args: Mapping[str, Any]) -> list[str]:
-    """Where a call of grep, rg or glob looks."""
+    """Where a call of grep, rg or glob looks. Copilot splits a path that does not exist."""
     named = args.get("paths") or args.get("path") or []
-    return list(map(str, named)) if isinstance(named, list) else [str(named)]
+    whole = list(map(str, named)) if isinstance(named, list) else [str(named)]
+    parts = (part for each in whole for part in re.findall(r"[^\s,;|]+", each))
+    return list(dict.fromkeys([*whole, *parts]))
 
 
 def _aims(tool: str, args: Mapping[str, Any]) -> tuple[list[str], bool]:
@@ -51,9 +53,7 @@ def _aims(tool: str, args: Mapping[str, Any]) -> tuple[list[str], bool]:
     if tool == "apply_patch":
         return _PATCHED.findall("\n".join(map(str, args.values()))), True
     if tool in ("grep", "rg", "glob"):
-        # Where a path does not exist, Copilot takes it for a list.
-        parts = (part for each in searched(args) for part in re.split(r"[\s,;|]+", each))
-        return [*searched(args), *parts], False
+        return searched(args), False
     if tool in ("view", "create", "edit", "str_replace_editor"):
         action = args.get("command") if tool == "str_replace_editor" else tool
         return [str(args.get("path", ""))], action != "view"
@@ -69,7 +69,7 @@ def objection(tool: str, args: Mapping[str, Any], plan: Mapping[str, Any]) -> st
     if tool in _LOADING:
         return link_out(workspace)
     names, writes = _aims(tool, args)
-    for name in (each for name in names for each in (name, name.strip(), name.strip(" \"'"))):
+    for name in (form for each in names for form in (each, each.strip(), each.strip(" \"'"))):
         path = workspace / os.path.expanduser(name.replace("\0", ""))  # noqa: PTH111
         # `link/..` is one place to the system, and another to a tool that tidies the path first.
         for real in (Path(os.path.realpath(each)) for each in (path, os.path.normpath(path))):

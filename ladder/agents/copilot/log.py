@@ -108,8 +108,7 @@ class CopilotReader:
             self._fail(thread, _error(data))
             yield from filter(None, [self._fault])
         elif kind == "assistant.turn_end" and thread is self.main:
-            if self._fault or not thread.at_work:
-                yield self.ending()
+            yield from [self.ending()] if self._fault or not thread.at_work else []
 
     def ending(self) -> Ending:
         """How the session ended, if the main agent's last reply was its end."""
@@ -196,8 +195,8 @@ class CopilotReader:
 
 
 def _usage(used: Row) -> Usage:
-    counts = (used.get(f"{kind}Tokens") or 0 for kind in ("input", "cacheRead", "output"))
-    usage, model = Usage(1, *counts), used["model"]
+    sent, cached, made = (used.get(f"{k}Tokens") or 0 for k in ("input", "cacheRead", "output"))
+    usage, model = Usage(1, sent, cached, made), used["model"]
     if credits := (used.get("copilotUsage") or {}).get("totalNanoAiu"):
         return evolve(usage, cost=credits * _DOLLARS_A_NANO_CREDIT)
     maker = _MAKERS.get(model.partition("-")[0], "openai")

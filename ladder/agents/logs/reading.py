@@ -10,6 +10,8 @@ from attrs import frozen
 
 from ladder.agents.claude_code import log as claude_log
 from ladder.agents.codex import rollout
+from ladder.agents.copilot import log as copilot_log
+from ladder.agents.gemini import log as gemini_log
 from ladder.agents.logs import atif, messages
 from ladder.agents.opencode import messages as opencode
 from ladder.core import limits
@@ -51,6 +53,10 @@ def logs_in(path: Path) -> Iterator[Log]:
             yield Log(str(path), problem="it is a subagent's log, which is read with its parent's")
         elif any(each.get("type") == "session_meta" for each in head):
             yield _log(str(path), lambda: rollout.read_log(path))
+        elif any(each.get("type") == "session.start" for each in head):
+            yield _log(str(path), lambda: copilot_log.read_log(path))
+        elif any(map(gemini_log.is_session, head[:1])):
+            yield _log(str(path), lambda: gemini_log.read_log(path))
         elif any(map(_of_claude_code, head)):
             yield _log(str(path), lambda: claude_log.read_log(path))
         else:
@@ -81,6 +87,8 @@ def _of_claude_code(record: dict[str, Json]) -> bool:
 
 def _of_subagent(first: dict[str, Json]) -> bool:
     match first:
+        case {"kind": "subagent", "projectHash": _}:
+            return True
         case {"isSidechain": True} | {"payload": {"source": {"subagent": _}}}:
             return True
     return False
@@ -93,7 +101,9 @@ def _documents(path: Path) -> Iterator[Log]:
         whole = [value for _, value in values]
         yield Log(str(path), problem=broken[0].problem) if broken else _session(str(path), whole)
         return
-    if len(values) == 1 and not broken:
+    if len(values) == 1 and gemini_log.is_session(values[0][1]):
+        yield _log(str(path), lambda: gemini_log.read_log(path, [values[0][1]]))
+    elif len(values) == 1 and not broken:
         records = _records(values[0][1])
         names = [f"{path}#{n}" for n in range(1, len(records) + 1)]
         yield from map(_session, names if len(records) > 1 else [str(path)], records)

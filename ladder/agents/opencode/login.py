@@ -13,7 +13,8 @@ from ladder.core.fields import Json
 _PREFIXES = {
     "amazon": "AWS",
     "github": "GITHUB(?=_TOKEN)",
-    "google": "GOOGLE|GEMINI|GCP|VERTEX",
+    "google": "GOOGLE_GENERATIVE_AI",
+    "google-vertex": "GOOGLE|GCP|VERTEX",
     "huggingface": "HF",
     "moonshotai": "MOONSHOT",
     "opencode": "OPENCODE(?=_API_KEY)",
@@ -22,7 +23,7 @@ _PREFIXES = {
     "zai": "ZHIPU",
     "zhipuai": "ZHIPU",
 }
-"""By the first word of a provider's name, how its variables begin, if not with that word."""
+"""By the start of a provider's name, how its variables begin, if not with its first word."""
 _STRING = r'("(?:\\.|[^"\\])*")'
 _COMMENT = re.compile(_STRING + r"|//[^\n]*|/\*.*?\*/", re.DOTALL)
 _LAST_COMMA = re.compile(_STRING + r"|,(?=\s*[]}])")
@@ -72,8 +73,9 @@ class Login:
         settings: Json = {}
         for each in (*map(_read, paths), config):
             settings = merged(settings, each.get("provider", {}).get(provider, {}))
-        word = provider.partition("-")[0]
-        own = re.compile(rf"({_PREFIXES.get(word, re.escape(word.upper()))})_\w+")
+        word = re.escape(provider.partition("-")[0].upper())
+        known = [name for name in _PREFIXES if f"{provider}-".startswith(f"{name}-")]
+        own = re.compile(rf"({_PREFIXES[max(known)] if known else word})_\w+")
         named = [*re.findall(r"\{env:(\w+)\}", json.dumps(settings)), *settings.get("env", ())]
         variables = {n: v for n, v in env.items() if v and (n in named or own.fullmatch(n))}
         file = folder("DATA", env) / "auth.json"
@@ -103,5 +105,5 @@ class Login:
         if self.own:
             return f"opencode's saved {'login' if self.renews else 'key'} for {self.provider}"
         if keys := [name for name in self.variables if re.search("KEY$|TOKEN|PROFILE|CRED", name)]:
-            return f"the key in {min(keys)}"
+            return f"the key in {min(keys, key=lambda name: (not name.endswith('API_KEY'), name))}"
         return ""

@@ -144,7 +144,7 @@ class Session:
         listed = {name: each.name for name, each in found.items() if each.parent == delivered}
         self.reader.calls.skills = listed
         self._proven, proof = True, Proof(version=self._version)
-        yield from streaming.prove(self.trial.task.wording, shown, listed.values(), proof)
+        yield from streaming.prove_wording(self.trial.task.wording, shown, listed.values(), proof)
 
     def _retried(self, session: str, retry: Row) -> Iterator[Ending]:
         fault = self._refusals.get(session, Ending("transport", retry["message"]))
