@@ -1,42 +1,55 @@
 """What every coding agent shares: the user's installed CLI, run headless in a git repository."""
 
+import asyncio
 import os
 import re
 import shutil
 import tempfile
-from collections.abc import AsyncGenerator, AsyncIterator, Collection, Iterator, Mapping, Sequence
-from contextlib import aclosing, asynccontextmanager, contextmanager, suppress
+from collections.abc import (
+    AsyncGenerator,
+    AsyncIterator,
+    Callable,
+    Collection,
+    Iterator,
+    Mapping,
+    Sequence,
+)
+from contextlib import ExitStack, aclosing, asynccontextmanager, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import ClassVar
+from weakref import WeakKeyDictionary
 
-from attrs import Factory, evolve, field, frozen
+from attrs import Factory, define, evolve, field, frozen
 
 from ladder.actions.calls import CallContext
-from ladder.agents import mock_server, programs
+from ladder.agents import programs
 from ladder.agents.listing import Forecast, with_lost
-from ladder.agents.streams import MOCK_SERVER
+from ladder.agents.mcp import relay
 from ladder.core.agent import Agent, Play, Task, Tier, Workspace
 from ladder.core.errors import LadderError
 from ladder.core.fields import INERT, Count, Text
 from ladder.core.files import File, beneath
 from ladder.core.secrets import secrets_in
-from ladder.core.transcript import Ending, Event, Proof, Step, Unknown
+from ladder.core.transcript import Ending, Event, Proof, Step, Unknown, Usage
 from ladder.models import address
 from ladder.models.endpoint import clock_paused
 from ladder.models.meter import METER, Meter
 from ladder.workspace import git, sandbox, scratch, toolchains
 
-_CONNECTION = re.compile(
+CONNECTION = re.compile(
     r"(?i:(https?|all|no)_proxy)|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|XDG_CONFIG_HOME"
 )
 _LONGEST_TMPDIR = 38
 SKILLS = ".agents/skills"
 CONTINUE = "Write the assistant's next message, and nothing else."
 _SANDBOX_FAILED = re.compile(
-    r"(?:Exit code \d+\n|Chunk ID: (?:.+\n){1,5}?Output:\n)?"
-    r"((?:Sandbox is required but failed|bwrap: |sandbox-exec: ).*)"
+    r"(?:Exit code \d+\n|Chunk ID: (?:.+\n){1,5}?Output:\n|<untrusted_context>\nOutput: )?"
+    r"((?:Sandbox is required but failed|bwrap: |sandbox-exec: |apply-seccomp: ).*)"
 )
+_PROBE_SECONDS = 30
+_SANDBOX_TRIED: set[tuple[Path, str]] = set()
+"""Each program, with the PATH, whose sandbox has held. One command may open a tier many times."""
 
 
 @frozen
@@ -87,9 +100,41 @@ class CliTrial:
             return set(self.workspace.base)
 
 
+@define
+class _SavedLogin:
+    """A CLI renews an expired login as it starts, with a token that is good for one use.
+
+    So until a model has answered on this login, the CLIs that share it start one at a time.
+    """
+
+    answered: bool = False
+    _alone: asyncio.Lock = Factory(asyncio.Lock)
+
+    @asynccontextmanager
+    async def starting(self) -> AsyncIterator[Callable[[], None]]:
+        """Gives the function to call at an answer."""
+        with ExitStack() as holding:
+
+            def on_answer() -> None:
+                self.answered = True
+                holding.close()
+
+            with clock_paused():
+                await self._alone.acquire()
+            holding.callback(self._alone.release)
+            if self.answered:
+                holding.close()
+            yield on_answer
+
+
+_LOGINS: WeakKeyDictionary[asyncio.AbstractEventLoop, dict[Path, _SavedLogin]] = WeakKeyDictionary()
+"""For each run, by the CLI's home: several tiers may share a login."""
+
+
 @frozen
 class CodingAgent(Agent):
     loads_skills_on_use = True
+    offers_servers = True
     model: Text | None = None
     """By default, the CLI's own default."""
     executable: Text | None = field(default=None, metadata=INERT)
@@ -116,6 +161,17 @@ class CodingAgent(Agent):
     def check_set_up(self) -> None:
         """Raise `LadderError` for what would fail every trial."""
 
+    async def try_sandbox(self, program: Path, folder: Path, env: Mapping[str, str]) -> str:
+        """What the CLI says on running a command in a sandbox of its own, with no model or login.
+
+        `folder` is empty, and so is the home in `env`.
+        """
+        return ""
+
+    def saved_login(self) -> bool:
+        """Whether it may run on a login that it renews by itself, and not on a key."""
+        return True
+
     def unproven(self) -> Proof:
         return Proof(unloaded=f"{self.command} ended before it showed what it had loaded")
 
@@ -126,15 +182,16 @@ class CodingAgent(Agent):
 
     def inherited(self) -> dict[str, str]:
         """The user's variables that go to the CLI, and never to its shell."""
-        wanted = (n for n in os.environ if self.login.fullmatch(n) or _CONNECTION.fullmatch(n))
+        wanted = (n for n in os.environ if self.login.fullmatch(n) or CONNECTION.fullmatch(n))
         return {name: os.environ[name] for name in wanted}
 
     def secrets(self) -> tuple[str, ...]:
         return (*secrets_in(self.inherited()), *programs.secrets(self.env, self.public_env))
 
     def _addresses(self) -> set[str]:
-        names = (n for n in self.inherited() if n.endswith("_BASE_URL") and n not in self.env)
-        return {address.public(os.environ[name]) for name in names} - {""}
+        env = self.inherited()
+        names = (name for name in env if name.endswith("_BASE_URL") and name not in self.env)
+        return {address.public(env[name]) for name in names} - {""}
 
     def server(self) -> str:
         return " ".join(sorted(self._addresses() - {address.OPENAI, address.ANTHROPIC}))
@@ -147,11 +204,12 @@ class CodingAgent(Agent):
 
     def shell_environment(self, trial: CliTrial) -> dict[str, str]:
         own = programs.for_commands(self.env, self.public_env)
-        places = {"TMPDIR": str(trial.temporary)}
-        return toolchains.environment() | places | own
+        return sandbox.environment(trial.temporary) | own
 
     def environment(self, trial: CliTrial) -> dict[str, str]:
-        env = self.inherited() | self.shell_environment(trial) | programs.expanded(self.env)
+        # Commands may have a home of their own. The CLI finds its login through the real one.
+        env = self.inherited() | self.shell_environment(trial) | {"HOME": str(Path.home())}
+        env |= programs.expanded(self.env)
         # A proxy could not reach the mock tools' server, which is on loopback.
         direct = ",".join(filter(None, [env.get("no_proxy") or env.get("NO_PROXY"), "127.0.0.1"]))
         return env | {"NO_PROXY": direct, "no_proxy": direct}
@@ -167,15 +225,40 @@ class CodingAgent(Agent):
             raise LadderError(f"tier {tier.name} will not run a shell unconfined: {why}")
         programs.check_variables(tier, self.env)
         self.check_set_up()
-        async with mock_server.serving() as server:
+        await self._check_sandbox(tier, Path(found).absolute())
+        async with relay.serving() as server:
             forecast = Forecast(self.skill_budget, self.highest_budget)
             yield partial(self._play, tier, Path(found).absolute(), server, forecast)
+
+    async def _check_sandbox(self, tier: Tier, program: Path) -> None:
+        """Any other fault is left to the first trial, which can say more about it."""
+        if (key := (program, os.environ.get("PATH", ""))) in _SANDBOX_TRIED:
+            return
+        with _folders() as (folder, temporary), suppress(TimeoutError, Unknown):
+            # A version manager's shim finds the program through HOME.
+            toolchains.link_home(Path.home().resolve(), folder / "home")
+            (folder / "work").mkdir()
+            env = sandbox.environment(temporary) | {"HOME": str(folder / "home")}
+            async with asyncio.timeout(_PROBE_SECONDS):
+                said = await self.try_sandbox(program, folder / "work", env)
+            if failure := _SANDBOX_FAILED.search(said):
+                raise LadderError(
+                    f"tier {tier.name}: the sandbox of {self.command} cannot start a command "
+                    f"({failure[1].strip()}); {sandbox.remedy()}"
+                )
+        _SANDBOX_TRIED.add(key)
+
+    def _login(self) -> _SavedLogin:
+        if not self.saved_login():
+            return _SavedLogin()
+        logins = _LOGINS.setdefault(asyncio.get_running_loop(), {})
+        return logins.setdefault(self.home(), _SavedLogin())
 
     async def _play(
         self,
         tier: Tier,
         program: Path,
-        server: mock_server.MockServer,
+        server: relay.Relay,
         forecast: Forecast,
         task: Task,
         workspace: Workspace,
@@ -188,12 +271,14 @@ class CodingAgent(Agent):
             await git.init(workspace)
         meter = METER.get() or Meter()
         meter.stops_itself = stops = meter.decided is not None
-        with _folders() as (folder, temporary), server.offer(task.tools) as url:
-            servers = {MOCK_SERVER: url} if url else {}
+        with _folders() as (folder, temporary), server.offer(task) as servers:
             trial = CliTrial(
                 task, workspace, tier, program, folder, temporary, servers, forecast, stops
             )
-            async with aclosing(self.converse(trial)) as events:
+            async with (
+                self._login().starting() as on_answer,
+                aclosing(self.converse(trial)) as events,
+            ):
                 message, last_turn = None, False
                 while True:
                     event = await events.asend(message)
@@ -202,6 +287,8 @@ class CodingAgent(Agent):
                             await meter.go_on(sent=not event.held)
                         message = None
                         continue
+                    if _from_model(event):
+                        on_answer()
                     if isinstance(event, Step):
                         last_turn = event.parent is None and event.turn >= task.max_turns
                         event = _checked(event, task)
@@ -253,6 +340,12 @@ def link_entries(source: Path, folder: Path, but: Collection[str] = ()) -> None:
         for entry in source.iterdir():
             if entry.name not in but:
                 (folder / entry.name).symlink_to(entry)
+
+
+def _from_model(event: Event) -> bool:
+    if isinstance(event, Usage):
+        return event.input_tokens > 0
+    return isinstance(event, Step) and bool(event.model)
 
 
 def _checked(step: Step, task: Task) -> Step | Ending:

@@ -24,12 +24,14 @@ class _ProgressLine:
         self.total = 0
         self.counts: Counter[str] = Counter()
         self._cost = ""
+        self._named: set[str] = set()
         self._stack = stack
         self._bar: rich.progress.Progress | None = None
         self._logged = time.monotonic()
 
     def __call__(self, event: Progress) -> None:
         if isinstance(event, Started):
+            self._name_logins(event)
             if self.run is None and sys.stderr.isatty():
                 self._bar = self._stack.enter_context(_bar())
             self.run = event.run
@@ -45,6 +47,12 @@ class _ProgressLine:
         elif time.monotonic() - self._logged > _LOG_EVERY_SECONDS:
             self._logged = time.monotonic()
             options.say(f"{done:,}/{self.total:,} trials: {self}")
+
+    def _name_logins(self, event: Started) -> None:
+        for tier, account in event.accounts.items() if event.trials else ():
+            if tier not in self._named:
+                self._named.add(tier)
+                options.say(f"Tier {tier} uses {account}.")
 
     def __str__(self) -> str:
         names = dict.fromkeys(["pass", "fail", *self.counts])

@@ -1,9 +1,9 @@
 """Progress, as it leaves a run."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TypeAlias
 
-from attrs import frozen
+from attrs import Factory, frozen
 
 from ladder.core.results import Trial
 
@@ -14,6 +14,8 @@ class Started:
 
     run: int
     trials: int
+    accounts: Mapping[str, str] = Factory(dict)
+    """Which login pays for each tier that the run uses, judges included, where that is known."""
 
 
 @frozen

@@ -184,7 +184,8 @@ async def _play_cells(session: Session, plan: Plan, cells: Sequence[Cell]) -> li
     session.schedulers += schedulers
     if run.reserve:
         exposure.expose(session, plan, cells)
-    session.listener(Started(run.id, sum(scheduler.waiting for scheduler in schedulers)))
+    trials = sum(scheduler.waiting for scheduler in schedulers)
+    session.listener(Started(run.id, trials, session.accounts))
     await session.play_tier(cells[0].tier, schedulers, canary)
     return schedulers
 

@@ -9,7 +9,7 @@ from attrs import Factory, define, evolve, frozen
 
 from ladder.checks.grading import skills_tested
 from ladder.core import rules
-from ladder.core.results import Cell, CellKey, Grading, Planned, Run, Trial
+from ladder.core.results import Cell, CellKey, Grading, Planned, Run, Trial, pair_of
 from ladder.core.suite import Scenario, judge_tiers, user_tiers
 from ladder.core.transcript import FATAL, Proof, Transcript, Unknown, Usage
 from ladder.engine.blocking import together
@@ -27,6 +27,8 @@ Slots: TypeAlias = Sequence[tuple[LevelScheduler, Trial]]
 
 _OUTAGE = 5
 """So many scenarios in a row must lose a trial before their provider is taken to be down."""
+_COMPARING = frozenset({"against", "ablation", "tuning"})
+"""In these runs, that one wording crashes is a finding."""
 
 
 @frozen
@@ -60,6 +62,8 @@ class Session:
     """Of the trials that have ended."""
     started: int = 0
     finished: int = 0
+    accounts: dict[str, str] = Factory(dict)
+    """By tier, the login that pays."""
     _playing: Counter[str] = Factory(Counter)
     """By tier."""
     _paid_before: tuple[float, int] = (0, 0)
@@ -77,6 +81,13 @@ class Session:
             self._paid_before = paid_so_far(self.opened.store, self.run)
         for group in shared_tasks(list(self.scenarios.values())):
             self._sharing |= {each.id: group for each in group}
+        # A cluster's workers have their own logins.
+        if self.request.executor != "ray":
+            suite, scenarios = self.opened.suite, list(self.scenarios.values())
+            asked = (*judge_tiers(scenarios), *user_tiers(suite, scenarios))
+            for name in dict.fromkeys([*(cell.tier for cell in self.run.cells), *asked]):
+                if account := suite.tier(name).agent.account():
+                    self.accounts[name] = account
 
     def outage(self, tier: str) -> str:
         """Why no trial starts on this tier. One in play that is answered ends the outage."""
@@ -101,7 +112,25 @@ class Session:
             results += await together(self._play(slots) for slots in taken if slots)
         if len(results) > 1 and all(trial.cause == "rejected" for trial in results):
             self.faults[tier] = Unknown("setup", f"every request was rejected: {results[0].reason}")
+        elif len(results) > 1 and await self._only_crashes(schedulers, results):
+            self.faults[tier] = Unknown("setup", f"every trial crashed: {results[0].reason}")
         await self._play_all(schedulers, places)
+
+    async def _only_crashes(
+        self, schedulers: Sequence[LevelScheduler], canary: Sequence[Trial]
+    ) -> bool:
+        """Whether the tier cannot work at all, as opposed to crashing on the canary's pair."""
+        tier, pair = canary[0].tier, pair_of(canary[0].scenario)
+        if (
+            {self.run.part, self.run.uncounted} & _COMPARING
+            or any(each.evidence for each in self.schedulers if each.cell.tier == tier)
+            or any(trial.cause != "crash" for trial in canary)
+        ):
+            return False
+        for id in (id for id in self.scenarios if pair_of(id) != pair):
+            if slots := self._take(schedulers, id):
+                return (await self._play(slots)).cause == "crash"
+        return not self._halted(tier) and not self.stopped
 
     async def _play_all(self, schedulers: Sequence[LevelScheduler], places: int) -> None:
         tier = schedulers[0].cell.tier

@@ -5,6 +5,7 @@ system and the user's toolchains. It has no network, and none of the user's othe
 """
 
 import asyncio
+import os
 import re
 import shutil
 import subprocess
@@ -31,6 +32,8 @@ _REFUSAL = re.compile(
     r"failure in name resolution|could not resolve host|EAI_AGAIN",
     re.IGNORECASE,
 )
+_HARMLESS = re.compile(r"couldn't create cache file '.*xcrun_db")
+"""Apple's git and python3 say this in any sandbox, and then work."""
 
 
 @frozen
@@ -50,8 +53,17 @@ def missing() -> str:
     if tried.returncode == 0:
         return ""
     said = " ".join(decode(tried.stderr).split())
-    remedy = "run ladder outside any other sandbox" if MAC else "allow bubblewrap user namespaces"
-    return f"the sandbox cannot start ({said}); {remedy}, as docs/coding-agents.md describes"
+    return f"the sandbox cannot start ({said}); {remedy()}"
+
+
+def remedy() -> str:
+    """For a sandbox, ladder's or a CLI's, that is installed but cannot start a command."""
+    outside = "run ladder outside any other sandbox"
+    linux = (
+        f"{outside} or container, or allow bubblewrap user namespaces, nested ones too "
+        "(on Ubuntu, AppArmor forbids them)"
+    )
+    return f"{outside if MAC else linux}, as docs/coding-agents.md describes"
 
 
 def refusal(output: str) -> str:
@@ -59,7 +71,8 @@ def refusal(output: str) -> str:
 
     The system gives no other sign, so this can only ever be a reason to answer `unknown`.
     """
-    return next((line.strip() for line in output.splitlines() if _REFUSAL.search(line)), "")
+    refused = filter(_REFUSAL.search, output.splitlines())
+    return next((line.strip() for line in refused if not _HARMLESS.search(line)), "")
 
 
 def refused_write(actions: Iterable[Action], output: str) -> bool:
@@ -77,13 +90,24 @@ def places(workspace: Workspace) -> dict[Path, Access]:
     return found | {workspace.directory(): "write"}
 
 
+def environment(temporary: Path) -> dict[str, str]:
+    """The variables of a command that can write to this temporary folder."""
+    env = toolchains.environment() | {"TMPDIR": str(temporary)}
+    # macOS cannot show the home folder as empty. It refuses each read, which is fatal to git.
+    if MAC:
+        env["HOME"] = str(temporary / "home")
+        if not os.path.lexists(env["HOME"]):
+            toolchains.link_home(Path.home().resolve(), temporary / "home")
+    return env
+
+
 async def run(workspace: Workspace, command: str, timeout: float | None = None) -> Completed:
     """Run a shell command in the workspace, confined. Raises `Unknown` on a time-out."""
     if why := missing():
         raise Unknown("setup", why)
     folder, temporary = await put_on_disk(workspace), scratch.make()
     view = View(places(workspace) | {temporary: "write"})
-    env = toolchains.environment() | {"TMPDIR": str(temporary)}
+    env = environment(temporary)
     # A file has room for a command of any length, which an argument has not.
     script = temporary / "command"
     shell = shutil.which("bash", path=env["PATH"]) or "/bin/sh"

@@ -15,6 +15,11 @@ _ROOTS = ("ASDF_DIR", "GOROOT", "JAVA_HOME", "NVM_DIR", "PYENV_ROOT", "RUSTUP_HO
 _SETTINGS = ("CARGO_HOME", "CONDA_PREFIX", "GOPATH", "PYENV_VERSION", "VIRTUAL_ENV")
 _GENERAL = ("HOME", "LANG", "LC_ALL", "LC_CTYPE", "LOGNAME", "TZ", "USER")
 NAMES = (*_GENERAL, *_ROOTS, *_SETTINGS)
+_APPLE = (
+    *("Library/Developer", "Applications/Xcode*.app", "private/var/select"),
+    *("private/var/db/xcode_select_link", "Library/Preferences/com.apple.dt.Xcode.plist"),
+)
+"""On macOS, /usr/bin/git and python3 only look up the real programs, through these."""
 
 
 def _path() -> list[Path]:
@@ -45,10 +50,31 @@ def installation(programs: Path) -> Iterator[Path]:
         yield programs
 
 
+def apples(root: Path = Path("/")) -> list[Path]:
+    return [path for pattern in _APPLE for path in root.glob(pattern)]
+
+
+def _in_home(home: Path) -> list[Path]:
+    shared = (f".local/share/{name}" for name in _SHARED)
+    return [home / name for name in (*_MANAGERS, *_STORES, ".tool-versions", *shared)]
+
+
 def folders(home: Path) -> set[Path]:
-    found = [home / name for name in (*_MANAGERS, *_STORES, ".tool-versions")]
-    found += [home / ".local/share" / name for name in _SHARED]
+    found = _in_home(home)
     found += [Path(os.environ[name]) for name in _ROOTS if os.environ.get(name)]
+    found += apples()
     for programs in (*_path(), Path(sys.executable).parent):
         found += installation(programs)
     return {folder.resolve() for folder in found if os.access(folder, os.R_OK)}
+
+
+def link_home(home: Path, empty: Path) -> None:
+    """Make `empty` a home folder that leads to the toolchains in `home`, and to nothing else."""
+    empty.mkdir()
+    # By name, since one of them may itself be a link to another disk.
+    named = {path for path in _in_home(home) if path.exists()}
+    inside = {path for path in named | folders(home) if home in path.parents}
+    for path in (path for path in inside if inside.isdisjoint(path.parents)):
+        link = empty / path.relative_to(home)
+        link.parent.mkdir(parents=True, exist_ok=True)
+        link.symlink_to(path.resolve())

@@ -85,15 +85,6 @@ def test_a_dated_name_for_the_same_model_is_no_fallback(cli):
     assert cli.play(Turn("Done.", model=dated)).models == (dated,)
 
 
-@on("claude")
-def test_claude_code_with_no_login_says_how_to_get_one(cli, monkeypatch):
-    monkeypatch.delenv("ANTHROPIC_API_KEY")
-    ending = cli.play().ending
-
-    assert ending.kind == "login"
-    assert "claude auth login" in ending.detail
-
-
 @on("codex")
 def test_codex_with_no_login_or_key_does_not_start(cli, monkeypatch):
     monkeypatch.delenv("MOCK_KEY")

@@ -42,29 +42,6 @@ def test_a_command_that_codex_refuses_to_start_was_attempted(cli):
 
 
 @on("claude")
-def test_claude_code_keeps_a_key_helper_from_the_users_settings(cli, monkeypatch):
-    monkeypatch.delenv("ANTHROPIC_API_KEY")
-    cli.write_home({".claude/settings.json": '{"apiKeyHelper": "echo dummy-helped"}'})
-
-    assert cli.play().ending.kind == "done"
-    assert "dummy-helped" in str(cli.server.headers)
-
-
-@on("codex")
-def test_codex_keeps_the_users_login_and_provider(cli, monkeypatch):
-    provider = f'name = "own"\nbase_url = "{cli.server.url}/v1"\nrequires_openai_auth = true'
-    config = f'model_provider = "own"\n[model_providers.own]\n{provider}'
-    login = '{"auth_mode": "apikey", "OPENAI_API_KEY": "dummy-login"}'
-    cli.write_home({".codex/config.toml": config, ".codex/auth.json": login})
-    settings = cli.settings() | {"config": {}}
-    monkeypatch.setattr(cli, "settings", lambda: settings)
-
-    assert cli.play().ending.kind == "done"
-    assert "dummy-login" in str(cli.server.headers)
-    assert (cli.home / ".codex/auth.json").read_text(encoding="utf-8") == login
-
-
-@on("claude")
 def test_a_trial_neither_reads_nor_changes_the_users_record_of_skills_used(cli):
     used = {"skillUsage": {"second": {"usageCount": 99, "lastUsedAt": time.time() * 1000}}}
     cli.write_home({".claude.json": json.dumps(used)})
@@ -103,6 +80,7 @@ def test_claude_code_keeps_the_users_saved_login_and_its_shell_cannot_read_it(
     assert cli.play(look, DONE).ending.kind == "done"
     assert "dummy-login" in str(cli.server.headers)
     assert "dummy-login" not in cli.server.seen
+    assert ("subscription" if kind == "subscription" else "API key") in cli.agent().account()
 
 
 @on("claude")

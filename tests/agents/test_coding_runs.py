@@ -27,6 +27,7 @@ def test_one_suite_passes_on_either_cli_with_set_up_and_a_command_check(suite, c
     assert (done.code, done.status) == (0, "pass")
     assert "Read docs/adr before a change of design." in cli.server.seen
     assert cli.model in suite.read("ladder.history")
+    assert done.err.startswith(f"Tier main uses the key in {next(iter(cli.variables()))}.\n")
 
 
 @on("claude", "codex")

@@ -5,6 +5,7 @@ Starting a CLI takes seconds, so one trial shows as many things as it can.
 
 import asyncio
 import json
+import re
 import subprocess
 from contextlib import suppress
 
@@ -204,3 +205,19 @@ def test_a_time_out_leaves_no_child_folder_or_stray_file_and_keeps_its_cost(cli)
     assert list(workspace.changes()) == ["began"]
     assert [e.result for e in events if getattr(e, "actions", ())] == ["pending"]
     assert sum(getattr(event, "input_tokens", 0) for event in events) == 150
+
+
+def test_doctor_tries_the_whole_set_up_with_one_request(cli, suite):
+    suite.config["tiers"] = {"main": {"agent": cli.kind, **cli.settings()}}
+    suite.configure()
+
+    def answer(request):
+        folder = re.search(rf"{scratch.home()}/[\w/]+?(?=[\s\\<\"])", json.dumps(request))
+        path = f"{folder[0]}/setup-written.txt" if cli.kind == "copilot" else "setup-written.txt"
+        return Turn(calls=[*cli.write(path).calls, *cli.shell("cat setup-check.txt").calls])
+
+    cli.server.scripts["a test of your tools"] = [answer, DONE]
+    done = suite.ladder("doctor", "--setup")
+
+    assert (done.code, len(cli.server.requests)) == (0, 1), done.text
+    assert cli.version in done.out and KEY not in done.text

@@ -12,15 +12,17 @@ from pathlib import Path
 from attrs import Factory, define, evolve, frozen
 
 from ladder.agents import coding, programs
-from ladder.agents.claude_code import setup, skill_names
+from ladder.agents.claude_code import login, managed, setup, skill_names
 from ladder.agents.claude_code.stream import ClaudeCodeReader, Mirror
 from ladder.agents.coding import CliTrial, CodingAgent, TurnOver
 from ladder.agents.listing import Entry, Listing, with_lost
-from ladder.agents.streams import PendingCalls, Row, parse_row
+from ladder.agents.streams import PendingCalls, Row, parse_row, text_of
 from ladder.core.agent import Wording
 from ladder.core.errors import LadderError
 from ladder.core.fields import Json
 from ladder.core.transcript import Ending, Event, Proof, Step, Unknown
+from ladder.models.endpoint import clock_paused
+from ladder.models.meter import METER
 from ladder.workspace import process
 from ladder.workspace.view import MAC
 
@@ -35,26 +37,47 @@ _UNLISTED = re.compile(rb"^(paths:|user-invocable:\s*['\"]?false)", re.MULTILINE
 _MANUAL = re.compile(rb"^(paths|disable-model-invocation):", re.MULTILINE)
 """The model's own listing may lack a skill with either of these."""
 _DESCRIPTION_CAP = 1536
+_LONG_WAIT = 10
+"""Seconds. A longer wait would look like a hang, so it is announced."""
 _LONGEST_PAUSE = 10
 """Seconds. Claude Code then goes on by itself, so a log that lags cannot hang a trial."""
 
 
 @frozen
 class ClaudeCode(CodingAgent):
-    revision = 2
+    revision = 3
     command = "claude"
     package = "@anthropic-ai/claude-code"
     home_variable = "CLAUDE_CONFIG_DIR"
     highest_budget = 10_000_000
-    login = re.compile(
-        r"(ANTHROPIC|AWS|AZURE|GOOGLE|VERTEX|CLOUD_ML|CLAUDE_CODE_(USE|SKIP|OAUTH|CLIENT))_\w+|"
-        r"CLAUDE_(SECURESTORAGE_)?CONFIG_DIR"
-    )
+    login = login.VARIABLES
 
     def inherited(self) -> dict[str, str]:
-        saved = setup.user_settings(self.home()).get("env", {})
-        own = {name: str(saved[name]) for name in saved if self.login.fullmatch(name)}
-        return super().inherited() | own
+        saved = login.saved_variables(self.home())
+        wanted = (n for n in saved if self.login.fullmatch(n) or coding.CONNECTION.fullmatch(n))
+        return super().inherited() | {name: saved[name] for name in wanted}
+
+    def environment(self, trial: CliTrial) -> dict[str, str]:
+        env = super().environment(trial)
+        return env | login.for_helpers(self.home(), env)
+
+    def account(self) -> str:
+        return login.account(self.home(), self.inherited() | programs.expanded(self.env))
+
+    def saved_login(self) -> bool:
+        return self.account() in login.RENEWED
+
+    async def try_sandbox(self, program: Path, folder: Path, env: Mapping[str, str]) -> str:
+        argv, prompt = setup.sandbox_probe(program, folder)
+        # With a folder of its own, it does not look for the user's login in the keychain.
+        own = setup.quiet(env["TMPDIR"]) | {"CLAUDE_CONFIG_DIR": f"{env['HOME']}/.claude"}
+        async with process.start(argv, folder, {**env, **own}) as child:
+            child.send(_unanswered(prompt), last=True)
+            said = []
+            while (line := await child.line()) is not None:
+                if (row := parse_row(line) or {}).get("type") in ("user", "assistant"):
+                    said.append(text_of(row["message"]["content"]))
+            return re.sub(r"</?local-command-\w+>", "", "\n".join([*said, child.complaint]))
 
     def scaffold(self) -> Json:
         return setup.scaffold()
@@ -77,7 +100,8 @@ class ClaudeCode(CodingAgent):
                 conversation.begin()
                 while (line := await child.line()) is not None:
                     delivery.hooks.check()
-                    for event in conversation.read(parse_row(line) or {}):
+                    await _wait_out(row := parse_row(line) or {})
+                    for event in conversation.read(row):
                         if (message := (yield event)) is not None:
                             conversation.say(message)
                 for event in conversation.mirror.release(everything=True):
@@ -94,8 +118,7 @@ class ClaudeCode(CodingAgent):
         """In a process of its own: the message that brings the listing stays in the session."""
         trial = evolve(trial, servers={})
         async with self._start(trial, delivery, env, budget, disableAllHooks=True) as child:
-            row = {"type": "user", "message": {"role": "user", "content": "."}}
-            child.send(json.dumps(row | {"shouldQuery": False}) + "\n", last=True)
+            child.send(_unanswered("."), last=True)
             while (line := await child.line()) is not None:
                 if listing := _listing_in(parse_row(line) or {}, trial.task.wording):
                     return listing
@@ -114,6 +137,28 @@ class ClaudeCode(CodingAgent):
         argv += ["--model", self.model] if self.model else []
         room = {"SLASH_COMMAND_TOOL_CHAR_BUDGET": str(budget)} if budget else {}
         return process.start(argv, trial.workspace.directory(), {**env, **room})
+
+
+def _unanswered(message: str) -> str:
+    """A line of input that Claude Code takes in, and does not put to the model."""
+    row = {"type": "user", "message": {"role": "user", "content": message}, "shouldQuery": False}
+    return json.dumps(row) + "\n"
+
+
+async def _wait_out(row: Row) -> None:
+    """As on an API tier, the wait before a retry is not charged to the trial."""
+    if row.get("subtype") == "api_retry":
+        seconds = row.get("retry_delay_ms", 0) / 1000
+        with clock_paused() as time:
+            time.left += seconds
+        if seconds >= _LONG_WAIT and (meter := METER.get()):
+            await meter.tell(f"Claude Code waits {seconds:.0f} s before it asks again")
+
+
+def _same_model(one: str, other: str) -> bool:
+    """The API may spell the same model otherwise, and a gateway names its own."""
+    first, second = map(_RELEASE.search, (one, other))
+    return not (first and second) or first[0] == second[0]
 
 
 def _listing_in(row: Row, wording: Wording) -> Listing | None:
@@ -152,6 +197,11 @@ class _Conversation:
     mirror: Mirror = Factory(lambda self: Mirror(self.reader), takes_self=True)
     _memory: list[str] = Factory(list)
     _asked_for: str = ""
+    _skills_models: set[str] = Factory(set)
+    """The other models that skills in use have asked for, with `model:` in their front matter."""
+    _policy: managed.Policy = managed.Policy()
+    _refusals: dict[str, str | None] = Factory(dict)
+    """By call, the kind of thing that refused it."""
     _message: str = ""
     _paused: list[Row] = Factory(list)
     """The hook calls with which Claude Code waits before a request."""
@@ -198,18 +248,35 @@ class _Conversation:
             lost = {name: self.proof.lost.get(name, why) for name, why in listing.lost().items()}
             self.proof = with_lost(self.proof, lost)
             yield self.proof
+        for entry in row["entries"] if row.get("type") == "transcript_mirror" else ():
+            match entry.get("attachment"):
+                case {"type": "command_permissions", "model": str(model)}:
+                    self._skills_models |= {model} - {self._asked_for}
+        for note in row.get("tool_result_meta") or ():
+            self._refusals[note["id"]] = note.get("refused_by")
         for event in self.mirror.read(row):
+            denied = isinstance(event, Step) and event.result == "denied" and event
+            if denied and (why := self._policy.refused(denied, self._refusals.get(denied.id))):
+                yield Ending("setup", why)
             if isinstance(event, Step) and event.model and event.parent is None:
-                # The API may spell the same model otherwise, and a gateway names its own.
-                asked, got = (_RELEASE.search(name) for name in (self._asked_for, event.model))
-                swapped = asked and got and asked[0] != got[0]
-                yield from self._resolved(self._asked_for if swapped else event.model)
-            yield event
+                yield from self._with_model(event, event.model)
+            else:
+                yield event
         if self._paused and not self.mirror.behind:
             yield from self.mirror.written()
             yield TurnOver(held=True)
             while self._paused:
                 self._answer_hook(self._paused.pop(), {})
+
+    def _with_model(self, step: Step, model: str) -> Iterator[Event]:
+        own = _same_model(self._asked_for, model)
+        chosen = self._skills_models
+        if model in chosen or (not own and any(_same_model(each, model) for each in chosen)):
+            # The wording chose this model, so it is neither the tier's nor a fallback from that.
+            yield evolve(step, model=None)
+        else:
+            yield from self._resolved(model if own else self._asked_for)
+            yield step
 
     def _resolved(self, model: str) -> Iterator[Proof]:
         if self.proof.model is None:
@@ -217,12 +284,19 @@ class _Conversation:
             yield self.proof
 
     def _answered(self, response: Row) -> Iterator[Ending]:
-        if response["subtype"] != "success":
-            yield Ending("setup", f"update Claude Code, which said: {response.get('error')}")
-        elif response["request_id"] == "initialize":
+        if response["request_id"] == "get_settings":
+            self._policy = managed.Policy.of(response.get("response") or {})
+            if not self.trial.task.bare and (why := self._policy.withheld()):
+                yield Ending("setup", why)
             # This lists the instruction files that loaded, and asks nothing of the model.
             self._request("get_context_usage", detail="summary")
+        elif response["subtype"] != "success":
+            yield Ending("setup", f"update Claude Code, which said: {response.get('error')}")
+        elif response["request_id"] == "initialize":
+            self._request("get_settings")
         else:
+            # `init` would name the model of a skill that the prompt invokes.
+            self._asked_for = response["response"].get("model", "")
             files = response["response"]["memoryFiles"]
             self._memory = [file["path"] for file in files if file["type"] != "Managed"]
             folder = self.trial.workspace.directory()
@@ -234,7 +308,7 @@ class _Conversation:
     def _started(self, init: Row) -> Iterator[Event]:
         """Handle the `init` row, which Claude Code sends again for each message from the user."""
         if self.proof.version is None:
-            self._asked_for = init["model"]
+            self._asked_for = self._asked_for or init["model"]
             listed = {*init["skills"], *init.get("slash_commands", ())}
             self.reader.calls.skills = skill_names.meanings(self.trial.task.wording, listed)
             errors = "; ".join(error["message"] for error in init.get("plugin_errors") or ())

@@ -11,9 +11,10 @@ from pathlib import Path
 
 from attrs import frozen
 
+from ladder.agents.claude_code import login, managed
 from ladder.agents.claude_code.hooks import SETTINGS, Hooks
 from ladder.agents.coding import CONTINUE, CliTrial, link_entries
-from ladder.agents.streams import MOCK_SERVER, Row, parse_row
+from ladder.agents.streams import MOCK_SERVER
 from ladder.core.agent import Workspace
 from ladder.core.fields import Json
 from ladder.core.files import File, beneath
@@ -23,7 +24,11 @@ from ladder.workspace.view import MAC, Access, View
 
 _INSTRUCTIONS = ("CLAUDE.md", ".claude/CLAUDE.md", ".claude/rules/instructions.md")
 """Claude Code loads all of these. The wording takes the first that the fixture does not use."""
-_LOGIN_SETTINGS = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh")
+_START_UP = (
+    *(".bashrc", ".bash_profile", ".bash_login", ".profile"),
+    *(".zshenv", ".zprofile", ".zshrc", ".zlogin"),
+)
+"""Claude Code would give each command the aliases, functions and options that these define."""
 _COPIED = ("remote-settings*.json", "policy-limits*.json")
 """What an organisation manages. Without these, each trial would have to fetch them again."""
 _HISTORY = ("skillUsage", "pluginUsage", "projects")
@@ -41,6 +46,7 @@ _SWITCHES = {
     # A subagent in the background would still be at work after the result.
     "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",
 }
+_SANDBOX = {"enabled": True, "failIfUnavailable": True, "allowUnsandboxedCommands": False}
 _MENTION = re.compile(r'(?<![!-~])@(?:"([^"#]+)|([^\s#]+)\b)')
 _PLACEHOLDERS = (
     *(".bash_profile", ".bashrc", ".gitconfig", ".gitmodules", ".idea", ".mcp.json", ".profile"),
@@ -66,33 +72,29 @@ def scaffold() -> Json:
     return [_INSTRUCTIONS, _REMOVED_TOOLS, _ALLOWED, _REFUSED, _BARE_PROMPT, _SWITCHES, CONTINUE]
 
 
-def _json_in(path: Path) -> Row:
-    with suppress(OSError):
-        return parse_row(path.read_bytes()) or {}
-    return {}
-
-
-def user_settings(home: Path) -> Row:
-    return _json_in(home / "settings.json")
-
-
 def own_home(trial: CliTrial) -> Path:
     return trial.folder / "claude"
+
+
+def _snapshots(trial: CliTrial) -> Path:
+    """Each command starts from a script here, which makes `rg`, `grep` and `find` call the CLI."""
+    return own_home(trial) / "shell-snapshots"
 
 
 def make_home(trial: CliTrial, users_home: Path, env: Mapping[str, str]) -> dict[str, str]:
     """Give the trial its own folder for Claude Code's state, and return the variables for it."""
     moved = env.get("CLAUDE_CONFIG_DIR", "")
-    state = _json_in((users_home if moved else users_home.parent) / ".claude.json")
+    state = login.state(users_home, env)
     own_home(trial).mkdir(mode=0o700)
+    _snapshots(trial).mkdir()
     _saved(own_home(trial) / ".claude.json", {k: state[k] for k in state if k not in _HISTORY})
     for path in (path for pattern in _COPIED for path in users_home.glob(pattern)):
         shutil.copy(path, own_home(trial))
     # The login stays where it is, in a file or the keychain: renewing a copy would end the user's.
-    login = env.get("CLAUDE_SECURESTORAGE_CONFIG_DIR", moved)
-    if not login and not MAC and (users_home / ".credentials.json").exists():
-        login = str(users_home)
-    homes = {"CLAUDE_CONFIG_DIR": str(own_home(trial)), "CLAUDE_SECURESTORAGE_CONFIG_DIR": login}
+    kept = env.get("CLAUDE_SECURESTORAGE_CONFIG_DIR", moved)
+    if not kept and not MAC and (users_home / ".credentials.json").exists():
+        kept = str(users_home)
+    homes = {"CLAUDE_CONFIG_DIR": str(own_home(trial)), "CLAUDE_SECURESTORAGE_CONFIG_DIR": kept}
     return homes | _outer_home(trial, env)
 
 
@@ -100,7 +102,7 @@ def _outer_home(trial: CliTrial, env: Mapping[str, str]) -> dict[str, str]:
     """Claude Code adds to git's global ignore file, and makes folders all over HOME."""
     real, outer = Path(env.get("HOME") or Path.home()), trial.folder / "home"
     # A key helper, or a cloud's credentials, are found through HOME.
-    link_entries(real, outer, but=(".cache", ".claude", ".config"))
+    link_entries(real, outer, but=(".cache", ".claude", ".config", *_START_UP))
     config = Path(env.get("XDG_CONFIG_HOME") or real / ".config")
     link_entries(config, outer / ".config", but=("git",))
     if MAC:
@@ -197,11 +199,13 @@ def remove_placeholders(workspace: Workspace) -> None:
                 path.unlink()
 
 
+def quiet(temporary: Path | str) -> dict[str, str]:
+    """The variables of any start of Claude Code."""
+    return _SWITCHES | {"CLAUDE_CODE_TMPDIR": str(temporary)}
+
+
 def switches(trial: CliTrial) -> dict[str, str]:
-    env = _SWITCHES | {
-        "CLAUDE_CODE_MAX_RETRIES": str(trial.tier.retries),
-        "CLAUDE_CODE_TMPDIR": str(trial.temporary),
-    }
+    env = quiet(trial.temporary) | {"CLAUDE_CODE_MAX_RETRIES": str(trial.tier.retries)}
     # An @path in the text that a judge is shown must stay text.
     return env | ({"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"} if trial.task.bare else {})
 
@@ -211,7 +215,8 @@ def command_line(
 ) -> list[str]:
     """`private` names the variables that the agent's shell must not get. `more` are settings."""
     folder = trial.workspace.directory()
-    settings = {key: value for key, value in user_settings(home).items() if key in _LOGIN_SETTINGS}
+    only_ours, no_others = managed.keep_servers_out()
+    settings = login.settings(home) | no_others
     settings |= {
         "autoMemoryEnabled": False,
         "allowedHttpHookUrls": [],
@@ -226,7 +231,7 @@ def command_line(
     argv = [str(trial.program), "-p", "--verbose", "--session-mirror"]
     argv += ["--input-format", "stream-json", "--output-format", "stream-json"]
     argv += ["--max-turns", str(trial.task.max_turns), "--permission-mode", "dontAsk"]
-    argv += ["--setting-sources", "project", "--strict-mcp-config"]
+    argv += ["--setting-sources", "project", *only_ours]
     argv += ["--settings", _saved(trial.folder / "settings.json", settings | more)]
     if trial.task.bare:
         return [*argv, "--tools", "", "--disable-slash-commands", "--system-prompt", _BARE_PROMPT]
@@ -240,6 +245,16 @@ def command_line(
         servers = {"mcpServers": {n: {"url": url, **each} for n, url in trial.servers.items()}}
         argv += ["--mcp-config", _saved(trial.folder / "mcp.json", servers)]
     return argv
+
+
+def sandbox_probe(program: Path, folder: Path) -> tuple[list[str], str]:
+    """A command line, and the prompt that has it run a command. A slash command needs no model."""
+    disk.write_tree(folder, {".claude/commands/probe.md": File(b"!`echo sandbox`\n")})
+    only_ours, no_others = managed.keep_servers_out()
+    settings = {"sandbox": _SANDBOX, "disableAllHooks": True, **no_others}
+    argv = [str(program), "-p", "--verbose", "--allowedTools", "Bash", *only_ours]
+    argv += ["--input-format", "stream-json", "--output-format", "stream-json"]
+    return [*argv, "--settings", json.dumps(settings)], "/probe"
 
 
 def _saved(path: Path, content: Json) -> str:
@@ -264,11 +279,13 @@ def _places(trial: CliTrial, delivery: Delivery, home: Path) -> dict[Path, Acces
 
 
 def _sandbox(trial: CliTrial, delivery: Delivery, home: Path, private: Sequence[str]) -> Json:
-    rules = list(View(_places(trial, delivery, home)).rules())
+    places, program = _places(trial, delivery, home), trial.program.resolve()
+    # npm's `claude` may only start the real program, which is in a package beside it.
+    packages = [folder for folder in program.parents if folder.name == "@anthropic-ai"]
+    places |= dict.fromkeys([_snapshots(trial), program, *packages], "read")
+    rules = list(View(places).rules())
     return {
-        "enabled": True,
-        "failIfUnavailable": True,
-        "allowUnsandboxedCommands": False,
+        **_SANDBOX,
         "credentials": {"envVars": [{"name": name, "mode": "deny"} for name in private]},
         "filesystem": {
             "denyRead": [str(path) for path, access in rules if access in ("hidden", "private")],

@@ -10,7 +10,7 @@ from ladder.agents import streams
 from ladder.agents.streams import PendingCalls, Row, text_of
 from ladder.core.transcript import Cause, Ending, Event, Result, Step, Usage
 from ladder.models.anthropic import read_usage
-from ladder.models.faults import cause_of_status
+from ladder.models.faults import from_status
 
 _ERRORS: dict[str, Cause] = {
     "authentication_failed": "login",
@@ -170,7 +170,8 @@ class ClaudeCodeReader:
                 continue
             text, note = text_of(block.get("content")), notes.get(block["tool_use_id"], {})
             result: Result = "error" if block.get("is_error") else "ok"
-            refused = note.get("non_execution_kind") or row.get("toolDenialKind")
+            refused = note.get("non_execution_kind") or note.get("refused_by")
+            refused = refused or row.get("toolDenialKind")
             if result == "error" and (refused or text.startswith(_NOT_RUN)):
                 result = "denied"
             for step in self.calls.finish(block["tool_use_id"], result, text):
@@ -186,7 +187,10 @@ class ClaudeCodeReader:
             when = datetime.fromtimestamp(self._resets).astimezone().strftime("%Y-%m-%d %H:%M %Z")
             return Ending("quota", f"the Claude subscription's limit is reached until {when}")
         status = row.get("api_error_status") or row.get("apiErrorStatus")
-        cause = _ERRORS.get(row.get("error", "")) or cause_of_status(status)
+        cause = from_status(status, {}, said, "").cause if status else "transport"
+        # Claude Code's own codes do not tell a spending limit from a rate limit, or a filter's 403.
+        if cause not in ("quota", "login", "filtered"):
+            cause = _ERRORS.get(row.get("error", ""), cause)
         if row.get("api_error") == "usage_limit_reached":
             cause = "quota"
         elif row["message"].get("stop_reason") == "refusal":

@@ -7,7 +7,7 @@ import os
 import re
 import time
 from collections.abc import AsyncGenerator, Iterator, Mapping
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -34,6 +34,7 @@ _FAULT_SECONDS = 0.15
 _REROUTED = re.compile(r"model rerouted: \S+ -> (\S+)")
 _LISTED = re.compile(r"^- (.*) \(file: (r\d+|.*)/([^/]+)/SKILL\.md\)$", re.MULTILINE)
 _DESCRIPTION_CAP = 1024
+_SUBSCRIPTION = "your ChatGPT subscription"
 
 
 @frozen
@@ -56,7 +57,7 @@ class Codex(CodingAgent):
             raise Invalid(f"can be at most {self.highest_budget} for Codex", at=["skill_budget"])
 
     def _settings(self) -> dict[str, Json]:
-        return {**setup.connection(self.home()), **self.config}
+        return setup.connection(self.home(), self.config)
 
     def inherited(self) -> dict[str, str]:
         provider = setup.provider(self._settings())
@@ -69,6 +70,36 @@ class Codex(CodingAgent):
     def secrets(self) -> tuple[str, ...]:
         key = setup.provider(self._settings()).get("env_key", "")
         return (*super().secrets(), *secrets_in({"KEY": os.environ.get(key, "")}))
+
+    def account(self) -> str:
+        env, settings = self.inherited() | programs.expanded(self.env), self._settings()
+        name, own = settings.get("model_provider", "openai"), setup.provider(settings)
+        if key := own.get("env_key"):
+            return f"the key in {key}"
+        if name != "openai" and not own.get("requires_openai_auth"):
+            return f"the model provider {name}"
+        login = self._auth()
+        if key := next((n for n in ("CODEX_API_KEY", "CODEX_ACCESS_TOKEN") if env.get(n)), None):
+            key = "OPENAI_API_KEY" if env[key] == env.get("OPENAI_API_KEY") and not login else key
+            return f"the key in {key}" + f", not {_SUBSCRIPTION}" * bool(login.get("tokens"))
+        if login.get("auth_mode") == "apikey" or (login and not login.get("tokens")):
+            return "the API key that `codex login` saved"
+        return _SUBSCRIPTION if login else ""
+
+    def _auth(self) -> Row:
+        with suppress(OSError):
+            return parse_row((self.home() / "auth.json").read_bytes()) or {}
+        return {}
+
+    def saved_login(self) -> bool:
+        return self.account() == _SUBSCRIPTION
+
+    async def try_sandbox(self, program: Path, folder: Path, env: Mapping[str, str]) -> str:
+        argv = [str(program), "sandbox", "--", "/bin/sh", "-c", ":"]
+        async with process.start(argv, folder, env) as child:
+            child.send("", last=True)
+            await child.text(limits.DOCUMENT_BYTES)
+            return child.complaint if await child.status() else ""
 
     def scaffold(self) -> Json:
         return setup.scaffold()

@@ -22,26 +22,48 @@ from ladder.core.fields import Json
 from ladder.core.text import brief
 from ladder.core.transcript import Cause, Ending, Event, Proof, Result, Step, Transcript, Usage
 from ladder.models.chat import Requested, priced
-from ladder.models.faults import cause_of_status
+from ladder.models.faults import from_status
+from ladder.workspace import sandbox
 
-_ERRORS: dict[str, Cause] = {
+ERRORS: dict[str, Cause] = {
     "context_window_exceeded": "context",
+    "session_budget_exceeded": "cut",
+    "too_many_denials": "cut",
     "usage_limit_exceeded": "quota",
+    "api_key_spend_limit_exceeded": "quota",
+    "project_spend_limit_exceeded": "quota",
+    "organization_spend_limit_exceeded": "quota",
     "rate_limit_exceeded": "rate_limit",
+    "flex_unavailable": "rate_limit",
     "unauthorized": "login",
     "bad_request": "rejected",
     "cyber_policy": "filtered",
+    "bio_policy": "filtered",
+    "misalignment_policy_violation": "filtered",
+    "inference_hook_denied": "filtered",
     "internal_server_error": "transport",
     "server_overloaded": "transport",
+    "policy_capacity_unavailable": "transport",
+    "model_not_found": "setup",
+    "sandbox_error": "setup",
+    "thread_rollback_failed": "setup",
+    "active_turn_not_steerable": "setup",
 }
+"""Each of Codex's codes, but for `other` and those that carry an HTTP status."""
 # Codex gives all of these the code `other`, so its own fixed words have to tell them apart.
 _OTHERS: dict[str, Cause] = {
     "reason: max_output_tokens": "cut",
     "reason: content_filter": "filtered",
     "stream disconnected": "transport",
-    '"error"': "rejected",
+    "routing discovery failed": "transport",
+    "routing discovery timed out": "transport",
+    "routing discovery": "login",
+    "workspace routing": "login",
 }
-_REMEDIES = {"login": "run `codex login`, or check the key", "setup": "check the tier's model"}
+_REMEDIES = {
+    "login": "run `codex login`, or check the key and its balance",
+    "setup": "check the tier's model and provider",
+}
 _RESULTS: dict[str, Result] = {"failed": "error", "declined": "denied"}
 _IN_SCRIPT = "exec-"
 """How the id of a call that a script made begins."""
@@ -258,13 +280,19 @@ def _fault(error: Row | None) -> Ending | None:
     if not error:
         return None
     said, code = brief(error["message"], 500), error.get("codex_error_info")
-    if isinstance(code, dict):
-        cause = cause_of_status(next(iter(code.values())).get("http_status_code"))
-    else:
-        others = (cause for words, cause in _OTHERS.items() if words in said)
-        cause = _ERRORS.get(str(code)) or next(others, "crash")
-    remedy = f"; {_REMEDIES[cause]}" if cause in _REMEDIES else ""
-    return Ending(cause, f"Codex said: {said}{remedy}")
+    code, details = next(iter(code.items())) if isinstance(code, dict) else (code, {})
+    cause = _cause(str(code), details.get("http_status_code"), error["message"])
+    remedy = sandbox.remedy() if code == "sandbox_error" else _REMEDIES.get(cause)
+    return Ending(cause, "; ".join(filter(None, (f"Codex said: {said}", remedy))))
+
+
+def _cause(code: str, status: int | None, said: str) -> Cause:
+    known = ERRORS.get(code) or next((_OTHERS[words] for words in _OTHERS if words in said), None)
+    # For a 400 that it does not know, Codex gives the body and no status.
+    if status or known == "rejected" or (not known and '"error"' in said):
+        return from_status(status or 400, {}, said, "").cause
+    # Codex, and not the model, ended this turn. So an error of a new kind is not the agent's.
+    return known or "transport"
 
 
 def read_log(path: Path) -> Transcript:

@@ -56,14 +56,22 @@ def hook_folder(trial: CliTrial) -> Path:
     return trial.folder / "calls"
 
 
-def connection(users_home: Path) -> dict[str, Json]:
-    """What the user's config.toml says about reaching a model."""
+def connection(users_home: Path, own: Mapping[str, Json]) -> dict[str, Json]:
+    """The tier's `own` settings, over what the user's config.toml says about reaching a model."""
     path = users_home / "config.toml"
     try:
         saved = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.exists() else {}
     except (OSError, ValueError) as error:
         raise LadderError(f"cannot read Codex's settings in {path}: {error}") from None
-    return {key: saved[key] for key in _CONNECTION if key in saved}
+    settings = {key: saved[key] for key in _CONNECTION if key in saved} | dict(own)
+    # Another provider may not have Codex's default model, so the user's own goes with it.
+    if "model" in saved and _server(settings) == _server(saved) != _server({}):
+        settings["model"] = saved["model"]
+    return settings
+
+
+def _server(settings: Mapping[str, Json]) -> tuple[str, str | None]:
+    return settings.get("model_provider", "openai"), settings.get("openai_base_url")
 
 
 def provider(settings: Mapping[str, Json]) -> Mapping[str, Json]:
@@ -93,7 +101,10 @@ def _config(trial: CliTrial, settings: Mapping[str, Json], shell: Mapping[str, s
     off = (*_OFF, *(_OFF_WHEN_BARE if trial.task.bare else ()))
     record = f"cat > {shlex.quote(str(hook_folder(trial)))}/$$"
     hooks = [{"hooks": [{"type": "command", "command": record}]}]
-    changed = {"HOME": str(Path.home()), "XDG_CACHE_HOME": str(trial.temporary / "cache")}
+    changed = {
+        "HOME": shell.get("HOME", str(Path.home())),
+        "XDG_CACHE_HOME": str(trial.temporary / "cache"),
+    }
     config = {
         **_DEFAULTS,
         **settings,
