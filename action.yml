@@ -25,6 +25,12 @@ inputs:
     description: By default, the version that ladder is tested with.
   codex-version:
     description: By default, the version that ladder is tested with.
+  gemini-version:
+    description: By default, the version that ladder is tested with.
+  opencode-version:
+    description: By default, the version that ladder is tested with.
+  copilot-version:
+    description: By default, the version that ladder is tested with.
   comment:
     description: Set it to false to write only the job's summary.
     default: "true"
@@ -81,6 +87,9 @@ runs:
         INPUT_PYTHON: ${{ inputs.python }}
         INPUT_CLAUDE_VERSION: ${{ inputs.claude-code-version }}
         INPUT_CODEX_VERSION: ${{ inputs.codex-version }}
+        INPUT_GEMINI_VERSION: ${{ inputs.gemini-version }}
+        INPUT_OPENCODE_VERSION: ${{ inputs.opencode-version }}
+        INPUT_COPILOT_VERSION: ${{ inputs.copilot-version }}
         GITHUB_TOKEN: ""
         GH_TOKEN: ""
 

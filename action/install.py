@@ -13,6 +13,8 @@ import step
 
 _SOURCE = Path(__file__).resolve().parents[1]
 _RESTRICTED = "kernel.apparmor_restrict_unprivileged_userns"
+_ALSO = {"claude": ("socat", "socat"), "opencode": ("rg", "ripgrep")}
+"""By CLI, a program that it needs and that program's package."""
 
 
 def _call(*command: object) -> None:
@@ -33,16 +35,16 @@ def _python(folder: Path) -> Path:
 
 def _version(command: str, package: str) -> str:
     pins = (_SOURCE / ".ci/install-clis").read_text(encoding="utf-8")
-    [pinned] = re.findall(rf"{package}@([\d.]+)", pins)
-    return step.given(f"{command.upper()}_VERSION") or str(pinned)
+    pinned = re.findall(rf"{re.escape(package)}@([\d.]+)", pins)
+    return step.given(f"{command.upper()}_VERSION") or str(pinned[0] if pinned else "latest")
 
 
-def _sandbox(socat: bool) -> None:
+def _system(commands: list[str]) -> None:
     """A machine that outlives the job is left as its owner set it up."""
     if sys.platform != "linux" or os.environ.get("RUNNER_ENVIRONMENT") == "self-hosted":
         return
     sudo = ["sudo"] if shutil.which("sudo") else []
-    programs = {"bwrap": "bubblewrap"} | ({"socat": "socat"} if socat else {})
+    programs = {"bwrap": "bubblewrap"} | dict(_ALSO[each] for each in commands if each in _ALSO)
     if missing := [package for name, package in programs.items() if not shutil.which(name)]:
         _call(*sudo, "apt-get", "update", "-qq")
         _call(*sudo, "apt-get", "install", "-y", "-qq", *missing)
@@ -69,7 +71,7 @@ def install() -> int:
         # Claude Code's script puts its program in place, and npm wants such scripts named.
         scripts = "--allow-scripts=" + ",".join(needs["clis"].values())
         _call("npm", "install", "--global", "--prefix", tools, "--no-audit", scripts, *clis)
-    _sandbox(needs["socat"])
+    _system(needs["commands"])
     # With the environment's own bin/ on the PATH, later steps would get another `python`.
     command = tools / "bin/ladder"
     command.parent.mkdir(parents=True, exist_ok=True)

@@ -26,7 +26,7 @@ def needs(root: str, names: list[str]) -> dict[str, object]:
     clis = [each for each in agents if isinstance(each, CodingAgent)]
     return {
         "clis": {each.command: each.package for each in clis if not each.executable},
-        "socat": any(each.command == "claude" for each in clis),
+        "commands": [each.command for each in clis],
         "local": any(isinstance(each, Local) for each in agents),
     }
 

@@ -17,6 +17,7 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 import yaml
 
+from tests.support import opencode
 from tests.support.clis import Claude, ScriptingCodex
 from tests.support.git import Repository
 from tests.support.suites import good, ladder, never
@@ -300,15 +301,21 @@ def test_only_its_own_comment_on_the_latest_commit_is_written_over(github):
     assert [each["id"] for each in github.comments if each["body"] != marked] == [101, 102]
 
 
-@pytest.mark.parametrize("tiers", ["", "codex"])
-def test_the_suite_that_init_makes_gets_its_cli_and_the_sandbox(github, tiers):
+@pytest.mark.parametrize(
+    ("tiers", "package", "also"),
+    [
+        ("", f"@anthropic-ai/claude-code@{Claude.version}", " socat"),
+        ("codex", f"@openai/codex@{ScriptingCodex.version}", ""),
+        ("opencode", f"opencode-ai@{opencode.Driver.version}", " ripgrep"),
+    ],
+)
+def test_the_suite_that_init_makes_gets_its_cli_and_the_sandbox(github, tiers, package, also):
     assert ladder("init", github.workspace / "evals").code == 0
     with (github.workspace / "evals/ladder.toml").open("a", encoding="utf-8") as config:
-        config.write('\n[tiers.codex]\nagent = "codex"\n')
+        config.write('\n[tiers.codex]\nagent = "codex"\n[tiers.opencode]\nagent = "opencode"\n')
     _, npm, *system = github.run({"suite": "evals", "tiers": tiers}, ["run"]).installed
-    claude, codex = f"claude-code@{Claude.version}", f"codex@{ScriptingCodex.version}"
-    assert re.findall(r" @\S+/(\S+)", npm) == [codex if tiers else claude]
+    assert re.findall(r" (\S+@[\d.]+)", npm) == [package]
     assert system[1:] == [
-        "sudo apt-get install -y -qq bubblewrap" + " socat" * (not tiers),
+        f"sudo apt-get install -y -qq bubblewrap{also}",
         "sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0",
     ]
