@@ -38,7 +38,10 @@ from ladder.suite.load import load
 
 # These import pandas or other slow libraries, so each is imported when it is first used.
 if TYPE_CHECKING:
+    from ladder.agents.coding import CliTrial
     from ladder.agents.logs.reading import read_logs
+    from ladder.agents.streaming import CliSession, Confinement, Launch, StreamingCli, prove_wording
+    from ladder.agents.streams import Like, PendingCalls
     from ladder.features.ablate.ablate import ablate
     from ladder.features.audit.audit import audit
     from ladder.features.compare.compare import compare
@@ -56,6 +59,13 @@ if TYPE_CHECKING:
     from ladder.features.tune.tune import tune
 else:
     _MODULES = {
+        "CliSession": "agents.streaming",
+        "CliTrial": "agents.coding",
+        "Confinement": "agents.streaming",
+        "Launch": "agents.streaming",
+        "Like": "agents.streams",
+        "PendingCalls": "agents.streams",
+        "StreamingCli": "agents.streaming",
         "ablate": "features.ablate.ablate",
         "audit": "features.audit.audit",
         "calibrate": "features.judges.calibrate",
@@ -70,6 +80,7 @@ else:
         "init": "features.init.init",
         "label": "features.judges.label",
         "past_wording": "features.history.history",
+        "prove_wording": "agents.streaming",
         "read_logs": "agents.logs.reading",
         "show_criterion": "features.show.criterion",
         "tune": "features.tune.tune",
@@ -88,19 +99,26 @@ __all__ = [
     "AgentWorkspace",
     "Attachment",
     "Check",
+    "CliSession",
+    "CliTrial",
+    "Confinement",
     "Desk",
     "Ending",
     "Event",
     "Evidence",
     "Invalid",
     "LadderError",
+    "Launch",
+    "Like",
     "Message",
+    "PendingCalls",
     "Play",
     "Proof",
     "Refused",
     "Reply",
     "Report",
     "Step",
+    "StreamingCli",
     "Suite",
     "SuiteError",
     "Task",
@@ -132,6 +150,7 @@ __all__ = [
     "past_wording",
     "plan",
     "promote",
+    "prove_wording",
     "read_logs",
     "regrade",
     "report",

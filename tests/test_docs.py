@@ -19,12 +19,13 @@ from ladder.core.transcript import Cause
 from ladder.suite import schema
 from ladder.suite.registry import extension, registered
 from tests.support.docs import PAGES, ROOT, blocks, write_files
+from tests.support.playing import sandboxed  # noqa: F401
 from tests.support.server import call, say
 from tests.support.skills import skill_file
 
 MANUAL = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
 PAGE_OF_AGENT = {
-    **dict.fromkeys(("claude-code", "codex"), "coding-agents"),
+    **dict.fromkeys(("claude-code", "codex", "gemini", "opencode", "copilot"), "coding-agents"),
     **dict.fromkeys(("openai", "anthropic", "python"), "agents"),
     "command": "command-agent",
     "local": "local-model",
@@ -199,7 +200,20 @@ def test_the_query_on_the_store_page_runs(suite, server):
     assert len(suite.query(next(blocks("docs/store.md"))[2])) == 3
 
 
-def test_an_agent_and_a_check_install_from_another_package(suite, tmp_path):
+POLLY = f"""#!{sys.executable}
+import json, os, pathlib, subprocess, sys
+print(json.dumps({{"system": pathlib.Path("AGENTS.md").read_text(), "skills": []}}))
+if "architecture" in sys.stdin.read():
+    command = "cat docs/adr/*.md"
+    print(json.dumps({{"call": "1", "tool": "sh", "args": {{"command": command}}}}))
+    output = subprocess.check_output([os.environ["POLLY_SHELL"], "-c", command], text=True)
+    print(json.dumps({{"call": "1", "output": output}}))
+print(json.dumps({{"reply": "Done."}}))
+"""
+
+
+@pytest.mark.usefixtures("sandboxed")
+def test_an_agent_a_cli_and_a_check_install_from_another_package(suite, tmp_path):
     for _, path, body in blocks("docs/python.md"):
         if path:
             suite.write(f"../package/{path}", body)
@@ -215,3 +229,13 @@ def test_an_agent_and_a_check_install_from_another_package(suite, tmp_path):
     )
     out, err = process.communicate()
     assert "PASS  0 of 2 settled" in out, err
+
+    suite.write("../polly", POLLY)
+    (suite.root / "../polly").chmod(0o755)
+    polly = {"agent": "polly", "executable": "../polly"}
+    suite.configure(behaviour={"trigger": {"read": "docs/adr/*.md"}}, tiers={"main": polly})
+    process = suite.spawn(
+        "run", "--freeze", env=os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+    )
+    out, err = process.communicate()
+    assert "PASS  0 of 2 settled" in out, out + err
