@@ -23,7 +23,7 @@ from ladder.agents.reported import ALL_SEEN, read_event, unseen
 from ladder.agents.streams import parse_row
 from ladder.agents.tools import Toolbox
 from ladder.agents.turns import converse
-from ladder.core import layout, limits
+from ladder.core import limits
 from ladder.core.agent import Agent, Play, Task, Tier, Workspace
 from ladder.core.errors import Invalid, LadderError
 from ladder.core.fields import INERT, Json
@@ -31,10 +31,8 @@ from ladder.core.moves import FORMS
 from ladder.core.text import shorten
 from ladder.core.transcript import Ending, Event, Step, Unknown
 from ladder.models.endpoint import clock_paused
-from ladder.workspace import code, git, process, sandbox, scratch
-from ladder.workspace.view import Access, View
+from ladder.workspace import code, git, process, sandbox
 
-_SURFACE = (*layout.PAIR_FOLDERS, layout.PRIVATE, ".git")
 _PATH = re.compile(r"(?![-/~])[^:\n]{1,200}")
 """Not an option, an inline script, or a name such as llama3:8b that reads as module:function."""
 _EVENT_KEYS = {*FORMS, "usage", "model", "ending"}
@@ -103,17 +101,6 @@ def _unloaded(used: uses.Uses, task: Task) -> str:
     return _IGNORED if task.wording.variant and not used.wording else ""
 
 
-def _view(root: Path, workspace: Workspace) -> View:
-    places: dict[Path, Access] = {Path("/"): "write", scratch.home(): "private"}
-    for folder in (root, *workspace.hidden):
-        # On a cluster `root` holds only the suite's code, and the suite may be on this node too.
-        names = _SURFACE if folder == root or (folder / layout.CONFIG).is_file() else (".git",)
-        places |= {(folder / name).resolve(): "hidden" for name in names}
-        if (folder / "HEAD").is_file():
-            places[folder.resolve()] = "hidden"  # The git folder of a linked work tree.
-    return View(places | {workspace.directory(): "write"}, network=True)
-
-
 def _task_json(task: Task, workspace: Workspace) -> Json:
     skills = task.wording.skills
     return {
@@ -140,7 +127,7 @@ async def _answer(
         await git.init(workspace)
     folder, explained = workspace.directory(), False
     if not sandbox.missing():
-        argv = _view(root, workspace).wrap(argv, folder)
+        argv = programs.own_view(root, workspace).wrap(argv, folder)
     async with process.start(argv, folder, {**env, "PWD": str(folder)}) as child:
         child.send(json.dumps(_task_json(task, workspace)) + "\n", last=True)
         async with aclosing(_events(child, Toolbox(task, workspace))) as events:

@@ -42,7 +42,7 @@ async def tool_loop(
         results = []
         calls = [Call(request.tool, request.args) for request in reply.calls]
         stamped = partial(evolve, model=reply.model, turn=turn)
-        if reply.cause or len(calls) > 1 or any(call.tool == "run_command" for call in calls):
+        if reply.cause or len(calls) > 1 or any(map(toolbox.takes_time, calls)):
             # Record each attempt now, in case a call is cut short or never carried out.
             for index, call in enumerate(calls):
                 yield stamped(toolbox.step(call, "pending"), id=f"{turn}.{index}")

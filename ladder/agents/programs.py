@@ -5,15 +5,18 @@ import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from ladder.core.agent import Tier
+from ladder.core import layout
+from ladder.core.agent import Tier, Workspace
 from ladder.core.errors import Invalid, LadderError
 from ladder.core.secrets import can_be_masked, is_secret, secrets_in
 from ladder.core.text import nearest
 from ladder.core.transcript import Ending
 from ladder.models import address
-from ladder.workspace import toolchains
+from ladder.workspace import scratch, toolchains
 from ladder.workspace.process import Child
+from ladder.workspace.view import Access, View
 
+_SURFACE = (*layout.PAIR_FOLDERS, layout.PRIVATE, ".git")
 _VARIABLE = re.compile(r"\$\{?(\w+)", re.ASCII)
 _NAMES_MODEL = re.compile(r"MODEL(_?(NAME|ID))?$", re.IGNORECASE)
 _MODEL = re.compile(r"([a-z-]+[./])*(claude|gpt|gemini)(-[a-z\d.]{1,8})+(:\d)?")
@@ -69,6 +72,18 @@ def in_suite(root: Path, word: str) -> Path | None:
     """The file that a word of a command names from the suite's root, if it names one."""
     path = root / os.path.expanduser(word)  # noqa: PTH111
     return path.absolute() if os.path.isfile(path) else None  # noqa: PTH113
+
+
+def own_view(root: Path, workspace: Workspace) -> View:
+    """For a program of the user's own: all that the user can reach, but for the tests."""
+    places: dict[Path, Access] = {Path("/"): "write", scratch.home(): "private"}
+    for folder in (root, *workspace.hidden):
+        # On a cluster `root` holds only the suite's code, and the suite may be on this node too.
+        names = _SURFACE if folder == root or (folder / layout.CONFIG).is_file() else (".git",)
+        places |= {(folder / name).resolve(): "hidden" for name in names}
+        if (folder / "HEAD").is_file():
+            places[folder.resolve()] = "hidden"  # The git folder of a linked work tree.
+    return View(places | {workspace.directory(): "write"}, network=True)
 
 
 async def died(name: str, child: Child) -> Ending:

@@ -1,4 +1,4 @@
-"""The tools that ladder itself offers: files, skills, mock tools and a confined shell."""
+"""The tools that ladder itself offers: files, skills, mock and real tools, and a confined shell."""
 
 import posixpath
 from collections.abc import Mapping
@@ -11,6 +11,7 @@ from ladder.checks import patterns
 from ladder.core import limits
 from ladder.core.agent import MockTool, Skill, Task, Wording, Workspace, invokes
 from ladder.core.fields import Json
+from ladder.core.mcp import LiveServer
 from ladder.core.moves import Call
 from ladder.core.text import decode
 from ladder.core.transcript import Result, Step, Unknown
@@ -43,6 +44,18 @@ BUILT_IN = {tool.name: tool for tool in (*FILE_TOOLS, SKILL_TOOL, SHELL_TOOL)}
 SKILLS_HEADING = "These skills can be loaded with use_skill:"
 
 
+def real_tools(live: LiveServer, prefix: str) -> dict[str, MockTool]:
+    """As a model is offered them, by the server's own name for each."""
+    return {
+        tool.name: MockTool(
+            prefix + live.server.offered(tool.name),
+            tool.description,
+            {"type": "object", "properties": {}, **tool.parameters},
+        )
+        for tool in live.listing.tools
+    }
+
+
 class _Mistaken(Exception):
     """The call was wrong in a way that the model can be told about."""
 
@@ -59,7 +72,24 @@ class Toolbox:
             return {}
         skills = [SKILL_TOOL] if self.task.wording.skills else []
         shell = [SHELL_TOOL] if self.shell else []
-        return {tool.name: tool for tool in (*FILE_TOOLS, *skills, *shell, *self.task.tools)}
+        return {tool.name: tool for tool in (*FILE_TOOLS, *skills, *shell, *self.declared)}
+
+    @property
+    def declared(self) -> list[MockTool]:
+        """The suite's own tools: the mocks, and those of its real servers."""
+        return [*self.task.tools, *(tool for _, _, tool in self._real.values())]
+
+    @cached_property
+    def _real(self) -> Mapping[str, tuple[LiveServer, str, MockTool]]:
+        return {
+            tool.name: (live, own, tool)
+            for live in self.task.servers
+            for own, tool in real_tools(live, live.server.prefix).items()
+        }
+
+    def takes_time(self, call: Call) -> bool:
+        """Whether the trial could end while it is being carried out."""
+        return call.tool == "run_command" or call.tool in self._real
 
     @property
     def skills(self) -> list[Skill]:
@@ -70,7 +100,9 @@ class Toolbox:
     def system_prompt(self) -> str:
         """The wording and nothing else, so that no text of ours can move the behaviour."""
         entries = "".join(f"\n- {_entry(skill)}" for skill in self.skills)
-        parts = (self.task.wording.instructions, entries and SKILLS_HEADING + entries)
+        told = [(live.server.shown, live.listing.instructions) for live in self.task.servers]
+        servers = (f"From the MCP server {name}:\n{text}" for name, text in told if text.strip())
+        parts = (self.task.wording.instructions, entries and SKILLS_HEADING + entries, *servers)
         return "\n\n".join(part for part in parts if part.strip())
 
     def step(self, call: Call, result: Result, text: str = "") -> Step:
@@ -94,6 +126,10 @@ class Toolbox:
             return next(meant, path) if path.startswith("/") else path
 
     async def perform(self, call: Call) -> Step:
+        if call.tool in self._real:
+            live, own, _ = self._real[call.tool]
+            returned = await live.call(own, call.args)
+            return self.step(call, "error" if returned.failed else "ok", returned.text or "[empty]")
         command = call.args.get("command")
         if call.tool != "run_command" or not self.shell or not isinstance(command, str):
             return self.call(call)
@@ -109,7 +145,7 @@ class Toolbox:
         return evolve(step, result=result, text=clipped(text))
 
     def call(self, call: Call) -> Step:
-        """Carry out any call but a shell command."""
+        """Carry out any call but a shell command or a real server's."""
         try:
             return self.step(call, "ok", self._output(call))
         except PermissionError as error:

@@ -11,13 +11,14 @@ from typing import ClassVar
 
 from attrs import Factory, evolve, frozen
 
-from ladder.actions.calls import hints_at, possible_actions
+from ladder.actions.calls import hints_at, is_known, possible_actions
 from ladder.actions.reads import reads
 from ladder.actions.runs import roles, runs
 from ladder.actions.sightings import Sighting, StepCall, calls_of
 from ladder.actions.writes import possible_writes, writes
 from ladder.checks import patterns
 from ladder.checks.sought import SoughtFiles, SoughtSkill
+from ladder.core import mcp
 from ladder.core.agent import Workspace
 from ladder.core.check import Check, Evidence
 from ladder.core.errors import Invalid
@@ -91,6 +92,13 @@ class ActionCheck(Check):
                     yield f"step {call.number} calls {step.tool}, a tool that ladder does not know"
 
 
+def _real_tool(name: str, evidence: Evidence) -> tuple[mcp.Server, mcp.RealTool] | None:
+    """The tool of a real server that a step or a check means by this name, if any."""
+    found = mcp.named(name, evidence.servers)
+    other = name in evidence.mock_tools or is_known(name)
+    return found[0] if len(found) == 1 and not other else None
+
+
 def _by_whom(step: Step) -> str:
     return " (a subagent that was not given the instructions)" * step.uninstructed
 
@@ -98,6 +106,11 @@ def _by_whom(step: Step) -> str:
 def _as_called(call: StepCall, place: int, what: str, missed: bool = False) -> Sighting:
     done = call.step.result in ("ok", "error") and not missed
     return Sighting(what, "happened" if done else "attempted", call.number, place)
+
+
+def _names_a_file(step: Step, workspace: Workspace) -> bool:
+    paths = {*workspace.base, *workspace.paths()}
+    return any(action.target in paths for action in possible_actions(step))
 
 
 @frozen
@@ -116,7 +129,17 @@ class ReadCheck(ActionCheck):
         return reads(calls, SoughtFiles(self.glob, evidence.workspace))
 
     def out_of_sight(self, call: StepCall, evidence: Evidence) -> bool:
-        return evidence.workspace is None or not call.recorded
+        real = _real_tool(call.step.tool, evidence)
+        return evidence.workspace is None or not call.recorded or bool(real and real[0].workspace)
+
+    def _blind_spots(self, calls: Sequence[StepCall], evidence: Evidence) -> Iterator[str]:
+        """A server in the workspace may read a file and give back only what it made of it."""
+        for call in calls if evidence.servers and evidence.workspace else ():
+            step, real = call.step, _real_tool(call.step.tool, evidence)
+            if real and real[0].workspace and not _names_a_file(step, evidence.files()):
+                remedy = f"if it reads no file, set workspace = false in [mcp.{real[0].name}]"
+                yield f"step {call.number} calls {step.tool}, which can see the workspace; {remedy}"
+        yield from super()._blind_spots(calls, evidence)
 
     def example(self, workspace: Workspace) -> Sequence[Move]:
         for path in workspace.paths():
@@ -235,9 +258,11 @@ class ToolCheck(ActionCheck):
         return f"call {self.name}" + (f" with {dict(self.args)}" if self.args else "")
 
     def sightings(self, calls: Sequence[StepCall], evidence: Evidence) -> Iterator[Sighting]:
+        real = _real_tool(self.name, evidence)
         for call in calls:
             step = call.step
-            if step.tool == self.name and _includes(step.args, self.args):
+            same = _real_tool(step.tool, evidence) == real if real else step.tool == self.name
+            if same and _includes(step.args, self.args):
                 yield _as_called(call, 0, f"call {step.headline}", step.result == "error")
 
     def example(self, workspace: Workspace) -> Sequence[Move]:

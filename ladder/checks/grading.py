@@ -18,7 +18,8 @@ from ladder.core.verdict import Verdict
 def log_evidence(suite: Suite, transcript: Transcript, asks: Mapping[str, Ask]) -> Evidence:
     """For a transcript that comes with no workspace."""
     mocked = [tool.name for tool in suite.tools]
-    return Evidence(transcript, asks=asks, skills=suite.wording.skills, mock_tools=mocked)
+    skills = suite.wording.skills
+    return Evidence(transcript, asks=asks, skills=skills, mock_tools=mocked, servers=suite.servers)
 
 
 async def apply(criterion: Criterion, evidence: Evidence) -> Verdict:
@@ -55,6 +56,7 @@ async def grade(scenario: Scenario, evidence: Evidence, model: str | None = None
         return Grading(verdict, judgments=tuple(voided))
     mocked = [tool.name for tool in scenario.tools]
     evidence = evolve(evidence, transcript=transcript, data=scenario.data, mock_tools=mocked)
+    evidence = evolve(evidence, servers=scenario.servers)
     trigger, route = await routed_trigger(scenario, evidence) if scenario.trigger else (None, None)
     judgments = [
         Judgment(each.name, await apply(each, evidence), each.action, each.version)

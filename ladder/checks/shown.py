@@ -16,6 +16,7 @@ from ladder.core.rules import same_skill
 from ladder.core.transcript import Action, Step
 
 IMPORTS_A_SKILL = re.compile(rb"@\S*skills/")
+_INSTRUCTIONS = ("CLAUDE.md", "AGENTS.md", "GEMINI.md", "instructions.md")
 _INVOKED = re.compile(r"(?m)(?:^\s*/|\$)([A-Za-z][\w.:-]*)(?![\w/])")
 _PULLS_IN = re.compile(r"!`|```!|@\S*(\.\./|skills/)|^(context|agent)\s*:", re.MULTILINE)
 """Signs that a skill runs a command, attaches another's file or starts an agent as it is loaded."""
@@ -31,9 +32,9 @@ def skills_shown(steps: Sequence[Step], evidence: Evidence) -> tuple[str, ...]:
 def _reaches_in(fixture: Tree) -> bool:
     """A fixture's hook, rule, import or link may bring in any skill's text, with no step."""
     return any(
-        path.startswith(".claude/")
+        path.startswith((".claude/", ".gemini/", ".github/agents/"))
         or file.kind == "link"
-        or (path.endswith(("CLAUDE.md", "AGENTS.md")) and IMPORTS_A_SKILL.search(file.data))
+        or (path.endswith(_INSTRUCTIONS) and IMPORTS_A_SKILL.search(file.data))
         for path, file in fixture.items()
     )
 

@@ -9,7 +9,8 @@ from ladder.cli import options
 from ladder.cli.progress import watching
 from ladder.core.errors import LadderError
 from ladder.documents import outputs
-from ladder.features.freeze.text import left_out_lines
+from ladder.features.freeze.freeze import record_listings
+from ladder.features.freeze.text import left_out_lines, recorded_line
 from ladder.features.run import against_text
 from ladder.features.run.difference import Against
 from ladder.features.run.run import RunOptions, base_to_resume, plan, run
@@ -92,6 +93,9 @@ def command(
     Example: ladder run --level 2 --tier sonnet
     On a branch: ladder run --against main
     """
+    # The suite cannot be read while it names a tool that is not yet recorded.
+    for path in record_listings(options.suite_folder()) if freeze and not only_plan else ():
+        click.echo(recorded_line(path), err=True)
     suite = options.suite(wording)
     if against is None and flags["resume"]:
         against = base_to_resume(suite, levels, tiers, behaviours)

@@ -11,6 +11,7 @@ from attrs import Factory, field, frozen
 
 from ladder.core.fields import INERT, Json
 from ladder.core.files import Changes, Tree, digest
+from ladder.core.mcp import Listing, LiveServer
 from ladder.core.transcript import Event
 
 
@@ -72,7 +73,7 @@ def invokes(prompt: str, skill: str) -> bool:
 @frozen
 class Wording:
     files: Tree = Factory(dict)
-    """All that is hashed: instructions.md, skills/, plugins/ and files/ (never delivered)."""
+    """All that is hashed: instructions.md, skills/, plugins/, mcp/ and files/ (never delivered)."""
     instructions: str = ""
     skills: tuple[Skill, ...] = ()
     """Includes the skills inside plugins."""
@@ -83,6 +84,8 @@ class Wording:
     """By its folder's name, what is wrong with each skill that could not be read."""
     imports: tuple[tuple[str, str], ...] = field(default=(), eq=False)
     """The name and text of each file that the instructions import. They end in these texts."""
+    listings: Mapping[str, Listing] = Factory(dict)
+    """What each real MCP server tells a model, by the server's name."""
 
     @cached_property
     def digest(self) -> str:
@@ -101,6 +104,8 @@ class Task:
     """A question for the model alone, as from a judge: offer no tools at all."""
     within: int | None = None
     """The turn after which ladder ends the trial, without waiting for an ending."""
+    servers: tuple[LiveServer, ...] = ()
+    """Real MCP servers, for an agent that `offers_servers`."""
 
     @property
     def prompt(self) -> str:
@@ -145,6 +150,8 @@ class Agent(Extension):
     """Whether the agent has no tools at all in a task with no file, skill or mock tool."""
     loads_skills_on_use: ClassVar[bool] = False
     """Whether a skill's body and files can affect a trial only through a step that shows it."""
+    offers_servers: ClassVar[bool] = False
+    """Whether the agent gives its model the tools of `Task.servers`."""
     own_program: ClassVar[bool] = False
     """Whether the agent is the user's own code, which may depend on any file around the suite."""
 

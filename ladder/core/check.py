@@ -7,6 +7,7 @@ from attrs import Factory, evolve, frozen
 
 from ladder.core.agent import Extension, Message, Skill, Workspace
 from ladder.core.fields import Json, value_at
+from ladder.core.mcp import Server
 from ladder.core.moves import Move
 from ladder.core.text import decode
 from ladder.core.transcript import Transcript, Unknown
@@ -35,6 +36,8 @@ class Evidence:
     skills: Sequence[Skill] = ()
     """Those of the wording that the agent was given."""
     mock_tools: Collection[str] = ()
+    servers: Sequence[Server] = ()
+    """The real MCP servers of the suite."""
 
     def whole(self) -> None:
         """Raise `Unknown` unless the agent reached a normal end, so that no step can be missing."""

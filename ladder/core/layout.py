@@ -72,6 +72,10 @@ def is_criterion(path: str) -> bool:
     return bool(_CRITERION.fullmatch(path))
 
 
+def listing_path(server: str) -> str:
+    return f"{WORDING}/mcp/{server}.json"
+
+
 def labels_path(name: str) -> str:
     return f"{LABELS}/{name}.jsonl"
 

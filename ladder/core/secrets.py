@@ -92,8 +92,9 @@ def _fields_of(kind: type) -> Callable[[object], object] | None:
 class Secrets:
     """The values to mask: the tiers' own keys, and the secrets in this process's environment."""
 
-    def __init__(self, tiers: Iterable[Tier]) -> None:
+    def __init__(self, tiers: Iterable[Tier], more: Iterable[str] = ()) -> None:
         keys = {key for tier in tiers for key in tier.agent.secrets() if len(key) >= _SHORTEST_KEY}
+        keys.update(more)
         for name, value in os.environ.items():
             shortest = _SHORTEST_KEY if "API_KEY" in name else _SHORTEST_GUESS
             if is_secret(name, value) and _could_be_key(value, shortest):

@@ -12,6 +12,7 @@ from ladder.core.check import Check
 from ladder.core.errors import LadderError
 from ladder.core.fields import INERT, Json
 from ladder.core.files import Tree, applied
+from ladder.core.mcp import Server
 from ladder.core.moves import Move
 from ladder.core.text import nearest
 
@@ -107,6 +108,7 @@ class Scenario:
     belongs_to: str = ""
     """The skill whose prompt this negative is."""
     stop_when_decided: bool = False
+    servers: tuple[Server, ...] = ()
 
     @property
     def level_id(self) -> LevelId:
@@ -220,6 +222,7 @@ class Suite:
     """Where its wording came from, if that is not what ships: a folder, or `none`."""
     left_out: Mapping[str, str] = field(factory=dict, eq=False)
     """What lies among its files and is no part of it: the reason, by the path from its root."""
+    servers: tuple[Server, ...] = ()
 
     def __repr__(self) -> str:
         return f"<Suite {self.name}: levels {list(self.levels)}, tiers {list(self.tiers)}>"

@@ -7,6 +7,7 @@ from typing import Protocol
 
 from attrs import Factory, define, evolve, frozen
 
+from ladder.agents.mcp import settings
 from ladder.core.agent import Extension
 from ladder.core.check import Ask, Check
 from ladder.core.errors import LadderError
@@ -138,7 +139,8 @@ async def in_process(
 ) -> AsyncIterator[InProcess]:
     """Open these tiers' agents. A fault in their set-up is raised before anything is spent."""
     load_code(suite)
-    secrets = Secrets(suite.tiers.values())
+    of_servers = (each for server in suite.servers for each in settings.secrets(server))
+    secrets = Secrets(suite.tiers.values(), of_servers)
     async with AsyncExitStack() as stack:
         agents = {}
         for tier in map(suite.tier, dict.fromkeys(tiers)):

@@ -269,7 +269,8 @@ def check_means(suite: Suite, plan: Plan) -> None:
     if confined and (why := sandbox.missing()):
         raise LadderError(f"`setup:` and `command:` need a sandbox, but {why}")
     commands = any(isinstance(check, RunCheck) for check in checks)
-    empty = [s for s in scenarios if not (s.start() or s.tools or s.setup or suite.wording.skills)]
+    equipped = suite.wording.skills or suite.servers
+    empty = [s for s in scenarios if not (s.start() or s.tools or s.setup or equipped)]
     acts = [
         s
         for s in empty
@@ -277,6 +278,9 @@ def check_means(suite: Suite, plan: Plan) -> None:
     ]
     for tier in plan.tiers:
         agent = suite.tiers[tier].agent
+        if suite.servers and not agent.offers_servers:
+            remedy = "use a coding, API or local tier, or have your agent start the server itself"
+            raise LadderError(f"tier {tier} cannot be given the servers in [mcp]; {remedy}")
         if commands and (why := agent.no_shell()):
             raise LadderError(f"a check looks for a command, which {tier} cannot run: {why}")
         if acts and agent.chats_when_empty:

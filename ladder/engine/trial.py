@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping, Sequence
-from contextlib import aclosing
+from contextlib import AsyncExitStack, aclosing
 from functools import partial
 from pathlib import Path
 
@@ -32,6 +32,7 @@ from ladder.core.transcript import (
     Usage,
 )
 from ladder.core.verdict import Verdict
+from ladder.engine import servers
 from ladder.models.endpoint import TRIAL_CLOCK, clock_paused
 from ladder.models.meter import METER, STOPPED, Account, Meter, unlimited
 from ladder.workspace import git, sandbox
@@ -128,7 +129,7 @@ class OpenAgent:
         clock = asyncio.timeout(self.tier.timeout)
         outer_clock, outer_meter = TRIAL_CLOCK.set(clock), METER.set(meter)
         try:
-            async with clock:
+            async with clock, servers.watching(task.servers):
                 ending = await self._drive(task, workspace, recording, meter, next_message)
         except Unknown as why:
             ending = Ending(why.cause, str(why))
@@ -144,6 +145,10 @@ class OpenAgent:
         finally:
             TRIAL_CLOCK.reset(outer_clock)
             METER.reset(outer_meter)
+        # Its wait for a server is not the agent's slowness, nor is what it did when it gave up.
+        waited = [each.server.name for each in task.servers if each.unanswered]
+        if waited and ending.kind in ("timeout", "done", "empty", "turn_limit"):
+            ending = Ending("transport", f"the MCP server {waited[0]} left a call unanswered")
         ending = self.secrets.scrub(ending)
         ending = evolve(ending, detail=brief(ending.detail, 500))
         transcript = recording.transcript(ending).within(within)
@@ -228,6 +233,8 @@ class TrialRunner:
     asks: Mapping[str, Ask]
     secrets: Secrets
     until_decided: bool = False
+    real_tools: bool = True
+    """Whether to start a scenario's MCP servers."""
 
     async def play(
         self,
@@ -254,16 +261,19 @@ class TrialRunner:
                         return already_decided()
                 return True
 
-            try:
-                await _set_up(scenario, workspace, player.tier.timeout)
-            except Unknown as why:
-                return Attempt(Transcript(ending=Ending("setup", self.secrets.scrub(str(why)))))
-            prepared = workspace.settle()
             stops = self.until_decided or all(each.stop_when_decided for each in scenarios)
             skills = list(map(skills_tested, scenarios))
-            transcript = await player.observe(
-                task, workspace, within, next_message, enough if stops else None, skills
-            )
+            async with AsyncExitStack() as stack:
+                try:
+                    await _set_up(scenario, workspace, player.tier.timeout)
+                    wanted = scenario.servers if self.real_tools else ()
+                    live = await servers.start(stack, wanted, self.wording, workspace)
+                except Unknown as why:
+                    return Attempt(Transcript(ending=Ending("setup", self.secrets.scrub(str(why)))))
+                prepared, task = workspace.settle(), evolve(task, servers=live)
+                transcript = await player.observe(
+                    task, workspace, within, next_message, enough if stops else None, skills
+                )
             try:
                 changes = workspace.changes()
             except (LadderError, OSError) as error:

@@ -61,10 +61,14 @@ class OpenSuite:
         return OpenSuite(other, self.store)
 
 
+def root_of(where: Where) -> Path:
+    return where.root if isinstance(where, Suite) else find_root(where)
+
+
 @contextmanager
 def open_suite(where: Where, *, inbox: bool = False, edit: bool = False) -> Iterator[OpenSuite]:
     """With `edit`, it is read from disk again, and no other command changes it until the end."""
-    root = where.root if isinstance(where, Suite) else find_root(where)
+    root = root_of(where)
     with ExitStack() as stack:
         if edit:
             stack.enter_context(edits.editing(root))

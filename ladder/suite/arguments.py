@@ -1,12 +1,14 @@
-"""The `args` of a `tool` check that no call would match. Under `not`, such a check always passes.
+"""The name or `args` of a `tool` check that no call would match, so that `not` would always pass.
 
 `args` are compared for equality, so `{amount: {gt: 200}}` asks for an amount that is a mapping.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from ladder.actions.calls import is_known
 from ladder.checks.actions import ToolCheck
+from ladder.core import mcp
 from ladder.core.agent import MockTool
 from ladder.core.check import Check
 from ladder.core.errors import Invalid
@@ -75,8 +77,35 @@ def check_operators(check: Check, tools: Iterable[MockTool]) -> None:
             raise mistake
 
 
+def as_declared(checks: Iterable[Check], servers: Sequence[mcp.Server]) -> Iterator[MockTool]:
+    """The real tools that these checks name, each under the check's name for it."""
+    for name in (check.name for check in checks if isinstance(check, ToolCheck)):
+        yield from (MockTool(name, "", tool.parameters) for _, tool in mcp.named(name, servers))
+
+
+def check_real(
+    checks: Iterable[Check], mocks: Iterable[MockTool], servers: Sequence[mcp.Server]
+) -> None:
+    """With real servers, raise `Invalid` for a name that means no tool, or several."""
+    own = [check for check in checks if isinstance(check, ToolCheck)] if servers else []
+    mocked = [tool.name for tool in mocks]
+    for name in (check.name for check in own):
+        real = [server.full_name(tool.name) for server, tool in mcp.named(name, servers)]
+        meanings = len(real) + (name in mocked or is_known(name))
+        if meanings > 1:
+            problem = "a `tool` check has a name that several tools share; write it in full"
+            raise Invalid(problem, f"{name}; a server's is {' or '.join(real)}")
+        if not meanings:
+            names = [*mocked, *(tool.name for each in servers for tool in each.listing.tools)]
+            problem = (
+                "a `tool` check names a tool that no server has; `ladder freeze` finds new ones"
+            )
+            raise Invalid(problem, f"{name}; {nearest(name.rpartition('__')[2], names)}")
+    check_names(own, as_declared(own, servers))
+
+
 def check_names(checks: Iterable[Check], tools: Iterable[MockTool]) -> None:
-    """Raise `Invalid` for an argument that is not among those that a mock tool declares."""
+    """Raise `Invalid` for an argument that is not among those that its tool declares."""
     for args, schema in _with_schemas(checks, tools):
         known = _field(schema, "properties")
         if not known or _field(schema, "additionalProperties"):

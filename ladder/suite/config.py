@@ -17,7 +17,7 @@ from ladder.suite import schema
 from ladder.suite.registry import extension
 from ladder.suite.source import Source
 
-_TABLES = ("behaviour", "behaviours", "levels", "tiers", "tools", "wording", "files", "user")
+_TABLES = ("behaviour", "behaviours", "levels", "tiers", "tools", "mcp", "wording", "files", "user")
 _FOLDER = re.compile(r"(?!(criteria|level-\d+)$)\w[\w.-]*", re.IGNORECASE)
 _COMMON = attrs.fields_dict(schema.TierTable)
 
@@ -31,6 +31,7 @@ class Config:
     levels: dict[int, Level | None] = Factory(dict)
     tiers: dict[str, Tier | None] = Factory(dict)
     tools: dict[str, MockTool | None] = Factory(dict)
+    mcp: dict[str, schema.ServerTable] = Factory(dict)
     wording: schema.WordingTable = schema.WordingTable()
     files: schema.FilesTable = schema.FilesTable()
     user: SimulatedUser | None = None
@@ -58,6 +59,9 @@ def read_config(source: Source, file: File) -> Config:
         if tool := source.build(table, schema.ToolTable, "tools", name):
             with source.noting("tools", name):
                 config.tools[name] = mock_tool(MockTool(name), tool)
+    for name, table in _tables(source, written, "mcp", ""):
+        if server := source.build(table, schema.ServerTable, "mcp", name):
+            config.mcp[name] = server
     wording = source.build(written.get("wording"), schema.WordingTable, "wording")
     config.wording = wording or config.wording
     config.files = source.build(written.get("files"), schema.FilesTable, "files") or config.files

@@ -96,7 +96,9 @@ def task_digests(scenarios: Sequence[Scenario]) -> dict[str, str]:
     fixtures = {each.fixture: each.fixture_files for each in scenarios}
     hashed = {name: digest(files) for name, files in fixtures.items()}
     return {
-        s.id: identity(s.prompt, s.turns, s.user, hashed[s.fixture], s.files, s.setup, s.tools)
+        s.id: identity(
+            s.prompt, s.turns, s.user, hashed[s.fixture], s.files, s.setup, s.tools, *s.servers
+        )
         for s in scenarios
     }
 

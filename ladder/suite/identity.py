@@ -17,6 +17,7 @@ from ladder.checks.judge import Reviewed
 from ladder.core.agent import Agent, Extension, Message, MockTool, Tier
 from ladder.core.fields import Json
 from ladder.core.files import File, digest
+from ladder.core.mcp import Server
 from ladder.core.suite import Criterion, Level
 from ladder.suite.registry import registered_name
 
@@ -68,6 +69,7 @@ _RECORDS: Mapping[type, Spelling] = {
     Level: ("Level", {"reps": 3, "bar": 1.0, "clear_after": 2}),
     Message: ("Message", {}),
     MockTool: ("MockTool", {"description": "", "parameters": _NO_PARAMETERS, "returns": ""}),
+    Server: ("Server", {}),
     Reviewed: ("Reviewed", {"reason": ""}),
     Tier: ("Tier", {"max_turns": 20}),
 }

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 
 from attrs import evolve
@@ -15,6 +15,7 @@ from ladder.core import layout
 from ladder.core.agent import Extension, Tier, Wording
 from ladder.core.errors import LadderError, Mistake, SuiteError
 from ladder.core.files import File, Tree, applied, beneath
+from ladder.core.mcp import Server
 from ladder.core.rules import same_skill
 from ladder.core.suite import Behaviour, Criterion, Suite
 from ladder.suite import edits
@@ -23,6 +24,7 @@ from ladder.suite.config import Config, own_levels, read_config, table_of
 from ladder.suite.own_code import code_of, hashes_around, read_code
 from ladder.suite.pairs import PairContext, distinct, read_criterion, read_pairs
 from ladder.suite.repository import repositories
+from ladder.suite.servers import read_servers, with_listing
 from ladder.suite.source import Source
 from ladder.suite.wording import read_wording
 from ladder.workspace import disk
@@ -64,6 +66,20 @@ def load(
     return evolve(suite, variant=variant, left_out=dict(sorted(clone.left_out.items())))
 
 
+def hidden_from_agents(root: Path) -> tuple[Path, ...]:
+    return tuple(dict.fromkeys([root, *repositories(root)]))
+
+
+def declared_servers(root: Path) -> list[Server]:
+    """From ladder.toml alone, since the rest cannot be read until their tools are recorded."""
+    toml = Source(layout.CONFIG, [])
+    config = read_config(toml, disk.read_file((root / layout.CONFIG).resolve()))
+    servers = read_servers(root, config.mcp, toml)
+    if toml.mistakes and config.mcp:
+        raise SuiteError(toml.mistakes)
+    return servers
+
+
 def _clone(root: Path, files: Tree) -> Clone:
     config = read_config(Source(layout.CONFIG, []), files[layout.CONFIG])
     return Clone(root, (path for each in config.files.include for path in _matches(root, each)))
@@ -95,16 +111,22 @@ def with_wording(suite: Suite, wording: Path | str | None) -> Suite:
     mistakes: list[Mistake] = []
     config = read_config(Source(layout.CONFIG, mistakes), suite.files[layout.CONFIG])
     variant = _variant(wording)
-    read = _wording(_clone(suite.root, suite.files), config, variant, mistakes)
+    read = _wording(_clone(suite.root, suite.files), config, variant, mistakes, suite.servers)
     if mistakes:
         raise SuiteError(mistakes)
     return evolve(suite, wording=read, variant=variant)
 
 
-def _wording(clone: Clone, config: Config, variant: str | None, mistakes: list[Mistake]) -> Wording:
+def _wording(
+    clone: Clone,
+    config: Config,
+    variant: str | None,
+    mistakes: list[Mistake],
+    servers: Sequence[Server],
+) -> Wording:
     """Where skills are the behaviours, one that cannot be read holds back only its own."""
     found: list[Mistake] = []
-    wording = read_wording(clone, config.wording, variant, found)
+    wording = read_wording(clone, config.wording, variant, found, servers)
     own = table.trigger if (table := config.behaviours.get("")) else None
     of_a_skill = isinstance(own, SkillCheck) and any(
         same_skill(own.name, each.name) for each in wording.skills
@@ -169,7 +191,9 @@ def _parse(
                 f"no file matches {pattern}; make it, or correct the glob", "files", "include"
             )
     criteria: dict[str, Criterion | None] = {}
-    context = PairContext(config, criteria, _fixtures(files))
+    servers = tuple(with_listing(clone, s, mistakes) for s in read_servers(root, config.mcp, toml))
+    # After a mistake, a tool that seems to be missing may not be.
+    context = PairContext(config, criteria, _fixtures(files), () if mistakes else servers)
     for path in filter(layout.is_criterion, files):
         source = Source(path, mistakes)
         if PurePosixPath(path).stem in criteria:
@@ -191,7 +215,7 @@ def _parse(
         if IGNORED in (clone.left_out.get(place), clone.left_out.get(layout.FIXTURES)):
             mistakes.append(Mistake(place, f"git ignores it, so a clone would lack it; {_LET_IN}"))
     if not isinstance(wording, Wording):
-        wording = _wording(clone, config, wording, mistakes)
+        wording = _wording(clone, config, wording, mistakes, servers)
     tiers = {name: tier for name, tier in config.tiers.items() if tier}
     named = {name: each for name, each in criteria.items() if each}
     users: list[tuple[str, Extension]] = [(layout.CONFIG, tier.agent) for tier in tiers.values()]
@@ -228,7 +252,8 @@ def _parse(
         wording=wording,
         files=files,
         code=sources,
-        hidden=tuple(dict.fromkeys([root, *repositories(root)])),
+        hidden=hidden_from_agents(root),
+        servers=servers,
     )
     if known is None:
         around = hashes_around(suite, config.wording, clone)

@@ -13,6 +13,7 @@ from ladder.core.agent import MockTool
 from ladder.core.check import Check
 from ladder.core.errors import Invalid, Mistake
 from ladder.core.files import File, Tree
+from ladder.core.mcp import Server
 from ladder.core.rules import same_skill
 from ladder.core.suite import (
     SIDES,
@@ -53,6 +54,7 @@ class PairContext:
     config: Config
     criteria: Mapping[str, Criterion | None]
     fixtures: Mapping[str, Tree]
+    servers: tuple[Server, ...] = ()
 
     def require(
         self, source: Source, written: Iterable[schema.Requirement], *at: str
@@ -76,7 +78,9 @@ class PairContext:
                 source.note(f"no such tier; {nearest(tier, self.config.tiers)}", *at, found=tier)
         if check and self.config.readable:
             with source.noting(*at):
-                arguments.check_operators(check, filter(None, self.config.tools.values()))
+                mocks = filter(None, self.config.tools.values())
+                real = arguments.as_declared(check.walk(), self.servers)
+                arguments.check_operators(check, [*real, *mocks])
 
 
 def distinct(criteria: Iterable[Criterion]) -> tuple[Criterion, ...]:
@@ -186,11 +190,13 @@ class PairReader:
             ),
             belongs_to=own.belongs_to or "",
             stop_when_decided=bool(self.behaviour and self.behaviour.stop_when_decided),
+            servers=self.context.servers,
         )
         if scenario.belongs_to and self.behaviour and (why := _cannot_belong(scenario)):
             source.note(why, side, "belongs_to")
         with source.noting(side):
             arguments.check_names(scenario.checks(), scenario.tools)
+            arguments.check_real(scenario.checks(), scenario.tools, scenario.servers)
         return scenario
 
     def _files(self, written: Mapping[str, str], fixture: Tree, *at: str) -> dict[str, File]:

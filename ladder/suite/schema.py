@@ -93,6 +93,19 @@ class ToolTable:
 
 
 @frozen
+class ServerTable:
+    command: str | tuple[str, ...] = ()
+    args: tuple[str, ...] = ()
+    env: Mapping[str, str] = Factory(dict)
+    url: Text | None = None
+    headers: Mapping[str, str] = Factory(dict)
+    plugin: Text | None = None
+    workspace: bool | None = None
+    fixture: Text | None = None
+    timeout: Seconds = Seconds(50)
+
+
+@frozen
 class WordingTable:
     instructions: Text | None = None
     skills: tuple[Text, ...] | None = None

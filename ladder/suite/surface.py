@@ -38,6 +38,7 @@ def surface(suite: Suite) -> dict[str, str]:
         require = [rule.name if rule.version else rule for rule in each.require]
         table = ".".join(table_of(key))
         hashes[f"ladder.toml [{table}]"] = identity(each.trigger, require, each.within)
+    hashes |= {f"ladder.toml [mcp.{each.name}]": identity(each) for each in suite.servers}
     return hashes | {_LEVELS: _levels(suite), "ladder.toml [tools]": identity(suite.tools)}
 
 

@@ -6,7 +6,7 @@ It comes from wording/, from the paths in ladder.toml's `[wording]`, or from a v
 import os
 import re
 from codecs import BOM_UTF8
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from difflib import get_close_matches
 from itertools import takewhile
@@ -21,10 +21,12 @@ from ladder.core.agent import Skill, Wording
 from ladder.core.errors import Mistake
 from ladder.core.fields import Json
 from ladder.core.files import File, Tree, beneath, subtree
+from ladder.core.mcp import Server
 from ladder.core.text import decode
 from ladder.files import front_matter, yaml
 from ladder.suite.clone import LINKED, TESTS, Clone
 from ladder.suite.schema import WordingTable
+from ladder.suite.servers import read_listing, source_files
 from ladder.suite.skill_tests import stray_tests
 from ladder.suite.source import Source
 from ladder.workspace import disk
@@ -43,19 +45,28 @@ _OVERRIDDEN = re.compile(r"^([\w-]+):.*\n(?:[ \t-].*\n|\n)*+(?=(?s:.*)^\1:)", re
 
 
 def read_wording(
-    clone: Clone, table: WordingTable, variant: str | None, mistakes: list[Mistake]
+    clone: Clone,
+    table: WordingTable,
+    variant: str | None,
+    mistakes: list[Mistake],
+    servers: Sequence[Server] = (),
 ) -> Wording:
     """Read the suite's wording, or else `variant`: a folder laid out like wording/, or `none`."""
     config = Source(layout.CONFIG, mistakes)
     files = dict(_hashed_only(clone, table, config))
+    files |= source_files(clone, servers)
+    if variant is not None and servers:
+        # A variant that says nothing of a server keeps its tools.
+        recorded = _listed(_folder(clone, clone.root / layout.WORDING, []), servers)
+        files |= {path: file for path, file in recorded.items() if path.startswith("mcp/")}
     if variant is None:
-        files |= _shipped(clone, table, config)
+        files |= _listed(_shipped(clone, table, config), servers)
     elif variant != "none":
         # A copy of the shipped wording must not lose a file that is let in only where it ships.
         shipped = _shipped(clone, table, Source(layout.CONFIG, []))
         same = (disk.native(Path(variant), path.removeprefix("files/wording/")) for path in shipped)
         beside = Clone(Path(variant), [*clone.include, *same])
-        own = _folder(beside, Path(variant), mistakes)
+        own = _listed(_folder(beside, Path(variant), mistakes), servers)
         if all(path.startswith("files/") for path in own):
             message = "holds no wording; it needs instructions.md, skills/ or plugins/"
             mistakes.append(Mistake(variant, message))
@@ -63,6 +74,12 @@ def read_wording(
         clone = beside
     imports = clone.imports.get(files.get("instructions.md", File(b"")).address, ())
     return evolve(from_files(files, mistakes), imports=imports)
+
+
+def _listed(files: Tree, servers: Sequence[Server]) -> dict[str, File]:
+    """A file in mcp/ is delivered only while ladder.toml has its server."""
+    paths = {f"files/{layout.listing_path(s.name)}": f"mcp/{s.name}.json" for s in servers}
+    return {paths.get(path, path): file for path, file in files.items()}
 
 
 def from_files(files: Tree, mistakes: list[Mistake]) -> Wording:
@@ -75,7 +92,13 @@ def from_files(files: Tree, mistakes: list[Mistake]) -> Wording:
             skills += [skill] if skill else []
     names = dict.fromkeys(path.split("/")[1] for path in files if path.startswith("plugins/"))
     plugins = {name: subtree(files, f"plugins/{name}") for name in names}
-    return Wording(files, instructions or "", tuple(skills), plugins)
+    listings = {
+        name.removesuffix(".json"): read_listing(
+            Source(f"{layout.WORDING}/mcp/{name}", mistakes), file
+        )
+        for name, file in subtree(files, "mcp").items()
+    }
+    return Wording(files, instructions or "", tuple(skills), plugins, listings=listings)
 
 
 def _shipped(clone: Clone, table: WordingTable, config: Source) -> dict[str, File]:

@@ -37,6 +37,7 @@ def wording_parts(wording: Wording) -> dict[str, str]:
             hooked |= bool(_HOOK_FILE.fullmatch(path)) and b"hooks" in file.data
             hooked |= bool(IMPORTS_A_SKILL.search(file.data)) and path == "instructions.md"
             part = "instructions" if path == "instructions.md" else "other files"
+            part = f"tools of {path[4:-5]}" if path.startswith("mcp/") else part
             parts.setdefault(part, {})[path] = file
     # A hook or an import may put any skill's text before the model, and leaves no step.
     prefix = "the files of " * hooked

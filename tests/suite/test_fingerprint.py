@@ -26,6 +26,7 @@ AGENTS = {
     "command": ({"command": "cat"}, "69e58b2dc366"),
     "local": ({}, "f94385e42376"),
     "openai": ({"model": "m", "api": "chat"}, "75a657d2a619"),
+    "opencode": ({}, "de234e361bad"),
     "python": ({"function": "own:run"}, "dd7722c93ce5"),
 }
 CHECKS = {

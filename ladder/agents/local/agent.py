@@ -33,6 +33,7 @@ class Local(Agent):
     # One trial keeps every core busy, and more at once would only evict each other's prompts.
     concurrency = 1
     own_tools = False
+    offers_servers = True
     loads_skills_on_use = True
     chats_when_empty = True
 

@@ -88,7 +88,7 @@ def scaffold() -> Json:
 def is_plain(toolbox: Toolbox) -> bool:
     """With nothing to act on, the model just chats."""
     task = toolbox.task
-    return task.bare or not (task.tools or task.wording.skills or toolbox.workspace.paths())
+    return task.bare or not (toolbox.declared or task.wording.skills or toolbox.workspace.paths())
 
 
 def as_text(text: str) -> str:
@@ -146,22 +146,22 @@ class Commands:
         """Commands used since the last reply. A small model would repeat one for ever."""
 
     def system_prompt(self) -> str:
-        task, lines = self._toolbox.task, [_COMMANDS]
+        lines = [_COMMANDS]
         if self._toolbox.skills:
             lines.append("skill NAME")
-        for tool in task.tools:
+        for tool in self._toolbox.declared:
             shape = dict.fromkeys(tool.parameters.get("properties", ()), "...")
             lines.append(f"call {tool.name} {json.dumps(shape)} - {tool.description}")
         return f"{self._toolbox.system_prompt()}\n\n".lstrip() + "\n".join(lines)
 
     def examples(self) -> Iterable[Message]:
-        task = self._toolbox.task
+        tool = _TOOL_EXAMPLE if self._toolbox.declared else ()
         skill = _SKILL_EXAMPLE if self._toolbox.skills else ()
-        for said, command in (*skill, *(_TOOL_EXAMPLE if task.tools else ()), *_EXAMPLES):
+        for said, command in (*skill, *tool, *_EXAMPLES):
             yield from (Message("user", said), Message("assistant", command))
 
     def grammar(self) -> str:
-        choices = ["reply", "search", "write", *map(_call, self._toolbox.task.tools)]
+        choices = ["reply", "search", "write", *map(_call, self._toolbox.declared)]
         self._named = dict(self._named_calls())
         if unspent := set(self._named) - self._spent:
             choices.append(_one_of(unspent))

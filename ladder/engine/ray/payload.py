@@ -55,6 +55,8 @@ def pack(
     suite: Suite, scenarios: Sequence[Scenario], names: Sequence[str], until_decided: bool
 ) -> Payload:
     """Only these scenarios are packed, so the reserve is sent only in a reserve run."""
+    if suite.servers:
+        raise LadderError("the servers in [mcp] run only on this machine; drop --executor ray")
     tiers = {name: suite.tier(name) for name in names}
     for tier in tiers.values():
         _check_portable(tier)

@@ -7,6 +7,7 @@ from attrs import Factory, define, evolve, frozen
 from ladder.agents.tools import BUILT_IN, Toolbox
 from ladder.checks.actions import SkillCheck
 from ladder.checks.combinators import Not
+from ladder.core import mcp
 from ladder.core.agent import Task, Workspace
 from ladder.core.check import Check
 from ladder.core.errors import Invalid
@@ -159,6 +160,11 @@ class Fabricated:
             self.impossible.append((number, why))
         return step
 
+    def is_real(self, move: Move) -> bool:
+        """Whether it calls a real server, which a dry run never does."""
+        called = isinstance(move, Call) and move.tool not in BUILT_IN and move.tool
+        return bool(called and mcp.named(called, self.suite.servers))
+
     def _taken_on_trust(self, call: Call, toolbox: Toolbox) -> bool:
         """A call that we cannot carry out, but that some tier may well make."""
         own_tools = any(tier.agent.own_tools for tier in self.suite.tiers.values())
@@ -169,4 +175,4 @@ class Fabricated:
         if call.tool in BUILT_IN:
             # `tool: search` says that it was called, and not with what.
             return not call.args.keys() >= set(BUILT_IN[call.tool].parameters["required"])
-        return own_tools and call.tool not in toolbox.offered
+        return (own_tools or self.is_real(call)) and call.tool not in toolbox.offered

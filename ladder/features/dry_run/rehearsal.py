@@ -117,7 +117,9 @@ class _Findings:
     @cached_property
     def runner(self) -> TrialRunner:
         asks = dict.fromkeys(self.suite.tiers, _no_judge)
-        return TrialRunner(self.suite.wording, self.suite.hidden, asks, self.secrets)
+        return TrialRunner(
+            self.suite.wording, self.suite.hidden, asks, self.secrets, real_tools=False
+        )
 
     @cached_property
     def delivered(self) -> str:
@@ -254,6 +256,10 @@ class _Rehearsal:
             if not sandbox.missing():
                 return await self._play(part, shell=True)
             found.notice("Commands were not run, for want of a sandbox", scenario.id)
+            part = evolve(part, expected=None, exact=False)
+        real = any(map(agent.is_real, agent.moves))
+        if real and not part.tests_trigger and self._needs_their_effects(agent):
+            found.notice("Not decided, since a dry run calls no real tool", scenario.id)
             part = evolve(part, expected=None, exact=False)
         grading = await found.runner.grade(scenario, attempt, None)
         if alike:

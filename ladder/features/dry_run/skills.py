@@ -24,6 +24,7 @@ _BUILT_IN = {
         *("update-config", "workflow-authoring"),
     ),
     "codex": ("imagegen", "openai-docs", "skill-creator", "skill-installer"),
+    "gemini": ("antigravity-support", "skill-creator"),
     "opencode": ("customize-opencode",),
 }
 """The skills that each CLI lists with no wording at all."""
@@ -137,6 +138,8 @@ def _also_for_claude_code(fixture: Tree, wording: Wording) -> Iterator[str]:
 
 
 def _hidden_by(skill: Skill, tier: Tier) -> str:
+    if registered_name(tier.agent) == "gemini":
+        return ""
     if registered_name(tier.agent) == "opencode":
         return ""
     if registered_name(tier.agent) != "codex":

@@ -9,13 +9,18 @@ from attrs import Factory, frozen
 from ladder.core import layout
 from ladder.core.errors import Refused
 from ladder.core.suite import Criterion, Suite
+from ladder.engine.servers import listings
 from ladder.features.drafting.editor_schemas import renewed_schemas
-from ladder.store.opened import Where, open_suite
+from ladder.store.opened import Where, open_suite, root_of
 from ladder.suite import edits
 from ladder.suite.identity import identity
+from ladder.suite.load import declared_servers, hidden_from_agents
 from ladder.suite.lock import LedgerLine, Lock
+from ladder.suite.servers import listing_file, read_listing
 from ladder.suite.sharing import SharedTasks
+from ladder.suite.source import Source
 from ladder.suite.surface import Drift, barred, check_frozen, check_seals, drift, seals, surface
+from ladder.workspace import disk
 
 
 @frozen
@@ -26,10 +31,13 @@ class Frozen:
     """From the lock as it was."""
     left_out: Mapping[str, str] = Factory(dict)
     """Why each of these paths is no part of the suite."""
+    recorded: tuple[str, ...] = ()
+    """The files of the MCP servers whose tools or instructions were new."""
 
 
 def freeze(suite: Where = None, check: bool = False) -> Frozen:
     """Record the surface as it is on disk, or only check it. Raises `Refused`."""
+    recorded = () if check else record_listings(suite)
     with open_suite(suite, edit=not check) as opened:
         suite, lock = opened.suite, opened.lock()
         if check:
@@ -42,7 +50,25 @@ def freeze(suite: Where = None, check: bool = False) -> Frozen:
         seal(suite, lock)
         lock.files = surface(suite)
         edits.commit(suite.root, {**renewed_schemas(suite.root), layout.LOCK: lock.dump()})
-    return Frozen(len(lock.files), len(lock.sealed), tuple(differences), suite.left_out)
+    return Frozen(len(lock.files), len(lock.sealed), tuple(differences), suite.left_out, recorded)
+
+
+def record_listings(suite: Where) -> tuple[str, ...]:
+    """Write down what each real server tells a model, and give the files that changed."""
+    root = root_of(suite)
+    if not (servers := declared_servers(root)):
+        return ()
+    files = {}
+    for server, live in zip(servers, listings(servers, hidden_from_agents(root)), strict=True):
+        path = layout.listing_path(server.name)
+        there = (root / path).is_file()
+        if (
+            not there
+            or read_listing(Source(path, []), disk.read_file((root / path).resolve())) != live
+        ):
+            files[path] = listing_file(live)
+    edits.commit(root, files)
+    return tuple(files)
 
 
 def seal(suite: Suite, lock: Lock) -> None:

@@ -21,11 +21,16 @@ _REMEDIES = {
 def render(frozen: Frozen) -> str:
     what = f"{counted(frozen.files, 'file')} and {counted(frozen.sealed, 'reserve pair')}"
     left_out = "".join(f"\n{line}" for line in left_out_lines(frozen.left_out))
+    left_out += "".join(f"\n{recorded_line(path)}" for path in frozen.recorded)
     if not frozen.differences:
         return f"No drift: {what} match ladder.lock.{left_out}"
     first = len(frozen.differences) == frozen.files + frozen.sealed
     changes = "" if first else clean(drift_text(frozen.differences))
     return f"Froze {what}.{changes}{left_out}\nCommit ladder.lock.  Next: ladder run"
+
+
+def recorded_line(path: str) -> str:
+    return f"Recorded a server's tools in {path}; commit it."
 
 
 def left_out_lines(left_out: Mapping[str, str]) -> Iterator[str]:

@@ -119,6 +119,9 @@ def _setting(suite: Suite, level: LevelId, trigger: Check | None, workspace: Tre
         yield tagged("sibling", cut(skill.description, room), skill.name)
     for tool in suite.tools:
         yield tagged("tool", tool.description, tool.name)
+    for server in suite.servers:
+        for real in server.listing.tools:
+            yield tagged("tool", cut(real.description, 1024), server.full_name(real.name))
     yield tagged("workspace", _joined(*_workspace(workspace)) or "It is empty.")
 
 

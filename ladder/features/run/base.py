@@ -91,7 +91,7 @@ def _revision(suite: Suite, name: str, copy: Checkout, tiers: Sequence[str]) -> 
     # The change may have moved the wording, or may be the one that adds the suite.
     then = _config(root) or today
     clone, table = Clone(root, [copy.top]), _within(copy, suite.root, then.wording)
-    wording = read_wording(clone, table, None, [])
+    wording = read_wording(clone, table, None, [], suite.servers)
     shared = _not_supplied(suite, name, copy, table, wording)
     own = [tier for tier in map(suite.tier, tiers) if tier.agent.own_program]
     # An agent of the user's own may have no wording but its code.
@@ -105,6 +105,10 @@ def _revision(suite: Suite, name: str, copy: Checkout, tiers: Sequence[str]) -> 
         if (old := then.tiers.get(tier))
         and settings_digest(old) != settings_digest(suite.tier(tier))
     )
+    if suite.servers:
+        notices += (
+            f"The base showed the tools as {name} recorded them, and called today's servers.",
+        )
     base = Base(
         name,
         copy.commit,
@@ -172,4 +176,6 @@ def _config(root: Path) -> Config | None:
 
 
 def _delivered(wording: Wording) -> bool:
-    return bool(wording.instructions.strip() or wording.skills or wording.plugins)
+    return bool(
+        wording.instructions.strip() or wording.skills or wording.plugins or wording.listings
+    )

@@ -11,6 +11,7 @@ from ladder.engine.blocking import wait_for
 from ladder.engine.events import Listener
 from ladder.engine.plan import Plan, Request, check_means, make_plan
 from ladder.engine.run import play
+from ladder.engine.servers import check_recorded
 from ladder.features.dry_run.rehearsal import rehearse
 from ladder.features.dry_run.skills import untestable
 from ladder.store.opened import OpenSuite
@@ -31,6 +32,7 @@ class Job:
 
 
 def prepare(opened: OpenSuite, request: Request) -> Job:
+    check_recorded(opened.suite)
     if request.resume:
         return _resumed(opened, request)
     plan = make_plan(opened, request)

@@ -1,0 +1,53 @@
+"""A server's settings with their variables filled in, and the secrets among them."""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from ladder.agents import programs
+from ladder.core.mcp import Server
+from ladder.core.secrets import can_be_masked, is_secret
+from ladder.core.transcript import Unknown
+from ladder.models import address
+
+_VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}|\$([A-Z_][A-Z\d_]*)\b", re.ASCII)
+
+
+def _places(server: Server, workspace: Path | None) -> dict[str, str]:
+    places = {"SUITE": str(server.root)}
+    if workspace:
+        places |= dict.fromkeys(("WORKSPACE", "CLAUDE_PROJECT_DIR", "PWD"), str(workspace))
+    if server.plugin:
+        places["CLAUDE_PLUGIN_ROOT"] = str(server.root / Path(server.plugin).expanduser())
+    return places
+
+
+def filled(text: str, server: Server, workspace: Path | None = None) -> str:
+    values = {**os.environ, **_places(server, workspace)}
+
+    def value(found: re.Match[str]) -> str:
+        name, default = found[1] or found[3], found[2]
+        if default is None and name not in values:
+            raise Unknown("setup", f"[mcp.{server.name}] takes ${name}; set that variable")
+        return values.get(name) or default or ""
+
+    return _VARIABLE.sub(value, text)
+
+
+def own_files(server: Server) -> list[Path]:
+    """The files that its command names from the suite or its plugin, on any machine."""
+    places = _places(server, None)
+    words = (w for w in server.command if not w.startswith(("/", "~")))
+    known = (_VARIABLE.sub(lambda f: places.get(f[1] or f[3], f[0]), word) for word in words)
+    return [path for word in known if (path := programs.in_suite(server.root, word))]
+
+
+def secrets(server: Server) -> tuple[str, ...]:
+    """What it takes from the user's environment, and the keys that are written out."""
+    words = {str(number): word for number, word in enumerate((server.url, *server.command))}
+    tables: tuple[Mapping[str, str], ...] = (server.env, server.headers, words)
+    taken = (value for table in tables for value in programs.secrets(table, ()))
+    logins = (v for n, v in server.headers.items() if is_secret(n, v) or "auth" in n.lower())
+    written = (*(each.rpartition(" ")[2] for each in logins), *address.credentials(server.url))
+    return (*taken, *(each for each in written if "$" not in each and can_be_masked(each)))
