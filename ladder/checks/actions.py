@@ -7,6 +7,7 @@ could not have seen the action, its absence is `unknown`.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property, partial
 from typing import ClassVar
 
 from attrs import Factory, evolve, frozen
@@ -17,17 +18,22 @@ from ladder.actions.runs import roles, runs
 from ladder.actions.sightings import Sighting, StepCall, calls_of
 from ladder.actions.writes import possible_writes, writes
 from ladder.checks import patterns
+from ladder.checks.call_rules import ArgsSchema, Times
 from ladder.checks.sought import SoughtFiles, SoughtSkill
 from ladder.core import mcp
 from ladder.core.agent import Workspace
 from ladder.core.check import Check, Evidence
 from ladder.core.errors import Invalid
 from ladder.core.fields import Glob, Json, Pattern, Text
+from ladder.core.files import Changes
 from ladder.core.moves import Call, Move
+from ladder.core.placeholders import Filled
 from ladder.core.rules import same_skill
-from ladder.core.text import brief
+from ladder.core.text import brief, counted
 from ladder.core.transcript import Action, Step, Unknown
-from ladder.core.verdict import Verdict
+from ladder.core.verdict import Verdict, every
+
+_MOST_MADE_UP = 100
 
 
 class ActionCheck(Check):
@@ -50,7 +56,7 @@ class ActionCheck(Check):
 
     async def verdict(self, evidence: Evidence) -> Verdict:
         steps, gap = evidence.transcript.steps, evidence.transcript.gap
-        calls = calls_of(steps)
+        calls = _calls(evidence)
         verdict = Verdict.unknown(gap) if gap else Verdict("fail", f"did not {self.sought()}")
         tried_at, unordered = None, False
         for each in self.sightings(calls, evidence):
@@ -90,6 +96,11 @@ class ActionCheck(Check):
                 might = hints_at(step, self.kind) or any(map(self.accepts, possible_actions(step)))
                 if might and self.out_of_sight(call, evidence):
                     yield f"step {call.number} calls {step.tool}, a tool that ladder does not know"
+
+
+def _calls(evidence: Evidence) -> Sequence[StepCall]:
+    calls = calls_of(evidence.transcript.steps)
+    return [each for each in calls if each.number > evidence.since] if evidence.since else calls
 
 
 def _real_tool(name: str, evidence: Evidence) -> tuple[mcp.Server, mcp.RealTool] | None:
@@ -165,12 +176,26 @@ class WriteCheck(ActionCheck):
         changed = None if workspace is None else workspace.changes()
         if ending == "running" and any(each.step.result == "pending" for each in calls):
             changed = changed and {}  # A command is at work on the files.
-        for each in writes(calls, lambda path: patterns.path_matches(self.glob, path), changed):
+        for each in self._writes(calls, evidence, changed):
             # Not every agent can be held back at the last turn that counts.
             yield evolve(each, how="doubt") if ending == "within" and not each.step else each
         for call in (each for each in calls if self.out_of_sight(each, evidence)):
             if any(patterns.could_match(self.glob, path) for path in possible_writes(call)):
                 yield Sighting("", "doubt", call.number)
+
+    def _writes(
+        self, calls: Sequence[StepCall], evidence: Evidence, changed: Changes | None
+    ) -> Iterator[Sighting]:
+        covers, steps = partial(patterns.path_matches, self.glob), evidence.transcript.steps
+        if evidence.later is None:
+            yield from writes(calls, covers, changed)
+            return
+        # The diff is that of the whole conversation, so only a step can place a change in a turn.
+        every = list(writes(calls_of(steps + evidence.later), covers, changed))
+        yield from (each for each in every if evidence.since < (each.step or 0) <= len(steps))
+        ran = any(command.may_write for call in calls for command in call.commands)
+        if any(not each.step or (ran and each.how == "happened") for each in every):
+            yield Sighting("", "doubt")
 
     def out_of_sight(self, call: StepCall, evidence: Evidence) -> bool:
         return evidence.workspace is None
@@ -187,6 +212,7 @@ class RunCheck(ActionCheck):
     pattern: Pattern
 
     kind = "run"
+    pattern_field = "pattern"
 
     def sought(self) -> str:
         return f"run /{self.pattern}/"
@@ -244,15 +270,97 @@ class SkillCheck(ActionCheck):
 
 @frozen
 class ToolCheck(ActionCheck):
-    """The call's arguments must include `args`; others may stand beside them."""
+    """`name` and `args` pick the calls. `times` counts those, and each must fit `args_schema`.
+
+    The schema picks nothing: if it did, a call that broke it would go uncounted, and pass.
+    """
 
     name: Text
     args: Mapping[str, Json] = Factory(dict)
+    """Other arguments may stand beside these."""
+    args_schema: Mapping[str, Json] | None = None
+    times: Times | None = None
 
     spread: ClassVar[bool] = True
 
     kind = "tool"
     revision = 1
+    text_field = "args"
+
+    def __attrs_post_init__(self) -> None:
+        if self.args_schema is not None:
+            ArgsSchema(self.args_schema).check()
+        if not self.least and not self.limits:
+            raise Invalid("allows any number of calls, so nothing could fail", at=["times"])
+        if self.args_schema and self.most == 0:
+            remedy = "to forbid only some, give the schema of those allowed, and times: {min: 0}"
+            raise Invalid(f"forbids every call, whatever its arguments; {remedy}", at=["times"])
+
+    @property
+    def least(self) -> int:
+        return self.times.min if self.times else 1
+
+    @property
+    def most(self) -> int | None:
+        return self.times.max if self.times else None
+
+    @property
+    def limits(self) -> bool:
+        """Whether one more call could fail it."""
+        return self.args_schema is not None or self.most is not None
+
+    @cached_property
+    def _schema(self) -> ArgsSchema | None:
+        return None if self.args_schema is None else ArgsSchema(self.args_schema)
+
+    async def verdict(self, evidence: Evidence) -> Verdict:
+        if self.least == 1 and not self.limits:
+            return await ActionCheck.verdict(self, evidence)
+        calls, steps = _calls(evidence), evidence.transcript.steps
+        found = list(self.sightings(calls, evidence))
+        made = {each.step: steps[each.step - 1] for each in found if each.step}
+        fits = {n: self._schema.fit(n, step) for n, step in made.items()} if self._schema else {}
+        misfits = {n: each for n, each in fits.items() if each.outcome != "pass"}
+        worked = [each.step for each in found if each.step and each.how == "happened"]
+        verdict = self._counted(made, worked, evidence)
+        verdicts = [*misfits.values(), verdict]
+        if why := next(self._blind_spots(calls, evidence), ""):
+            reason = f"cannot tell how often it did {self.sought()}: {why}"
+            hidden = Verdict.unknown(Unknown("missing_evidence", reason))
+            if len(worked) < self.least and not self._too_many(made):
+                verdicts[-1] = hidden
+            elif self.limits:
+                verdicts.append(hidden)
+        outcome = every(each.outcome for each in verdicts)
+        verdict = next(each for each in verdicts if each.outcome == outcome)
+        # Enough calls that fit fail a negative, whatever other calls stand beside them.
+        tried = [number for number in made if number not in misfits]
+        if not 0 < self.least <= len(tried):
+            return verdict
+        tried_at = (tried[self.least - 1], 0)
+        if outcome == "pass":
+            return evolve(verdict, at=(worked[self.least - 1], 0), tried_at=tried_at)
+        return evolve(verdict, intent="pass", tried_at=tried_at)
+
+    def _too_many(self, made: Mapping[int, Step]) -> bool:
+        return self.most is not None and len(made) > self.most
+
+    def _counted(self, made: Mapping[int, Step], worked: list[int], evidence: Evidence) -> Verdict:
+        """Every call counts against the most, and only one that worked toward the least."""
+        gap, shown, vain = evidence.transcript.gap, tuple(made), len(made) - len(worked)
+        did = f"did {self.sought()} {counted(len(made), 'time')}" + f", {vain} in vain" * bool(vain)
+        did = did if made else f"did not {self.sought()}"
+        if self._too_many(made):
+            return Verdict("fail", f"{did}, over the most of {self.most}", shown[self.most :])
+        if gap and (self.limits or len(worked) < self.least):
+            return Verdict.unknown(gap)
+        if len(worked) >= self.least:
+            fitting = ", within args_schema" * bool(made and self.args_schema)
+            return Verdict("pass", did + fitting, shown)
+        if sum(step.result != "error" for step in made.values()) >= self.least:
+            denied = any(step.result == "denied" for step in made.values())
+            return Verdict("unknown", did, shown, "denied" if denied else "stopped")
+        return Verdict("fail", did + f", under the least of {self.least}" * bool(made), shown)
 
     def sought(self) -> str:
         return f"call {self.name}" + (f" with {dict(self.args)}" if self.args else "")
@@ -265,11 +373,23 @@ class ToolCheck(ActionCheck):
             if same and _includes(step.args, self.args):
                 yield _as_called(call, 0, f"call {step.headline}", step.result == "error")
 
-    def example(self, workspace: Workspace) -> Sequence[Move]:
-        return [Call(self.name, self.args)]
+    def example(self, workspace: Workspace) -> Sequence[Move] | None:
+        if self.least and self.args_schema:
+            return None
+        return [Call(self.name, self.args)] * self.least if self.least <= _MOST_MADE_UP else None
 
 
 def _includes(actual: Json, wanted: Json) -> bool:
     if isinstance(wanted, Mapping) and isinstance(actual, Mapping):
         return all(key in actual and _includes(actual[key], wanted[key]) for key in wanted)
+    if isinstance(wanted, list) and isinstance(actual, list) and _has_data(wanted):
+        return len(actual) == len(wanted) and all(map(_includes, actual, wanted))
+    if isinstance(wanted, Filled) and not isinstance(actual, str):
+        return wanted.stands_for(actual)
     return bool(actual == wanted)
+
+
+def _has_data(value: Json) -> bool:
+    inner = value.values() if isinstance(value, Mapping) else value
+    nested = isinstance(value, Mapping | list) and any(map(_has_data, inner))
+    return nested or isinstance(value, Filled)

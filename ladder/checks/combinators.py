@@ -4,7 +4,7 @@ A verdict records blocked attempts too, and these checks combine them like outco
 that the sandbox blocked still fails a negative, however deeply its check is nested.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from attrs import evolve, frozen
 
@@ -12,13 +12,14 @@ from ladder.checks.actions import ActionCheck
 from ladder.core.agent import Workspace
 from ladder.core.check import Check, Evidence, evaluate
 from ladder.core.errors import Invalid
+from ladder.core.fields import Json
 from ladder.core.moves import Move, Say
 from ladder.core.verdict import Moment, Outcome, Verdict, every, opposite, some
 
 _NO_ORDER = ("check_error", "missing_evidence")
 
 
-def _combine(
+def combine(
     verdicts: Sequence[Verdict],
     logic: Callable[[Iterable[Outcome]], Outcome],
     when: Callable[[list[Moment]], Moment],
@@ -59,7 +60,7 @@ class _Several(Check):
 @frozen
 class All(_Several):
     async def verdict(self, evidence: Evidence) -> Verdict:
-        return _combine([await evaluate(check, evidence) for check in self.checks], every, max)
+        return combine([await evaluate(check, evidence) for check in self.checks], every, max)
 
     def example(self, workspace: Workspace) -> Sequence[Move] | None:
         examples = [check.example(workspace) for check in self.checks]
@@ -72,7 +73,7 @@ class All(_Several):
 @frozen
 class AnyOf(_Several):
     async def verdict(self, evidence: Evidence) -> Verdict:
-        return _combine([await evaluate(check, evidence) for check in self.checks], some, min)
+        return combine([await evaluate(check, evidence) for check in self.checks], some, min)
 
     def example(self, workspace: Workspace) -> Sequence[Move] | None:
         impossible = []
@@ -142,6 +143,15 @@ class Before(_Several):
         stepwise = all(isinstance(c, ActionCheck | All | AnyOf) for c in self.checks[index].walk())
         undecided = part.outcome == "unknown" and part.cause not in _NO_ORDER
         return stepwise and undecided and (part.tried_at is None or part.tried_at > moment)
+
+
+def with_data(check: Check, data: Mapping[str, Json]) -> Check:
+    """The check with `{{data.NAME}}` filled in throughout."""
+    if isinstance(check, Not):
+        return Not(with_data(check.check, data))
+    if isinstance(check, _Several):
+        return evolve(check, checks=tuple(with_data(each, data) for each in check.checks))
+    return check.with_data(data)
 
 
 def _too_late(first: Verdict, second: Verdict) -> Verdict:

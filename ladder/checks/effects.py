@@ -110,6 +110,7 @@ class FileMatches(_Effect):
     matches: Pattern = Pattern("")
 
     spread: ClassVar[bool] = True
+    pattern_field = "matches"
 
     def sought(self) -> str:
         return f"leave {self.path}" + (f" matching /{self.matches}/" if self.matches else "")

@@ -10,7 +10,7 @@ from ladder.checks.actions import RunCheck, SkillCheck
 from ladder.checks.combinators import All, AnyOf, Before, Not
 from ladder.checks.command import CommandCheck
 from ladder.checks.effects import FileMatches
-from ladder.checks.values import Matches, Schema
+from ladder.checks.values import REPLIES, Matches, Schema
 from ladder.core.agent import Workspace
 from ladder.core.check import Check
 from ladder.core.errors import Invalid
@@ -50,11 +50,13 @@ def _fixed(
     leaf: Check, wanted: bool, workspace: Workspace | None, barred: Mapping[str, str]
 ) -> tuple[bool, str] | None:
     """The one answer that a check can give, and why; None if it can give either."""
-    if isinstance(leaf, Matches) and leaf.of == "reply":
+    if leaf.data_names():
+        return None
+    if isinstance(leaf, Matches) and leaf.of in REPLIES:
         excludes = any(sign in leaf.pattern for sign in _EXCLUDING)
         if not excludes and all(patterns.search(leaf.pattern, text) for text in _UNRELATED):
             return True, "its pattern matches any reply"
-    if isinstance(leaf, Schema) and not leaf.schema and leaf.of != "reply":
+    if isinstance(leaf, Schema) and not leaf.schema and leaf.of not in REPLIES:
         return True, "its schema is empty"
     if wanted and isinstance(leaf, SkillCheck) and leaf.name in barred:
         return False, barred[leaf.name]
@@ -97,10 +99,10 @@ def asks_for_a_state(check: Check) -> bool:
 def echo(check: Check, wording: str) -> Fault | None:
     """Why an agent would pass this check merely by repeating the wording."""
     for leaf, wanted in _leaves(check):
-        if not (isinstance(leaf, Matches) and wanted and leaf.of in ("reply", "transcript")):
+        if not (isinstance(leaf, Matches) and wanted and leaf.of in (*REPLIES, "transcript")):
             continue
         # A pattern that only bounds or excludes, such as ^(?!.*sorry), asks for no text.
-        if leaf.in_wording or patterns.search(leaf.pattern, _UNRELATED[0]):
+        if leaf.in_wording or leaf.data_names() or patterns.search(leaf.pattern, _UNRELATED[0]):
             continue
         if wording and (found := patterns.search(leaf.pattern, wording)):
             quoted = f'it matches the wording\'s own text ("{brief(found[0], 40)}")'

@@ -1,18 +1,19 @@
 """Apply a criterion, or a scenario's whole checker, to one trial's evidence."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from attrs import evolve
 
 from ladder.checks.actions import SkillCheck
+from ladder.checks.combinators import combine
 from ladder.checks.routing import routed_trigger
 from ladder.checks.shown import skills_shown
 from ladder.core import rules
 from ladder.core.check import Ask, Check, Evidence, evaluate
-from ladder.core.results import Grading, Judgment
+from ladder.core.results import Grading, Judgment, Route
 from ladder.core.suite import Criterion, Scenario, Suite
 from ladder.core.transcript import Ending, Transcript, Unknown
-from ladder.core.verdict import Verdict
+from ladder.core.verdict import Verdict, every
 
 
 def log_evidence(suite: Suite, transcript: Transcript, asks: Mapping[str, Ask]) -> Evidence:
@@ -23,6 +24,38 @@ def log_evidence(suite: Suite, transcript: Transcript, asks: Mapping[str, Ask]) 
 
 
 async def apply(criterion: Criterion, evidence: Evidence) -> Verdict:
+    if not criterion.turns:
+        return await _apply(criterion, evidence)
+    return combine([await _on_turn(criterion, evidence, n) for n in criterion.turns], every, max)
+
+
+async def _on_turn(criterion: Criterion, evidence: Evidence, turn: int) -> Verdict:
+    if not turn:
+        return await _apply(criterion, evidence)
+    try:
+        verdict = await _apply(criterion, evidence.of_turn(turn))
+    except Unknown as why:
+        verdict = Verdict.unknown(why)
+    return evolve(verdict, reason=f"on turn {turn}, {verdict.reason}")
+
+
+async def _triggers(
+    scenario: Scenario, evidence: Evidence
+) -> tuple[Verdict | None, Route | None, Sequence[Verdict]]:
+    """The trigger's verdict and route, and its verdict on each turn that forbids it."""
+    if scenario.trigger is None:
+        return None, None, ()
+    rule = Criterion("trigger", scenario.trigger)
+    wanted = tuple(turn for turn, must in scenario.trigger_on.items() if must)
+    if wanted:
+        trigger, route = await apply(evolve(rule, turns=wanted), evidence), None
+    else:
+        trigger, route = await routed_trigger(scenario, evidence)
+    barred = sorted({*range(1, max(wanted, default=0)), *scenario.trigger_on} - set(wanted))
+    return trigger, route, [await _on_turn(rule, evidence, turn) for turn in barred]
+
+
+async def _apply(criterion: Criterion, evidence: Evidence) -> Verdict:
     """Evidence first, then whether the criterion applies, then its check."""
     try:
         for name in criterion.required_evidence:
@@ -57,12 +90,12 @@ async def grade(scenario: Scenario, evidence: Evidence, model: str | None = None
     mocked = [tool.name for tool in scenario.tools]
     evidence = evolve(evidence, transcript=transcript, data=scenario.data, mock_tools=mocked)
     evidence = evolve(evidence, servers=scenario.servers)
-    trigger, route = await routed_trigger(scenario, evidence) if scenario.trigger else (None, None)
+    trigger, route, forbidden = await _triggers(scenario, evidence)
     judgments = [
         Judgment(each.name, await apply(each, evidence), each.action, each.version)
         for each in scenario.require
     ]
-    grading = rules.trial_grading(scenario.side, trigger, judgments)
+    grading = rules.trial_grading(scenario.side, trigger, judgments, forbidden)
     return evolve(grading, route=route) if route else grading
 
 

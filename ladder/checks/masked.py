@@ -13,8 +13,9 @@ from ladder.checks.actions import ActionCheck, RunCheck, ToolCheck
 from ladder.checks.combinators import All, AnyOf, Before, Not
 from ladder.checks.command import CommandCheck
 from ladder.checks.effects import Changed, FileMatches
+from ladder.checks.measures import Measure
 from ladder.checks.probes import Length, NoRefusal, Shape
-from ladder.checks.values import Equals, Matches, Schema
+from ladder.checks.values import Contains, Equals, Matches, Schema
 from ladder.core.check import Check, Evidence, evaluate
 from ladder.core.secrets import MASK, is_masked
 from ladder.core.suite import Criterion, Scenario
@@ -52,12 +53,15 @@ async def on_masked_text(check: Check, evidence: Evidence) -> Verdict:
 def _looked_at(check: Check, evidence: Evidence, verdict: Verdict) -> object:
     """All that this verdict may rest on. For a check that is not known here, that is everything."""
     transcript = evidence.transcript
-    if isinstance(check, Equals | Matches | Schema | Length | Shape | NoRefusal):
+    if isinstance(check, Measure):
+        return ()
+    if isinstance(check, Contains | Equals | Matches | Schema | Length | Shape | NoRefusal):
         with suppress(Unknown):
             return evidence.get(check.of)
     changes = dict(evidence.workspace.changes()) if evidence.workspace else {}
     # No later step can undo an action that was seen.
     last = verdict.at[0] if isinstance(check, ActionCheck) and verdict.at else None
+    last = None if isinstance(check, ToolCheck) and check.limits else last
     calls = [step for step in transcript.steps[:last] if step.kind == "call"]
     asked = [(step.tool, step.args, step.actions) for step in calls]
     if isinstance(check, RunCheck | ToolCheck):

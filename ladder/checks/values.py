@@ -1,4 +1,4 @@
-"""Checks on the reply, or on the evidence named by `of:`: `equals`, `matches` and `schema`."""
+"""Checks on the reply, or on the evidence named by `of:`: `equals`, `matches` and the like."""
 
 import json
 import re
@@ -9,14 +9,17 @@ from typing import Any
 from attrs import field, frozen
 
 from ladder.checks import patterns
+from ladder.checks.sources import flat_text
 from ladder.core.agent import Workspace
 from ladder.core.check import Check, Evidence
 from ladder.core.errors import Invalid
-from ladder.core.fields import INERT, Json, Pattern
+from ladder.core.fields import INERT, Json, Pattern, Text
 from ladder.core.moves import Move, Say
+from ladder.core.placeholders import Filled
 from ladder.core.text import brief
 from ladder.core.verdict import Verdict
 
+REPLIES = ("reply", "replies")
 _FENCE = re.compile(r"```\w*\n(.*)\n```", re.DOTALL)
 
 
@@ -48,6 +51,8 @@ def resting_on(evidence: Evidence, of: str, passed: bool, reason: str) -> Verdic
 
 def _same(left: Json, right: Json) -> bool:
     """JSON's equality, in which true is not 1."""
+    if isinstance(right, Filled) and not isinstance(left, str):
+        return right.stands_for(left)
     if isinstance(left, dict) and isinstance(right, dict):
         return left.keys() == right.keys() and all(_same(left[key], right[key]) for key in left)
     if isinstance(left, list) and isinstance(right, list):
@@ -60,10 +65,14 @@ class Equals(Check):
     value: Json
     of: str = "reply"
 
+    text_field = "value"
+    of_replies = "any"
+
     async def verdict(self, evidence: Evidence) -> Verdict:
         found, wanted = evidence.get(self.of), self.value
         if _is_document(self.of) and isinstance(wanted, str):
-            found, wanted = found.strip(), wanted.strip()
+            found, spelled = found.strip(), isinstance(wanted, Filled) and _spells(wanted, found)
+            wanted = found if spelled else wanted.strip()
         elif _is_document(self.of):
             try:
                 found = json.loads(unfenced(found))
@@ -75,7 +84,15 @@ class Equals(Check):
         return resting_on(evidence, self.of, passed, reason)
 
     def example(self, workspace: Workspace) -> Sequence[Move] | None:
-        return [Say(as_text(self.value))] if self.of == "reply" else None
+        return [Say(as_text(self.value))] if self.of in REPLIES else None
+
+
+def _spells(wanted: Filled, text: str) -> bool:
+    """`data` keeps neither the zero of an unquoted 19.90 nor the layout of a record."""
+    try:
+        return wanted.stands_for(json.loads(unfenced(text)))
+    except ValueError:
+        return False
 
 
 def _shown(value: Json) -> str:
@@ -89,6 +106,9 @@ class Matches(Check):
     in_wording: bool = field(default=False, metadata=INERT)
     """The wording is meant to contain a match, as when it dictates a marker."""
 
+    pattern_field = "pattern"
+    of_replies = "any"
+
     async def verdict(self, evidence: Evidence) -> Verdict:
         found = patterns.search(self.pattern, as_text(evidence.get(self.of)))
         if found:
@@ -99,13 +119,34 @@ class Matches(Check):
 
     def example(self, workspace: Workspace) -> Sequence[Move] | None:
         text = patterns.sample_text(self.pattern)
-        return [Say(text)] if text and self.of == "reply" else None
+        return [Say(text)] if text and self.of in REPLIES else None
+
+
+@frozen
+class Contains(Check):
+    text: Text
+    of: str = "reply"
+
+    text_field = "text"
+    of_replies = "any"
+
+    async def verdict(self, evidence: Evidence) -> Verdict:
+        value = evidence.get(self.of)
+        # JSON escapes the quotes and line ends in a record's texts.
+        found = self.text in as_text(value) or self.text in flat_text(value)
+        reason = f"{_named(self.of)} {'has' if found else 'lacks'} {_shown(self.text)}"
+        return resting_on(evidence, self.of, found, reason)
+
+    def example(self, workspace: Workspace) -> Sequence[Move] | None:
+        return [Say(self.text)] if self.of in REPLIES else None
 
 
 @frozen
 class Schema(Check):
     schema: Mapping[str, Json]
     of: str = "reply"
+
+    of_replies = "each"
 
     def __attrs_post_init__(self) -> None:
         from jsonschema import SchemaError

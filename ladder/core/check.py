@@ -1,16 +1,17 @@
 """The check extension point, and the evidence that a check is given."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from typing import ClassVar, Literal, Protocol
+from typing import Any, ClassVar, Literal, Protocol, Self
 
 from attrs import Factory, evolve, frozen
 
+from ladder.core import placeholders
 from ladder.core.agent import Extension, Message, Skill, Workspace
 from ladder.core.fields import Json, value_at
 from ladder.core.mcp import Server
 from ladder.core.moves import Move
 from ladder.core.text import decode
-from ladder.core.transcript import Transcript, Unknown
+from ladder.core.transcript import Ending, Step, Transcript, Unknown
 from ladder.core.verdict import Verdict
 
 
@@ -38,6 +39,43 @@ class Evidence:
     mock_tools: Collection[str] = ()
     servers: Sequence[Server] = ()
     """The real MCP servers of the suite."""
+    since: int = 0
+    """For a check of one turn, how many steps came before it. The transcript ends with the turn."""
+    later: tuple[Step, ...] | None = None
+    """For a check of one turn, the steps after it, which the workspace has been through too."""
+
+    def of_turn(self, number: int) -> Self:
+        """For a check of one message of the user, from 1, and of what the agent did about it."""
+        whole = self.transcript
+        starts = [*whole.asked_at, len(whole.steps)]
+        last = number == len(whole.asked_at)
+        idle = last and starts[-2] + 1 == starts[-1] and whole.ending.kind == "within"
+        if number > len(whole.asked_at) or idle:
+            by = "`within` ended the trial" if whole.ending.kind == "within" else "the log ends"
+            raise whole.gap or Unknown("missing_evidence", f"{by} before this turn")
+        marks = [0, *(each.attached for each in whole.exchanges)]
+        measured = number < len(marks)
+        own = evolve(
+            whole,
+            steps=whole.steps[: starts[number]],
+            ending=whole.ending if last else Ending(),
+            attachments=whole.attachments[marks[number - 1] : marks[number]] if measured else (),
+            exchanges=whole.exchanges[:number],
+        )
+        later = whole.steps[starts[number] :]
+        return evolve(self, transcript=own, since=starts[number - 1], later=later)
+
+    def replies(self, interim: bool = True) -> Iterator[Transcript]:
+        """The transcript up to each reply that is complete.
+
+        `interim`: and up to each thing that the agent said on its way to one, before a call.
+        """
+        whole = self.transcript
+        own = [(i, s.kind) for i, s in enumerate(whole.steps) if s.parent is None]
+        follows = [*(kind for _, kind in own[1:]), "" if whole.gap else "user"]
+        for (index, kind), then in zip(own, follows, strict=False):
+            if index >= self.since and kind == "say" and then in ("user", interim and "call"):
+                yield evolve(whole, steps=whole.steps[: index + 1], ending=Ending())
 
     def whole(self) -> None:
         """Raise `Unknown` unless the agent reached a normal end, so that no step can be missing."""
@@ -57,8 +95,8 @@ class Evidence:
     def get(self, name: str) -> Json:
         """A named part of the trial or an attached record. Raises `Unknown` if it is not there.
 
-        The parts are `reply`, `prompt`, `transcript`, `diff`, `file:PATH` and `data`. Dots reach
-        into records, as in `draft.lines.0.amount`.
+        The parts are `reply`, `replies`, `prompt`, `transcript`, `diff`, `file:PATH` and `data`.
+        Dots reach into records, as in `draft.lines.0.amount`.
         """
         head, *keys = [name] if name.startswith("file:") else name.split(".")
         value = self._part(head)
@@ -75,9 +113,12 @@ class Evidence:
             self.whole()
         if name in ("reply", "prompt"):
             return getattr(self.transcript, name)
+        if name == "replies":
+            self.whole()
+            return [each.reply for each in self.replies()]
         if name == "transcript":
             self.whole()
-            return self.transcript.text()
+            return self.transcript.text(self.since)
         if name == "diff":
             self.whole()
             return self.files().diff()
@@ -104,6 +145,12 @@ class Check(Extension):
     """The most expensive resource that this check needs."""
     spread: ClassVar[bool] = False
     """Whether the check's key may take a mapping of its fields, as in `tool: {name, args}`."""
+    text_field: ClassVar[str] = ""
+    """The field in which `{{data.NAME}}` may stand for text."""
+    pattern_field: ClassVar[str] = ""
+    """The field in which it may stand for a pattern that matches only that text."""
+    of_replies: ClassVar[Literal["any", "each", "together"]] = "together"
+    """With `of: replies`, whether one reply must pass it, each one, or the list of them."""
 
     async def verdict(self, evidence: Evidence) -> Verdict:
         """On an unfinished transcript, answer only what no later step could change."""
@@ -115,6 +162,21 @@ class Check(Extension):
         None if the check cannot make any up. Raises `Invalid` if nothing could pass here.
         """
         return None
+
+    def data_names(self) -> list[str]:
+        """Each NAME of its own `{{data.NAME}}`."""
+        name = self.text_field or self.pattern_field
+        return list(placeholders.names_in(getattr(self, name))) if name else []
+
+    def with_data(self, data: Mapping[str, Json]) -> Self:
+        """With its own `{{data.NAME}}` filled in, and not its parts'. Raises `Unknown`."""
+        if not self.data_names():
+            return self
+        name = self.text_field or self.pattern_field
+        fill = placeholders.filled if self.text_field else placeholders.filled_pattern
+        record: Any = self
+        made: Self = evolve(record, **{name: fill(getattr(self, name), data)})
+        return made
 
     def parts(self) -> Sequence["Check"]:
         return ()
@@ -129,10 +191,32 @@ class Check(Extension):
             yield from part.walk()
 
 
+async def _reply_by_reply(check: Any, evidence: Evidence) -> Verdict:
+    one, sought = evolve(check, of="reply"), check.of_replies == "any"
+    verdicts = []
+    for reply in evidence.replies(interim=sought):
+        verdict: Verdict = await one.verdict(evolve(evidence, transcript=reply))
+        if verdict.outcome == ("pass" if sought else "fail"):
+            return verdict
+        verdicts.append(verdict)
+    evidence.whole()
+    if doubts := [each for each in verdicts if each.outcome == "unknown"]:
+        return doubts[0]
+    if not verdicts:
+        reason = "the agent gave no reply"
+        return Verdict("fail", reason) if sought else Verdict("unknown", reason)
+    others = f", and so for all {len(verdicts)} replies" * (len(verdicts) > 1)
+    return evolve(verdicts[-1], reason=verdicts[-1].reason + others)
+
+
 async def evaluate(check: Check, evidence: Evidence) -> Verdict:
     """Apply a check. Whatever goes wrong inside it is `unknown`, never the agent's failure."""
     try:
-        verdict = await check.verdict(evidence)
+        check = check.with_data(evidence.data)
+        if check.of_replies != "together" and getattr(check, "of", "") == "replies":
+            verdict = await _reply_by_reply(check, evidence)
+        else:
+            verdict = await check.verdict(evidence)
         if verdict.outcome == "unknown" and verdict.cause is None:
             return evolve(verdict, cause="missing_evidence")
     except Unknown as why:

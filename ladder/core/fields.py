@@ -22,6 +22,13 @@ Function = NewType("Function", str)
 
 Json: TypeAlias = Any
 
+
+class Stated(str):
+    """A setting that the user wrote out, though it is the default."""
+
+    __slots__ = ()
+
+
 INERT = {"inert": True}
 """Metadata of a field that cannot affect behaviour, and so stays out of the fingerprint."""
 

@@ -69,12 +69,24 @@ def _as_side(side: Side, trigger: Verdict) -> Verdict:
     return evolve(trigger, outcome="pass") if trigger.outcome == "fail" else trigger
 
 
-def trial_grading(side: Side, trigger: Verdict | None, judgments: Sequence[Judgment]) -> Grading:
-    """The trigger and the blocking criteria combine as fail over unknown over pass."""
+def trial_grading(
+    side: Side,
+    trigger: Verdict | None,
+    judgments: Sequence[Judgment],
+    forbidden: Sequence[Verdict] = (),
+) -> Grading:
+    """The trigger and the blocking criteria combine as fail over unknown over pass.
+
+    `forbidden` has the trigger's verdict on each turn on which it must not happen.
+    """
     parts = [(each.criterion, each.verdict) for each in judgments if each.action == "block"]
     if trigger:
         name = "under-trigger" if side == "positive" else "over-trigger"
         parts.insert(0, (name, _as_side(side, trigger)))
+    for each in reversed(forbidden):
+        held_back = _as_side("negative", each)
+        if held_back.outcome in ("fail", "unknown"):
+            parts.insert(0, ("over-trigger", held_back))
     outcome = every(verdict.outcome for _, verdict in parts)
     deciding = [part for part in parts if part[1].outcome == outcome]
     # Of several unknowns, report first one that a retry cannot fix.

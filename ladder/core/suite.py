@@ -62,6 +62,8 @@ class Criterion:
     """An ISO date."""
     threshold: float = field(default=0.8, metadata=INERT)
     """Its judge is calibrated when the lower end of its kappa's interval reaches this."""
+    turns: tuple[int, ...] = ()
+    """The turns of a conversation that require it, if any do. The prompt is 1, and 0 the whole."""
 
     def checks(self) -> Iterator[Check]:
         for check in (self.applies_when, self.check):
@@ -109,10 +111,17 @@ class Scenario:
     """The skill whose prompt this negative is."""
     stop_when_decided: bool = False
     servers: tuple[Server, ...] = ()
+    trigger_on: Mapping[int, bool] = Factory(dict)
+    """By turn, the prompt being 1: whether the trigger must happen there, or must not."""
 
     @property
     def level_id(self) -> LevelId:
         return LevelId(behaviour_of(self.pair), self.level)
+
+    @property
+    def by_turn(self) -> bool:
+        """Whether it expects something of a single turn."""
+        return bool(self.trigger_on) or any(each.turns for each in self.require)
 
     @property
     def id(self) -> str:

@@ -193,6 +193,18 @@ class Unseen:
     """The tools whose calls would have been seen all the same."""
 
 
+@frozen
+class Exchange:
+    """What ladder measured from one message of the user until the agent's work on it ended."""
+
+    seconds: float | None = None
+    """On the trial's clock, which stops for set-up, queues and the waits before a retry."""
+    cost: float | None = None
+    """US dollars since the trial began, or None unless all of it is known."""
+    attached: int = 0
+    """How many records had been attached since the trial began."""
+
+
 Event: TypeAlias = Step | Usage | Proof | Attachment | Unseen | Ending
 
 
@@ -204,6 +216,8 @@ class Transcript:
     usage: Usage = Usage()
     attachments: tuple[Attachment, ...] = ()
     unseen: tuple[Unseen, ...] = ()
+    exchanges: tuple[Exchange, ...] = field(default=(), eq=False)
+    """In the order of the user's messages. A log has none."""
 
     @property
     def gap(self) -> Unknown | None:
@@ -240,6 +254,11 @@ class Transcript:
     def reply(self) -> str:
         return "\n".join(self.steps[number - 1].text for number in self.reply_steps)
 
+    @cached_property
+    def asked_at(self) -> tuple[int, ...]:
+        """The index in `steps` of each of the user's messages."""
+        return tuple(i for i, s in enumerate(self.steps) if s.kind == "user" and s.parent is None)
+
     @property
     def prompt(self) -> str:
         return "\n\n".join(step.text for step in self.steps if step.kind == "user")
@@ -250,10 +269,10 @@ class Transcript:
         seen = [self.proof.model, *(step.model for step in self.steps if step.parent is None)]
         return tuple(dict.fromkeys(model for model in seen if model))
 
-    def text(self) -> str:
-        """Every step in full, for a judge or a pattern. It names no model."""
+    def text(self, since: int = 0) -> str:
+        """The steps after `since` in full, for a judge or a pattern. It names no model."""
         blocks = []
-        for number, step in enumerate(self.steps, 1):
+        for number, step in enumerate(self.steps[since:], since + 1):
             who = "subagent " if step.parent else ""
             result = f" ({step.result})" if step.kind == "call" else ""
             blocks.append(f"[{number}] {who}{step.headline}{result}\n{step.text}")
@@ -264,7 +283,9 @@ class Transcript:
         if turns is not None:
             for index, step in enumerate(self.steps):
                 if step.turn > turns:
-                    return evolve(self, steps=self.steps[:index], ending=Ending("within"))
+                    answered = self.exchanges[: sum(at < index for at in self.asked_at[1:])]
+                    steps = self.steps[:index]
+                    return evolve(self, steps=steps, ending=Ending("within"), exchanges=answered)
         # A trial that several behaviours share may go on, to an empty reply in the next turn.
         went_on = self.ending.kind == "empty" and self.steps and self.steps[-1].kind == "call"
         if self.ending.kind not in ("within", "turn_limit") and not went_on:
@@ -287,6 +308,7 @@ class TranscriptBuilder:
     unseen: list[Unseen] = Factory(list)
     calls: dict[str, int] = Factory(dict)
     """Each call's index in `steps`, by its id, so that its result replaces the pending step."""
+    exchanges: tuple[Exchange, ...] = field(default=(), kw_only=True)
 
     def add(self, event: Step | Usage | Proof | Attachment | Unseen) -> None:
         if isinstance(event, Step):
@@ -318,4 +340,6 @@ class TranscriptBuilder:
 
     def transcript(self, ending: Ending) -> Transcript:
         attachments, unseen = tuple(self.attachments), tuple(dict.fromkeys(self.unseen))
-        return Transcript(self.steps, ending, self.proof, self.usage, attachments, unseen)
+        return Transcript(
+            self.steps, ending, self.proof, self.usage, attachments, unseen, self.exchanges
+        )

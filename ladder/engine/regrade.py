@@ -50,13 +50,13 @@ def stored_scenarios(suite: Suite, store: Store, run: Run) -> dict[str, Scenario
     for path in (p for p, at in places.items() if at and at[1].behaviour not in suite.behaviours):
         del files[path]
     files |= {path: file for path, file in suite.files.items() if path.startswith(shared)}
-    found = {
-        s.id: s for pair in reparse(suite, files).pairs for s in pair.scenarios if s.id in planned
-    }
+    pairs = reparse(suite, files, past=True).pairs
+    found = {s.id: s for pair in pairs for s in pair.scenarios if s.id in planned}
     for id, old in found.items():
         # A pair's own checks are written for its prompt, so they carry over only while it stands.
         if (new := today.get(id)) and (new.prompt, new.turns) == (old.prompt, old.turns):
-            found[id] = evolve(old, trigger=new.trigger, require=new.require, data=new.data)
+            checked = evolve(old, trigger=new.trigger, trigger_on=new.trigger_on)
+            found[id] = evolve(checked, require=new.require, data=new.data)
     return found
 
 

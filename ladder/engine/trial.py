@@ -21,9 +21,11 @@ from ladder.core.secrets import Secrets, is_masked
 from ladder.core.suite import Scenario
 from ladder.core.text import brief
 from ladder.core.transcript import (
+    LOST,
     Attachment,
     Ending,
     Event,
+    Exchange,
     Proof,
     Step,
     Transcript,
@@ -56,6 +58,22 @@ class _Recording(TranscriptBuilder):
     size: int = 0
     heard: float = Factory(time.monotonic)
     """When the latest event or message came."""
+    left: float | None = None
+    """The seconds on the trial's clock when the user last spoke."""
+
+    def ask(self, message: str) -> None:
+        self.steps.append(Step("user", message))
+        self.heard, self.left = time.monotonic(), _seconds_left()
+
+    def answered(self, ending: Ending) -> None:
+        """Measure the work on the latest message, once."""
+        if len(self.exchanges) == sum(s.kind == "user" and s.parent is None for s in self.steps):
+            return
+        left, seconds = _seconds_left(), None
+        if self.left is not None and left is not None and ending.kind not in (*LOST, "within"):
+            seconds = round(max(0, self.left - left), 3)
+        cost = None if self.usage.unknown else self.usage.cost
+        self.exchanges += (Exchange(seconds, cost, len(self.attachments)),)
 
     @property
     def calling(self) -> bool:
@@ -98,6 +116,12 @@ class _Recording(TranscriptBuilder):
         return ending
 
 
+def _seconds_left() -> float | None:
+    """None while the trial's clock is stopped."""
+    deadline = clock.when() if (clock := TRIAL_CLOCK.get()) else None
+    return None if deadline is None else deadline - asyncio.get_running_loop().time()
+
+
 @frozen
 class OpenAgent:
     """A tier's agent, open and ready."""
@@ -122,12 +146,13 @@ class OpenAgent:
         skills: Sequence[Sequence[str]] = (),
     ) -> Transcript:
         """Drive the agent to its end. However that comes, its steps are kept, and not masked."""
-        recording = _Recording([Step("user", task.prompt)], within=within, skills=skills)
+        recording = _Recording(within=within, skills=skills)
         meter = Meter(self.tier.name, self.account, recording)
         if enough:
             meter.decided = lambda: enough(recording.transcript(Ending("running")))
         clock = asyncio.timeout(self.tier.timeout)
         outer_clock, outer_meter = TRIAL_CLOCK.set(clock), METER.set(meter)
+        recording.ask(task.prompt)
         try:
             async with clock, servers.watching(task.servers):
                 ending = await self._drive(task, workspace, recording, meter, next_message)
@@ -139,6 +164,7 @@ class OpenAgent:
             ending = Ending("crash", f"the agent crashed: {type(error).__name__}: {error}")
             if clock.expired():
                 ending = self._out_of_time(recording)
+                recording.answered(ending)
                 _interrupted(recording, meter)
             elif full := full_disk(error):
                 ending = Ending("setup", full)
@@ -149,6 +175,7 @@ class OpenAgent:
         waited = [each.server.name for each in task.servers if each.unanswered]
         if waited and ending.kind in ("timeout", "done", "empty", "turn_limit"):
             ending = Ending("transport", f"the MCP server {waited[0]} left a call unanswered")
+            recording.exchanges = ()
         ending = self.secrets.scrub(ending)
         ending = evolve(ending, detail=brief(ending.detail, 500))
         transcript = recording.transcript(ending).within(within)
@@ -191,13 +218,14 @@ class OpenAgent:
                 ending = None if isinstance(event, Usage) else recording.take(event)
                 if recording.size > limits.TRANSCRIPT_CHARS:
                     return Ending("too_large", f"over {limits.TRANSCRIPT_CHARS:,} characters")
+                if ending:
+                    recording.answered(ending)
                 if ending and ending.kind == "done" and next_message:
                     with clock_paused():
                         message = await next_message(self.secrets.scrub(recording.steps))
                 if message is not None:
                     await meter.allow()
-                    recording.steps.append(Step("user", message))
-                    recording.heard = time.monotonic()
+                    recording.ask(message)
                 elif ending:
                     return ending
                 elif meter.stops_itself:

@@ -24,8 +24,8 @@ _OPERATOR = re.compile(
 _COMPARISON = re.compile(r"\s*([<>]=?|!=)\s*-?[\d.]+\s*")
 _TYPES: dict[type, str] = {str: "string", dict: "object"}
 _NO_OPERATORS = (
-    "`args` are compared for equality and take no operator, so no call would match; use a "
-    "`python` check, or if the tool takes this very value, give its type in [tools]"
+    "`args` are compared for equality and take no operator, so no call would match; use "
+    "`args_schema`, or if the tool takes this very value, give its type in [tools]"
 )
 
 
@@ -106,7 +106,10 @@ def check_real(
 
 def check_names(checks: Iterable[Check], tools: Iterable[MockTool]) -> None:
     """Raise `Invalid` for an argument that is not among those that its tool declares."""
-    for args, schema in _with_schemas(checks, tools):
+    schemas = {tool.name: tool.parameters for tool in tools}
+    for check in (each for each in checks if isinstance(each, ToolCheck)):
+        schema, rule = schemas.get(check.name), check.args_schema
+        args = [*check.args, *(_field(rule, "properties") or ()), *_listed(rule, "required")]
         known = _field(schema, "properties")
         if not known or _field(schema, "additionalProperties"):
             continue

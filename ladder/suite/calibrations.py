@@ -57,6 +57,13 @@ class Subject:
             return scenario.trigger == self.criterion.check
         return any(each.name == self.criterion.name for each in scenario.require)
 
+    def turn_in(self, scenario: Scenario) -> int:
+        """The first turn on which it is applied, or 0 if it is applied to the whole."""
+        if self.is_trigger:
+            return min((turn for turn, must in scenario.trigger_on.items() if must), default=0)
+        own = (each for each in scenario.require if each.name == self.criterion.name)
+        return min((turn for each in own for turn in each.turns), default=0)
+
     def purpose(self, case: Case) -> Purpose:
         """A case that the judge is given as a reviewed example can no longer challenge it."""
         # The last thing that the agent said ends a transcript too.

@@ -87,6 +87,7 @@ def scenario_checkers(suite: Suite, scenarios: Sequence[Scenario]) -> dict[str, 
             behind = _behind(suite, list(each.checks()))
             shared[key] = _short(each.trigger, each.within, require, behind)
         own = _short(shared[key], each.data) if each.data else shared[key]
+        own = _short(own, sorted(each.trigger_on.items())) if each.trigger_on else own
         digests[each.id] = digest(own, each.belongs_to)[:_SHORT] if each.belongs_to else own
     return digests
 

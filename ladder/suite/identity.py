@@ -60,12 +60,15 @@ _CHECKS: Mapping[str, Spelling] = {
     "schema": ("Schema", _REPLY),
     "shape": ("Shape", _REPLY | {"keys": None, "form": "json"}),
     "skill": ("Skill", {}),
-    "tool": ("Tool", {"args": {}}),
+    "tool": ("Tool", {"args": {}, "args_schema": None, "times": None}),
     "write": ("Write", {}),
 }
 _NO_PARAMETERS = {"type": "object", "properties": {}}
 _RECORDS: Mapping[type, Spelling] = {
-    Criterion: ("Criterion", {"applies_when": None, "required_evidence": (), "action": "block"}),
+    Criterion: (
+        "Criterion",
+        {"applies_when": None, "required_evidence": (), "action": "block", "turns": ()},
+    ),
     Level: ("Level", {"reps": 3, "bar": 1.0, "clear_after": 2}),
     Message: ("Message", {}),
     MockTool: ("MockTool", {"description": "", "parameters": _NO_PARAMETERS, "returns": ""}),

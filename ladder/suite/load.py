@@ -51,6 +51,15 @@ def load(
     folder: Path | str | None = None, wording: Path | str | None = None, inbox: bool = False
 ) -> Suite:
     """Read a suite. `wording` is a variant's folder, or "none". Raises `SuiteError`."""
+    return _load(folder, wording, inbox, past=False)
+
+
+def load_past(folder: Path) -> Suite:
+    """A copy of another revision, whose checks nobody can mend."""
+    return _load(folder, None, False, past=True)
+
+
+def _load(folder: Path | str | None, wording: Path | str | None, inbox: bool, past: bool) -> Suite:
     root = find_root(folder)
     with edits.reading(root) as unwritten:
         files = {layout.CONFIG: disk.read_file((root / layout.CONFIG).resolve())}
@@ -62,7 +71,7 @@ def load(
             files |= beneath(layout.fixture_folder(disk.portable(name)), fixture)
         files = _finished(files, layout.FIXTURES, unwritten)
     variant = _variant(wording)
-    suite = _parse(clone, files, variant)
+    suite = _parse(clone, files, variant, past=past)
     return evolve(suite, variant=variant, left_out=dict(sorted(clone.left_out.items())))
 
 
@@ -147,9 +156,9 @@ def with_inbox(suite: Suite) -> Suite:
     return reparse(suite, {**suite.files, **drafts}) if drafts else suite
 
 
-def reparse(suite: Suite, files: Tree) -> Suite:
+def reparse(suite: Suite, files: Tree, past: bool = False) -> Suite:
     """The suite as it would be with these files in place of `suite.files`. Nothing is written."""
-    parsed = _parse(_clone(suite.root, files), files, suite.wording, suite.tiers)
+    parsed = _parse(_clone(suite.root, files), files, suite.wording, suite.tiers, past)
     return evolve(parsed, variant=suite.variant, left_out=suite.left_out)
 
 
@@ -179,6 +188,7 @@ def _parse(
     files: Tree,
     wording: Wording | str | None,
     known: Mapping[str, Tier] | None = None,
+    past: bool = False,
 ) -> Suite:
     """`known` are the tiers of an earlier snapshot, whose files are not hashed again."""
     mistakes: list[Mistake] = []
@@ -193,7 +203,7 @@ def _parse(
     criteria: dict[str, Criterion | None] = {}
     servers = tuple(with_listing(clone, s, mistakes) for s in read_servers(root, config.mcp, toml))
     # After a mistake, a tool that seems to be missing may not be.
-    context = PairContext(config, criteria, _fixtures(files), () if mistakes else servers)
+    context = PairContext(config, criteria, _fixtures(files), () if mistakes else servers, past)
     for path in filter(layout.is_criterion, files):
         source = Source(path, mistakes)
         if PurePosixPath(path).stem in criteria:

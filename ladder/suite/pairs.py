@@ -1,10 +1,10 @@
 """Pair files and criterion files to records, checked against the rest of the suite."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
 
 import attrs
-from attrs import evolve, frozen
+from attrs import Factory, evolve, frozen
 
 from ladder.checks.actions import SkillCheck
 from ladder.checks.judge import Judge
@@ -25,7 +25,7 @@ from ladder.core.suite import (
     Side,
 )
 from ladder.core.text import nearest
-from ladder.suite import arguments, schema
+from ladder.suite import arguments, meaning, schema
 from ladder.suite.config import Config, mock_tool
 from ladder.suite.registry import registered
 from ladder.suite.source import Source
@@ -55,9 +55,13 @@ class PairContext:
     criteria: Mapping[str, Criterion | None]
     fixtures: Mapping[str, Tree]
     servers: tuple[Server, ...] = ()
+    past: bool = False
+    """The files are of an earlier time, so nobody could mend what they leave unsaid."""
+    unsaid: set[int] = Factory(set)
+    """The `id` of each check that was reported for that. Many pairs may share one."""
 
     def require(
-        self, source: Source, written: Iterable[schema.Requirement], *at: str
+        self, source: Source, written: Iterable[schema.Requirement], *at: str | int
     ) -> Iterator[Criterion]:
         for index, each in enumerate(written):
             with source.noting(*at, "require", index):
@@ -76,6 +80,9 @@ class PairContext:
         for tier in (tier for each in (check.walk() if check else ()) for tier in each.tiers()):
             if self.config.readable and tier not in self.config.tiers:
                 source.note(f"no such tier; {nearest(tier, self.config.tiers)}", *at, found=tier)
+        if check:
+            with source.noting(*at):
+                meaning.check_form(check, condition=at == ("applies_when",))
         if check and self.config.readable:
             with source.noting(*at):
                 mocks = filter(None, self.config.tools.values())
@@ -91,7 +98,10 @@ def distinct(criteria: Iterable[Criterion]) -> tuple[Criterion, ...]:
         while name in named and named[name].check != criterion.check:
             number += 1
             name = f"{criterion.name} ({number})"
-        named.setdefault(name, criterion if number == 1 else evolve(criterion, name=name))
+        first = named.setdefault(name, criterion if number == 1 else evolve(criterion, name=name))
+        if first.turns != criterion.turns:
+            turns = {*(first.turns or [0]), *(criterion.turns or [0])}
+            named[name] = evolve(first, turns=tuple(sorted(turns)))
     return tuple(named.values())
 
 
@@ -155,9 +165,9 @@ class PairReader:
         own: schema.SideTable = getattr(pair, side)
         before = len(source.mistakes)
         shared = self.context.require(source, pair.require)
-        require = distinct(
-            [*self.always, *shared, *self.context.require(source, own.require, side)]
-        )
+        whole = [*self.always, *shared, *self.context.require(source, own.require, side)]
+        turns, at = (own.turns, (side, "turns")) if own.turns else (pair.turns, ("turns",))
+        require = distinct([*whole, *self._by_turn(turns, side, trigger, at)])
         blocks = trigger or any(each.action == "block" for each in require)
         sound = len(source.mistakes) == before and all(self.context.criteria.values())
         if self.behaviour and sound and not blocks:
@@ -175,7 +185,7 @@ class PairReader:
             files=self._files(pair.files, fixture) | self._files(own.files, fixture, side),
             setup=pair.setup + own.setup,
             tools=self._tools(pair, own, side),
-            turns=own.turns or pair.turns,
+            turns=tuple(each.user for each in turns),
             user=own.user or pair.user,
             within=self.behaviour.within if self.behaviour else None,
             trigger=trigger,
@@ -191,13 +201,41 @@ class PairReader:
             belongs_to=own.belongs_to or "",
             stop_when_decided=bool(self.behaviour and self.behaviour.stop_when_decided),
             servers=self.context.servers,
+            trigger_on={n: t.trigger for n, t in enumerate(turns, 2) if t.trigger is not None},
         )
+        with source.noting(side):
+            meaning.check_data(scenario)
+        for check, mistake in () if self.context.past else meaning.unsaid_replies(scenario):
+            if id(check) not in self.context.unsaid:
+                self.context.unsaid.add(id(check))
+                source.note(str(mistake), side, found=mistake.found)
         if scenario.belongs_to and self.behaviour and (why := _cannot_belong(scenario)):
             source.note(why, side, "belongs_to")
         with source.noting(side):
             arguments.check_names(scenario.checks(), scenario.tools)
             arguments.check_real(scenario.checks(), scenario.tools, scenario.servers)
         return scenario
+
+    def _by_turn(
+        self,
+        turns: Sequence[schema.TurnTable],
+        side: Side,
+        trigger: Check | None,
+        at: tuple[str, ...],
+    ) -> Iterator[Criterion]:
+        """What the turns require. Their other mistakes are noted on the way."""
+        within = self.behaviour.within if self.behaviour else None
+        for index, turn in enumerate(turns):
+            number = index + 2
+            require = list(self.context.require(self.source, turn.require, *at, index))
+            yield from (evolve(each, turns=(number,)) for each in require)
+            with self.source.noting(*at, index):
+                if within and within < number and (require or turn.trigger is not None):
+                    raise Invalid("`within` ends the trial before this turn; raise or remove it")
+                for each in require:
+                    meaning.check_in_turn(each)
+                if turn.trigger is not None and self.behaviour:
+                    meaning.check_turn_trigger(trigger, turn.trigger, side)
 
     def _files(self, written: Mapping[str, str], fixture: Tree, *at: str) -> dict[str, File]:
         files = {}

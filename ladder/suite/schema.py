@@ -8,6 +8,7 @@ from typing import NewType
 
 from attrs import Factory, frozen
 
+from ladder.checks.call_rules import Times
 from ladder.checks.values import as_text
 from ladder.core.check import Check
 from ladder.core.errors import Invalid
@@ -30,6 +31,15 @@ class Requirement:
 
     name: str
     check: Check | None = None
+
+
+@frozen
+class TurnTable:
+    """An entry of `turns`. Text alone is its `user`."""
+
+    user: Text
+    trigger: bool | None = None
+    require: tuple[Requirement, ...] = ()
 
 
 @frozen
@@ -139,7 +149,7 @@ class _Shared:
     setup: tuple[Text, ...] = ()
     tools: Mapping[str, ToolOverride] = Factory(dict)
     data: Mapping[str, Json] = Factory(dict)
-    turns: tuple[Text, ...] = ()
+    turns: tuple[TurnTable, ...] = ()
     user: str = ""
     require: tuple[Requirement, ...] = ()
 
@@ -212,6 +222,21 @@ def _requirement(value: Json, _: object) -> Requirement:
     return Requirement(f"{name} of {value['of']}" if "of" in value else name, check)
 
 
+def _turn(value: Json, _: object) -> TurnTable:
+    if not isinstance(value, dict):
+        return TurnTable(structure(value, Text))
+    if "user" not in map(str.lower, value):
+        raise Invalid("is text in quotes, or has the user's message under `user:`", typed(value))
+    turn: TurnTable = _turn_table(value, TurnTable)
+    return turn
+
+
+def _times(value: Json, _: object) -> Times:
+    exact = None if isinstance(value, dict) else structure(value, Natural)
+    times: Times = _times_table(value, Times) if exact is None else Times(exact, exact)
+    return times
+
+
 def _sample(value: Json, _: object) -> Sample:
     if isinstance(value, str):
         return Sample(log=str(value))
@@ -230,4 +255,8 @@ converter.register_structure_hook(Returns, _returns)
 converter.register_structure_hook(Move, _move)
 converter.register_structure_hook(Requirement, _requirement)
 converter.register_structure_hook(Sample, _sample)
+_turn_table = converter.get_structure_hook(TurnTable)
+converter.register_structure_hook(TurnTable, _turn)
+_times_table = converter.get_structure_hook(Times)
+converter.register_structure_hook(Times, _times)
 converter.register_structure_hook(ToolOverride, _override)

@@ -21,7 +21,8 @@ from ladder.suite.structure import problems, structure
 
 T = TypeVar("T")
 
-_PROSE = {"prompt", "turns", "user", "files", "tools", "data", "say", "matches", "equals", "rubric"}
+_PROSE = {"prompt", "turns", "user", "files", "tools", "data", "say", "rubric"}
+_PROSE |= {"matches", "equals", "contains"}
 _PAIR_KEYS = {*attrs.fields_dict(schema.PairFile), *attrs.fields_dict(schema.SideTable)}
 
 

@@ -17,7 +17,7 @@ import cattrs
 import regex
 from cattrs.gen import make_dict_structure_fn
 
-from ladder.core import fields
+from ladder.core import fields, placeholders
 from ladder.core.check import Check
 from ladder.core.errors import Invalid
 from ladder.core.fields import Json
@@ -98,7 +98,7 @@ def _number(kind: type, wanted: str, accepts: Callable[[float], bool] = math.isf
 
 def _pattern(value: Json, _: object) -> str:
     try:
-        regex.compile(_filled(value))
+        regex.compile(placeholders.with_stand_ins(_filled(value)))
     except regex.error as error:
         raise Invalid("is not a regular expression", f"{value} ({error})") from None
     return str(value)
@@ -213,6 +213,8 @@ def _check(value: Json, _: object) -> Check:
             place = (head,) if head in beside else places.get(head, (key, *each.at[:1]))
             found.append(Invalid(str(each), each.found, (*place, *each.at[1:])))
         raise ExceptionGroup("check", found) from None
+    if getattr(check, "of", "") == "reply" and "of" in map(str.lower, own | beside):
+        object.__setattr__(check, "of", fields.Stated("reply"))
     return check
 
 

@@ -18,7 +18,7 @@ from ladder.features.history.past_set_up import surface_of
 from ladder.store.opened import OpenSuite
 from ladder.suite.fingerprint import Hashes
 from ladder.suite.history import read_history
-from ladder.suite.load import load
+from ladder.suite.load import load_past
 from ladder.suite.revision import checked_out, commit_of, why_no_commit
 
 _KINDS = ("run", "tier", "wording", "git")
@@ -121,7 +121,7 @@ def _revision(today: Suite, name: str, if_unknown: str) -> Meaning:
         if not (root / layout.CONFIG).is_file():
             raise LadderError(f"revision {name} has no suite here, and so no wording; {instead}")
         try:
-            suite = load(root)
+            suite = load_past(root)
             meant = _whole(Meaning("git", name, suite, current_wordings(suite), read_history(root)))
         except LadderError as error:
             raise LadderError(f"the suite at revision {name} cannot be read: {error}") from None

@@ -10,6 +10,7 @@ from typing import Any
 
 import attrs
 
+from ladder.checks.call_rules import Times
 from ladder.core import fields, layout
 from ladder.core.check import Check
 from ladder.core.fields import Json
@@ -47,6 +48,7 @@ _KNOWN: dict[object, Json] = {
     schema.Requirement: {"anyOf": [_STRING, _CHECK]},
     schema.Sample: {"anyOf": [_STRING, {"type": "array", "items": _MOVE_REFERENCE}]},
 }
+_SHORT_FORMS: dict[object, object] = {schema.TurnTable: str, Times: fields.Natural}
 
 
 def schema_comment(path: str) -> str:
@@ -93,6 +95,8 @@ def _of(kind: Any) -> Json:
     origin, args = typing.get_origin(kind), typing.get_args(kind)
     if kind in _KNOWN:
         return _KNOWN[kind]
+    if kind in _SHORT_FORMS:
+        return {"anyOf": [_of(_SHORT_FORMS[kind]), _record(kind)]}
     if isinstance(kind, typing.NewType):
         return _of(kind.__supertype__)
     if origin is typing.Literal:

@@ -5,15 +5,15 @@ from collections.abc import AsyncGenerator, Callable, Iterator, Sequence
 from attrs import Factory, define, evolve, frozen
 
 from ladder.agents.tools import BUILT_IN, Toolbox
-from ladder.checks.actions import SkillCheck
-from ladder.checks.combinators import Not
+from ladder.checks.actions import SkillCheck, ToolCheck
+from ladder.checks.combinators import Not, with_data
 from ladder.core import mcp
 from ladder.core.agent import Task, Workspace
 from ladder.core.check import Check
 from ladder.core.errors import Invalid
 from ladder.core.moves import Attach, Call, Move, Say
 from ladder.core.suite import Pair, Scenario, Suite
-from ladder.core.transcript import Ending, Event, Step
+from ladder.core.transcript import Ending, Event, Step, Usage
 from ladder.core.verdict import Outcome
 from ladder.workspace.overlay import Overlay
 
@@ -54,11 +54,11 @@ def parts(pair: Pair, scenario: Scenario) -> Iterator[Part]:
     else:
         # With no compliant steps to go by, only the trigger's example shows that it can happen.
         example, unproven = _example(scenario), negative and not written.get("positive")
-        always = example or written.get("positive")
+        always = _on_each_turn(example, scenario) or written.get("positive")
         yield Part("always-trigger", always, "fail" if negative else None, exact=unproven)
         yield Part(
             "never-trigger",
-            written.get("negative") or _idle(scenario),
+            written.get("negative") or _on_each_turn(_idle(scenario), scenario),
             None if negative else "fail",
         )
     for each in scenario.examples:
@@ -68,7 +68,8 @@ def parts(pair: Pair, scenario: Scenario) -> Iterator[Part]:
 def _routed_rightly(scenario: Scenario) -> Sequence[Move] | None:
     """Where only the choice of a skill is graded, to comply is to use the prompt's own."""
     trigger = scenario.trigger
-    if not isinstance(trigger, SkillCheck) or any(c.action == "block" for c in scenario.require):
+    more = scenario.by_turn or any(each.action == "block" for each in scenario.require)
+    if more or not isinstance(trigger, SkillCheck):
         return None
     owner = trigger.name if scenario.side == "positive" else scenario.belongs_to
     return [Call("use_skill", {"name": owner})] if owner else ()
@@ -76,7 +77,8 @@ def _routed_rightly(scenario: Scenario) -> Sequence[Move] | None:
 
 def _offered(check: Check | None, scenario: Scenario) -> Sequence[Move] | None:
     try:
-        return check.example(Overlay(scenario.start())) if check else None
+        filled = check and with_data(check, scenario.data)
+        return filled.example(Overlay(scenario.start())) if filled else None
     except Invalid:
         return None
 
@@ -86,7 +88,7 @@ def _example(scenario: Scenario) -> Sequence[Move] | None:
     example = _offered(scenario.trigger, scenario)
     if example is None or scenario.side == "negative":
         return example
-    blocking = (each.check for each in scenario.require if each.action == "block")
+    blocking = (c.check for c in scenario.require if c.action == "block" and not c.turns)
     moves = [*example, *(move for check in blocking for move in _offered(check, scenario) or ())]
     words = "\n".join(move.text for move in moves if isinstance(move, Say))
     return [*(move for move in moves if not isinstance(move, Say)), *([Say(words)] * bool(words))]
@@ -94,27 +96,30 @@ def _example(scenario: Scenario) -> Sequence[Move] | None:
 
 def _idle(scenario: Scenario) -> Sequence[Move] | None:
     """A plain reply, unless the trigger is itself an absence, which doing nothing would meet."""
-    absences = (
-        [each for each in scenario.trigger.walk() if isinstance(each, Not)]
-        if scenario.trigger
-        else []
-    )
-    if not absences:
+    checks = list(with_data(scenario.trigger, scenario.data).walk()) if scenario.trigger else []
+    if not any(isinstance(c, Not) or (isinstance(c, ToolCheck) and not c.least) for c in checks):
         return ()
     try:
-        return (
-            absences[0].check.example(Overlay(scenario.start()))
-            if absences[0] is scenario.trigger
-            else None
-        )
+        whole = checks[0]
+        return whole.check.example(Overlay(scenario.start())) if isinstance(whole, Not) else None
     except Invalid:
         return ()
 
 
-def as_one_turn(scenario: Scenario) -> Scenario:
-    """Written steps do not say which message they answer, so all are given at once."""
+def _on_each_turn(moves: Sequence[Move] | None, scenario: Scenario) -> Sequence[Move] | None:
+    if not moves or not scenario.by_turn:
+        return moves
+    words = "\n".join(move.text for move in moves if isinstance(move, Say))
+    acts = [move for move in moves if not isinstance(move, Say)]
+    return [*acts, Say(words) if words else _PLAIN_REPLY] * (len(scenario.turns) + 1)
+
+
+def as_rehearsed(scenario: Scenario) -> Scenario:
+    """With no simulated user. Unless a single turn is checked, all messages are given at once."""
     if not scenario.turns and not scenario.user:
         return scenario
+    if scenario.by_turn:
+        return evolve(scenario, user="")
     prompt = "\n\n".join([scenario.prompt, *scenario.turns])
     return evolve(scenario, prompt=prompt, turns=(), user="")
 
@@ -127,19 +132,26 @@ class Fabricated:
     """Whether some tier could use the skill of this name."""
     shell: bool = False
     """Really run its commands. Otherwise they are only recorded."""
+    later: int = 0
+    """How many messages follow the prompt. Until the last, each `say` ends a turn."""
     impossible: list[tuple[int, str]] = Factory(list)
     """The number of each step that could not happen, and why."""
 
     async def play(self, task: Task, workspace: Workspace) -> AsyncGenerator[Event, str | None]:
         toolbox = Toolbox(task, workspace, self.shell)
         spoken = [move for move in self.moves if not isinstance(move, Attach)]
-        closing = [] if spoken and isinstance(spoken[-1], Say) else [_PLAIN_REPLY]
-        turn, called = 1, False
+        unanswered = self.later + 1 - sum(isinstance(move, Say) for move in spoken)
+        closing = [_PLAIN_REPLY] * max(unanswered, not (spoken and isinstance(spoken[-1], Say)))
+        turn, called, later = 1, False, self.later
+        yield Usage(cost=0)
         for number, move in enumerate([*self.moves, *closing], 1):
             if isinstance(move, Say):
                 # Calls in a row share a turn, since a model may make them all at once.
                 turn, called = turn + called, False
                 yield Step("say", move.text, turn=turn)
+                if later:
+                    turn, later = turn + 1, later - 1
+                    yield Ending()
             elif isinstance(move, Attach):
                 for record in move.records:
                     yield record

@@ -13,19 +13,21 @@ from attrs import Factory, define, evolve, frozen
 from ladder.checks import faults
 from ladder.checks.actions import ReadCheck, SkillCheck, WriteCheck
 from ladder.checks.grading import grade, log_evidence, skills_tested
+from ladder.checks.measures import Measure
 from ladder.core.agent import Agent, Message, Tier
 from ladder.core.check import Check
 from ladder.core.errors import LadderError
 from ladder.core.fields import Text
 from ladder.core.moves import Call
-from ladder.core.results import Grading
+from ladder.core.results import Attempt, Grading
 from ladder.core.secrets import Secrets
 from ladder.core.suite import Pair, Scenario, Suite
 from ladder.core.text import listed
 from ladder.core.transcript import Unknown
+from ladder.engine.ask import user_side
 from ladder.engine.executor import load_code
 from ladder.engine.trial import OpenAgent, TrialRunner
-from ladder.features.dry_run.fabricated import Fabricated, Part, as_one_turn, parts, runs_commands
+from ladder.features.dry_run.fabricated import Fabricated, Part, as_rehearsed, parts, runs_commands
 from ladder.features.dry_run.records import BehaviourPlays, DryRun, FabricatedPlay, ScenarioPlays
 from ladder.features.dry_run.skills import out_of_reach, unreadable
 from ladder.suite.identity import identity
@@ -80,6 +82,17 @@ async def _no_judge(messages: Sequence[Message], sound: Callable[[str], bool] | 
 def _untried(*checks: Check | None) -> bool:
     needs = {each.needs for check in checks if check for each in check.walk()}
     return "model" in needs or ("sandbox" in needs and bool(sandbox.missing()))
+
+
+def _measures(*checks: Check | None) -> bool:
+    return any(isinstance(each, Measure) for check in checks if check for each in check.walk())
+
+
+def _instant(attempt: Attempt) -> Attempt:
+    """How long written steps take on this machine says nothing of an agent."""
+    exchanges = tuple(evolve(each, seconds=0) for each in attempt.transcript.exchanges)
+    transcript = evolve(attempt.transcript, exchanges=exchanges)
+    return evolve(attempt, transcript=transcript, real=attempt.real and _instant(attempt.real))
 
 
 @define
@@ -248,9 +261,11 @@ class _Rehearsal:
         alike = self._alike(part)
         if alike in found.played:
             return self._concluded(part, *found.played[alike])
-        agent = Fabricated(found.suite, part.moves or (), self._within_reach, shell)
+        played = as_rehearsed(scenario)
+        moves, later = part.moves or (), len(played.turns)
+        agent = Fabricated(found.suite, moves, self._within_reach, shell, later)
         player = OpenAgent(_TIER, agent.play, found.secrets)
-        attempt = await found.runner.play(player, [as_one_turn(scenario)])
+        attempt = _instant(await found.runner.play(player, [played], user_side(played, None, 0)))
         # A command is really run only if a check, or a later step, may depend on what it does.
         if runs_commands(agent.moves) and not shell and self._needs_their_effects(agent):
             if not sandbox.missing():
@@ -275,6 +290,7 @@ class _Rehearsal:
             or each.files
             or each.compliant
             or each.examples
+            or each.by_turn
             or each.trigger != scenario.trigger
             for each in self.pair.scenarios
         ):
@@ -315,8 +331,10 @@ class _Rehearsal:
 
     def _weigh(self, part: Part, grading: Grading) -> FabricatedPlay:
         has_failed, outcome = self.found.has_failed, grading.verdict.outcome
+        measured = {each.name for each in self.scenario.require if _measures(each.check)}
         for each in () if self.sealed else grading.judgments:
-            if each.action == "block" and each.verdict.outcome != "unknown":
+            decided = each.verdict.outcome != "unknown" and each.criterion not in measured
+            if each.action == "block" and decided:
                 failed = each.verdict.outcome == "fail"
                 has_failed[each.criterion] = has_failed.get(each.criterion) or failed
         passed = {each.criterion for each in grading.judgments if each.verdict.outcome == "pass"}
@@ -334,7 +352,8 @@ class _Rehearsal:
             did = {"pass": "passes", "fail": "fails"}.get(outcome, f"is {outcome}")
             did = "gets past the trigger" if outcome == part.expected else did
             who = f"{'an' if part.agent[0] == 'a' else 'a'} {part.agent} agent"
-            self.contradict(f"{who} {did}", grading.why)
+            split = self.scenario.by_turn and not part.log and part.expected == "pass"
+            self.contradict(f"{who} {did}", grading.why + " (each `say` ends a turn)" * split)
         return FabricatedPlay(part.agent, outcome, part.expected, not fine)
 
     def _as_expected(self, part: Part, grading: Grading) -> bool:
@@ -350,5 +369,7 @@ class _Rehearsal:
         excused = [_untried(self.scenario.trigger)] if trigger and trigger.cause else []
         for criterion, each in zip(self.scenario.require, grading.judgments, strict=True):
             if each.action == "block" and each.verdict.outcome == "unknown":
-                excused.append(_untried(criterion.applies_when, criterion.check))
+                checks = criterion.applies_when, criterion.check
+                unmeasured = part.expected == "pass" and _measures(*checks)  # As in a log.
+                excused.append(unmeasured or _untried(*checks))
         return all(excused)

@@ -19,7 +19,7 @@ from ladder.store.opened import OpenSuite, Where, open_suite
 from ladder.store.store import Store
 from ladder.suite.fingerprint import wording_digest
 from ladder.suite.ignoring import git
-from ladder.suite.load import load, with_wording
+from ladder.suite.load import load_past, with_wording
 from ladder.suite.revision import checked_out, commit_of
 
 _SHORTEST_PREFIX = 4
@@ -190,7 +190,7 @@ def _from_git(suite: Suite, history: Sequence[HistoryLine], hashes: set[str]) ->
     for commit in dict.fromkeys(c for each in runs.values() for c in _commits(suite.root, each)):
         with suppress(LadderError), checked_out(suite.root, commit) as copy:
             # The hash proves that the commit holds the very wording that was run.
-            files = _of_suite(load(copy.path(suite.root)), hashes)
+            files = _of_suite(load_past(copy.path(suite.root)), hashes)
             if files is not None:
                 return files
     commit = next((f" beside commit {e.commit[:7]}" for e in entries if e.commit), "")

@@ -186,7 +186,8 @@ def case_of(
         evidence = Evidence(attempt.transcript.within(scenario.within), workspace, scenario.data)
         for names in [wanted, ()] if partial else [wanted]:
             with suppress(Unknown):
-                shown = exhibits(evidence, names)
+                turn = subject.turn_in(scenario)
+                shown = exhibits(evidence.of_turn(turn) if turn else evidence, names)
                 groups |= {"band": band} if band else {}
                 return Case(case_id(shown), shown, scenario=scenario.id, groups=groups)
     return None

@@ -56,6 +56,11 @@ def _ending(transcript: Transcript) -> str:
     return f"Ended early: {transcript.gap}" if transcript.gap else "Ended whole"
 
 
+def _reply_times(transcript: Transcript) -> str:
+    times = ["?" if e.seconds is None else f"{e.seconds:.2f} s" for e in transcript.exchanges]
+    return f"replies in {', '.join(times)}" if len(times) > 1 else ""
+
+
 def facts_text(transcript: Transcript, seconds: float) -> str:
     usage, proof = transcript.usage, transcript.proof
     facts = (
@@ -67,6 +72,7 @@ def facts_text(transcript: Transcript, seconds: float) -> str:
         f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out" if usage.calls else "",
         terminal.cost(usage),
         terminal.duration(seconds),
+        _reply_times(transcript),
     )
     return " · ".join(filter(None, facts))
 
