@@ -210,9 +210,7 @@ class CodingAgent(Agent):
         # Commands may have a home of their own. The CLI finds its login through the real one.
         env = self.inherited() | self.shell_environment(trial) | {"HOME": str(Path.home())}
         env |= programs.expanded(self.env)
-        # A proxy could not reach the mock tools' server, which is on loopback.
-        direct = ",".join(filter(None, [env.get("no_proxy") or env.get("NO_PROXY"), "127.0.0.1"]))
-        return env | {"NO_PROXY": direct, "no_proxy": direct}
+        return env | programs.past_proxy(env)
 
     @asynccontextmanager
     async def open(self, tier: Tier, root: Path) -> AsyncIterator[Play]:

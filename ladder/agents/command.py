@@ -9,22 +9,24 @@ import os
 import re
 import shlex
 import shutil
-from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
-from contextlib import aclosing, asynccontextmanager
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping, Sequence
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from attrs import Factory, asdict, field, frozen
 
 from ladder.agents import programs, uses
 from ladder.agents.reported import ALL_SEEN, read_event, unseen
+from ladder.agents.spans import setup as tracing
+from ladder.agents.spans.merging import with_spans
 from ladder.agents.streams import parse_row
 from ladder.agents.tools import Toolbox
 from ladder.agents.turns import converse
 from ladder.core import limits
-from ladder.core.agent import Agent, Play, Task, Tier, Workspace
+from ladder.core.agent import Agent, Message, Play, Task, Tier, Workspace
 from ladder.core.errors import Invalid, LadderError
 from ladder.core.fields import INERT, Json
 from ladder.core.moves import FORMS
@@ -33,12 +35,16 @@ from ladder.core.transcript import Ending, Event, Step, Unknown
 from ladder.models.endpoint import clock_paused
 from ladder.workspace import code, git, process, sandbox
 
+if TYPE_CHECKING:
+    from ladder.agents.spans.receiver import Receiver
+
 _PATH = re.compile(r"(?![-/~])[^:\n]{1,200}")
 """Not an option, an inline script, or a name such as llama3:8b that reads as module:function."""
 _EVENT_KEYS = {*FORMS, "usage", "model", "ending"}
 _BESIDE = {"result", "output", "detail"}
 _UNREPORTED = (
-    'the command printed no step. Print each, as in {"read": PATH}, and the reply as {"say": TEXT}'
+    'the command printed no step. Print each, as in {"read": PATH}, and the reply as '
+    f'{{"say": TEXT}}, or {tracing.TURN_ON}'
 )
 _IGNORED = (
     "nothing shows that the command takes `instructions` or `skills` from its input. "
@@ -93,7 +99,31 @@ class CommandAgent(Agent):
         for option, module in pairwise(args):
             files += code.of_main(root, module).values() if option == "-m" else ()
         used = uses.of_program([*args, *(file.text for file in files if not file.binary)])
-        yield partial(converse, partial(_answer, argv, env, root, used), partial(_unloaded, used))
+        answer = partial(_answer, argv, root, used)
+        async with AsyncExitStack() as stack:
+            play = partial(answer, env)
+            if tracing.installed():
+                from ladder.agents.spans.receiver import receiving
+
+                receiver = await stack.enter_async_context(receiving())
+                play = partial(self._traced, answer, env, receiver)
+            yield partial(converse, play, partial(_unloaded, used), self.model)
+
+    async def _traced(
+        self,
+        answer: Callable[[Mapping[str, str], Task, Workspace], AsyncGenerator[Event, None]],
+        env: Mapping[str, str],
+        receiver: "Receiver",
+        task: Task,
+        workspace: Workspace,
+    ) -> AsyncGenerator[Event, None]:
+        with receiver.for_command() as inbox:
+            own = tracing.variables(inbox.address) | programs.past_proxy(env)
+            events = answer({**env, **own, **programs.expanded(self.env)}, task, workspace)
+            events = with_spans(events, inbox, task, workspace, bool(self.model))
+            async with aclosing(events):
+                async for event in events:
+                    yield event
 
 
 def _unloaded(used: uses.Uses, task: Task) -> str:
@@ -101,11 +131,20 @@ def _unloaded(used: uses.Uses, task: Task) -> str:
     return _IGNORED if task.wording.variant and not used.wording else ""
 
 
+def _message_json(message: Message) -> Json:
+    calls = [
+        {"name": s.tool, "args": s.args, "result": s.result, "output": s.text}
+        for s in message.calls
+    ]
+    return {"role": message.role, "text": message.text} | ({"calls": calls} if calls else {})
+
+
 def _task_json(task: Task, workspace: Workspace) -> Json:
     skills = task.wording.skills
     return {
         "prompt": task.prompt,
-        "messages": [asdict(message) for message in task.messages],
+        "session": task.session,
+        "messages": list(map(_message_json, task.messages)),
         "instructions": task.wording.instructions,
         "skills": [{"name": s.name, "description": s.description, "body": s.body} for s in skills],
         "tools": [asdict(tool) for tool in task.tools],
@@ -116,9 +155,9 @@ def _task_json(task: Task, workspace: Workspace) -> Json:
 
 async def _answer(
     argv: Sequence[str],
-    env: Mapping[str, str],
     root: Path,
     used: uses.Uses,
+    env: Mapping[str, str],
     task: Task,
     workspace: Workspace,
 ) -> AsyncGenerator[Event, None]:

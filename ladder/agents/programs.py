@@ -53,6 +53,14 @@ def secrets(env: Mapping[str, str], public: Collection[str]) -> tuple[str, ...]:
     return (*secrets_in(expanded(private)), *filter(can_be_masked, taken))
 
 
+def in_request(url: str, headers: Mapping[str, str]) -> tuple[str, ...]:
+    """A request's secrets: what it takes from the environment, and the keys written out."""
+    logins = (v for n, v in headers.items() if is_secret(n, v) or "auth" in n.lower())
+    written = (*(each.rpartition(" ")[2] for each in logins), *address.credentials(url))
+    taken = (*secrets(headers, ()), *secrets({"": url}, ()))
+    return (*taken, *(each for each in written if "$" not in each and can_be_masked(each)))
+
+
 def check_public(env: Mapping[str, str], public: Collection[str]) -> None:
     for name in public:
         if name not in env:
@@ -65,7 +73,13 @@ def check_variables(tier: Tier, env: Mapping[str, str]) -> None:
     """Refuse a $NAME that is not set, or the program would be given "$NAME" as its key."""
     for name in re.findall(r"\$\{?([A-Z_][A-Z\d_]*)\b", " ".join(env.values())):
         if name not in os.environ:
-            raise LadderError(f"the env of tier {tier.name} takes ${name}; set that variable")
+            raise LadderError(f"tier {tier.name} takes ${name}; set that variable")
+
+
+def past_proxy(env: Mapping[str, str]) -> dict[str, str]:
+    """The variables with which a program reaches ladder's servers, which a proxy could not."""
+    direct = ",".join(filter(None, [env.get("no_proxy") or env.get("NO_PROXY"), "127.0.0.1"]))
+    return {"NO_PROXY": direct, "no_proxy": direct}
 
 
 def in_suite(root: Path, word: str) -> Path | None:

@@ -13,15 +13,18 @@ from collections.abc import (
     Mapping,
     Sequence,
 )
-from contextlib import ExitStack, aclosing, asynccontextmanager, suppress
+from contextlib import ExitStack, aclosing, asynccontextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from attrs import Factory, astuple, frozen
 
 from ladder.agents import uses
 from ladder.agents.reported import ALL_SEEN, LOADED, plain, read_event, unseen
+from ladder.agents.spans import setup as tracing
+from ladder.agents.spans.merging import with_spans
+from ladder.agents.structured import OUTPUT, structured
 from ladder.agents.tools import FILE_TOOLS, SKILL_TOOL, Toolbox
 from ladder.agents.turns import converse
 from ladder.core.agent import Agent, Play, Task, Tier, Workspace
@@ -33,8 +36,14 @@ from ladder.models import faults
 from ladder.models.endpoint import clock_paused
 from ladder.workspace.importer import RunsSuiteCode
 
+if TYPE_CHECKING:
+    from ladder.agents.spans.local import Answer
+
 _HOW = "return ladder.Reply(text, steps=[...]) with every step, or with [] for none"
-_UNRECORDED = f"the function does not record that. Call the workspace's method for it, or {_HOW}"
+_UNRECORDED = (
+    f"the function does not record that. Call the workspace's method for it, or {_HOW}, or "
+    f"{tracing.TURN_ON}"
+)
 _BY_PATH = f"the function used the workspace as a path. Use workspace.read, or {_HOW}"
 _IGNORED = (
     "the function never looks at it. Use task.wording or workspace.skill. If it reads a prompt "
@@ -60,6 +69,9 @@ class Reply:
     steps: Sequence[Mapping[str, Json]] = _NotGiven()
     """All that the workspace did not record, as in `compliant:`: `{"read": "README.md"}`."""
     evidence: Mapping[str, Json] = Factory(dict)
+    usage: Mapping[str, float] = Factory(dict)
+    """`calls`, `input_tokens`, `cached_tokens`, `output_tokens`, and `cost` if it is known."""
+    model: str | None = None
 
 
 class AgentWorkspace:
@@ -133,14 +145,36 @@ class PythonAgent(Agent, RunsSuiteCode):
         function = self.load(self.function)
         used = uses.of_function(function, self.function, tier.source)
         places = _Places(tier, _THREADS.setdefault((root, tier.name), set()))
+        collector, taken = tracing.in_process(tier.source), _arguments(function)
 
         async def answer(task: Task, workspace: Workspace) -> AsyncGenerator[Event, None]:
-            call = partial(self.call, await places.holding_one(function))
-            async with aclosing(_call(call, used, task, workspace)) as events:
-                async for event in events:
-                    yield event
+            holding = await places.holding_one(function)
 
-        yield partial(converse, answer, partial(_unloaded, used))
+            def call(task: Task, given: AgentWorkspace) -> Coroutine[Any, Any, object]:
+                return self.call(holding, *taken(task, given))
+
+            with collector.watching() if collector else nullcontext() as spans:
+                events = _call(call, used, task, workspace, spans)
+                if spans:
+                    events = with_spans(events, spans, task, workspace, bool(self.model))
+                async with aclosing(events):
+                    async for event in events:
+                        yield event
+
+        yield partial(converse, answer, partial(_unloaded, used), self.model)
+
+
+def _arguments(function: Callable[..., Any]) -> Callable[[Task, AgentWorkspace], Sequence[object]]:
+    """A function may leave the workspace out, and may take the prompt as a `str`."""
+    with suppress(TypeError, ValueError):
+        signature = inspect.signature(function)
+        signature.bind(None)
+        first, *others = signature.parameters.values()
+        if first.annotation in (str, "str"):
+            return lambda task, _: [task.prompt]
+        if not others and first.kind is not first.VAR_POSITIONAL:
+            return lambda task, _: [task]
+    return lambda task, workspace: [task, workspace]
 
 
 @frozen
@@ -223,6 +257,7 @@ async def _call(
     used: uses.Uses,
     task: Task,
     workspace: Workspace,
+    spans: "Answer | None",
 ) -> AsyncGenerator[Event, None]:
     """Yield each step as it happens, so that a crash or a time-out keeps the earlier ones."""
     toolbox, loop = Toolbox(task, workspace), asyncio.get_running_loop()
@@ -233,6 +268,13 @@ async def _call(
         if work.cancelled():
             # A thread cannot be stopped, but this ends a function that still uses its workspace.
             raise Unknown("stopped", "the trial is over")
+        if isinstance(event, Step):
+            tools.add(event.tool)
+            if event.tool == SKILL_TOOL.name and _has_skills_to_test(task):
+                loop.call_soon_threadsafe(queue.put_nowait, LOADED)
+            if spans and spans.begun:
+                spans.held.append((time.time_ns(), event))  # Its place is among the spans' steps.
+                return
         loop.call_soon_threadsafe(queue.put_nowait, event)
 
     def opened() -> None:
@@ -242,27 +284,24 @@ async def _call(
             _copy_off_the_clock(workspace, work)
 
     given = _watched(task, partial(record, LOADED)) if _unloaded(used, task) else task
-    work = asyncio.create_task(call(given, AgentWorkspace(toolbox, record, opened)))
+    with spans.inside() if spans else nullcontext():
+        work = asyncio.create_task(call(given, AgentWorkspace(toolbox, record, opened)))
     _CALLS[work] = contextvars.copy_context()
     work.add_done_callback(_CALLS.pop)
     work.add_done_callback(lambda _: queue.put_nowait(None))
     try:
         while (event := await queue.get()) is not None:
             if isinstance(event, Step):
-                tools.add(event.tool)
-                if event.tool == SKILL_TOOL.name and _has_skills_to_test(task):
-                    yield LOADED
-                if task.within:
-                    yield _unseen(tools, task, by_path)
+                yield _unseen(set(tools), task, by_path)
             yield event
     finally:
         if not work.cancel() and not work.cancelled():
             work.exception()  # Or asyncio logs it as never retrieved when a trial is stopped.
     if work.cancelled():
         raise Unknown("crash", "the function was cancelled")
+    yield _unseen(tools, task, by_path)
     if (error := work.exception()) and (fault := faults.from_exception(error)):
         raise fault
-    yield _unseen(tools, task, by_path)
     for event in _events_of(work.result(), toolbox):
         yield event
 
@@ -301,9 +340,13 @@ def _events_of(reply: object, toolbox: Toolbox) -> Iterator[Event]:
         reply = Reply(reply or "")
     elif isinstance(reply, dict) and set(reply) <= {"text", "steps", "evidence"}:
         reply = Reply(**reply)
-    if not isinstance(reply, Reply) or not isinstance(reply.text, str):
-        wanted = "text, a ladder.Reply, or a dict with the keys text, steps and evidence"
-        raise Unknown("crash", f"the function must return {wanted}, not {shorten(repr(reply), 80)}")
+    elif not isinstance(reply, Reply):
+        text, value = structured(reply)
+        reply = Reply(text, evidence={OUTPUT: value})
+    if not isinstance(reply.text, str):
+        raise Unknown("crash", f"a reply's text must be text, not {shorten(repr(reply.text), 80)}")
+    for key, value in {"model": reply.model, "usage": dict(reply.usage)}.items():
+        yield from read_event({key: value}, toolbox) if value else ()
     if not isinstance(reply.steps, _NotGiven):
         yield ALL_SEEN
     for written in (*reply.steps, {"evidence": dict(reply.evidence)}):

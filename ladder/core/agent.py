@@ -1,6 +1,7 @@
 """The agent extension point, and what an agent is given."""
 
 import re
+import uuid
 from collections.abc import AsyncGenerator, Callable, Collection, Mapping
 from contextlib import AbstractAsyncContextManager
 from functools import cached_property
@@ -12,7 +13,7 @@ from attrs import Factory, field, frozen
 from ladder.core.fields import INERT, Json
 from ladder.core.files import Changes, Tree, digest
 from ladder.core.mcp import Listing, LiveServer
-from ladder.core.transcript import Event
+from ladder.core.transcript import Event, Step
 
 
 class Workspace(Protocol):
@@ -42,6 +43,8 @@ class Workspace(Protocol):
 class Message:
     role: Literal["user", "assistant"]
     text: str
+    calls: tuple[Step, ...] = field(default=(), metadata=INERT, hash=False)
+    """The tool calls that the agent made before it said this."""
 
 
 @frozen
@@ -106,6 +109,8 @@ class Task:
     """The turn after which ladder ends the trial, without waiting for an ending."""
     servers: tuple[LiveServer, ...] = ()
     """Real MCP servers, for an agent that `offers_servers`."""
+    session: str = field(factory=lambda: str(uuid.uuid4()), eq=False)
+    """The same for each message of a trial, and for no other trial."""
 
     @property
     def prompt(self) -> str:

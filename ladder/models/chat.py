@@ -57,7 +57,7 @@ class Chat(Protocol):
 
 
 @cache
-def _has_price(model: str, provider: str) -> bool:
+def _has_price(model: str, provider: str | None) -> bool:
     try:
         _price(Usage(), model, provider)
     except LookupError:
@@ -65,7 +65,7 @@ def _has_price(model: str, provider: str) -> bool:
     return True
 
 
-def _price(usage: Usage, model: str, provider: str, cache_writes: int = 0) -> float:
+def _price(usage: Usage, model: str, provider: str | None, cache_writes: int = 0) -> float:
     import genai_prices
 
     read = min(usage.cached_tokens, usage.input_tokens)
@@ -78,8 +78,11 @@ def _price(usage: Usage, model: str, provider: str, cache_writes: int = 0) -> fl
     return float(genai_prices.calc_price(tokens, model, provider_id=provider).total_price)
 
 
-def priced(usage: Usage, model: str | None, provider: str, cache_writes: int = 0) -> Usage:
-    """With the cost at the provider's list price, if the model has one and tokens were counted."""
+def priced(usage: Usage, model: str | None, provider: str | None, cache_writes: int = 0) -> Usage:
+    """With the cost at the provider's list price, if the model has one and tokens were counted.
+
+    With no provider, the model's name tells whose it is.
+    """
     if not model or not usage.input_tokens or not _has_price(model, provider):
         return usage
     return evolve(usage, cost=_price(usage, model, provider, cache_writes))

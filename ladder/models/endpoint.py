@@ -8,11 +8,11 @@ import asyncio
 import json
 import math
 import random
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager
 from contextvars import ContextVar
 from types import ModuleType
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 from attrs import define, evolve, frozen
 
@@ -23,6 +23,8 @@ from ladder.models import address, faults
 from ladder.models.chat import billed, provider_at
 from ladder.models.meter import METER, Meter
 from ladder.models.window import Window
+
+T = TypeVar("T")
 
 _MOST_HANGS = 3
 _BILLED_AFTER = 5
@@ -82,37 +84,23 @@ class Server:
     """Adds the remedy to a refusal that the tier's own settings caused."""
 
 
-class _Dropped(faults.Transient):
+class Dropped(faults.Transient):
     """The server may have had the request, and no answer came."""
 
 
-class Endpoint:
-    def __init__(self, sdk: ModuleType, client: Any, tier: Tier, server: Server) -> None:
-        self._sdk = sdk
-        self._client = client
+class Retries:
+    """A tier's requests to one server, as many at once as that takes."""
+
+    def __init__(self, tier: Tier, who: str = "the provider") -> None:
         self._tier = tier
-        self._server = server
-        self._where = address.public(server.url)
+        self._who = who
         self._window = Window(tier.concurrency)
-        self._reached = False
         self._announced_until = 0.0
 
-    async def post(
-        self, path: str, body: dict[str, Json], read: ReadUsage
-    ) -> tuple[dict[str, Json], Usage]:
-        """The answer and what it cost. Raises `Unknown` if none came."""
-        meter = METER.get() or Meter()
-        meter.asks_first = True
-
-        async def attempt(last: bool) -> tuple[dict[str, Json], Usage]:
-            answer = await self._once(path, body, last)
-            usage = self._usage(answer, body["model"], read)
-            if fault := faults.from_answer(answer, self._server.key_name):
-                if usage.input_tokens or usage.cost:
-                    await meter.add(usage)
-                raise self._server.explain(fault)
-            return answer, usage
-
+    async def send(
+        self, attempt: Callable[[bool], Awaitable[tuple[T, Usage]]], meter: Meter
+    ) -> tuple[T, Usage]:
+        """`attempt` is told whether it is the last. A `Transient` from it brings another."""
         with clock_paused() as time:
             retries = 0
             while True:
@@ -132,19 +120,13 @@ class Endpoint:
                     await asyncio.sleep(wait)
                     retries += not crowded
 
-    def _usage(self, answer: Mapping[str, Json], asked: str, read: ReadUsage) -> Usage:
-        tokens = answer.get("usage") or {}
-        provider = provider_at(self._where) or self._server.provider
-        usage = read(tokens, answer.get("model") or asked, provider)
-        return usage if (cost := billed(tokens)) is None else evolve(usage, cost=cost)
-
     async def _announce(self, wait: float, asked: bool, meter: Meter) -> None:
         """Once for all the requests that wait together."""
         now = asyncio.get_running_loop().time()
         if wait >= _LONG_WAIT and now >= self._announced_until:
             self._announced_until = now + wait
             why = "asks for a wait of" if asked else "is busy or down; trying again in"
-            await meter.tell(f"the provider {why} {wait:.0f} s")
+            await meter.tell(f"{self._who} {why} {wait:.0f} s")
 
     @asynccontextmanager
     async def _timed(self, time: _Time, meter: Meter) -> AsyncIterator[None]:
@@ -160,10 +142,7 @@ class Endpoint:
         except TimeoutError:
             await meter.add(Usage(calls=1))
             time.hangs += 1
-            kind = Unknown if time.hangs == _MOST_HANGS else faults.Transient
-            remedy = "if its model is that slow, raise the tier's timeout"
-            silence = f"the provider gave no answer in {self._tier.timeout:g} s; {remedy}"
-            raise kind("transport", silence) from None
+            raise self.silence(time.hangs) from None
         except faults.Garbled:
             await meter.add(Usage(calls=1))
             raise
@@ -171,11 +150,53 @@ class Endpoint:
             if fault.cause == "rate_limit":
                 time.throttled += 1
                 self._window.throttled()
-            elif isinstance(fault, _Dropped) and now() - began >= _BILLED_AFTER:
+            elif isinstance(fault, Dropped) and now() - began >= _BILLED_AFTER:
                 await meter.add(Usage(calls=1))
             raise
         time.left -= now() - began
         self._window.served()
+
+    def silence(self, hangs: int) -> Unknown:
+        """The fault when a trial's requests have had no answer in time, so many times."""
+        kind = Unknown if hangs == _MOST_HANGS else faults.Transient
+        remedy = "if its model is that slow, raise the tier's timeout"
+        return kind(
+            "transport", f"{self._who} gave no answer in {self._tier.timeout:g} s; {remedy}"
+        )
+
+
+class Endpoint:
+    def __init__(self, sdk: ModuleType, client: Any, tier: Tier, server: Server) -> None:
+        self._sdk = sdk
+        self._client = client
+        self._server = server
+        self._where = address.public(server.url)
+        self._retries = Retries(tier)
+        self._reached = False
+
+    async def post(
+        self, path: str, body: dict[str, Json], read: ReadUsage
+    ) -> tuple[dict[str, Json], Usage]:
+        """The answer and what it cost. Raises `Unknown` if none came."""
+        meter = METER.get() or Meter()
+        meter.asks_first = True
+
+        async def attempt(last: bool) -> tuple[dict[str, Json], Usage]:
+            answer = await self._once(path, body, last)
+            usage = self._usage(answer, body["model"], read)
+            if fault := faults.from_answer(answer, self._server.key_name):
+                if usage.input_tokens or usage.cost:
+                    await meter.add(usage)
+                raise self._server.explain(fault)
+            return answer, usage
+
+        return await self._retries.send(attempt, meter)
+
+    def _usage(self, answer: Mapping[str, Json], asked: str, read: ReadUsage) -> Usage:
+        tokens = answer.get("usage") or {}
+        provider = provider_at(self._where) or self._server.provider
+        usage = read(tokens, answer.get("model") or asked, provider)
+        return usage if (cost := billed(tokens)) is None else evolve(usage, cost=cost)
 
     async def _once(self, path: str, body: dict[str, Json], last: bool) -> dict[str, Json]:
         # Left to the SDK, encoding the body and joining the URL take a tenth of a trial's time.
@@ -201,5 +222,5 @@ class Endpoint:
         if unreachable and last and not self._reached:
             return unreachable
         why = str(error.__cause__ or error) or type(error.__cause__).__name__
-        kind = faults.Transient if unreachable else _Dropped
+        kind = faults.Transient if unreachable else Dropped
         return kind("transport", f"the connection failed: {why}")

@@ -166,7 +166,7 @@ def untrusted(error: BaseException, where: str) -> Unknown | None:
     return None
 
 
-def unreachable(error: BaseException, where: str) -> Unknown | None:
+def unreachable(error: BaseException, where: str, key: str = "base_url") -> Unknown | None:
     """The fault, if no connection was made, so that the request cannot have arrived."""
     import aiohttp
 
@@ -178,9 +178,9 @@ def unreachable(error: BaseException, where: str) -> Unknown | None:
         elif isinstance(each, aiohttp.ClientSSLError):
             why = "the TLS handshake failed; should the address start with http://?"
         elif isinstance(each, aiohttp.ClientConnectorError):
-            why = "is the server running, and is the tier's base_url right?"
+            why = f"is the server running, and is the tier's {key} right?"
             if isinstance(each.os_error, socket.gaierror):
-                why = "its name was not found; check the network and the tier's base_url"
+                why = f"its name was not found; check the network and the tier's {key}"
         else:
             continue
         return Unknown("setup", f"cannot reach {where}; {why}")

@@ -29,7 +29,7 @@ def read_code(
             if function := re.fullmatch(r"([\w.]+):[\w.]+", name):
                 sources[name] = _modules(clone, function[1], mistakes)
                 if not sources[name]:
-                    remedy = "put it in the suite's folder, or install it"
+                    remedy = "put it in the suite's folder or beside it, or install it"
                     mistakes.append(Mistake(path, f"no module {function[1]}; {remedy}"))
             elif (root / name).is_file() and clone.among([root / name]):
                 sources[name] = {name: disk.read_file((root / name).resolve())}
@@ -40,7 +40,7 @@ def _modules(clone: Clone, module: str, mistakes: list[Mistake]) -> Tree:
     """A module and its imports. One that git ignores is imported from the disk, and not kept."""
     root, tree = clone.root, dict(code.gather(clone.root, module))
     if named := code.module_file(root, module):
-        imported = [path for path in tree if path != named]
+        imported = [path for path in tree if path != named and not path.startswith(code.BESIDE)]
         kept = clone.among(root / path for path in imported)
         for path in (path for path in imported if root / path not in kept):
             del tree[path]

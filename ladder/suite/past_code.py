@@ -68,9 +68,9 @@ def tiers_then(
     lost = [tier for tier in past.values() if not _in_repository(tier, root)]
     if unfollowed := [tier.name for tier in lost if tier.name in {t.name for t in changed}]:
         raise LadderError(
-            f"tier {unfollowed[0]} depends on files that differ in {name}, and its command names "
-            "no file or module that git has there, so it cannot be run as it was. Name its "
-            f"script in `command`, narrow `files` in [wording], or run each revision and use "
+            f"tier {unfollowed[0]} depends on files that differ in {name}, and it names no "
+            "script or module that git has there, so it cannot be run as it was. Name a "
+            "command's script, narrow `files` in [wording], or run each revision and use "
             "`ladder compare`"
         )
     # A program may open a prompt file for itself, wherever `[wording]` says that it lies.

@@ -12,6 +12,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
+from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,8 @@ from ladder.workspace import disk
 
 INSTALLED = "(installed)/"
 """Starts the path of a module from outside the suite, which is hashed but imported as usual."""
+BESIDE = "(beside)/"
+"""Starts the path of a module that is not installed, from a folder above the suite."""
 
 
 def module_file(folder: Path, module: str) -> str | None:
@@ -27,8 +30,35 @@ def module_file(folder: Path, module: str) -> str | None:
     return next((n for n in (f"{stem}/__init__.py", f"{stem}.py") if (folder / n).is_file()), None)
 
 
-def _imports(path: str, file: File) -> Iterator[str]:
-    package = path.split("/")[:-1]
+def _above(root: Path) -> list[Path]:
+    """The folders up to the top of the suite's repository, or else just the one, and their src/."""
+    tops = (n for n, each in enumerate((root, *root.parents)) if (each / ".git").exists())
+    folders = root.parents[: next(tops, 1)]
+    return [root / "src", *(each / sub for each in folders for sub in ("", "src"))]
+
+
+def beside(root: Path, path: str) -> Path | None:
+    """Where the file of such a module is."""
+    places = (folder / path.removeprefix(BESIDE) for folder in _above(root))
+    return next((each for each in places if each.is_file()), None)
+
+
+def _found(root: Path, module: str) -> tuple[str, Path] | None:
+    """A module's path in the snapshot and on disk, if it is the suite's or lies beside it."""
+    if path := module_file(root, module):
+        return path, root / path
+    top, stem = module.partition(".")[0], module.replace(".", "/")
+    if top in sys.stdlib_module_names or module_file(root, top):
+        return None
+    for path in (f"{stem}/__init__.py", f"{stem}.py"):
+        if place := beside(root, path):
+            installed = (spec := PathFinder.find_spec(top)) and spec.origin
+            return None if installed else (BESIDE + path, place)
+    return None
+
+
+def imports(path: str, file: File) -> Iterator[str]:
+    package = path.removeprefix(BESIDE).split("/")[:-1]
     with suppress(SyntaxError, ValueError):
         for node in ast.walk(ast.parse(file.data)):
             if isinstance(node, ast.Import):
@@ -40,21 +70,22 @@ def _imports(path: str, file: File) -> Iterator[str]:
 
 
 def gather(root: Path, module: str) -> Tree:
-    """A module's file, with every module of the suite that it imports, directly or not."""
+    """A module's file, with all that it imports from the suite or beside it, directly or not."""
     if not module_file(root, module):
         for folder in map(Path, sys.path):
             if path := module_file(folder, module):
                 return {INSTALLED + path: File((folder / path).read_bytes())}
-        return {}
+        if not _found(root, module):
+            return {}
     tree: dict[str, File] = {}
     waiting = [module]
     while waiting:
         parts = waiting.pop().split(".")
         for depth in range(1, len(parts) + 1) if parts[0] != "ladder" else ():
-            path = module_file(root, ".".join(parts[:depth]))
+            path, place = _found(root, ".".join(parts[:depth])) or ("", root)
             if path and path not in tree:
-                tree[path] = disk.read_file((root / path).resolve())
-                waiting += _imports(path, tree[path])
+                tree[path] = disk.read_file(place.resolve())
+                waiting += imports(path, tree[path])
     return tree
 
 

@@ -30,7 +30,7 @@ from typing import Any
 from ladder.core.errors import LadderError
 from ladder.core.files import Tree, digest, subtree
 from ladder.workspace import code
-from ladder.workspace.code import INSTALLED, module_file
+from ladder.workspace.code import BESIDE, INSTALLED, module_file
 from ladder.workspace.host import OWN_PROCESS
 
 _NEVER_FROM_DISK = sys.stdlib_module_names | {"ladder", "__main__", ""}
@@ -142,15 +142,20 @@ class SuitePackage:
     def spec(self, module: str, folders: Sequence[str] | None) -> ModuleSpec | None:
         name = self.prefix + module
         if module in self._paths:
-            path = str(self._root / self._paths[module])
+            path = str(self._place(self._paths[module]))
             loader = _Loader(name, path, self, self._tree[self._paths[module]].data)
             return spec_from_file_location(name, path, loader=loader)
         if module in self._parents:
-            return _folder_spec(name, self._root.joinpath(*module.split(".")))
+            inner = next(each for each in self._paths if each.startswith(f"{module}."))
+            depth = self._paths[inner].removeprefix(BESIDE).count("/") - module.count(".")
+            return _folder_spec(name, self._place(self._paths[inner]).parents[depth - 1])
         spec = PathFinder.find_spec(name, folders) if self.prefix else None
         if spec and isinstance(spec.loader, SourceFileLoader):
             spec.loader = _Loader(name, spec.loader.path, self, None)
         return spec
+
+    def _place(self, path: str) -> Path:
+        return (path.startswith(BESIDE) and code.beside(self._root, path)) or self._root / path
 
     def import_module(self, name: str, package: str | None = None) -> ModuleType:
         """`importlib.import_module` for the suite's code."""
@@ -205,11 +210,8 @@ class SuitePackage:
 
 
 def _by_module(tree: Tree) -> dict[str, str]:
-    return {
-        path.removesuffix(".py").removesuffix("/__init__").replace("/", "."): path
-        for path in tree
-        if path.endswith(".py")
-    }
+    stems = {p: p.removeprefix(BESIDE).removesuffix(".py") for p in tree if p.endswith(".py")}
+    return {stem.removesuffix("/__init__").replace("/", "."): p for p, stem in stems.items()}
 
 
 def _folder_spec(name: str, folder: Path) -> ModuleSpec:

@@ -15,6 +15,7 @@ from tests.support.strict import Provider, Refused, by_model, thinks
 
 CUT = "cut the connection"
 HANG = "never answer"
+_IDS = itertools.count(1)
 _APIS = {"/chat/completions": "chat", "/responses": "responses", "/v1/messages": "messages"}
 
 
@@ -102,9 +103,12 @@ class Answer:
         usual = "tool_calls" if self.calls else "stop"
         finish = {"length": "length", "filter": "content_filter"}.get(self.stop, usual)
         return {
+            "id": f"chatcmpl-{next(_IDS)}",
+            "object": "chat.completion",
+            "created": 1,
             "model": self.model or request.body["model"],
             "choices": [{"index": 0, "message": message, "finish_reason": finish}],
-            "usage": {"prompt_tokens": 1000, "completion_tokens": 100},
+            "usage": {"prompt_tokens": 1000, "completion_tokens": 100, "total_tokens": 1100},
         }
 
     def responses(self, request):
@@ -123,12 +127,15 @@ class Answer:
             output[-1] |= {"arguments": json.dumps(args), "status": "completed"}
         reason = {"length": "max_output_tokens", "filter": "content_filter"}.get(self.stop)
         return {
+            "id": f"resp_{next(_IDS)}",
+            "created_at": 1,
+            "instructions": request.body.get("instructions"),
             "model": self.model or request.body["model"],
             "status": "incomplete" if reason else "completed",
             "incomplete_details": reason and {"reason": reason},
             "error": None,
             "output": output,
-            "usage": {"input_tokens": 1000, "output_tokens": 100},
+            "usage": {"input_tokens": 1000, "output_tokens": 100, "total_tokens": 1100},
         }
 
     def anthropic(self, request):

@@ -2,14 +2,11 @@
 
 import os
 import re
-from collections.abc import Mapping
 from pathlib import Path
 
 from ladder.agents import programs
 from ladder.core.mcp import Server
-from ladder.core.secrets import can_be_masked, is_secret
 from ladder.core.transcript import Unknown
-from ladder.models import address
 
 _VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}|\$([A-Z_][A-Z\d_]*)\b", re.ASCII)
 
@@ -45,9 +42,6 @@ def own_files(server: Server) -> list[Path]:
 
 def secrets(server: Server) -> tuple[str, ...]:
     """What it takes from the user's environment, and the keys that are written out."""
-    words = {str(number): word for number, word in enumerate((server.url, *server.command))}
-    tables: tuple[Mapping[str, str], ...] = (server.env, server.headers, words)
-    taken = (value for table in tables for value in programs.secrets(table, ()))
-    logins = (v for n, v in server.headers.items() if is_secret(n, v) or "auth" in n.lower())
-    written = (*(each.rpartition(" ")[2] for each in logins), *address.credentials(server.url))
-    return (*taken, *(each for each in written if "$" not in each and can_be_masked(each)))
+    words = {str(number): word for number, word in enumerate(server.command)}
+    taken = (value for table in (server.env, words) for value in programs.secrets(table, ()))
+    return (*taken, *programs.in_request(server.url, server.headers))

@@ -1,0 +1,246 @@
+"""What an application did for one message, from all the spans of that work.
+
+A call is a tool's span, or a model's request for a tool. A model that is asked beneath a tool's
+span is a subagent. What an application does in plain code, with no span, is not seen.
+"""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any, TypeVar
+
+from attrs import evolve, frozen
+
+from ladder.actions.calls import CallContext, actions_of
+from ladder.agents.spans.conventions import ModelCall, Said, ToolRun, meaning, runs_agents
+from ladder.agents.spans.span import Span
+from ladder.agents.tools import clipped
+from ladder.core.text import brief
+from ladder.core.transcript import Cause, Ending, Result, Step, Usage
+from ladder.models import faults
+from ladder.models.chat import Requested
+
+T = TypeVar("T", ModelCall, ToolRun)
+
+_STATUS = re.compile(r"(?i)(?:status|error)[_ ]code\W+([45]\d\d)\b")
+_REFUSED = re.compile(
+    r"\s*(an )?error\b|.*(validation errors?\b|unknown tool|not a valid tool|fix the errors)",
+    re.IGNORECASE | re.DOTALL,
+)
+_ENDINGS = {
+    **dict.fromkeys(
+        ("length", "max_tokens", "max_output_tokens"),
+        Ending("cut", "the model's reply hit the token limit"),
+    ),
+    **dict.fromkeys(
+        ("content_filter", "content-filter", "refusal", "safety"),
+        Ending("filtered", "the model's reply was filtered"),
+    ),
+}
+DISTINCT = 20
+"""So many letters of one text would not be in another by chance."""
+
+
+@frozen(slots=False)
+class Trace:
+    spans: Mapping[str, Span]
+    """By id."""
+    asked: Sequence[ModelCall]
+    """In the order in which they began, as is `ran`."""
+    ran: Sequence[ToolRun]
+
+    @classmethod
+    def of(cls, spans: Iterable[Span], known: Iterable[ModelCall | ToolRun] = ()) -> "Trace":
+        """`known` gives the meaning of spans that follow neither convention."""
+        by_id = {span.id: span for span in spans}
+        found = [*known, *filter(None, map(meaning, by_id.values()))]
+        found.sort(key=lambda each: each.span.start)
+        whole = cls(by_id, (), ())
+        asked = whole._once([each for each in found if isinstance(each, ModelCall)])
+        return cls(by_id, asked, whole._once([e for e in found if isinstance(e, ToolRun)]))
+
+    def _above(self, span: Span) -> list[str]:
+        """The ids of its ancestors, the nearest first."""
+        ids: list[str] = []
+        while span.parent in self.spans and span.parent not in ids:
+            ids.append(span.parent)
+            span = self.spans[span.parent]
+        return ids
+
+    def _once(self, found: list[T]) -> list[T]:
+        """A framework and the SDK beneath it may each make a span for one call."""
+        kept: list[T] = []
+        for each in found:
+            twin = next((n for n, other in enumerate(kept) if self._twins(other, each)), None)
+            if twin is None:
+                kept.append(each)
+            elif _fullness(each) > _fullness(kept[twin]):
+                kept[twin] = each
+        return kept
+
+    def _twins(self, first: ModelCall | ToolRun, later: Any) -> bool:
+        if first.id and first.id == later.id and first.span.source != later.span.source:
+            return True
+        if later.span.start > first.span.end or (first.id and later.id and first.id != later.id):
+            return False
+        nested = first.span.id in self._above(later.span)
+        apart = first.span.source != later.span.source
+        if isinstance(first, ToolRun):
+            return first.name == later.name and (nested or (apart and first.args == later.args))
+        counts = {(each.usage.input_tokens, each.usage.output_tokens) for each in (first, later)}
+        return (nested and len(counts - {(0, 0)}) <= 1) or (apart and len(counts) == 1)
+
+    def parent(self, span: Span) -> str | None:
+        """The tool in which this was done."""
+        return next((id for id in self._above(span) if id in self._tool_spans), None)
+
+    @cached_property
+    def _tool_spans(self) -> set[str]:
+        return {run.span.id for run in self.ran}
+
+    @cached_property
+    def main(self) -> list[ModelCall]:
+        """The main agent's requests that were answered. Each is a turn."""
+        return [e for e in self.asked if not e.span.error and self.parent(e.span) is None]
+
+    @property
+    def usage(self) -> Usage:
+        """A request that failed is taken to be free, unless it counted tokens."""
+        paid = (each.usage for each in self.asked if each.usage.input_tokens or not each.span.error)
+        return sum(paid, Usage())
+
+    @property
+    def offered(self) -> frozenset[str]:
+        return frozenset(name for each in self.asked for name in each.offered)
+
+    @property
+    def shown(self) -> str | None:
+        """All that its models were sent, or None if some of that was not recorded."""
+        sent = [each.sent for each in self.asked if not each.span.error]
+        if not sent or None in sent:
+            return None
+        return "\n".join(dict.fromkeys(said.text for each in sent for said in each or ()))
+
+    @property
+    def answers_shown(self) -> bool:
+        """Whether every call that a model asked for can be seen."""
+        return bool(self.asked) and all(e.answer or e.span.error for e in self.asked)
+
+    def roots(self, under: str = "") -> list[Span] | None:
+        """Those that start from the span `under`, or from none. None if a parent is missing."""
+        tops = [span for span in self.spans.values() if span.parent not in self.spans]
+        return tops if all(span.parent in ("", under) for span in tops) else None
+
+    def author(self, reply: str) -> ModelCall | None:
+        """The request whose answer the application gave as its reply."""
+        for call in reversed(self.asked):
+            answer = call.answer or Said("assistant")
+            texts = (answer.text, *(_written(each) for each in answer.calls))
+            if any(_much_the_same(text, reply) for text in texts):
+                return call
+        return None
+
+    def fault(self, reply: str = "") -> Ending | None:
+        """An application may hide its model's fault behind an apology, or pass on half a reply."""
+        lasts = {self.parent(e.span): e for e in sorted(self.asked, key=lambda e: e.span.end)}
+        for error in (each.span.error for each in lasts.values() if each.span.error):
+            if status := _STATUS.search(error):
+                fault = faults.from_status(int(status[1]), {}, error, "the application's key")
+                return Ending(fault.cause, f"the application's model failed: {fault}")
+            cause: Cause = "cut" if "max_output_tokens" in error else "transport"
+            return Ending(cause, f"the application's model failed: {brief(error, 300)}")
+        last = self.author(reply) or lasts.get(None)
+        return _ENDINGS.get(last.finish.lower()) if last else None
+
+    def calls(self, context: CallContext, reply: str = "") -> list[tuple[int, Step]]:
+        """Each call, with the time at which it began, in that order."""
+        runs, timed = list(self.ran), []
+        asked = list(self._requests())
+        paired = {n: run for n, (_, e) in enumerate(asked) if (run := _take(runs, e, exactly=True))}
+        author = self.author(reply)
+        for number, (call, request) in enumerate(asked):
+            later = [each for each in runs if each.span.start >= call.span.start]
+            if run := paired.get(number) or _take(later, request, exactly=False):
+                runs = [each for each in runs if each is not run]
+                timed.append((run.span.start, self._ran(run, request)))
+            elif call is not author or not _much_the_same(_written(request), reply):
+                step = self._only_asked(request, f"{call.span.id}.{number}")
+                timed.append((call.span.end, evolve(step, parent=self.parent(call.span))))
+        timed += [(run.span.start, self._ran(run, None)) for run in runs]
+        timed.sort(key=lambda each: each[0])
+        return [(time, self._placed(step, time, context)) for time, step in timed]
+
+    def turn_at(self, time: int) -> int:
+        return max(1, sum(each.span.start < time for each in self.main))
+
+    def _placed(self, step: Step, time: int, context: CallContext) -> Step:
+        actions = actions_of(step.tool, step.args, context, step.result == "error")
+        return evolve(step, text=clipped(step.text), actions=actions, turn=self.turn_at(time))
+
+    def _requests(self) -> Iterator[tuple[ModelCall, Requested]]:
+        return ((c, each) for c in self.asked if c.answer for each in c.answer.calls)
+
+    @property
+    def messages(self) -> Iterator[Said]:
+        return (m for e in self.asked for m in (*(e.sent or ()), *filter(None, [e.answer])))
+
+    @cached_property
+    def _results(self) -> dict[str, str]:
+        return {id: output for each in self.messages for id, output in each.results.items() if id}
+
+    def _ran(self, run: ToolRun, request: Requested | None) -> Step:
+        args, asked = run.args, request.args if request and not request.malformed else None
+        # LangChain's span has a lone argument's value without its name.
+        if not isinstance(args, Mapping) or (asked and asked.keys().isdisjoint(args)):
+            args = asked
+        output = self._results.get(request.id if request else run.id) or run.output
+        return Step(
+            "call",
+            output or run.span.error,
+            run.name,
+            args or {},
+            result="error" if run.span.error else "ok",
+            id=run.span.id,
+            parent=self.parent(run.span),
+            args_lost=args is None,
+        )
+
+    def _only_asked(self, request: Requested, id: str) -> Step:
+        """A call with no span. A framework would have made one, had it run the tool."""
+        output = self._results.get(request.id)
+        result: Result = "error" if output and _REFUSED.match(output[:300]) else "ok"
+        if output is None and any(map(runs_agents, self.spans.values())):
+            result = "pending"
+        args, lost = ({}, True) if request.malformed else (request.args, False)
+        return Step("call", output or "", request.tool, args, result=result, id=id, args_lost=lost)
+
+
+def _fullness(found: ModelCall | ToolRun) -> tuple[bool, ...]:
+    if isinstance(found, ToolRun):
+        return (isinstance(found.args, Mapping), bool(found.output))
+    return (found.answer is not None, found.usage.input_tokens > 0, found.sent is not None)
+
+
+def _take(runs: list[ToolRun], request: Requested, exactly: bool) -> ToolRun | None:
+    """Remove and return the run of this call. Not every instrumentation records a call's id."""
+    for run in runs:
+        ids = run.id and request.id
+        alike = run.id == request.id if ids else not exactly or run.args == request.args
+        if run.name == request.tool and alike:
+            runs.remove(run)
+            return run
+    return None
+
+
+def _written(request: Requested) -> str:
+    """A structured reply is often made as a call."""
+    return json.dumps(request.args, ensure_ascii=False) if request.args else ""
+
+
+def _much_the_same(answer: str, reply: str) -> bool:
+    """An application may trim its model's answer, or add a little to it."""
+    answer, reply = (re.sub(r"\\n|\W", "", each) for each in (answer, reply))
+    if answer in reply:
+        return 2 * len(answer) >= len(reply) > 0
+    return reply in answer and len(reply) >= min(DISTINCT, len(answer) / 2)
