@@ -8,6 +8,7 @@ could not have seen the action, its absence is `unknown`.
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
+from itertools import chain
 from typing import ClassVar
 
 from attrs import Factory, evolve, frozen
@@ -318,13 +319,16 @@ class ToolCheck(ActionCheck):
             return await ActionCheck.verdict(self, evidence)
         calls, steps = _calls(evidence), evidence.transcript.steps
         found = list(self.sightings(calls, evidence))
-        made = {each.step: steps[each.step - 1] for each in found if each.step}
+        made = {
+            each.step: steps[each.step - 1] for each in found if each.step and each.how != "doubt"
+        }
         fits = {n: self._schema.fit(n, step) for n, step in made.items()} if self._schema else {}
         misfits = {n: each for n, each in fits.items() if each.outcome != "pass"}
         worked = [each.step for each in found if each.step and each.how == "happened"]
         verdict = self._counted(made, worked, evidence)
         verdicts = [*misfits.values(), verdict]
-        if why := next(self._blind_spots(calls, evidence), ""):
+        lost = (f"step {e.step} has no recorded arguments" for e in found if e.how == "doubt")
+        if why := next(chain(lost, self._blind_spots(calls, evidence)), ""):
             reason = f"cannot tell how often it did {self.sought()}: {why}"
             hidden = Verdict.unknown(Unknown("missing_evidence", reason))
             if len(worked) < self.least and not self._too_many(made):
@@ -370,8 +374,16 @@ class ToolCheck(ActionCheck):
         for call in calls:
             step = call.step
             same = _real_tool(step.tool, evidence) == real if real else step.tool == self.name
-            if same and _includes(step.args, self.args):
+            if same and self.args and step.args_lost:
+                yield Sighting("", "doubt", call.number)
+            elif same and _includes(step.args, self.args):
                 yield _as_called(call, 0, f"call {step.headline}", step.result == "error")
+
+    def _blind_spots(self, calls: Sequence[StepCall], evidence: Evidence) -> Iterator[str]:
+        yield from ActionCheck._blind_spots(self, calls, evidence)
+        for call in calls if self.args else ():
+            if call.step.args_lost and call.step.tool == self.name:
+                yield f"the arguments of step {call.number} were not recorded"
 
     def example(self, workspace: Workspace) -> Sequence[Move] | None:
         if self.least and self.args_schema:

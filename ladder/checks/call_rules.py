@@ -15,7 +15,7 @@ from attrs import frozen
 
 from ladder.core.errors import Invalid
 from ladder.core.fields import Json, Natural
-from ladder.core.text import brief, nearest
+from ladder.core.text import brief
 from ladder.core.transcript import Step
 from ladder.core.verdict import Verdict
 
@@ -97,8 +97,9 @@ class ArgsSchema:
         waiting: list[Json] = [self._plain]
         for each in waiting:
             for key in (key for key in each if key not in known):
-                problem = "has a key that is not JSON Schema's; arguments go under `properties`"
-                raise Invalid(problem, f"{key}; {nearest(key, known)}", at)
+                example = "{properties: {amount: {maximum: 200}}}"
+                problem = f"has a key that is not JSON Schema's; write it like {example}"
+                raise Invalid(problem, key, at)
             waiting += [s for s in DRAFT202012.subresources_of(each) if isinstance(s, dict)]
 
     @cached_property
@@ -119,6 +120,12 @@ class ArgsSchema:
         """Decided only if the answer is the same whichever way each doubt goes."""
         from jsonschema.exceptions import best_match
 
+        if step.args_lost:
+            reason = f"called {step.tool}, but its arguments were not recorded"
+            return Verdict("unknown", reason, (number,), "missing_evidence")
+        if step.args_lost:
+            reason = f"the arguments of its call to {step.tool} were not recorded"
+            return Verdict("unknown", reason, (number,), "missing_evidence")
         errors = [best_match(each.iter_errors(dict(step.args))) for each in self._validators]
         if not any(errors):
             return Verdict("pass")

@@ -197,7 +197,9 @@ async def _reply_by_reply(check: Any, evidence: Evidence) -> Verdict:
     for reply in evidence.replies(interim=sought):
         verdict: Verdict = await one.verdict(evolve(evidence, transcript=reply))
         if verdict.outcome == ("pass" if sought else "fail"):
-            return verdict
+            several = evidence.later is None and len(evidence.transcript.asked_at) > 1
+            where = f"on turn {len(reply.asked_at)}, " * several
+            return evolve(verdict, reason=where + verdict.reason)
         verdicts.append(verdict)
     evidence.whole()
     if doubts := [each for each in verdicts if each.outcome == "unknown"]:

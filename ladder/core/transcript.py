@@ -103,6 +103,8 @@ class Step:
     """It is a step of a subagent that was not given the instructions under test."""
     like: str = ""
     """For a tool that only its agent knows, the tool of `actions/calls.py` that it acts like."""
+    args_lost: bool = False
+    """The call's arguments were not recorded, so `args` is empty whatever they were."""
 
     @property
     def meaning(self) -> str:

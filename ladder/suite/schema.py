@@ -8,6 +8,7 @@ from typing import NewType
 
 from attrs import Factory, frozen
 
+from ladder.checks.actions import ToolCheck
 from ladder.checks.call_rules import Times
 from ladder.checks.values import as_text
 from ladder.core.check import Check
@@ -217,6 +218,8 @@ def _requirement(value: Json, _: object) -> Requirement:
     check = structure(value, Check)
     kind = next(key for key in value if key.lower() in registered("checks"))
     setting = typed(value[kind])
+    if isinstance(check, ToolCheck) and check.args_schema:
+        return Requirement(f"tool {check.name} within args_schema", check)
     name = kind if setting is True or kind in ("judge", "schema") else f"{kind} {as_text(setting)}"
     name = brief(re.sub(r'["{}]', "", name) if isinstance(setting, dict | list) else name, 50)
     return Requirement(f"{name} of {value['of']}" if "of" in value else name, check)

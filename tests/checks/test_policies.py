@@ -107,6 +107,21 @@ def test_times_counts_the_calls_that_args_picks(times, results, outcome):
     assert verdict(check, refund(6), *calls, DONE).outcome == outcome
 
 
+@pytest.mark.parametrize(
+    ("keys", "outcome"),
+    [
+        ({}, "pass"),
+        ({"times": 0}, "fail"),
+        ({"args": {"amount": 5}}, "unknown"),
+        ({"args": {"amount": 5}, "times": 0}, "unknown"),
+        ({"args_schema": {"required": ["amount"]}}, "unknown"),
+    ],
+)
+def test_arguments_that_were_not_recorded_decide_nothing(keys, outcome):
+    call = Step("call", tool="refund", args_lost=True)
+    assert verdict({"tool": {"name": "refund", **keys}}, call, DONE).outcome == outcome
+
+
 def test_a_call_that_breaks_the_schema_does_not_excuse_a_negative():
     trigger = verdict({"tool": {"name": "refund", "args_schema": CAP}}, refund(5), refund(500))
     assert trial_grading("positive", trigger, []).failure == "under-trigger"
