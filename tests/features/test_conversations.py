@@ -261,3 +261,14 @@ def test_a_shared_not_is_reported_once_and_either_of_mends_it(suite):
     for of in ("reply", "replies"):
         suite.configure(behaviour={"require": [{"not": {"matches": "x", "of": of}}]})
         assert len(ladder.load(suite.root).pairs) == 2
+
+
+def test_a_stored_run_whose_not_named_no_replies_is_still_regraded(suite, monkeypatch):
+    talk(suite, "More.", require=[{"not": {"matches": "x"}}])
+    with monkeypatch.context() as earlier_release:
+        earlier_release.setattr("ladder.suite.meaning.unsaid_replies", lambda scenario: ())
+        assert graded(suite).failure == "under-trigger"
+    talk(suite, "Other words.", require=[{"not": {"matches": "x", "of": "replies"}}])
+    suite.ladder("freeze")
+    [level] = suite.ladder("regrade", "--json").json["levels"]
+    assert level["status"] == "fail"
