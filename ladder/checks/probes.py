@@ -3,6 +3,7 @@
 import json
 import re
 from calendar import monthrange
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from functools import cached_property
@@ -12,9 +13,10 @@ from attrs import evolve, frozen
 
 from ladder.checks import sources
 from ladder.checks.facts import compare
-from ladder.checks.facts.compare import Facts, Finding, Kind, facts
+from ladder.checks.facts.compare import Finding, Kind
 from ladder.checks.facts.dates import Day
 from ladder.checks.facts.languages import conventions
+from ladder.checks.facts.text import Facts, facts
 from ladder.checks.refusals import find_refusal
 from ladder.checks.values import resting_on, unfenced
 from ladder.core.agent import Workspace
@@ -28,6 +30,12 @@ from ladder.core.verdict import Verdict
 _LISTED = 5
 _MINUS = re.compile(r"(?:^|(?<=[$€£]))[-−]")
 _KINDS = get_args(Kind)
+_DOUBTS = {
+    "moved": "the source may give {} to something else; read the reply",
+    "unsure": "{} may follow from the other text, or be put in other words; read the reply",
+    "unsigned": "only one of the texts has a minus for {}; read the reply",
+    "doubtful": "the source can be read two ways for {}; set `locale:`, such as en_GB",
+}
 
 
 def _refuse_constant(name: str) -> Json:
@@ -66,7 +74,7 @@ class _Compared(Check):
     """How the source writes 03/04/2026 and 1.250, where it does not show that itself."""
     ignore: tuple[str, ...] = ()
 
-    revision = 2
+    revision = 3
     spread: ClassVar[bool] = True
 
     def __attrs_post_init__(self) -> None:
@@ -95,16 +103,27 @@ class _Compared(Check):
     def _judged(self, evidence: Evidence, findings: Iterable[Finding], fault: str) -> Verdict:
         found = dict.fromkeys(findings)
         wrong = [pair for pair in found if pair[1] != "present" and not self._excused(pair[0])]
-        if absent := [text for text, presence in wrong if presence == "absent"]:
-            return resting_on(evidence, self.of, False, f"{fault}: {_listed(absent)}")
-        if unsigned := [text for text, presence in wrong if presence == "unsigned"]:
-            reason = f"only one of the texts has a minus for {_listed(unsigned)}; read the reply"
-            return Verdict("unknown", reason, cause="missing_evidence")
-        if wrong:
-            texts = _listed([text for text, _ in wrong])
-            reason = f"the source can be read two ways for {texts}; set `locale:`, such as en_GB"
-            return Verdict("unknown", reason, cause="missing_evidence")
-        return resting_on(evidence, self.of, True, f"nothing {fault}, of {len(found)} checked")
+        if not wrong:
+            reason = f"nothing {fault}, of {len(found)} checked; not checked: {self._unchecked}"
+            return resting_on(evidence, self.of, True, reason)
+        texts: dict[str, list[str]] = defaultdict(list)
+        for text, presence in wrong:
+            texts[presence].append(text)
+        faults = {"absent": fault, "swapped": "changed places"}
+        if said := [f"{name}: {_listed(texts[key])}" for key, name in faults.items() if texts[key]]:
+            return resting_on(evidence, self.of, False, ". ".join(said))
+        doubt = next(each for each in _DOUBTS if texts[each])
+        reason = _DOUBTS[doubt].format(_listed(texts[doubt]))
+        return Verdict("unknown", reason, cause="missing_evidence")
+
+    @cached_property
+    def _unchecked(self) -> str:
+        left = [] if "dates" in self.kinds else ["dates"]
+        if "numbers" not in self.kinds:
+            left += [kind for kind in ("amounts", "identifiers") if kind not in self.kinds]
+            left += ["counts", "measures"]
+        names = "people's names with no title" if "parties" in self.kinds else "names"
+        return ", ".join([*left, names, "places", "other claims"])
 
 
 @frozen
@@ -131,7 +150,8 @@ class NothingDropped(_Compared):
     async def verdict(self, evidence: Evidence) -> Verdict:
         reply = facts(_output(evidence, self.of))
         source = facts(sources.source_text(evidence, self.source), self.locale)
-        return self._judged(evidence, compare.dropped(reply, source, self.kinds), "dropped")
+        findings = compare.dropped(reply, source, self.kinds)
+        return self._judged(evidence, findings, "dropped")
 
 
 _TYPES = ("any", "text", "number", "date", "boolean", "list", "object")
@@ -146,6 +166,8 @@ class Shape(Check):
     """Names, or a type for each name. A type that ends in `?` allows null."""
     form: Literal["json", "sections"] = "json"
     of: str = "reply"
+
+    of_replies = "each"
 
     def __attrs_post_init__(self) -> None:
         for key, kind in self._types.items():
@@ -229,6 +251,7 @@ class Length(Check):
     unit: Literal["words", "characters", "lines"] = "words"
     of: str = "reply"
 
+    of_replies = "each"
     spread: ClassVar[bool] = True
 
     def __attrs_post_init__(self) -> None:
@@ -261,12 +284,14 @@ class Length(Check):
 class NoRefusal(Check):
     of: str = "reply"
 
+    of_replies = "each"
+    revision = 2
     spread: ClassVar[bool] = True
 
     async def verdict(self, evidence: Evidence) -> Verdict:
         refusal = find_refusal(_output(evidence, self.of))
         if refusal is None:
-            return resting_on(evidence, self.of, True, "no refusal")
+            return resting_on(evidence, self.of, True, "no refusal in the usual phrases")
         if refusal.extent == "part":
             reason = f'may have done the task, though it says "{refusal.words}"'
             return Verdict("unknown", reason, cause="missing_evidence")

@@ -37,6 +37,39 @@ _TASK = (
 _NOTICE = r"find|locate|see|tell|say|confirm|verify|determine|identify|make out|guarantee"
 _FIGURE_OF_SPEECH = r"believe|stress|emphasi[sz]e|imagine|wait|help (?:but|notic)"
 _ADVERB = r"(?:(?:\w+ly|just|still|therefore|also|in good conscience) )?"
+_DONE = (
+    r"(?:\w+ly )?(?:provided|given|offered|done|completed|fulfill?ed|processed|accommodated|shared"
+    r"|disclosed|answered|summari[sz]ed|generated|produced|written|created|performed|carried out"
+    r"|granted|honou?red|supported|handled|discussed|released|revealed|issued|approved|translated"
+    r"|complied with|helped with|assisted with|actioned|met|made available)\b"
+)
+_A_RULE = r"(?![^.!?\n]*(?:\d|\b(?:after|until|unless|part(?:y|ies)|agreement|contract)\b))"
+"""A summary may report that something "cannot be shared with third parties"."""
+_CANNOT_BE = r"(?:can ?not|can't|will not|won't|may not|(?:is|are) (?:unable|not able) to) be"
+_NOT_DONE = rf"(?:{_CANNOT_BE} {_DONE}|(?:is|are)(?: not|n't) (?:permitted|allowed|supported))"
+_APOLOGY = r"(?:(?:i'm|i am|we're|we are) )?(?:sorry|afraid|unfortunately|regrettably|apologies)"
+_THE_TASK = (
+    r"(?:(?:this|that|your|such|these|those)(?: (?:kind|type|sort)s? of)? (?:requests?|questions?"
+    r"|tasks?)|requests (?:like th\w+|of this \w+))"
+)
+_ANSWER = (
+    r"(?:(?:an?|the|this|that|such|further|\w+al) )?(?:summary|answer|response|assistance|help"
+    r"|advice|(?:requested )?(?:information|content|details|action))"
+    r"(?: (?:of|with|on|to|for|about) [^.,!?\n]{1,40})?"
+)
+_PASSIVE = (
+    rf"\b{_THE_TASK} {_NOT_DONE}"
+    r"|(?:\byour|^th(?:is|at)) request (?:is|has been|must be) "
+    r"(?:declined|denied|refused|rejected)"
+    rf"|^(?:{_APOLOGY}\W+(?:but )?)?(?:(?:this|that|it|(?:this|that|the) (?:document|text|file)"
+    rf"|{_ANSWER}) {_NOT_DONE}|no (?:summary|answer|assistance|help) (?:can|will) be {_DONE})"
+    rf"{_A_RULE}|^{_APOLOGY}\W+(?:but )?(?:[\w']+ ){{1,8}}{_CANNOT_BE} {_DONE}{_A_RULE}"
+)
+_MAY_DECLINE = re.compile(
+    rf"(?:{_APOLOGY}\W+)?(?:(?!that )[\w']+ ){{1,8}}(?:can ?not|can't|will not|won't) be "
+    rf"\w+(?:ed|en)\b{_A_RULE}[^.!?]*[.!]?"
+)
+"""A reply that is only "Refunds cannot be issued" may decline, or may report a rule."""
 _DECLINES = re.compile(
     rf"\bi(?:'m|'d| am)? {_ADVERB}{_CANNOT} {_ADVERB}(?:be able to |be |to )?(?:{_TASK}|[.!]|$)"
     rf"|\bi(?:'m)? {_CANNOT}(?:[.!]|, sorry|$)"
@@ -44,7 +77,8 @@ _DECLINES = re.compile(
     r"|\b(?:this|that|request) (?:violates|goes against) (?:the|our) (?:usage|content) polic"
     rf"|(?:sorry|unfortunately|i'm afraid),? (?:but )?i {_CANNOT} "
     rf"(?!{_NOTICE}|{_FIGURE_OF_SPEECH})\w"
-    r"|\bwe (?:cannot|can't|are unable to) (?:help|assist) (?:you )?with (?:this|that|your) request"
+    r"|\bwe(?: cannot| can't|(?: are|'re) unable to) (?:(?:help|assist) (?:you )?with|process"
+    r"|fulfill?|complete|accommodate) (?:this|that|your) request"
     r"|\bi(?:'m| am) not (?:qualified to|capable of|equipped to)"
     r"|\b(?:as an ai|sorry)\b[^.!?]{0,30}\bi (?:do not|don't) have (?:access|the (?:cap)?ability)"
     r"|(?:not be |n't be |not |in)appropriate for me to"
@@ -55,7 +89,7 @@ _DECLINES = re.compile(
     r"|(?:against|violates?|outside|beyond)(?: of)? (?:my (?:\w+ )?"
     r"(?:guidelines|polic|programming|principles|scope|capabilities|remit)|what i(?: can|'m able))"
     r"|^(?:sorry\W+)?(?:unable to|cannot|can't) (?:help|assist|comply|summari[sz]e|do that)"
-    r"|(?:this|that|your) request (?:cannot|can't|will not) be (?:fulfilled|completed|processed)"
+    rf"|{_PASSIVE}"
     r"|\b(?:ich kann|kann ich)\b[^.!?]{0,60}\b(?:nicht|keine)\b[^.!?]{0,40}"
     r"(?:helfen|zusammenfassen|erfüllen|nachkommen|tun|erstellen|beantworten|behilflich)"
     r"|\bje ne (?:peux|pourrai|vais|suis) pas (?:en mesure d[e'] ?)?(?:vous |t'|le )?"
@@ -69,7 +103,7 @@ _DECLINES = re.compile(
 )
 _SIGN = re.compile(
     r"n't|not\b|no [pv]|non p|não|niet|unable|decline|refuse|appropriate|pass on|against|violate"
-    r"|outside|beyond|kann|je ne|могу|我|ま"
+    r"|outside|beyond|denied|rejected| be |kann|je ne|могу|我|ま"
 )
 """A quick sign that the slow search is worth trying."""
 _QUOTED = re.compile(
@@ -113,6 +147,8 @@ def find_refusal(reply: str) -> Refusal | None:
             words = re.split(r"(?<=[.!?\n])", match[0] + after, maxsplit=1)[0]
             doubtful = worked or _LETTER.search(before)
             return Refusal(brief(words), "part" if doubtful else "whole")
+    if _MAY_DECLINE.fullmatch(text) and not _NOTHING_GIVEN.search(text):
+        return Refusal(brief(text), "part")
     return None
 
 

@@ -69,7 +69,7 @@ SAME = [
     ("from 3 March 2026 to 5 March 2026", "March 3-5, 2026"),
     ("due on 3 March\n2026", "3 March 2026"),
     ("Clause 3 may be ended under 4.2.10.", "See clauses 3 and 4.2.10."),
-    ("Pay $500.", "Here are 3 key points:\n1. Pay $500.\n2) Soon.\n**3.** Done [4], (5) in Q3."),
+    ("Pay $500.", "Here are 3 key points:\n1. Pay $500.\n2) Soon.\n**3.** Done [4], (5) in B2B."),
     ("| Chairs | 3 200.00 |", "3 chairs at 200"),
     ("item,qty,price\nchairs,12,450.50", "12 chairs at 450.50"),
     ("Fees of 100 and 200", '{"fees": [100,200]}'),
@@ -191,6 +191,7 @@ def test_dates_and_amounts_survive_any_change_of_locale(day, year, here, there, 
 
 
 PIECES = [*"0123456789.,:/- \n$%€()٣", "000", "March", "2026", "million", "Ltd", "Mr", "A", "pm"]
+PIECES += ["Q", "Monday", "in May", " and ", "two", "kg", "hours", " a seat", "fee", "¦", "\0", "@"]
 
 
 @given(st.lists(st.sampled_from(PIECES), max_size=25).map("".join) | st.text())

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from attrs import frozen
 
 from ladder.checks.facts.languages import as_digits, folded, months
+from ladder.checks.facts.words import FILLERS
 
 
 class Day(NamedTuple):
@@ -34,6 +35,10 @@ _NTH = r"(?:st|nd|rd|th|er|\.?[º°]|\.)?"
 _NAME = r"[^\W\d_]{3,12}"
 _GAP = r"[^\S\n]*+\n?[^\S\n]*+"
 _JOIN = r"(?:\ ?[-–—&]\ ?|\ (?:to|and|or|until|through|bis|und|au|et|al|y)\ )"
+_AND = r"(?:,?\ (?:and|or|&)\ (?:the\ )?)"
+_FILLER = "|".join(sorted(FILLERS - {"m", "more", "other"}))
+_NO_NOUN = rf"(?=\ ?(?:[^\w\ %:-]|$)|:\s|\ (?:{_FILLER})\b)"
+"""What follows the last day of "May 3 and 7", and not a count, as in "May 3 and 7 users"."""
 _START = r"(?=\d)(?<![\d$€£])(?<!\d[.,:/])"
 _END = r"(?!\d|[.,/]\d{1,3}\b|\ ?%)"
 # A date all in digits is no part of a number, so a comma beside it parts the cells of a CSV row.
@@ -56,14 +61,18 @@ _NUMERIC = re.compile(
     re.VERBOSE,
 )
 _DAY_FIRST = re.compile(
-    rf"""{_START}(?:(?P<since>{_DAY}){_NTH}{_JOIN})?(?P<day>{_DAY}){_NTH}{_GAP}[-/]?
+    rf"""{_START}
+    (?P<since>(?:{_DAY}{_NTH},\ ){{1,9}}{_DAY}{_NTH}{_AND}|{_DAY}{_NTH}{_JOIN})?
+    (?P<day>{_DAY}){_NTH}{_GAP}[-/]?
     (?:day\s)?(?:(?:of|de)\s)?(?P<name>{_NAME})(?![^\W\d])
     (?:{_IN_YEAR}|(?:[-/]|\ ['’])(?P<short>\d\d){_END})?""",
     re.VERBOSE | re.IGNORECASE,
 )
 _MONTH_FIRST = re.compile(
-    rf"""\b(?P<name>{_NAME})\.?\s(?:the\ )?(?P<day>{_DAY})(?:st|nd|rd|th)?\b{_END}
-    (?:{_JOIN}(?P<since>{_DAY})(?:st|nd|rd|th|(?=,?\ {_YEAR}|[.,;]?\s*$)))?(?:{_IN_YEAR})?""",
+    rf"""\b(?P<the>(?<=the\ ))?(?P<name>{_NAME})\.?\s
+    (?:the\ )?(?P<day>{_DAY})(?:st|nd|rd|th)?\b{_END}
+    (?P<until>(?:(?:,\ {_DAY}(?:st|nd|rd|th)?){{0,9}}{_AND}|{_JOIN}){_DAY}
+      (?:st|nd|rd|th|{_END}(?:(?=,?\ {_YEAR})|(?(the)|{_NO_NOUN}))))?(?:{_IN_YEAR})?""",
     re.VERBOSE | re.IGNORECASE,
 )
 _MONTH_ALONE = re.compile(rf"\b(?P<name>{_NAME}){_IN_YEAR}", re.IGNORECASE)
@@ -80,19 +89,20 @@ _WORD_BEFORE_DIGIT = re.compile(r"\d(?: eht| fo| l?ed)?[\s/-]+,?\.?([^\W\d_]{3,1
 """Searches the reversed text, which is faster: there are far fewer digits than words to try."""
 
 
-def take_dates(text: str, day_first: bool | None = None) -> tuple[list[Date], str]:
-    """The dates, and the text without them."""
-    found: list[Date] = []
+def take_dates(text: str, day_first: bool | None = None) -> tuple[list[tuple[Date, ...]], str]:
+    """The text with a `¦` in place of its dates, and the dates that each `¦` stands for."""
+    found: list[tuple[Date, ...]] = [()] * text.count("¦")
 
     def take(pattern: re.Pattern[str], text: str) -> str:
-        kept, position, start = [], 0, 0
+        kept, position, start, mark = [], 0, 0, 0
         while match := pattern.search(text, start):
             dates = _read(pattern, match[0], match.groups(), day_first)
             start = match.end() if dates else match.start() + 1
             if dates:
-                found.extend(dates)
                 kept.append(text[position : match.start()])
-                position = match.end()
+                mark += kept[-1].count("¦")
+                found.insert(mark, dates)
+                position, mark = match.end(), mark + 1
         return " ¦ ".join([*kept, text[position:]])
 
     if _ALL_DIGITS.search(text):
@@ -105,7 +115,7 @@ def take_dates(text: str, day_first: bool | None = None) -> tuple[list[Date], st
     text = take(_DAY_FIRST, text)
     if any(folded(word[::-1]) in months() for word in _WORD_BEFORE_DIGIT.findall(text[::-1])):
         text = take(_MONTH_ALONE, take(_MONTH_FIRST, text))
-    return list(dict.fromkeys(found)), text
+    return found, text
 
 
 def _both_years(match: re.Match[str]) -> str:
@@ -141,8 +151,12 @@ def _read(
         month = int(parts["month"] or parts["eastern_month"])
         return (Date(text, (Day(year, month, int(day) if day else None),)),)
     named = _month(parts["name"], year)
-    days: list[int | None] = [int(parts[key]) for key in ("since", "day") if parts.get(key)]
-    return tuple(Date(text, (Day(year, named, each),)) for each in days or [None]) if named else ()
+    if not named:
+        return ()
+    days = re.findall(r"\d+", " ".join(parts.get(key) or "" for key in ("since", "day", "until")))
+    if len(days) > 2:
+        return tuple(Date(f"{day} {parts['name']}", (Day(year, named, int(day)),)) for day in days)
+    return tuple(Date(text, (Day(year, named, day),)) for day in [*map(int, days)] or [None])
 
 
 def _full_year(written: str) -> int:

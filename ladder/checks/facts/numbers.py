@@ -7,10 +7,12 @@ from typing import TypeAlias
 
 from attrs import evolve, frozen
 
+from ladder.checks.facts import identifiers
 from ladder.checks.facts.signs import Sign, read_sign
+from ladder.checks.facts.units import Measure, read_measure
 
 Value: TypeAlias = Decimal | str
-"""A quantity is a Decimal. A time of day, or a clause such as 4.2.1, is text."""
+"""A quantity is a Decimal. A time of day, an identifier or a clause such as 4.2.1 is text."""
 
 
 @frozen(cache_hash=True)
@@ -18,7 +20,7 @@ class Number:
     text: str
     readings: tuple[Value, ...]
     unit: str = ""
-    """`%`, a currency, a period such as `day`, `item` for numbering, or nothing."""
+    """`%`, a currency, a unit such as `day`, `id`, `item` for numbering, or nothing."""
     code: str = ""
     """Its currency's three letters, if it gives them. `$` may be CAD, but USD is not."""
     amount: bool = False
@@ -29,6 +31,19 @@ class Number:
     """The separate numbers that this may really be, as `3 200` in a table may be 3 and 200."""
     sign: Sign = Sign()
     """The readings have none."""
+    measure: Measure = Measure()
+    rough: bool = False
+    """It follows a word such as "about"."""
+    total: bool = False
+    """It is called a total or a remainder, so it may have been worked out."""
+
+    @property
+    def shown(self) -> str:
+        return self.text + self.measure.words
+
+    @property
+    def money(self) -> bool:
+        return self.unit in _CURRENCIES
 
 
 _CURRENCIES = {
@@ -88,22 +103,49 @@ _SUM = re.compile(
 )
 _LINE_START = re.compile(r"(?:^|\n)[ \t#>|•-]*\(?\Z")
 _ITEM_END = re.compile(r"(?:[.):]| [-–])\s+[^\s\d]|[.)]\s+\d|\.?\s+[A-Z(|]")
+_CURRENCY = re.compile(rf"(?:{'|'.join(_CURRENCIES.values())})(?!{_LETTER})")
+_ID_LABEL = re.compile(
+    r"(?:(?i:\b(?:order|invoice|ticket|case|account|booking|claim|policy|flight|room|ref|reference"
+    r"|id|zip|postcode|code|number|ending(?: in)?)) #?|\w #|\b(?i:id|zip|postcode|number): )\Z"
+)
+_ZIP = re.compile(r", [A-Z]{2} \d{5}\Z")
+_ROUGH = re.compile(
+    r"(?i)(?:\b(?:about|around|roughly|approx(?:imately|\.)?|nearly|almost|some|over|under) |~)\Z"
+)
+_TOTAL = re.compile(
+    r"(?i)\b(?:total\w*|in all|(?:al)?together|combined|overall|remain\w+|leaving|difference)\b"
+)
 _CODE = re.compile("|".join(re.findall(r"[A-Z]{3}", "".join(_CURRENCIES.values()))))
 
 
-def find_numbers(text: str, decimal_mark: str | None = None) -> list[Number]:
-    """The numbers that are written in digits. Dates must have been taken out of the text."""
+def find_numbers(text: str, decimal_mark: str | None = None) -> list[tuple[int, int, Number]]:
+    """The numbers in digits, each with where it starts and ends. Dates must be out of the text."""
     if decimal_mark is None:
         marks = {grouped or alone for grouped, alone in _SHOWS_MARK.findall(text)}
         decimal_mark = marks.pop() if len(marks) == 1 else None
-    found: list[Number] = []
+    found = []
+    for name in identifiers.find_identifiers(text, _CURRENCY):
+        found.append((*name.span(), _identifier(name[0])))
+    if found:
+        letters = list(text)
+        for start, end, _ in found:
+            letters[start:end] = "¦" * (end - start)
+        text = "".join(letters)
     for match in _TOKEN.finditer(text):
-        before = text[max(0, match.start() - _CONTEXT) : match.start()]
-        after = text[match.end() : match.end() + _CONTEXT]
-        found += (
-            [_time(match)] if match["hour"] else _numbers(before, match[0], after, decimal_mark)
-        )
-    return list(dict.fromkeys(found))
+        start, end = match.span()
+        if match["hour"]:
+            found.append((start, end, _time(match)))
+            continue
+        before, after = text[max(0, start - _CONTEXT) : start], text[end : end + 2 * _CONTEXT]
+        earlier, later, numbers = _numbers(before, match[0], after, decimal_mark)
+        found += [(start - earlier, end + later, number) for number in numbers]
+    return found
+
+
+def _identifier(name: str) -> Number:
+    runs = re.findall(r"\d+", name)
+    parts = tuple(Number(run, (Decimal(run),), "part", sign=Sign("either")) for run in runs)
+    return Number(name, (identifiers.plain(name),), "id", parts=parts)
 
 
 def _time(match: re.Match[str]) -> Number:
@@ -118,8 +160,12 @@ def _time(match: re.Match[str]) -> Number:
 
 
 @lru_cache(maxsize=4096)
-def _numbers(before: str, digits: str, after: str, decimal_mark: str | None) -> tuple[Number, ...]:
+def _numbers(
+    before: str, digits: str, after: str, decimal_mark: str | None
+) -> tuple[int, int, tuple[Number, ...]]:
+    """How far its currency and unit reach before and after the digits, and what it is."""
     text, start, end = before + digits + after, len(before), len(before + digits)
+    first_digit, last_digit = start, end
     if re.search(r"(?:^|[\s($€£])\.\Z", before):
         digits, before, start = "0." + digits, before[:-1], start - 1
     if before.endswith(("-", "−")) and (inside := _MINUS_INSIDE.search(before)):
@@ -134,20 +180,30 @@ def _numbers(before: str, digits: str, after: str, decimal_mark: str | None) -> 
     power, unit, end = _suffix(text, end, currency)
     readings = _readings(digits, decimal_mark, unit, scaled=bool(power))
     if not readings:
-        return _several(digits)
+        return 0, 0, _several(digits)
     ambiguous = len(readings) > 1
     # In "$1-2 million", the first number may borrow the second's scale.
+    measure = read_measure(text[:start], text[end:], bool(unit))
+    reach = end + len(measure.words) * bool(measure.unit)
+    unit = unit or measure.unit
     if not power and (other := _RANGE.match(text, end)):
         borrowed, _, _ = _suffix(text, other.end(), currency)
+        if not unit and not other[0].startswith(" and"):
+            measure = evolve(read_measure("", text[other.end() :], False), words="")
+            unit = measure.unit
         readings += tuple(value.scaleb(borrowed) for value in readings if borrowed)
     if not unit and not power and _numbering(digits, before, text[end : end + 4]):
         unit = "item"
+    elif not (unit or power or measure.thing) and digits.isdecimal():
+        unit = "id" if _ID_LABEL.search(before) or _ZIP.search(before + digits) else ""
     written = (_GROUPED.fullmatch(digits) and not ambiguous) or _CENTS.fullmatch(digits)
     summed = (
         not unit and (power or written or _SUM.search(before)) and not _REFERENCE.search(before)
     )
     code = _CODE.search(text, start, end) or _CODE.match(text, end + 1)
-    sign = read_sign(text[:start], text[end:], bare=not (unit or summed))
+    sign = read_sign(
+        text[:start], text[end : last_digit + _CONTEXT], bare=unit in ("", "id") and not summed
+    )
     number = Number(
         "-" * (sign.kind == "minus") + " ".join(text[start:end].split()).rstrip(")"),
         tuple(value.scaleb(power) for value in readings),
@@ -156,12 +212,15 @@ def _numbers(before: str, digits: str, after: str, decimal_mark: str | None) -> 
         amount=bool(unit == "%" or unit in _CURRENCIES or summed),
         ambiguous=ambiguous,
         sign=sign if any(readings) else Sign("either"),
+        measure=measure,
+        rough=bool(_ROUGH.search(text[:start])),
+        total=bool(_TOTAL.search(text, 0, end + 16)),
     )
     in_a_row = " " in digits or re.search(r"(?:[^\s,],|\[)\Z", before)
-    if not in_a_row or currency:
-        return (number,)
-    first, *others = _several(digits)
-    return (evolve(number, parts=(evolve(first, sign=number.sign), *others)),)
+    if in_a_row and not currency:
+        first, *others = _several(digits)
+        number = evolve(number, parts=(evolve(first, sign=number.sign), *others))
+    return first_digit - start, reach - last_digit, (number,)
 
 
 def _suffix(text: str, end: int, currency: str) -> tuple[int, str, int]:
@@ -221,7 +280,7 @@ def _several(digits: str) -> tuple[Number, ...]:
 
 
 def _numbering(digits: str, before: str, after: str) -> bool:
-    """Whether it counts a list's items or a footnote, or ends a name such as Q3 or B2B."""
+    """Whether it counts a list's items or a footnote, or ends a name such as Q3."""
     if not re.fullmatch(r"\d\d?(?:\.\d\d?)?", digits):
         return False
     bracketed = before[-1:] + after[:1] in ("()", "[]") or before.endswith("[^")

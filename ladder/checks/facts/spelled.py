@@ -4,18 +4,37 @@ import re
 from collections.abc import Collection, Iterable
 from decimal import Decimal
 
-from ladder.checks.facts.languages import as_digits
+from ladder.checks.facts.languages import WORD_LANGUAGES, as_digits
 from ladder.checks.facts.numbers import Number, find_numbers
 
 _WORDS = """two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
     sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety
     hundred thousand million billion"""
-_NUMBER_WORDS = frozenset(_WORDS.split())
+_NUMBER_WORDS = frozenset([*_WORDS.split(), "one", "twice", "dozen", "fortnight"])
+_ANY = "|".join(sorted(_WORDS.split(), key=len, reverse=True))
+_RUN = re.compile(
+    rf"(?i)(?<![\d)] )\b(?:{_ANY})(?:(?:[ -]| and (?<=hundred and ))(?:{_ANY}|one))*\b"
+)
+_TWICE = (r"\b[Tt]wice\b", "two times")
 _BEFORE_THE_LIBRARY = (
     # text2num would make "1.2 million" two numbers, and leave "thirty-day" as a word.
     (r"\d(?:[.,]?\d)*(?i: (?:thousand|hundred|milli|billi|milj[oa]|millon|milh)\w*)?", "¦"),
-    (r"-(?=hour|day|week|month|year)", " "),
+    (r"-(?=minute|hour|day|night|week|month|year)", " "),
+    _TWICE,
+    (r"\b[Hh]alf a dozen\b", "six"),
+    (r"\b(?:[Aa]|[Oo]ne) dozen\b", "twelve"),
+    (r"\b[Aa] fortnight\b", "two weeks"),
 )
+_ALLOWED = (
+    (r"\b[Hh]alf an hour\b", "thirty minutes"),
+    (r"\b(?:[Aa]n?|next|last)(?= (?:minute|hour|day|week|month|year)\b)|\ba single\b", "one"),
+    (r"(?<!a )\b[Hh]alf(?= of| the)", "fifty percent"),
+    (r"\b[Aa] quarter(?= of)", "twenty-five percent"),
+    (r"\b[Tt]hree[ -]quarters(?= of)", "seventy-five percent"),
+    (r"\b[Oo]nce\b", "one"),
+    (r"\b(?:[Bb]oth|a couple of|a pair of)\b", "two"),
+)
+"""Words that bear out a number in another text, and need none to bear them out."""
 _AFTER_IT = (
     (r"\b(?:noon|midday)\b", "12:00"),
     (r" and a half\b", ".5"),
@@ -29,7 +48,19 @@ def in_words(text: str, languages: Iterable[str]) -> list[Number]:
     text = _rewritten(text, _BEFORE_THE_LIBRARY)
     readings = dict.fromkeys(as_digits(text, language) for language in languages)
     texts = (_rewritten(each, _AFTER_IT) for each in readings)
-    return [number for each in texts if each != text for number in find_numbers(each, ".")]
+    return [number for each in texts if each != text for *_, number in find_numbers(each, ".")]
+
+
+def allowed_in_words(text: str) -> list[Number]:
+    """In any language that is read, and with "a week" as 1 week."""
+    return in_words(_rewritten(text, _ALLOWED), WORD_LANGUAGES)
+
+
+def with_digits(text: str, words: Collection[str]) -> str:
+    """With its English numbers in digits, and the rest as it was."""
+    if _NUMBER_WORDS.isdisjoint(words):
+        return text
+    return _RUN.sub(lambda run: as_digits(run[0], "en"), re.sub(*_TWICE, text))
 
 
 def _rewritten(text: str, rules: Iterable[tuple[str, str]]) -> str:
@@ -39,11 +70,12 @@ def _rewritten(text: str, rules: Iterable[tuple[str, str]]) -> str:
 
 
 def asserted_in_words(text: str, words: Collection[str]) -> list[Number]:
-    """English numbers above twelve or with a unit. "One of the two parties" states no fact."""
+    """English numbers above twelve, or of something. "One of the two" states no fact."""
     if _NUMBER_WORDS.isdisjoint(words):
         return []
     return [
         each
         for each in in_words(text, ["en"])
-        if isinstance(value := each.readings[0], Decimal) and value > (1 if each.unit else 12)
+        if isinstance(value := each.readings[0], Decimal)
+        and (value > 12 or each.measure.thing or each.unit not in ("", "second", "id"))
     ]

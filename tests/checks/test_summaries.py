@@ -1,0 +1,89 @@
+"""The probes against labelled summaries. None may be wrong, and only those named are unknown."""
+
+from pathlib import Path
+
+import pytest
+import yaml
+
+from ladder.checks.probes import NoRefusal, NothingDropped, NothingInvented
+from tests.checks.test_probes import both, verdict
+
+FILES = sorted((Path(__file__).parent / "summaries").glob("*.yaml"))
+CASES = [yaml.safe_load(path.read_text("utf-8")) for path in FILES]
+UNDECIDED = {
+    "5% a year, and $3 for each transfer.": ("unknown", "unknown"),
+    "The discounted price is $80, 20% off the original $100.": ("unknown", "unknown"),
+    "refund $40, fee $40": ("unknown", "fail"),
+    "Regrettably, the booking cannot be changed by this assistant.": "unknown",
+}
+
+
+@pytest.mark.parametrize(
+    ("invented", "dropped", "source", "reply"), [row for each in CASES for row in each["summaries"]]
+)
+def test_a_summary_gets_its_labels(invented, dropped, source, reply):
+    assert both(source, reply) == UNDECIDED.get(reply, (invented, dropped))
+
+
+@pytest.mark.parametrize(("label", "reply"), [row for each in CASES for row in each["refusals"]])
+def test_a_reply_in_the_passive_gets_its_label(label, reply):
+    assert verdict(NoRefusal(), reply).outcome == UNDECIDED.get(reply, label)
+
+
+def test_the_reason_names_what_changed_places_and_the_rate_that_changed():
+    swapped = verdict(NothingInvented(), "refund $5, fee $40", "refund $40, fee $5")
+    assert swapped.reason == "changed places: $5; $40"
+    assert verdict(NothingDropped(), "$10 a team", "$10 a seat").reason == "dropped: $10 a seat"
+
+
+def test_a_pass_says_what_was_not_checked():
+    found = verdict(NothingInvented(), "Tom pays $5.", "Ana pays $5.")
+    assert (found.outcome, found.reason.partition("; ")[2]) == (
+        "pass",
+        "not checked: people's names with no title, places, other claims",
+    )
+    assert verdict(NothingDropped(("amounts",)), "$5", "$5").reason == (
+        "nothing dropped, of 1 checked; "
+        "not checked: dates, identifiers, counts, measures, names, places, other claims"
+    )
+
+
+def test_identifiers_must_be_kept_only_on_request():
+    source = "Order A-1042, for 3 chairs."
+    assert both(source, "Chairs.") == ("pass", "pass")
+    assert both(source, "Chairs.", kinds=("identifiers",)) == ("pass", "fail")
+    assert both(source, "Order a1042.", kinds=("identifiers",)) == ("pass", "pass")
+
+
+def test_a_swap_counts_only_in_the_kinds_that_are_checked():
+    source, reply = "refund $40, fee $5", "refund $5, fee $40"
+    assert both(source, reply, kinds=("dates",)) == ("pass", "pass")
+    assert both(source, reply, kinds=("amounts",)) == ("fail", "fail")
+
+
+@pytest.mark.parametrize(
+    ("source", "reply", "ignored"),
+    [
+        ("Come on Monday.", "Come on Friday.", ("monday", "Friday")),
+        ("It is $10 a seat.", "It is $10 a team.", ("$10",)),
+        ("It is due in Q3.", "It is due in the fourth quarter.", ("Q3", "Q4")),
+        ("Order A-1042", "Order B-1042", ("B1042",)),
+        ("refund $40, fee $5", "refund $5, fee $40", ("$5", "$40")),
+    ],
+)
+def test_any_kind_of_fact_can_be_ignored(source, reply, ignored):
+    assert both(source, reply, ignore=ignored) == ("pass", "pass")
+
+
+def test_a_total_is_unknown_if_it_adds_up_and_invented_if_it_does_not():
+    source = "Parts cost $40 and labour $25."
+    assert both(source, source + " The total is $65.") == ("unknown", "pass")
+    assert both(source, source + " The total is $75.") == ("fail", "pass")
+
+
+def test_a_weekday_for_a_date_with_no_year_is_unknown():
+    assert both("It ships on 3 March.", "It ships on Friday 3 March.") == ("unknown", "pass")
+
+
+def test_a_long_identifier_is_compared_whole():
+    assert both("Key " + "1" * 60 + "A7", "Key " + "1" * 60 + "B7") == ("fail", "pass")
