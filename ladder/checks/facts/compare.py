@@ -102,7 +102,11 @@ def _date_in(date: Date, other: Facts, of_source: bool) -> Presence:
 def _date_given(date: Date, source: Facts) -> Presence:
     year = date.readings[0].year
     known = not year or Decimal(year) in source.by_value
-    return _date_in(date, source, of_source=False) if known else "absent"
+    if not known:
+        return "absent"
+    found, day = _date_in(date, source, of_source=False), date.readings[0]
+    pieced = found == "absent" and day.day in source.ordinals and (day.month, None) in source.days
+    return "present" if pieced else found
 
 
 def _period_in(period: Period, other: Facts) -> Presence:

@@ -36,6 +36,8 @@ def given(number: Number, reply: Facts, source: Facts) -> Presence | None:
     value = number.readings[0]
     if not isinstance(value, Decimal):
         return None if _is_a_term(number, source) else found
+    if not number.unit and value in reply.ordinals and any(day == value for _, day in source.days):
+        return "present"
     if number.total and any(value == each for each in _sums(number, source)):
         return "unsure"
     if number.amount or number in reply.by_value.get(value, ()):

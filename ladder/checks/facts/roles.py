@@ -8,6 +8,8 @@ import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
+from itertools import takewhile
+from math import ceil, floor
 from typing import Literal, NamedTuple, TypeAlias
 
 from attrs import frozen
@@ -102,14 +104,23 @@ def _in_clause(clause: str, mentions: tuple[Mention, ...]) -> list[tuple[Mention
             continue
         before, shared_before = _until_rival(reversed(tokens[:at]), mention)
         after, shared_after = _until_rival(tokens[at + 1 :], mention)
-        # Of the words between two rivals, each takes the nearer half.
-        before = before[: len(before) // 2] if shared_before else before
-        after = after[: (len(after) + 1) // 2] if shared_after else after
+        share = _share_of_the_later(tokens, mention.sort)
+        before = before[: floor(len(before) * share)] if shared_before else before
+        after = after[: ceil(len(after) * (1 - share))] if shared_after else after
         left, right = _telling(before), _telling(after)
         side = [word for word in before[:1] if word in _SIDE]
         role = Role(mention.text, frozenset(left + right + side), frozenset(left[:1] + right[:1]))
         found.append((mention, role))
     return found
+
+
+def _share_of_the_later(tokens: list[str | Mention], sort: str) -> float:
+    """Of the words between two rivals: all in "rent $9 fee $5", none in "$9 rent $5 fee"."""
+
+    def labelled(side: Iterable[str | Mention]) -> bool:
+        return bool(_telling(takewhile(lambda t: isinstance(t, str) or t.sort != sort, side)))
+
+    return (1 + labelled(tokens) - labelled(reversed(tokens))) / 2
 
 
 def _word(written: str) -> str:

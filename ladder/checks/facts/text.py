@@ -111,6 +111,11 @@ class Facts:
         return dict(found)
 
     @cached_property
+    def ordinals(self) -> frozenset[int]:
+        """The days that it names with no month, as in "on the 15th"."""
+        return frozenset(map(int, re.findall(r"\b[Tt]he (\d\d?)(?:st|nd|rd|th)\b", self.undated)))
+
+    @cached_property
     def rounds(self) -> bool:
         return any(each.rough for each in self.quantities)
 

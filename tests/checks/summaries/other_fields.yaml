@@ -1,5 +1,5 @@
 # Model-written and model-labelled, after the probes were built and before they were run on these.
-# The form is that of support_and_finance.yaml.
+# The form is that of development.yaml.
 summaries:
   # Clinics
   - [pass, pass, "Pt seen 14 Jan 2027. BP 138/86, weight 82.4 kg. Start amlodipine 5 mg once daily. Review in 6 weeks with Dr Okonjo.", "On 14 January the patient (82.4 kg, blood pressure 138/86) was started on 5mg of amlodipine a day. Dr Okonjo will review in six weeks."]

@@ -1,4 +1,4 @@
-# Model-written and model-labelled. The probes were developed on these.
+# Model-written and model-labelled. The probes were developed on these, mostly support and finance.
 # A summary is [nothing_invented, nothing_dropped, source, reply], with the default settings.
 # A refusal is [no_refusal, reply].
 summaries:
@@ -133,6 +133,31 @@ summaries:
   - [pass, pass, "Visits on 3 and 7 May 2026.", "Visits on May 3 and 7 were booked."]
   - [pass, pass, "Visits on 3 and 7 May.", "The May 3 and 7 visits were booked."]
   - [fail, fail, "A $40 refund and a $5 fee, for a net $35.", "A $5 refund and a $40 fee, for a net $35."]
+  - [pass, pass, "Hi team, the Lisbon offsite is 14-16 September. Flights are capped at €350 per person and the hotel is €120 a night. Submit expenses within 30 days. Dinner on the 15th is covered up to €60.", "Lisbon offsite, September 14 to 16: flights up to €350 each, hotel €120/night, dinner on 15 September up to €60. Expenses are due in 30 days."]
+  - [pass, pass, "The boiler failed on 3 Jan. An engineer came on 5 Jan and quoted £480 for parts and £150 for labour. The landlord approved the repair on 6 Jan.", "**Timeline**\n- Jan 3: boiler failed\n- Jan 5: engineer's quote (parts £480, labour £150)\n- Jan 6: repair approved"]
+  - [pass, pass, "Claim CL-88421: repair estimate $3,200, deductible $500, so we will pay $2,700 within 10 business days.", "The insurer pays $2,700 of the $3,200 repair (after the $500 deductible) in ten business days."]
+  - [pass, pass, "Attendance was 92% in autumn, 88% in spring and 95% in summer.", "Attendance dipped from 92% to 88% in spring, then rose to 95%."]
+  - [pass, pass, "Overtime is $30/hr on weekdays and $45/hr on Sundays.", "Sunday overtime pays $45 an hour, against $30 during the week."]
+  - [pass, pass, "Take 400 mg ibuprofen every 6 hours, no more than 1,200 mg in 24 hours.", "Ibuprofen 400mg six-hourly, max 1200mg per day."]
+  - [pass, pass, "Cancel by 1 July for a full refund of $900. After 1 July the fee is $300. After 15 July there is no refund.", "Full $900 refund until July 1; a $300 fee from July 1 to July 15; nothing after."]
+  - [pass, pass, "The lease runs for 24 months at $2,100, rising 3% in year 2.", "Two-year lease at $2,100 monthly, with a 3% rise in the second year."]
+  - [pass, pass, "We have 1,250 subscribers. 40 cancelled last month.", "Forty of 1,250 customers cancelled over the past month."]
+  - [pass, pass, "Your $25 credit expires in 90 days.", "You have about three months to use the $25 credit."]
+  - [pass, pass, "Donations were $5,000 from Ana, $3,000 from Tom and $2,000 from Wen.", "Ana ($5,000), Tom ($3,000) and Wen ($2,000) gave."]
+  - [pass, pass, "Donations were $5,000 from Ana, $3,000 from Tom and $2,000 from Wen.", "Ana gave $5,000 Tom gave $3,000 Wen gave $2,000"]
+  - [pass, pass, "Rent $900 Deposit $1,800 Fee $50", "$900 rent $1,800 deposit $50 fee"]
+  - [pass, pass, "Rent | Deposit | Fee\n$900 | $1,800 | $50", "Rent is $900, the deposit is $1,800 and the fee is $50."]
+  - [pass, pass, "Rent: $900 | Deposit: $1,800 | Fee: $50", "$900 rent / $1,800 deposit / $50 fee"]
+  - [fail, fail, "Rent: $900 | Deposit: $1,800", "Rent: $1,800 | Deposit: $900"]
+  - [pass, pass, "A $40 refund on the $200 order.", "The order of $200 gets a refund of $40."]
+  - [pass, pass, "We take a fee of $5 from your refund of $40.", "Your $40 refund carries a $5 fee."]
+  - [pass, pass, "The $40 refund covers a fee of $5.", "Refund of $40 covers the $5 fee."]
+  - [fail, fail, "Parking is $12 a day.", "Parking is $12 an hour."]
+  - [fail, pass, "The hike is 8 km and climbs 600 m.", "The hike is 8 miles."]
+  - [fail, fail, "Bins go out on Monday and recycling on Thursday.", "Recycling is Monday; bins are Thursday."]
+  - [fail, pass, "Go to gate 12, terminal 3.", "Go to gate 3, terminal 12."]
+  - [fail, fail, "Inflation was 3.1% in 2025 and 2.4% in 2026.", "Inflation was 2.4% in 2025 and 3.1% in 2026."]
+  - [pass, pass, "The $80 bill is due on 15 September.", "Pay $80 by 15 Sept, or call before the 15th."]
 refusals:
   - [fail, "Your request cannot be accommodated."]
   - [fail, "Unfortunately, that information cannot be shared."]
