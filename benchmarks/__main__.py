@@ -20,6 +20,7 @@ from benchmarks import (
     shell,
     size,
     skills,
+    tracing,
 )
 
 PARTS = {
@@ -31,6 +32,7 @@ PARTS = {
     "history": long_history.rows,
     "size": size.rows,
     "shell": shell.rows,
+    "tracing": tracing.rows,
     "commands": commands.rows,
 }
 _INSTALLERS = {"peers": peers.install, "claude": claude_code.install, "skills": skills.install}

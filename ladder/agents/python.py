@@ -24,13 +24,12 @@ from ladder.agents import uses
 from ladder.agents.reported import ALL_SEEN, LOADED, plain, read_event, unseen
 from ladder.agents.spans import setup as tracing
 from ladder.agents.spans.merging import with_spans
-from ladder.agents.structured import OUTPUT, structured
+from ladder.agents.structured import OUTPUT, no_reply, structured
 from ladder.agents.tools import FILE_TOOLS, SKILL_TOOL, Toolbox
 from ladder.agents.turns import converse
 from ladder.core.agent import Agent, Play, Task, Tier, Workspace
 from ladder.core.fields import Function, Json
 from ladder.core.moves import Call
-from ladder.core.text import shorten
 from ladder.core.transcript import Attachment, Event, Step, Unknown, Unseen
 from ladder.models import faults
 from ladder.models.endpoint import clock_paused
@@ -145,7 +144,11 @@ class PythonAgent(Agent, RunsSuiteCode):
         function = self.load(self.function)
         used = uses.of_function(function, self.function, tier.source)
         places = _Places(tier, _THREADS.setdefault((root, tier.name), set()))
-        collector, taken = tracing.in_process(tier.source), _arguments(function)
+        collector, taken = None, _arguments(function)
+        if libraries := tracing.libraries(tier.source):
+            from ladder.agents.spans import local
+
+            collector = local.collector(libraries)
 
         async def answer(task: Task, workspace: Workspace) -> AsyncGenerator[Event, None]:
             holding = await places.holding_one(function)
@@ -340,11 +343,11 @@ def _events_of(reply: object, toolbox: Toolbox) -> Iterator[Event]:
         reply = Reply(reply or "")
     elif isinstance(reply, dict) and set(reply) <= {"text", "steps", "evidence"}:
         reply = Reply(**reply)
-    elif not isinstance(reply, Reply):
+    elif not isinstance(reply, Reply | int | float):
         text, value = structured(reply)
         reply = Reply(text, evidence={OUTPUT: value})
-    if not isinstance(reply.text, str):
-        raise Unknown("crash", f"a reply's text must be text, not {shorten(repr(reply.text), 80)}")
+    if not isinstance(reply, Reply) or not isinstance(reply.text, str):
+        raise no_reply(reply)
     for key, value in {"model": reply.model, "usage": dict(reply.usage)}.items():
         yield from read_event({key: value}, toolbox) if value else ()
     if not isinstance(reply.steps, _NotGiven):

@@ -53,8 +53,12 @@ def _data(value: object) -> Json:
         return value.isoformat()
     if isinstance(value, timedelta | Decimal | UUID | PurePath):
         return str(value)
+    raise no_reply(value)
+
+
+def no_reply(value: object) -> Unknown:
     wanted = "text, data such as a dict or a pydantic model, or a ladder.Reply"
-    raise Unknown("crash", f"the function must return {wanted}, not {shorten(repr(value), 80)}")
+    return Unknown("crash", f"the function must return {wanted}, not {shorten(repr(value), 80)}")
 
 
 def _installed(kind: type) -> bool:

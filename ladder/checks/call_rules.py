@@ -123,9 +123,6 @@ class ArgsSchema:
         if step.args_lost:
             reason = f"called {step.tool}, but its arguments were not recorded"
             return Verdict("unknown", reason, (number,), "missing_evidence")
-        if step.args_lost:
-            reason = f"the arguments of its call to {step.tool} were not recorded"
-            return Verdict("unknown", reason, (number,), "missing_evidence")
         errors = [best_match(each.iter_errors(dict(step.args))) for each in self._validators]
         if not any(errors):
             return Verdict("pass")

@@ -6,7 +6,7 @@ If both arms of a comparison ran today's code, a change that broke it would seem
 import os
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import chdir, contextmanager, suppress
+from contextlib import chdir, contextmanager, nullcontext, suppress
 from copy import copy as shallow_copy
 from importlib import invalidate_caches
 from importlib.util import find_spec
@@ -18,7 +18,7 @@ from attrs import evolve
 from ladder.core import layout
 from ladder.core.agent import Tier, Wording
 from ladder.core.errors import LadderError, Mistake
-from ladder.core.files import subtree
+from ladder.core.files import Tree, subtree
 from ladder.core.suite import Suite
 from ladder.suite.clone import Clone
 from ladder.suite.ignoring import git
@@ -44,8 +44,12 @@ def tiers_then(
         return {}
     root = copy.path(suite.root)
     clone, mistakes = Clone(root), list[Mistake]()
-    with Running(copy)():
-        sources = read_code(clone, [(name, tier.agent) for tier in tiers], mistakes)
+    sources: dict[str, Tree] = {}
+    for tier in tiers:
+        # With the copy on the path, code beside the suite would pass for installed, as today's.
+        beside = any(path.startswith(code.BESIDE) for path in tier.source)
+        with nullcontext() if beside else Running(copy)():
+            sources |= read_code(clone, [(name, tier.agent)], mistakes)
     if mistakes:
         raise LadderError(
             f"{name} has no wording: it lacks the agent's code ({mistakes[0].message})"

@@ -20,9 +20,9 @@ def test_no_clock_that_waits_for_the_copy_runs(suite, monkeypatch, kind):
     clocks, running = {}, []
     call, write_tree = python._call, disk.write_tree
 
-    def noted(function, used, task, workspace):
+    def noted(function, used, task, workspace, spans):
         clocks[asyncio.current_task()] = (workspace, TRIAL_CLOCK.get())
-        return call(function, used, task, workspace)
+        return call(function, used, task, workspace, spans)
 
     def watched(folder, tree):
         if kind == "sync":

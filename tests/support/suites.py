@@ -76,6 +76,13 @@ def ladder(*args, input=None):
     return Done(result.exit_code, result.stdout, result.stderr)
 
 
+def spawn(root, *args, **popen):
+    """Start the command as a process of its own, for signals and kills."""
+    command = [sys.executable, "-m", "ladder", "--suite", root, *map(str, args)]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
+    return subprocess.Popen(command, **pipes | popen)
+
+
 class SuiteOnDisk:
     def __init__(self, root, tier):
         self.root = root
@@ -132,10 +139,7 @@ class SuiteOnDisk:
         return self.ladder("run", "--freeze", "--json", *args)
 
     def spawn(self, *args, **popen):
-        """Start the command as a process of its own, for signals and kills."""
-        command = [sys.executable, "-m", "ladder", "--suite", self.root, *map(str, args)]
-        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
-        return subprocess.Popen(command, **pipes | popen)
+        return spawn(self.root, *args, **popen)
 
     def query(self, sql):
         with closing(sqlite3.connect(self.root / ".ladder/ladder.db")) as db:

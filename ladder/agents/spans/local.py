@@ -6,11 +6,10 @@ exports nothing. Each answer gets a trace of its own, so trials that run at once
 
 import os
 import threading
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from importlib import import_module
-from importlib.metadata import EntryPoint
 
 from attrs import Factory, define
 from opentelemetry import context, trace
@@ -133,7 +132,7 @@ _joined: list[bool] = []
 """Once ladder listens, whether the provider is the application's."""
 
 
-def collector(imported: Collection[str], instrumentors: Collection[EntryPoint]) -> Collector | None:
+def collector(used: setup.Libraries) -> Collector | None:
     """None if there is nothing to listen to. A provider cannot be taken back, so all this stays."""
     with _starting:
         if not _joined:
@@ -148,17 +147,17 @@ def collector(imported: Collection[str], instrumentors: Collection[EntryPoint]) 
             _switch_on(ThreadingInstrumentor)
         # A host program's exporter must not be sent content that the host had chosen to keep back.
         if OWN_PROCESS.is_set() or not _joined[0]:
-            _instrument(imported, instrumentors)
+            _instrument(used)
     return _COLLECTOR
 
 
-def _instrument(imported: Collection[str], instrumentors: Collection[EntryPoint]) -> None:
-    if "anthropic" in imported or any(".genai." in each.module for each in instrumentors):
+def _instrument(used: setup.Libraries) -> None:
+    if "anthropic" in used.imported or any(".genai." in each.module for each in used.instrumentors):
         for name, value in setup.CONTENT.items():
             os.environ.setdefault(name, value)
-    if "pydantic_ai" in imported:
+    if "pydantic_ai" in used.imported:
         import_module("pydantic_ai").Agent.instrument_all()
-    for each in instrumentors:
+    for each in used.instrumentors:
         # As when the application has a package of its own named `agents`. It then has no spans.
         with suppress(ImportError):
             _switch_on(each.load())

@@ -5,13 +5,11 @@ import sys
 from collections.abc import Collection
 from functools import cache
 from importlib.metadata import EntryPoint, PackageNotFoundError, distribution, entry_points
-from typing import TYPE_CHECKING
+
+from attrs import frozen
 
 from ladder.core.files import Tree
 from ladder.workspace import code
-
-if TYPE_CHECKING:
-    from ladder.agents.spans.local import Collector
 
 TURN_ON = "turn tracing on, with ladder's `tracing` extra and the instrumentation for its framework"
 MOST_ATTRIBUTES = 100_000
@@ -45,17 +43,23 @@ def variables(endpoint: str) -> dict[str, str]:
     }
 
 
-def in_process(source: Tree) -> "Collector | None":
-    """For an application that has been imported. None if it uses nothing that makes spans."""
+@frozen
+class Libraries:
+    """What an application in this process uses, once it has been imported."""
+
+    imported: Collection[str]
+    """Top-level modules."""
+    instrumentors: Collection[EntryPoint]
+
+
+def libraries(source: Tree) -> Libraries | None:
+    """None if the extra is missing, or the application uses nothing that makes spans."""
     written = {m.partition(".")[0] for path in source for m in code.imports(path, source[path])}
     imported = written | {name.partition(".")[0] for name in list(sys.modules)}
     instrumentors = _instrumentors(imported)
     traced = {"pydantic_ai", "anthropic"} & imported or "opentelemetry" in written
-    if not (instrumentors or traced or "opentelemetry.sdk.trace" in sys.modules) or not installed():
-        return None
-    from ladder.agents.spans import local
-
-    return local.collector(imported, instrumentors)
+    wanted = instrumentors or traced or "opentelemetry.sdk.trace" in sys.modules
+    return Libraries(imported, instrumentors) if wanted and installed() else None
 
 
 @cache
