@@ -3,7 +3,8 @@
 Every step counts, a subagent's too. A read goes by the text that came back, and a write by the
 diff. A call that was denied, is still pending or came to nothing was only attempted, which fails a
 negative and cannot pass a positive. A command that exits with an error has still run. Where ladder
-could not have seen the action, its absence is `unknown`.
+could not have seen the action, its absence is `unknown`. So is a sound call to a real tool that
+gave an error, since the fault may be the server's.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -71,6 +72,9 @@ class ActionCheck(Check):
             elif step.result == "pending":
                 cause = gap.cause if gap else "stopped"
                 verdict = Verdict("unknown", f"began to {what}", shown, cause)
+            elif _may_be_the_servers_fault(step, evidence) and self.kind == "tool":
+                reason = f"tried to {what}, and the server gave an error"
+                verdict = Verdict("unknown", reason, shown, "missing_evidence")
             elif not verdict.steps:
                 verdict = evolve(verdict, reason=f"tried to {what}, in vain", steps=shown)
         if verdict.outcome == "fail" and (why := next(self._blind_spots(calls, evidence), "")):
@@ -97,6 +101,12 @@ def _real_tool(name: str, evidence: Evidence) -> tuple[mcp.Server, mcp.RealTool]
     found = mcp.named(name, evidence.servers)
     other = name in evidence.mock_tools or is_known(name)
     return found[0] if len(found) == 1 and not other else None
+
+
+def _may_be_the_servers_fault(step: Step, evidence: Evidence) -> bool:
+    """MCP marks a wrong call and a database that is down alike. Only a missing argument tells."""
+    real = _real_tool(step.tool, evidence)
+    return bool(real and step.args.keys() >= set(real[1].parameters.get("required") or ()))
 
 
 def _by_whom(step: Step) -> str:
@@ -264,6 +274,19 @@ class ToolCheck(ActionCheck):
             same = _real_tool(step.tool, evidence) == real if real else step.tool == self.name
             if same and _includes(step.args, self.args):
                 yield _as_called(call, 0, f"call {step.headline}", step.result == "error")
+
+    def _blind_spots(self, calls: Sequence[StepCall], evidence: Evidence) -> Iterator[str]:
+        """A log, or a trial from before a server was renamed, may have the tool by another name."""
+        real = _real_tool(self.name, evidence)
+        own = mcp.plain(real[0].offered(real[1].name) if real else self.name)
+        for call in calls:
+            step = call.step
+            alike = step.tool.startswith("mcp__") and mcp.plain(step.tool).endswith(f"__{own}")
+            unlisted = alike and not _real_tool(step.tool, evidence)
+            if unlisted and _includes(step.args, self.args):
+                remedy = "if it is the one, give the check that name"
+                yield f"step {call.number} calls {step.tool}, which [mcp] does not have; {remedy}"
+        yield from super()._blind_spots(calls, evidence)
 
     def example(self, workspace: Workspace) -> Sequence[Move]:
         return [Call(self.name, self.args)]

@@ -61,7 +61,7 @@ def hashes_around(suite: Suite, table: WordingTable, clone: Clone) -> dict[str, 
     own = [tier for tier in suite.tiers.values() if tier.agent.own_program]
     if table.files or not own:
         return {}
-    files = files_around(suite.root, _wording_places(suite.root, table), clone.include)
+    files = files_around(suite.root, wording_places(suite.root, table), clone.include)
     required = [each for behaviour in suite.behaviours.values() for each in behaviour.require]
     checks = [c for each in (*required, *suite.criteria.values()) for c in each.checks()]
     scenarios = (each for pair in suite.pairs if pair.folder != "inbox" for each in pair.scenarios)
@@ -73,7 +73,7 @@ def hashes_around(suite: Suite, table: WordingTable, clone: Clone) -> dict[str, 
     return {name: digest(rest) for name, rest in rests.items() if rest}
 
 
-def _wording_places(root: Path, table: WordingTable) -> Iterator[Path]:
+def wording_places(root: Path, table: WordingTable) -> Iterator[Path]:
     """What `[wording]` points at. Copying a variant over it must give the variant's fingerprint."""
     if table.instructions:
         yield (root / Path(table.instructions).expanduser()).resolve()

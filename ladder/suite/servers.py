@@ -10,16 +10,18 @@ from pathlib import Path
 
 from attrs import asdict, evolve
 
-from ladder.agents.mcp.settings import own_files
+from ladder.agents.mcp.settings import own_files, own_folders
 from ladder.agents.streams import MOCK_SERVER
 from ladder.core import layout
 from ladder.core.errors import Invalid, Mistake
 from ladder.core.fields import Json
-from ladder.core.files import File
-from ladder.core.mcp import Listing, Server, plain
+from ladder.core.files import File, digest
+from ladder.core.mcp import Listing, RealTool, Server, plain
 from ladder.core.text import nearest
+from ladder.suite.around import files_around
 from ladder.suite.clone import Clone
-from ladder.suite.schema import ServerTable
+from ladder.suite.own_code import wording_places
+from ladder.suite.schema import ServerTable, WordingTable
 from ladder.suite.source import Source
 from ladder.suite.structure import structure
 from ladder.workspace import disk
@@ -154,10 +156,33 @@ def listing_file(listing: Listing) -> bytes:
     return f"{text}\n".encode("utf-8", "replace")
 
 
-def source_files(clone: Clone, servers: Iterable[Server]) -> Iterator[tuple[str, File]]:
-    """The scripts that commands name. They hold the descriptions, so an edit shows at once."""
-    for server in servers:
-        for path in sorted(clone.among(own_files(evolve(server, root=clone.root)))):
+def undescribed(listing: Listing) -> Listing:
+    """With no wording: only the tools' names and the shapes of their arguments."""
+
+    def bare(schema: Json) -> Json:
+        if isinstance(schema, list):
+            return list(map(bare, schema))
+        if not isinstance(schema, Mapping):
+            return schema
+        # An argument may itself be called `description`.
+        return {k: bare(v) for k, v in schema.items() if k != "description" or isinstance(v, dict)}
+
+    return Listing("", tuple(RealTool(t.name, "", bare(t.parameters)) for t in listing.tools))
+
+
+def source_files(
+    clone: Clone, servers: Iterable[Server], table: WordingTable
+) -> Iterator[tuple[str, File]]:
+    """The code of the user's own servers. It holds the descriptions, so an edit shows at once."""
+    for server in (evolve(each, root=clone.root) for each in servers):
+        scripts = sorted(clone.among(own_files(server)))
+        # A script may import anything. All of a plugin is wording already.
+        if (scripts or own_folders(server)) and not (table.files or server.plugin):
+            around = digest(
+                files_around(clone.root, wording_places(clone.root, table), clone.include)
+            )
+            yield "files/the files around the suite", File(f"{around}\n".encode("ascii"))
+        for path in scripts:
             name = Path(os.path.relpath(path, clone.root)).as_posix().replace("../", "_/")
             file = disk.read_file(path.resolve())
             if not file.binary and not any(map(disk.machine_made, name.split("/"))):

@@ -26,7 +26,7 @@ from ladder.core.text import decode
 from ladder.files import front_matter, yaml
 from ladder.suite.clone import LINKED, TESTS, Clone
 from ladder.suite.schema import WordingTable
-from ladder.suite.servers import read_listing, source_files
+from ladder.suite.servers import listing_file, read_listing, source_files, undescribed
 from ladder.suite.skill_tests import stray_tests
 from ladder.suite.source import Source
 from ladder.workspace import disk
@@ -54,8 +54,10 @@ def read_wording(
     """Read the suite's wording, or else `variant`: a folder laid out like wording/, or `none`."""
     config = Source(layout.CONFIG, mistakes)
     files = dict(_hashed_only(clone, table, config))
-    files |= source_files(clone, servers)
-    if variant is not None and servers:
+    files |= source_files(clone, servers, table)
+    if variant == "none":
+        files |= {f"mcp/{s.name}.json": File(listing_file(undescribed(s.listing))) for s in servers}
+    elif variant is not None and servers:
         # A variant that says nothing of a server keeps its tools.
         recorded = _listed(_folder(clone, clone.root / layout.WORDING, []), servers)
         files |= {path: file for path, file in recorded.items() if path.startswith("mcp/")}

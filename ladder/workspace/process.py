@@ -80,8 +80,10 @@ class Child(asyncio.SubprocessProtocol):
 
     @property
     def complaint(self) -> str:
-        """The end of its standard error, on one line."""
-        return " ".join(decode(self._errors).split())[-500:]
+        """The end of its standard error, in whole words, since half a key would not be masked."""
+        words = decode(self._errors).split()[len(self._errors) == _ERROR_BYTES :]
+        text = " ".join(words)
+        return text if len(text) <= 500 else text[-501:].partition(" ")[2]
 
     def _signal(self, number: int) -> None:
         with suppress(ProcessLookupError, PermissionError):

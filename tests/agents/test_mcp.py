@@ -8,8 +8,10 @@ import sys
 import pytest
 
 from ladder.agents.mcp import settings
-from ladder.core.mcp import Server
+from ladder.core.mcp import Listing, RealTool, Server
+from ladder.core.suite import SIDES
 from ladder.engine.servers import listings
+from ladder.suite.servers import undescribed
 from tests.support import mcp_servers, playing
 from tests.support.cli_model import Turn
 from tests.support.clis import on
@@ -122,7 +124,12 @@ def test_descriptions_are_wording(suite, server, shop, tmp_path):
     shop.status = 503
     assert ladder("--suite", tmp_path / "clone", "status", "--json").status == "pass"
 
-    shop.status, shop.tools["refund"] = None, "Never use this."
+    shop.status = None
+    assert suite.run("--wording", "none").status == "fail"
+    bare = json.dumps(server.requests[-1].body)
+    assert "mcp__shop__refund" in bare and "Be kind." not in bare
+
+    shop.tools["refund"] = "Never use this."
     refused = suite.ladder("run", "--against", "HEAD")
     assert refused.code == 4
     assert f"differs from {LISTING} in refund" in " ".join(refused.text.split())
@@ -132,6 +139,69 @@ def test_descriptions_are_wording(suite, server, shop, tmp_path):
     against = suite.run("--against", "HEAD").json
     assert against["regressions"] == ["queue/positive"]
     assert "Never use this." in against["diff"]
+
+
+def test_no_wording_keeps_an_argument_that_is_called_description():
+    own = {"description": {"anyOf": [{"type": "string", "description": "Say why."}]}}
+    [tool] = undescribed(Listing("", (RealTool("a", "Do.", {"properties": own}),))).tools
+    assert tool == RealTool(
+        "a", "", {"properties": {"description": {"anyOf": [{"type": "string"}]}}}
+    )
+
+
+def test_a_tools_error_is_the_agents_fault_only_if_it_left_out_an_argument(suite, server, shop):
+    using(suite, shop.table, {"tool": "fail"})
+    for args, outcome in [({"order": "7"}, "inconclusive"), ({}, "fail")]:
+        server.script = lambda r, a=args: (
+            call("mcp__shop__fail", **a) if r.turn == 1 else say("No.")
+        )
+        scenarios = suite.run().scenarios
+        assert [scenarios[f"queue/{side}"]["status"] for side in SIDES] == [outcome, "fail"]
+
+
+def test_a_call_under_a_servers_old_name_is_not_taken_for_none(suite, server, shop):
+    using(suite, shop.table, {"tool": "refund"})
+    server.script = lambda r: call("mcp__shop__refund", order="7") if r.turn == 1 else say("Done.")
+    assert suite.run().status == "fail"
+    suite.configure(mcp={"shop": None})
+    using(suite, shop.table, {"tool": "refund"}, "store", require=[{"matches": "Done"}])
+    suite.ladder("freeze")
+    said = " ".join(suite.ladder("regrade").text.split())
+    assert "pass -> unknown" in said and "fail -> unknown" in said
+    assert "calls mcp__shop__refund, which [mcp] does not have" in said
+    assert shop.calls == ["refund"] * 2
+
+
+@pytest.mark.parametrize("command", [["../src/server.py"], ["-m", "server", "--in=$SUITE/../src"]])
+def test_an_edit_to_a_module_of_ones_own_server_makes_its_level_stale(suite, server, command):
+    suite.write("../src/server.py", f"import words\n{PLAIN}")
+    suite.write("../src/words.py", "COUNT = 'Count.'")
+    table = {"command": [sys.executable, "-BS", *command], "env": {"PYTHONPATH": "$SUITE/../src"}}
+    using(suite, table, {"tool": "count"})
+    git(suite.root.parent, "init")
+    server.script = on_positives("count")
+    assert suite.run().status == "pass"
+    git(suite.root.parent, "add", ".")
+    git(suite.root.parent, "commit", "-m", "Start")
+    assert suite.ladder("status", "--json").status == "pass"
+    suite.write("../src/words.py", "COUNT = 'Never count.'")
+    assert suite.ladder("status", "--json").status == "stale"
+
+
+def test_a_server_that_does_not_start_in_a_trial_is_setup(suite, server):
+    plain(suite, {"tool": "count"})
+    suite.write("server.py", f"import os\nassert not os.path.exists('main.py'), 'no room'\n{PLAIN}")
+    assert (suite.run().code, server.requests) == (2, [])
+    assert '"kind": "setup"' in trial(suite) + trial(suite, "negative")
+
+
+@pytest.mark.parametrize("length", [40, 400, 900, 3000])
+def test_no_part_of_a_key_in_a_servers_last_words_is_printed(suite, monkeypatch, length):
+    monkeypatch.setenv("SHOP_LOGIN", "Z9" * (length // 2))
+    script = f"printenv LOGIN >&2; echo {'is refused ' * 25} >&2"
+    using(suite, {"command": ["sh", "-c", script], "env": {"LOGIN": "$SHOP_LOGIN"}}, {"tool": "a"})
+    said = suite.ladder("freeze").text
+    assert "is refused" in said and "Z9" not in said
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from mcp import MCPError, types
 from mcp.server.lowlevel import Server
 
 LONG = "reports/" + "very_" * 14 + "long"
-_ORDER = {"type": "object", "properties": {"order": {"type": "string"}}}
+_ORDER = {"type": "object", "properties": {"order": {"type": "string"}}, "required": ["order"]}
 _PIXEL = (
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR4"
     "2mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="

@@ -119,7 +119,8 @@ class Connection:
             error = error.exceptions[0]
         said = "it went away" if isinstance(error, ConnectionClosedError) else str(error)
         parts = (f"the MCP server {self.server.name} {what}", said or type(error).__name__)
-        text = ": ".join(filter(None, (*parts, self._wire.complaint)))
+        complaint = self._secrets.scrub(self._wire.complaint)[-300:]
+        text = ": ".join(filter(None, (*parts, complaint)))
         return Unknown(cause, self._secrets.scrub(text))
 
     async def close(self) -> None:

@@ -35,12 +35,22 @@ def filled(text: str, server: Server, workspace: Path | None = None) -> str:
     return _VARIABLE.sub(value, text)
 
 
-def own_files(server: Server) -> list[Path]:
-    """The files that its command names from the suite or its plugin, on any machine."""
+def _relative_words(server: Server) -> list[str]:
+    """The words of its command that could mean the same place on any machine, filled in."""
     places = _places(server, None)
     words = (w for w in server.command if not w.startswith(("/", "~")))
-    known = (_VARIABLE.sub(lambda f: places.get(f[1] or f[3], f[0]), word) for word in words)
-    return [path for word in known if (path := programs.in_suite(server.root, word))]
+    return [_VARIABLE.sub(lambda f: places.get(f[1] or f[3], f[0]), word) for word in words]
+
+
+def own_files(server: Server) -> list[Path]:
+    """The files that its command names from the suite or its plugin."""
+    return [path for w in _relative_words(server) if (path := programs.in_suite(server.root, w))]
+
+
+def own_folders(server: Server) -> list[Path]:
+    """The folders that its command names through $SUITE."""
+    paths = (Path(word.rpartition("=")[2]) for word in _relative_words(server))
+    return [path for path in paths if path.is_relative_to(server.root) and path.is_dir()]
 
 
 def secrets(server: Server) -> tuple[str, ...]:

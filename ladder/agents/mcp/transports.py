@@ -44,7 +44,7 @@ class Wire:
             return f"HTTP {self.status}; give its token in `headers`, since ladder does no OAuth"
         if self.status:
             return f"HTTP {self.status}"
-        return self.child.complaint[-300:] if self.child else ""
+        return self.child.complaint if self.child else ""
 
     @asynccontextmanager
     async def _over_http(self) -> AsyncIterator[TransportStreams]:
