@@ -47,6 +47,8 @@ _SANDBOX_FAILED = re.compile(
     r"(?:Exit code \d+\n|Chunk ID: (?:.+\n){1,5}?Output:\n|<untrusted_context>\nOutput: )?"
     r"((?:Sandbox is required but failed|bwrap: |sandbox-exec: |apply-seccomp: ).*)"
 )
+_CODE = re.compile(r"(`+).*?\1", re.DOTALL)
+_IMPORT = re.compile(r"(?<!\S)@(\S+\.md)\b")
 _PROBE_SECONDS = 30
 _SANDBOX_TRIED: set[tuple[Path, str]] = set()
 """Each program, with the PATH, whose sandbox has held. One command may open a tier many times."""
@@ -151,6 +153,8 @@ class CodingAgent(Agent):
     """The names of the user's variables that the CLI needs in order to reach its model."""
     home_variable: ClassVar[str]
     highest_budget: ClassVar[int] = 0
+    overruns: ClassVar[bool] = False
+    """It has no turn limit and cannot be held, so by ladder's limit it has sent another request."""
 
     def __attrs_post_init__(self) -> None:
         programs.check_public(self.env, self.public_env)
@@ -279,7 +283,7 @@ class CodingAgent(Agent):
                 self._login().starting() as on_answer,
                 aclosing(self.converse(trial)) as events,
             ):
-                message, last_turn = None, False
+                message, last_turn, requests, latest = None, False, 0, Usage()
                 while True:
                     event = await events.asend(message)
                     if isinstance(event, TurnOver):
@@ -289,12 +293,16 @@ class CodingAgent(Agent):
                         continue
                     if _from_model(event):
                         on_answer()
+                    if isinstance(event, Usage) and event.calls:
+                        requests, latest = requests + event.calls, event
                     if isinstance(event, Step):
                         last_turn = event.parent is None and event.turn >= task.max_turns
                         event = _checked(event, task)
                     if isinstance(event, Ending) and event.kind != "done":
                         break
                     message = yield event
+        if self.overruns and event.kind == "turn_limit" and requests <= task.max_turns:
+            yield latest  # The last request was dropped, and counts as much as the one before it.
         # By now the CLI is gone, so the workspace holds still while it is graded.
         yield event
 
@@ -331,6 +339,11 @@ async def deliver(trial: CliTrial, instructions: Sequence[str]) -> None:
             raise Unknown("setup", f"this CLI cannot be given two skills named {skill.name}")
         files |= beneath(folder, skill.files)
     await git.deliver(workspace, files)
+
+
+def imports_in(instructions: str) -> list[str]:
+    """The Markdown files that they name as `@path`, outside code."""
+    return _IMPORT.findall(_CODE.sub("", instructions))
 
 
 def link_entries(source: Path, folder: Path, but: Collection[str] = ()) -> None:

@@ -59,6 +59,16 @@ def test_no_login_is_exit_2_with_the_remedy(suite, monkeypatch):
 
 
 @on("claude")
+def test_doctor_finds_what_the_wording_imports_and_is_not_content_with_another_model(suite, cli):
+    suite.write("wording/instructions.md", f"Follow @{ADR}\n")
+    cli.server.scripts["a test of your tools"] = [Turn("No.", model=cli.other_model)]
+    done = suite.ladder("doctor", "--setup", "--json")
+
+    found = {each["what"]: each["status"] for each in done.json["tiers"][0]["checks"]}
+    assert (done.code, found["wording"], found["model"]) == (1, "ok", "BAD")
+
+
+@on("claude")
 def test_a_run_that_a_subscription_limit_stops_can_be_resumed(suite, cli, monkeypatch):
     monkeypatch.delenv("ANTHROPIC_API_KEY")
     monkeypatch.setenv("CLAUDE_CODE_OAUTH_TOKEN", "dummy-token")

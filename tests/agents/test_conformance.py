@@ -160,6 +160,8 @@ def test_an_agent_that_goes_on_ends_at_the_turn_limit(cli):
     assert transcript.ending.kind == "turn_limit"
     assert [(s.turn, s.result) for s in transcript.steps if s.actions] == [(1, "ok"), (2, "ok")]
     assert transcript.within(2).ending.kind == "within"
+    assert transcript.usage.calls == 2 + cli.agent().overruns
+    assert len(cli.server.requests) == 2 or cli.agent().overruns
 
 
 def test_a_missing_cli_says_how_to_install_it(cli):
@@ -214,10 +216,11 @@ def test_doctor_tries_the_whole_set_up_with_one_request(cli, suite):
     def answer(request):
         folder = re.search(rf"{scratch.home()}/[\w/]+?(?=[\s\\<\"])", json.dumps(request))
         path = f"{folder[0]}/setup-written.txt" if cli.kind == "copilot" else "setup-written.txt"
-        return Turn(calls=[*cli.write(path).calls, *cli.shell("cat setup-check.txt").calls])
+        command = re.search("run the shell command `(.*?)`", json.dumps(request))[1]
+        return Turn(calls=[*cli.write(path).calls, *cli.shell(command).calls])
 
     cli.server.scripts["a test of your tools"] = [answer, DONE]
     done = suite.ladder("doctor", "--setup")
 
     assert (done.code, len(cli.server.requests)) == (0, 1), done.text
-    assert cli.version in done.out and KEY not in done.text
+    assert cli.version in done.out and "Spent 1 request, $" in done.out and KEY not in done.text

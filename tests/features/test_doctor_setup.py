@@ -2,10 +2,11 @@ from pathlib import Path
 
 import pytest
 
+from ladder.features.doctor.setup_trial import WORDS
 from tests.support.server import call, error, say
 
 WRITE = call("write_file", path="setup-written.txt", content="ok")
-RUN = call("run_command", command="cat setup-check.txt")
+RUN = call("run_command", command="cp setup-check.txt setup-copy.txt")
 
 
 def tried(suite, *flags):
@@ -37,6 +38,17 @@ def test_a_call_that_fails_is_bad(suite, server):
     assert (code, checks["shell"], checks["file write"]) == (1, "ok", "BAD")
 
 
+def test_a_copy_that_no_command_made_does_not_show_a_shell(suite, server):
+    forged = call("write_file", path="setup-copy.txt", content=WORDS.decode())
+    server.script = lambda request: forged + call("run_command", command="true")
+    assert tried(suite)[1]["shell"] == "unknown"
+
+
+def test_an_empty_answer_is_not_ready(suite, server):
+    server.script = lambda request: say("")
+    assert tried(suite) == (1, {"program": "ok", "trial": "BAD"})
+
+
 @pytest.mark.parametrize(("status", "said"), [(401, "check OWN_KEY"), (500, "status page")])
 def test_a_fault_has_its_remedy_and_is_safe_to_paste(suite, server, monkeypatch, status, said):
     monkeypatch.setenv("OWN_KEY", "plain words here")
@@ -47,8 +59,10 @@ def test_a_fault_has_its_remedy_and_is_safe_to_paste(suite, server, monkeypatch,
         "llm.corp.example",
         str(suite.root),
         f"{Path.home()}/",
+        "123456789012",
     )
-    message = "no: {} of {} at https://{}/v1?a=b in {} or {}x".format(*private)
+    message = "no: {0} of {1} at https://{2}/v1?a=b ({2}) in {3} or {4}x arn:aws:iam::{5}:a"
+    message = message.format(*private)
     server.script = lambda request: error(status, message)
     done = suite.ladder("doctor", "--setup")
     text = " ".join(done.text.split())

@@ -196,7 +196,7 @@ class ClaudeCodeReader:
         elif row["message"].get("stop_reason") == "refusal":
             cause = "filtered"
         remedy = f"; {_REMEDIES[cause]}" if cause in _REMEDIES else ""
-        return Ending(cause, f"Claude Code said: {said}{remedy}")
+        return Ending(cause, f"Claude Code said: {said.rstrip('.') if remedy else said}{remedy}")
 
     def _uncounted(self, result: Row) -> Usage:
         """The session's own totals are exact, and replace what was estimated on the way."""

@@ -47,6 +47,7 @@ class Codex(CodingAgent):
     package = "@openai/codex"
     home_variable = "CODEX_HOME"
     highest_budget = 40_000
+    overruns = True
     login = re.compile(r"(OPENAI|AZURE_OPENAI|AWS)_\w+|CODEX_(API_KEY|ACCESS_TOKEN|CA_CERTIFICATE)")
 
     def __attrs_post_init__(self) -> None:

@@ -9,29 +9,25 @@ from typing import Literal
 
 from attrs import evolve, frozen
 
+from ladder.core import rules
 from ladder.core.agent import Tier
 from ladder.core.errors import LadderError
-from ladder.core.files import File
 from ladder.core.results import Attempt
 from ladder.core.secrets import Secrets
-from ladder.core.suite import Scenario, Suite
+from ladder.core.suite import Suite
 from ladder.core.text import counted, listed
 from ladder.core.transcript import Step, Transcript, Usage
 from ladder.engine.blocking import wait_for
-from ladder.engine.executor import StoredAsks, in_process
 from ladder.features.arguments import Names, as_names
 from ladder.features.audit.masking import mask
+from ladder.features.doctor.setup_trial import COPY, SOURCE, WORDS, WRITTEN, play
 from ladder.models import address
 from ladder.store.opened import OpenSuite, Where, open_suite
 from ladder.suite.registry import registered_name
 from ladder.workspace import sandbox
 
-_READ, _WRITTEN, _WORDS = "setup-check.txt", "setup-written.txt", "the shell reads the workspace"
-_WRITE = f"use your file tool to create {_WRITTEN}, holding the word ok"
-_RUN = f"run the shell command `cat {_READ}`"
-_ASK = "This is a test of your tools. Make every call at once, in this one reply: {}."
-_AGAIN = "the model did not make this call, so it was not tried; run this again"
-_ANSWERED = ("done", "turn_limit", "empty")
+_AGAIN = "the model did not make this call as it was asked to, so it was not tried; run this again"
+_ANSWERED = ("done", "turn_limit")
 _REMEDIES = {
     "transport": "Check the network, any proxy, and the provider's status page.",
     "rate_limit": "Try again in a minute.",
@@ -39,9 +35,14 @@ _REMEDIES = {
     "rejected": "Check the tier's model and its other settings.",
     "timeout": "Raise the tier's `timeout`.",
     "cut": "Raise the tier's limit on output tokens.",
+    "empty": "Check that the tier's model is a chat model, or that its program gives a reply.",
+    "context": "Shorten the wording, or use a model with a longer context.",
+    "filtered": "Look in the wording for what the provider's filter could refuse.",
+    "too_large": "Make the agent print and write less.",
     "crash": "Run the agent by itself to see its whole error.",
 }
 """For the causes whose own message has none."""
+_AWS_ACCOUNT = re.compile(r"(?<=:)\d{12}(?=:)")
 _URL = re.compile(r"\b[a-z][a-z\d+]*://[^\s\"'<>()]*[^\s\"'<>().,;:]")
 
 
@@ -84,34 +85,21 @@ def check_setup(suite: Where = None, tier: Names = None) -> SetUp:
 def _of_tier(opened: OpenSuite, tier: Tier) -> TierSetUp:
     suite, usage = opened.suite, Usage()
     try:
-        attempt = wait_for(_play(opened, evolve(tier, max_turns=1, retries=0)))
+        attempt = wait_for(play(opened, tier))
     except LadderError as error:
         checks = [Tried("start", "BAD", str(error))]
     else:
         checks, usage = list(_checks(suite, tier, attempt)), attempt.transcript.usage
-    safe = (e if e.status == "ok" else evolve(e, message=_safe(e.message, suite)) for e in checks)
-    scrubbed = Secrets(suite.tiers.values()).scrub(tuple(safe))
-    return TierSetUp(tier.name, registered_name(tier.agent), scrubbed, usage)
-
-
-async def _play(opened: OpenSuite, tier: Tier) -> Attempt:
-    suite = evolve(opened.suite, tiers={**opened.suite.tiers, tier.name: tier})
-    calls = [_WRITE] if tier.agent.no_shell() else [_WRITE, _RUN]
-    prompt = (
-        "Reply with the word ok." if tier.agent.own_program else _ASK.format(", and ".join(calls))
-    )
-    files = {_READ: File(f"{_WORDS}\n".encode("ascii"))}
-    scenario = Scenario("setup", "positive", 1, prompt, files=files, tools=suite.tools)
-    async with in_process(suite, [tier.name], StoredAsks(opened.store)) as executor:
-        return await executor.play(tier.name, [scenario], lambda: False)
+    safe = tuple(_safe(each, suite, tier) for each in checks)
+    return TierSetUp(tier.name, registered_name(tier.agent), safe, usage)
 
 
 def _checks(suite: Suite, tier: Tier, attempt: Attempt) -> Iterator[Tried]:
     agent, transcript = tier.agent, attempt.transcript
     kind, detail = transcript.ending.kind, transcript.ending.detail
-    yield Tried(
-        "program", "ok", f"{registered_name(agent)} {transcript.proof.version or ''}".strip()
-    )
+    version = transcript.proof.version or ""
+    if version or kind not in ("setup", "crash"):
+        yield Tried("program", "ok", f"{registered_name(agent)} {version}".strip())
     if kind == "login":
         yield Tried("login", "BAD", detail)
         return
@@ -124,7 +112,7 @@ def _checks(suite: Suite, tier: Tier, attempt: Attempt) -> Iterator[Tried]:
         yield Tried("trial", "BAD", f"{kind}: {detail.rstrip('.')}. {remedy}".strip())
         return
     yield Tried("login", "ok", agent.account() or "none is needed, or the agent has its own")
-    yield Tried("model", "ok", f"{', '.join(transcript.models) or 'it'} answered")
+    yield _model(transcript)
     if agent.own_program:
         return
     yield _wording(suite, transcript)
@@ -134,22 +122,30 @@ def _checks(suite: Suite, tier: Tier, attempt: Attempt) -> Iterator[Tried]:
         yield Tried("sandbox", "ok", "it starts")
     calls = [step for step in transcript.steps if step.kind == "call"]
     if not agent.no_shell():
-        ran = any(_WORDS in step.text and _does(step, "run") for step in calls)
-        yield _tool("shell", ran, [step for step in calls if _does(step, "run")])
+        copy = attempt.changes.get(COPY)
+        ran = [step for step in calls if _does(step, "run") and SOURCE in str(step.args)]
+        yield _tool("shell", bool(ran and copy and copy.data == WORDS), ran, COPY)
     wrote = [step for step in calls if _does(step, "write") and not _does(step, "run")]
-    yield _tool("file write", bool(wrote and attempt.changes.get(_WRITTEN)), wrote)
+    yield _tool("file write", bool(wrote and attempt.changes.get(WRITTEN)), wrote, WRITTEN)
+
+
+def _model(transcript: Transcript) -> Tried:
+    if (why := rules.invalid_trial(transcript, None)) and why.cause == "wrong_model":
+        asked, *others = transcript.models
+        remedy = "Set the tier's `model` to one that this login may use."
+        return Tried("model", "BAD", f"{others[0]} answered instead of {asked}. {remedy}")
+    return Tried("model", "ok", f"{', '.join(transcript.models) or 'it'} answered")
 
 
 def _does(step: Step, kind: str) -> bool:
     return any(action.kind == kind for action in step.actions)
 
 
-def _tool(what: str, worked: bool, calls: list[Step]) -> Tried:
+def _tool(what: str, worked: bool, calls: list[Step], file: str) -> Tried:
     if worked:
         return Tried(what, "ok", "it works")
     for step in calls:
-        aimed = any(name in step.headline for name in (_READ, _WRITTEN))
-        if aimed and step.result != "pending":
+        if file in str(step.args) and step.result != "pending":
             remedy = (
                 "Look for a rule or a hook that refuses it; docs/coding-agents.md has the sandbox."
             )
@@ -169,10 +165,21 @@ def _wording(suite: Suite, transcript: Transcript) -> Tried:
     return Tried("wording", "ok", f"{' and '.join(parts)} loaded" if parts else "there is none")
 
 
-def _safe(message: str, suite: Suite) -> str:
+def _safe(tried: Tried, suite: Suite, tier: Tier) -> Tried:
     """Without keys, the user's folders, e-mail addresses, or any server but a provider's own."""
-    message = Secrets(suite.tiers.values()).scrub(message)
+    message = Secrets(suite.tiers.values()).scrub(tried.message)
     for folder, name in ((suite.root, "[SUITE]"), (Path.home(), "~")):
         message = message.replace(str(folder), name) if folder.name else message
     public = (address.OPENAI, address.ANTHROPIC)
-    return mask(_URL.sub(lambda url: url[0] if url[0] in public else "[URL]", message))
+    named = _URL.findall(f"{message} {tier.agent!r} {tier.agent.server()}")
+    message = _URL.sub(lambda url: url[0] if url[0] in public else "[URL]", message)
+    # An error about a certificate or a name has the host with no scheme.
+    for host in sorted({*map(_host, named)} - {*map(_host, public)}, key=len, reverse=True):
+        message = message.replace(host, "[HOST]") if "." in host else message
+    message = _AWS_ACCOUNT.sub("[ACCOUNT]", message)
+    # What is ok holds no error's text, and a model's long name would be taken for a key.
+    return evolve(tried, message=message if tried.status == "ok" else mask(message))
+
+
+def _host(url: str) -> str:
+    return re.split("[:/]", address.public(url).partition("://")[2])[0]
