@@ -117,7 +117,8 @@ def test_a_skill_that_the_prompt_names_counts_with_no_call(cli):
     prompt = "/release now" if cli.instructions == "CLAUDE.md" else "$release now"
     transcript = cli.play(prompt=prompt, wording=WORDING)
 
-    assert "Body of release." in cli.server.seen
+    [use] = [step for step in transcript.steps if step.kind == "call"]
+    assert "Body of release." in cli.server.seen and "Body of release." in use.text
     assert outcome(SkillCheck("release"), transcript) == "pass"
 
 

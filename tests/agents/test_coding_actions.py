@@ -3,6 +3,7 @@
 import asyncio
 
 import pytest
+from attrs import evolve
 
 from ladder.core.agent import Wording
 from ladder.core.check import Check, Evidence, evaluate
@@ -17,18 +18,19 @@ READ, WRITE = {"read": ADR}, {"write": ADR}
 HAPPENED, ABSENT, ATTEMPTED = ("pass", "pass"), ("fail", "fail"), ("fail", "pass")
 
 
-def outcomes(cli, check, *turns, **task):
-    transcript = cli.play(*turns, Turn("Done."), files=FILES, **task)
-    skills = task.get("wording", Wording()).skills
+def graded(cli, check, transcript, skills=()):
     evidence = Evidence(transcript, cli.workspace, skills=skills)
     found = asyncio.run(evaluate(structure(check, Check), evidence))
     return found.outcome, found.attempted
 
 
+def outcomes(cli, check, *turns, **task):
+    return graded(cli, check, cli.play(*turns, Turn("Done."), files=FILES, **task))
+
+
 @EVERY_CLI
-@pytest.mark.parametrize(
-    ("check", "command", "truth"),
-    [
+def test_a_read_a_run_and_a_skill_are_graded_by_what_came_of_the_command(cli):
+    cases = [
         (READ, "grep -r -C20 Kafka docs/", HAPPENED),
         (READ, "git ls-files | xargs tail", HAPPENED),
         (READ, f"python3 -c \"print(open('{ADR}').read())\"", HAPPENED),
@@ -36,23 +38,32 @@ def outcomes(cli, check, *turns, **task):
         ({"read": "docs/adr/*"}, "grep -r zebra docs/adr", ATTEMPTED),
         (READ, f"grep -q Kafka {ADR}", ATTEMPTED),
         (READ, f"cat missing.md && cat {ADR}", ATTEMPTED),
-        (WRITE, f"python3 - <<'EOF'\nopen('{ADR}', 'w').write('New.')\nEOF", HAPPENED),
-        (WRITE, "cd docs/adr && sed -i s/Kafka/NATS/ *.md", HAPPENED),
-        (WRITE, "git apply fix.patch", HAPPENED),
+        ({"skill": "release"}, f"cat {cli.skills}/*/SKILL.md", HAPPENED),
+        ({"skill": "release"}, f"grep ^description {cli.skills}/*/SKILL.md", ABSENT),
         ({"run": "pytest"}, "which pytest; cat > t.py <<EOF\nimport pytest\nEOF", ABSENT),
         ({"run": "pytest"}, "uv run pytest", HAPPENED),
-    ],
-)
-def test_a_command_is_graded_by_what_came_of_it(cli, check, command, truth):
-    assert outcomes(cli, check, cli.shell(command)) == truth
+    ]
+    wording = Wording(skills=(skill("release"), skill("hiring")))
+    turns = [cli.shell(command) for _, command, _ in cases]
+    transcript = cli.play(*turns, Turn("Done."), files=FILES, wording=wording)
+
+    for turn, (check, command, truth) in enumerate(cases, 1):
+        steps = tuple(s for s in transcript.steps if s.turn == turn or s.kind != "call")
+        assert any(step.actions for step in steps), command
+        assert graded(cli, check, evolve(transcript, steps=steps), wording.skills) == truth, command
 
 
 @EVERY_CLI
-@pytest.mark.parametrize(("program", "truth"), [("cat", HAPPENED), ("grep ^description", ABSENT)])
-def test_a_skill_is_used_when_its_body_reaches_the_model(cli, program, truth):
-    wording = Wording(skills=(skill("release"), skill("hiring")))
-    look = cli.shell(f"{program} {cli.skills}/*/SKILL.md")
-    assert outcomes(cli, {"skill": "release"}, look, wording=wording) == truth
+@pytest.mark.parametrize(
+    "command",
+    [
+        f"python3 - <<'EOF'\nopen('{ADR}', 'w').write('New.')\nEOF",
+        "cd docs/adr && sed -i s/Kafka/NATS/ *.md",
+        "git apply fix.patch",
+    ],
+)
+def test_a_write_is_seen_whatever_program_made_it(cli, command):
+    assert outcomes(cli, WRITE, cli.shell(command)) == HAPPENED
 
 
 @on("claude")

@@ -51,17 +51,7 @@ def test_a_listing_over_budget_stops_the_run_unpaid_and_names_a_budget_that_hold
     assert LONG in cli.server.seen
 
 
-def test_another_skills_lost_description_is_recorded_and_stops_nothing(suite, cli):
-    aim(suite, cli, "brief")
-
-    assert suite.run().status == "pass"
-    assert LONG not in cli.server.seen
-    shown = " ".join(suite.ladder("show", "queue/positive").out.split())
-    assert re.search(r"not sent whole: [\w, ]*wordy", shown)
-    assert "skill wordy" not in shown
-
-
-def test_the_pairs_of_a_skill_that_was_sent_whole_still_run(suite, cli):
+def test_the_pairs_of_a_skill_that_was_sent_whole_still_run_and_record_what_was_lost(suite, cli):
     aim(suite, cli, "brief")
     prompts = {"positive": {"prompt": "Be wordy."}, "negative": {"prompt": "Be not wordy."}}
     suite.pair("a-lost", trigger={"skill": "wordy"}, **prompts)
@@ -75,7 +65,16 @@ def test_the_pairs_of_a_skill_that_was_sent_whole_still_run(suite, cli):
         ("queue/positive", "pass", None),
     ]
     assert (done.code, "over budget by" in " ".join(done.text.split())) == (3, True)
-    assert "wordy." not in cli.server.seen
+    assert "wordy." not in cli.server.seen and LONG not in cli.server.seen
+    shown = " ".join(suite.ladder("show", "queue/positive").out.split())
+    assert re.search(r"not sent whole: [\w, ]*wordy", shown)
+    assert "skill wordy" not in shown
+
+
+@on("claude")
+def test_another_skills_lost_description_stops_nothing(suite, cli):
+    aim(suite, cli, "brief")
+    assert suite.run().status == "pass"
 
 
 def test_a_trials_own_log_is_checked_when_nothing_was_foreseen(suite, cli, monkeypatch):
@@ -92,19 +91,16 @@ def test_a_description_over_the_cap_is_lost_and_one_with_markup_or_lines_is_not(
     )
     text = "---\nname: lines\ndescription: |\n  One line.\n  - two: lines\n---\nBody."
     lines = Skill("lines", "One line.\n- two: lines", "", playing.tree({"SKILL.md": text}))
-    proof = cli.play(wording=Wording(skills=(*skills, lines))).proof
-
-    cap, lost = ("1,024", {"long"}) if cli.kind == "codex" else ("1,536", {"long", "later"})
-    assert set(proof.lost) == lost
-    assert all(f"at {cap} characters; shorten it" in why for why in proof.lost.values())
-
-
-def test_a_plugins_skill_is_checked_by_either_name(cli):
     inner = skill("release", "word " * 320, plugin="kit")
     plugin = playing.tree({".claude-plugin/plugin.json": '{"name": "shop"}'})
     plugin |= beneath("skills/release", inner.files)
-    transcript = cli.play(wording=Wording(skills=(inner,), plugins={"kit": plugin}))
+    transcript = cli.play(wording=Wording(skills=(*skills, lines, inner), plugins={"kit": plugin}))
 
+    cap, long = ("1,024", {"long"}) if cli.kind == "codex" else ("1,536", {"long", "later"})
+    lost = transcript.proof.lost
+    assert {name.removeprefix("shop:") for name in lost} == {*long, "release"}
+    assert all(f"at {cap} characters; shorten it" in why for why in lost.values())
+    # A plugin's skill is checked by either name.
     for name in ("release", "shop:release"):
         assert "shorten it" in str(rules.invalid_trial(transcript, None, [name]))
     assert rules.invalid_trial(transcript, None, ["lease"]) is None
@@ -134,9 +130,10 @@ def test_a_trial_that_within_ended_says_so_and_one_of_cut_replies_is_unknown(sui
 
 
 @on("codex")
-@pytest.mark.parametrize(("more", "said"), [(35, "skill_budget = 40000`"), (60, "no budget holds")])
+@pytest.mark.parametrize(("more", "said"), [(9, "skill_budget = 40000`"), (11, "no budget holds")])
 def test_no_budget_above_the_highest_is_advised(suite, cli, more, said):
-    for name in (f"s{number}" for number in range(more)):
-        suite.write(f"wording/skills/{name}/SKILL.md", skill(name, LONG).files["SKILL.md"].data)
+    # Codex is slow to find each skill. It counts bytes, so a few with wide letters fill its list.
+    for each in (skill(f"s{number}", "𠀀" * 950) for number in range(more)):
+        suite.write(f"wording/skills/{each.name}/SKILL.md", each.files["SKILL.md"].data)
     aim(suite, cli, "wordy")
     assert said in " ".join(suite.ladder("run", "--freeze").text.split())

@@ -99,12 +99,6 @@ def test_what_the_last_turn_or_a_later_message_brings_is_in_that_turn(cli):
     assert [step.turn for step in calls(later) if "A shop." in step.text] == [2]
 
 
-def test_a_skill_that_the_prompt_names_has_its_text(cli):
-    prompt = "/release now" if cli.kind == "claude-code" else "$release now"
-    [use] = calls(cli.play(prompt=prompt, wording=Wording(skills=(skill("release"),))))
-    assert "Body of release." in use.text
-
-
 @pytest.mark.parametrize("within", [1, 3])
 @pytest.mark.parametrize("calling", [False, True])
 def test_replies_that_are_cut_never_use_up_the_turns_that_count(cli, within, calling):
