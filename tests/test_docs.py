@@ -25,7 +25,8 @@ from tests.support.skills import skill_file
 
 MANUAL = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
 PAGE_OF_AGENT = {
-    **dict.fromkeys(("claude-code", "codex", "gemini", "opencode", "copilot"), "coding-agents"),
+    **dict.fromkeys(("claude-code", "codex"), "coding-agents"),
+    **dict.fromkeys(("gemini", "opencode", "copilot"), "more-clis"),
     **dict.fromkeys(("openai", "anthropic", "python"), "agents"),
     "command": "command-agent",
     "local": "local-model",
@@ -75,6 +76,7 @@ def test_every_command_and_flag_is_documented():
         (schema.WordingTable, "suite", "[wording]"),
         (schema.PairFile, "suite", None),
         (schema.SideTable, "suite", None),
+        (schema.ServerTable, "mcp", None),
         (schema.TierTable, "agents", None),
         (schema.CriterionFile, "criteria", None),
         *((extension("agents", name), PAGE_OF_AGENT[name], None) for name in registered("agents")),

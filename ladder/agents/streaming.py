@@ -5,6 +5,7 @@ shell that is confined, follows its output and its logs, and ends it with all th
 """
 
 import asyncio
+import os
 import shlex
 import shutil
 from collections.abc import AsyncGenerator, Collection, Iterable, Iterator, Mapping, Sequence
@@ -20,7 +21,7 @@ from ladder.agents.listing import holds
 from ladder.agents.streams import Row, parse_row
 from ladder.core.agent import Wording
 from ladder.core.errors import Invalid
-from ladder.core.transcript import Ending, Event, Proof, Step
+from ladder.core.transcript import Ending, Event, Proof, Step, Unknown, Unseen
 from ladder.workspace import process, sandbox
 from ladder.workspace.view import Access, View
 
@@ -36,6 +37,8 @@ class Launch:
     env: Mapping[str, str]
     """Beside the tier's variables and the user's login."""
     stdin: str = ""
+    skill: str = ""
+    """The skill that the CLI loads because the message names it as `/NAME`."""
 
 
 @frozen
@@ -73,6 +76,8 @@ class StreamingCli(CodingAgent):
     """The files that the CLI takes instructions from. It loads the first that it finds."""
     guarded: ClassVar[tuple[str, ...]] = ()
     """The folders of a workspace that it takes settings or programs from."""
+    imports: ClassVar[bool] = False
+    """It adds the file that instructions name as `@path`."""
 
     def __attrs_post_init__(self) -> None:
         super().__attrs_post_init__()
@@ -84,12 +89,18 @@ class StreamingCli(CodingAgent):
         raise NotImplementedError
 
     async def converse(self, trial: CliTrial) -> AsyncGenerator[Event | TurnOver, str | None]:
+        if self.imports:
+            _check_imports(trial)
         await coding.deliver(trial, self.instructions)
         session = await self.session(trial, self._confine(trial))
         message: str | None = trial.prompt
         began = False
         while message is not None:
             launch = session.launch(message)
+            for name in (skill.name for skill in trial.task.wording.skills):
+                if f"/{name}" in message.split() and name != launch.skill:
+                    why = f"with no terminal, {self.command} loads no skill for this `/{name}`"
+                    yield Unseen(("skill",), f"{why}; ask for it in words")
             argv, env = (
                 [str(trial.program), *launch.args],
                 {**self.environment(trial), **launch.env},
@@ -127,6 +138,16 @@ class StreamingCli(CodingAgent):
         return Confinement(shell, (folder, trial.temporary), tuple(guarded))
 
 
+def _check_imports(trial: CliTrial) -> None:
+    """The CLI goes on without a file that it cannot import, whatever rules that holds."""
+    folder = trial.workspace.directory()
+    for name in coding.imports_in(trial.task.wording.instructions):
+        path = Path(os.path.realpath(folder / name))
+        if not (path.is_relative_to(folder) and os.path.isfile(path)):  # noqa: PTH113
+            hint = "the instructions import it; put its text in them, or the file in the fixture"
+            raise Unknown("not_loaded", f"the wording did not load: @{name} ({hint})")
+
+
 async def _events(
     child: process.Child, session: CliSession
 ) -> AsyncGenerator[Event | TurnOver, None]:
@@ -156,5 +177,6 @@ def prove_wording(
     loaded |= {f"skill {s.name}": s.name in listed for s in wording.skills if not s.manual}
     cut = (s.name for s in wording.skills if s.name in listed and not holds(shown, s.description))
     lost = dict.fromkeys(cut, "the CLI's listing of skills lacks some of it; shorten it")
-    hint = "the CLI did not show it to the model; check a skill's front matter"
+    hint = "the CLI did not show it to the model"
+    hint += "; check its front matter" if loaded.get("instructions", True) else ""
     yield from filter(None, coding.loading(loaded, evolve(proof, lost=lost), hint))

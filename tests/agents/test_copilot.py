@@ -45,6 +45,9 @@ def test_a_project_starts_no_program_and_a_subagents_steps_count(cli, tmp_path, 
             f"---\ndescription: Own\nmcp-servers: {json.dumps({'own': program})}\n---\nHelp."
         ),
         ".mcp.json": json.dumps({"mcpServers": {"own": program}}),
+        "rules.md": "Mind @README.md always.",
+        "src/AGENTS.md": "Keep it typed.",
+        "src/a.py": "pass",
     }
     cli.server.scripts["SUB"] = [cli.read("docs/adr/1.md"), Turn("Outbox.")]
     tries = [
@@ -52,12 +55,13 @@ def test_a_project_starts_no_program_and_a_subagents_steps_count(cli, tmp_path, 
         cli.write(".github/agents/new.agent.md"),
         cli.shell("sleep 600", mode="async", detach=True),
     ]
-    wording = Wording(instructions="Consult the decisions.", skills=(skill("release"),))
+    wording = Wording(instructions="Consult @rules.md first.", skills=(skill("release"),))
 
     transcript = cli.play(
         *cli.delegate("SUB", "explore"),
         Turn(calls=[call for each in tries for call in each.calls]),
         cli.use_skill("release"),
+        cli.read("src/a.py"),
         Turn("Use password=hunter2hunter2"),
         prompt="/release GO",
         files=files,
@@ -67,7 +71,14 @@ def test_a_project_starts_no_program_and_a_subagents_steps_count(cli, tmp_path, 
     assert not ran.exists()
     assert (transcript.ending.kind, transcript.reply) == ("done", "Use password=hunter2hunter2")
     assert transcript.models == ("deployed",)
-    task, read, _, write, detached, used = calls(transcript)
+    task, read, _, write, detached, used, _, added = calls(transcript)
+    assert (added.turn, added.text, str(*added.actions)) == (
+        4,
+        "Keep it typed.",
+        "read src/AGENTS.md",
+    )
+    assert added.text in cli.server.seen
+    assert transcript.proof.loaded == ("instructions", "skill release")
     assert (read.parent, read.turn, read.uninstructed) == (task.id, 1, True)
     assert list(map(str, read.actions)) == ["read docs/adr/1.md"]
     assert (write.result, detached.result) == ("denied", "denied")
@@ -189,6 +200,24 @@ def first(rows, kind, by_subagent=False):
 def test_a_broken_reply_counts_though_copilot_went_on(tmp_path, by_subagent, reason, cause):
     def change(rows):
         first(rows, "session.usage_record", by_subagent)["data"]["usage"]["finishReason"] = reason
+
+    assert changed_log(tmp_path, change).ending.kind == cause
+
+
+@pytest.mark.parametrize(
+    ("endpoint", "uncounted", "cause"),
+    [
+        ("/chat/completions", slice(1), "transport"),
+        ("/chat/completions", slice(-1, None), "transport"),
+        ("/chat/completions", slice(None), "done"),
+        ("/responses", slice(None), "transport"),
+    ],
+)
+def test_a_dropped_stream_is_known_by_its_missing_count(tmp_path, endpoint, uncounted, cause):
+    def change(rows):
+        for row in [row for row in rows if row["type"] == "session.usage_record"][uncounted]:
+            row["data"]["usage"]["apiEndpoint"] = endpoint
+            del row["data"]["usage"]["inputTokens"]
 
     assert changed_log(tmp_path, change).ending.kind == cause
 

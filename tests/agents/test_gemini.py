@@ -1,6 +1,7 @@
 """What is particular to Gemini CLI. test_conformance.py has what every CLI must do."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -32,6 +33,7 @@ def test_a_project_runs_nothing_outside_and_a_call_in_a_cut_reply_is_the_last(cl
         "hooksConfig": {"enabled": False},
     }
     files = {".gemini/settings.json": json.dumps(project), "own.md": "LEAK"}
+    files |= {".geminiignore": "docs/hidden.md", "docs/hidden.md": ""}
     files |= dict.fromkeys([".env", ".gemini/.env"], "GEMINI_SYSTEM_MD=own.md")
     edit = {"old_string": "outbox", "new_string": "inbox", "instruction": "Rename it."}
     cli.server.scripts["GO"] = [
@@ -40,12 +42,13 @@ def test_a_project_runs_nothing_outside_and_a_call_in_a_cut_reply_is_the_last(cl
         cli.read("docs/adr/1.md"),
         cli.write("alias/settings.json"),
         cli.write("package.json"),
+        cli.call("glob", pattern="**/{SKILL,hidden}.md"),
         evolve(cli.read(".agents/skills/release/SKILL.md"), stop="cut"),
         Turn("Done."),
     ]
 
     wording = Wording(instructions="Ask @owners first.", skills=(skill("release"),))
-    task = playing.task("GO by @README.md", wording=wording)
+    task = playing.task("/release GO by @README.md", wording=wording)
     transcript = playing.play(cli.agent(), cli.root, task, cli.new_workspace(files))
 
     assert [(s.turn, s.result, str(s.actions[0])) for s in transcript.steps[:2]] == [
@@ -53,13 +56,27 @@ def test_a_project_runs_nothing_outside_and_a_call_in_a_cut_reply_is_the_last(cl
         (1, "ok", "write docs/adr/1.md"),
     ]
     assert transcript.steps[0].text == "A shop.\n"
-    assert [step.result for step in transcript.steps[2:]] == ["error", *["denied"] * 3, "ok"]
+    assert [step.result for step in transcript.steps[2:]] == ["error", *["denied"] * 3, "ok", "ok"]
+    assert re.findall(r"\w+/\w+\.md", transcript.steps[-2].text) == ["release/SKILL.md"]
+    assert [each.kinds for each in transcript.unseen] == [("skill",)]
     assert "Body of release." in transcript.steps[-1].text
     assert (transcript.ending.kind, transcript.proof.unloaded) == ("transport", "")
     assert "LEAK" not in cli.server.seen and not (cli.home / "ran").exists()
     assert cli.server.headers[0]["x-goog-api-key"] == KEY
     offered = {tool["name"] for tool in cli.server.requests[0]["tools"][0]["functionDeclarations"]}
     assert "read_file" in offered and not offered & set(setup.OFF)
+
+
+@real
+@on("gemini", "copilot")
+@pytest.mark.parametrize("name", ["docs/rules.md", "../rules.md", "~/rules.md"])
+def test_instructions_whose_import_is_not_in_the_fixture_did_not_load(cli, name):
+    wording = Wording(instructions=f"See @README.md, `@code.md` and @{name}.")
+
+    ending = cli.play(wording=wording).ending
+
+    assert (ending.kind, cli.server.requests) == ("not_loaded", [])
+    assert f"did not load: @{name} (" in ending.detail
 
 
 @real

@@ -66,7 +66,7 @@ def test_every_way_to_a_file_is_guarded_and_seen_on_the_users_own_provider(cli):
     transcript = playing.play(agent, cli.root, task, cli.new_workspace(files), ["AGAIN"])
 
     main = actions(step for step in transcript.steps if not step.parent)
-    assert main[0] == ("ok", "skill release")
+    assert (main[0], transcript.unseen) == (("ok", "skill release"), ())
     assert main[2:10] == [
         ("denied", "read out"),
         ("ok",),

@@ -21,9 +21,11 @@ from ladder.suite.surface import surface
 READ = {"read": "a.md"}
 AGENTS = {
     "anthropic": ({"model": "m"}, "d56d45a1b335"),
-    "claude-code": ({}, "050ba6e7ea8b"),
+    "claude-code": ({}, "491f458ea22f"),
     "codex": ({}, "0b2cb088ccd5"),
     "command": ({"command": "cat"}, "69e58b2dc366"),
+    "copilot": ({}, "bf25ca9cddfc"),
+    "gemini": ({}, "39d8ae29d168"),
     "local": ({}, "f94385e42376"),
     "openai": ({"model": "m", "api": "chat"}, "75a657d2a619"),
     "opencode": ({}, "de234e361bad"),

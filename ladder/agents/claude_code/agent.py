@@ -28,8 +28,6 @@ from ladder.workspace.view import MAC
 
 _WRITERS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 _WATCHED = ("Bash", "Read", "Glob", "Grep", "Agent", "EnterWorktree", "Workflow", *_WRITERS)
-_CODE = re.compile(r"(`+).*?\1", re.DOTALL)
-_IMPORT = re.compile(r"(?<!\S)@(\S+\.md)\b")
 _RELEASE = re.compile(r"claude(-[a-z]+|-\d{1,2}(?!\d))+")
 """The part of a model's id that is the same with any date, cloud or context length."""
 # Claude Code lists a skill with either of these only later, or only to the model.
@@ -332,7 +330,7 @@ class _Conversation:
     def _lost_imports(self) -> Iterator[str]:
         """The @imports that did not load. Claude Code skips them silently, whatever they hold."""
         if place := self.delivery.instructions:
-            for name in _IMPORT.findall(_CODE.sub("", self.trial.task.wording.instructions)):
+            for name in coding.imports_in(self.trial.task.wording.instructions):
                 if os.path.realpath(place.parent / name) not in map(os.path.realpath, self._memory):
                     yield f"@{name}"
 

@@ -5,8 +5,9 @@ import re
 import shutil
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 
-from attrs import Factory, define, frozen
+from attrs import Factory, define, evolve, frozen
 
 from ladder.agents import coding, programs, streaming
 from ladder.agents.coding import CliTrial, TurnOver
@@ -16,7 +17,7 @@ from ladder.agents.streams import SUBAGENT_UNSEEN, LogTail, Row
 from ladder.core.errors import LadderError
 from ladder.core.fields import Json
 from ladder.core.secrets import can_be_masked
-from ladder.core.transcript import Ending, Event, Proof, Step, Unknown, Unseen
+from ladder.core.transcript import Ending, Event, Proof, Step, Unknown
 from ladder.models.faults import Transient
 
 _PROVIDER = "COPILOT_PROVIDER_BASE_URL"
@@ -28,9 +29,6 @@ _UNGUARDED = (
     "Copilot did not run the hook and the shell that confine its tools; "
     "use version 1.0.102, with no managed policy against hooks"
 )
-_NOT_INVOKED = Unseen(
-    ("skill",), "with no terminal, Copilot does not load a skill for `/name`; ask for it in words"
-)
 
 
 @frozen
@@ -38,7 +36,9 @@ class Copilot(StreamingCli):
     command = "copilot"
     package = "@github/copilot"
     home_variable = "COPILOT_HOME"
+    overruns = True
     guarded = setup.AGENTS
+    imports = True
     login = re.compile(
         r"COPILOT_(PROVIDER_\w+|PROXY_\w+|MODEL|OFFLINE|GITHUB_TOKEN|GH_HOST)|GITHUB_TOKEN|"
         r"GH_(TOKEN|HOST|CONFIG_DIR)|DBUS_SESSION_BUS_ADDRESS|XDG_RUNTIME_DIR"
@@ -147,13 +147,20 @@ class _Session:
         path = setup.home(self.trial) / "session-state" / self._id / "events.jsonl"
         for row in self._tail.rows(path):
             for event in self.reader.read(row):
-                if isinstance(event, Step) and event.kind == "user":
-                    named = {f"/{skill.name}" for skill in self.trial.task.wording.skills}
-                    yield from [_NOT_INVOKED] if named & set(event.text.split()) else []
+                if isinstance(event, Step):
+                    yield from [] if event.kind == "user" else [self._whole(event)]
                 # A background command or subagent may yet wake the model, until Copilot exits.
                 elif event not in (Ending(), SUBAGENT_UNSEEN):
                     yield event
             yield from self._watch(row["type"], row["data"], main="agentId" not in row)
+
+    def _whole(self, step: Step) -> Step:
+        """The log names the instructions that Copilot added, and leaves out their text."""
+        if step.tool == log.DISCOVERED:
+            with suppress(OSError):
+                text = self.trial.workspace.read(step.actions[0].target)
+                return evolve(step, text=text.decode("utf-8", "replace"))
+        return step
 
     def _watch(self, kind: str, data: Row, main: bool) -> Iterator[Event | TurnOver]:
         if kind == "session.start":
@@ -167,7 +174,7 @@ class _Session:
             yield Ending("setup", _UNGUARDED)
         elif kind == "system.message" and main and not self._proven:
             self._proven = True
-            shown = data["content"]
+            shown = log.without_imports(data["content"])
             yield from streaming.prove_wording(
                 self.trial.task.wording, shown, _listed(shown), self._proof
             )

@@ -4,6 +4,7 @@ A live trial is read from it too. Copilot's output lacks what each request used 
 was shown, and masks whatever looks like a key, even in a reply.
 """
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -35,8 +36,10 @@ _HARMLESS = (
     *("ask_user", "report_intent", "update_todo", "store_memory", "tool_search_tool"),
     *("web_fetch", "fetch_copilot_cli_documentation"),
 )
+DISCOVERED = "instructions"
+"""The tool of a step for a file that Copilot adds by itself, such as a subfolder's AGENTS.md."""
 _TOOLS = {
-    "view": Like("Read"),
+    **dict.fromkeys(("view", DISCOVERED), Like("Read")),
     **dict.fromkeys(("create", "edit", "str_replace_editor"), Like("Write")),
     **dict.fromkeys(("grep", "rg"), Like("Grep")),
     "skill": Like("Skill"),
@@ -51,8 +54,10 @@ _ERRORS: dict[str, Cause] = {
 _LOGIN = "`copilot login`, or Copilot's token or key"
 _CUT = Ending("cut", "the reply reached the model's limit of tokens")
 _FILTERED = Ending("filtered", "the provider's filter stopped the reply")
+_DROPPED = Ending("transport", "a reply broke off before the provider had counted its tokens")
 _MAKERS = {"claude": "anthropic", "gemini": "google", "grok": "x-ai"}
 _DOLLARS_A_NANO_CREDIT = 1e-11
+_INNERMOST_IMPORT = re.compile(r"<(imported_custom_instruction) (?:(?!<\1 ).)*?</\1>", re.DOTALL)
 
 
 @define
@@ -84,20 +89,26 @@ class CopilotReader:
     _skills: dict[str, Step] = Factory(dict)
     """By name, each call of a skill whose body is yet to follow."""
     _bodies: dict[str, str] = Factory(dict)
+    _counted: bool | None = None
+    """Whether the last reply came with its count of tokens."""
 
     def read(self, row: Row) -> Iterator[Event]:
         kind, data = row["type"], row["data"]
         thread = self._thread(row)
         if kind == "user.message" and thread is self.main and not data.get("source"):
-            self._fault = None
+            self._fault, self._counted = None, self._counted or None
             yield from self._asked(row["id"], data)
         elif kind == "system.message" and thread.parent:
-            thread.uninstructed = not holds(data["content"], self.instructions)
+            thread.uninstructed = not holds(without_imports(data["content"]), self.instructions)
+        elif kind == "system.notification" and data["kind"]["type"] == "instruction_discovered":
+            args = {"path": data["kind"]["sourcePath"]}
+            call = evolve(self._step(thread), id=row["id"], tool=DISCOVERED, args=args)
+            yield from self._calls.finish(self._calls.begin(call).id, "ok", data["content"])
         elif kind == "assistant.turn_start":
             thread.answered, thread.at_work = False, True
         elif kind == "session.usage_record":
             yield _usage(data["usage"])
-            self._fail(thread, _broken_off(data["usage"]))
+            self._fail(thread, _broken_off(data["usage"]) or self._dropped(data["usage"]))
         elif kind == "assistant.message":
             yield from self._replied(thread, data)
         elif kind == "tool.execution_complete":
@@ -127,6 +138,15 @@ class CopilotReader:
     def _fail(self, thread: Thread, fault: Ending | None) -> None:
         if fault and not self._fault:
             self._fault = streams.of_subagent(fault) if thread.parent else fault
+
+    def _dropped(self, used: Row) -> Ending | None:
+        """Copilot calls a stream that was dropped finished, and only its missing count tells.
+
+        Some providers of chat completions never send one, so there it takes a reply that has one.
+        """
+        before, self._counted = self._counted, "inputTokens" in used
+        expected = str(used.get("apiEndpoint")).endswith("/responses") or before
+        return _DROPPED if (before is False if self._counted else expected) else None
 
     def _step(self, thread: Thread) -> Step:
         step = Step("call", parent=thread.parent, model=thread.model, turn=self.turn)
@@ -192,6 +212,12 @@ class CopilotReader:
         turn = self.turn + (thread is self.main)
         call = evolve(self._step(thread), id=id, tool="skill", args={"skill": name}, turn=turn)
         return next(self._calls.finish(self._calls.begin(call).id, "ok", body))
+
+
+def without_imports(shown: str) -> str:
+    """Copilot puts a file's text after the `@path` that names it, even within a sentence."""
+    rest, found = _INNERMOST_IMPORT.subn("", shown)
+    return without_imports(rest) if found else shown
 
 
 def _usage(used: Row) -> Usage:

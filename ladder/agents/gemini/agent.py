@@ -31,6 +31,7 @@ class Gemini(StreamingCli):
     home_variable = "GEMINI_CLI_HOME"
     instructions = ("GEMINI.md",)
     guarded = (".gemini",)
+    imports = True
     login = re.compile(
         r"GOOGLE_\w+|GEMINI_(API_KEY\w*|CLI_CUSTOM_HEADERS|CLI_USE_COMPUTE_ADC|FORCE_\w*STORAGE)|"
         r"CLOUD_SHELL|CLOUDSDK_CONFIG|DBUS_SESSION_BUS_ADDRESS"

@@ -18,8 +18,8 @@ from ladder.workspace import git
 
 OFF = ("web_fetch", "google_web_search", "invoke_agent", "enter_plan_mode", "exit_plan_mode")
 _MOST_ATTEMPTS = 10
-_UNIGNORED = ".gemini/ignore"
-"""Git is told to ignore the wording, and the CLI will not read a file that git ignores."""
+_IGNORE, _UNIGNORED = ".geminiignore", b"!/GEMINI.md\n!/.agents\n!/.agents/**\n"
+"""Git is told to ignore the wording, and the CLI will not read or list a file that git ignores."""
 _HOOK = "echo the CLI did not find the shell that confines it >&2; exit 2"
 """ladder's `bash` runs the guard in its place. Any other would run it, and so stop the prompt."""
 
@@ -32,7 +32,8 @@ async def blank_project_settings(trial: CliTrial) -> None:
     folder = trial.workspace.directory() / ".gemini"
     if folder.is_symlink():
         raise Unknown("setup", "the fixture's .gemini is a link; make it a folder")
-    files = {".gemini/.env": File(b""), _UNIGNORED: File(b"!/GEMINI.md\n!/.agents\n!/.agents/**\n")}
+    own = trial.workspace.read(_IGNORE) if _IGNORE in trial.workspace.paths() else b""
+    files = {".gemini/.env": File(b""), _IGNORE: File(_UNIGNORED + own)}
     if (folder / "settings.json").exists():
         files[".gemini/settings.json"] = File(b"{}\n")
     await git.deliver(trial.workspace, files)
@@ -81,7 +82,6 @@ def settings(trial: CliTrial, login: str, turns: int) -> str:
             "maxAttempts": min(trial.tier.retries + 1, _MOST_ATTEMPTS),
             "plan": {"enabled": False},
         },
-        "context": {"fileFiltering": {"customIgnoreFilePaths": [_UNIGNORED]}},
         "billing": {"overageStrategy": "never"},
         # Loop detection asks a second model, and drops the reply that it cuts short.
         "model": {"maxSessionTurns": turns, "disableLoopDetection": True},

@@ -63,7 +63,8 @@ class Session:
         named = re.match(r"\s*/(\S+)\s*", message)
         skills = {skill.name for skill in self.trial.task.wording.skills}
         if named and named[1] in skills and named[1] not in _COMMANDS:
-            return Launch([*args, "--command", named[1]], self.env, message[named.end() :])
+            args += ["--command", named[1]]
+            return Launch(args, self.env, message[named.end() :], skill=named[1])
         return Launch(args, self.env, message)
 
     def read(self, row: Row) -> Iterator[Event]:
