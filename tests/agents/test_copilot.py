@@ -48,6 +48,7 @@ def test_a_project_starts_no_program_and_a_subagents_steps_count(cli, tmp_path, 
         "rules.md": "Mind @README.md always.",
         "src/AGENTS.md": "Keep it typed.",
         "src/a.py": "pass",
+        "docs/adr/CLAUDE.md": "Keep it short.",
     }
     cli.server.scripts["SUB"] = [cli.read("docs/adr/1.md"), Turn("Outbox.")]
     tries = [
@@ -71,7 +72,7 @@ def test_a_project_starts_no_program_and_a_subagents_steps_count(cli, tmp_path, 
     assert not ran.exists()
     assert (transcript.ending.kind, transcript.reply) == ("done", "Use password=hunter2hunter2")
     assert transcript.models == ("deployed",)
-    task, read, _, write, detached, used, _, added = calls(transcript)
+    task, read, _, write, detached, used, *_, added = calls(transcript)
     assert (added.turn, added.text, str(*added.actions)) == (
         4,
         "Keep it typed.",
@@ -83,7 +84,7 @@ def test_a_project_starts_no_program_and_a_subagents_steps_count(cli, tmp_path, 
     assert list(map(str, read.actions)) == ["read docs/adr/1.md"]
     assert (write.result, detached.result) == ("denied", "denied")
     assert used.turn == 3 and "Body of release." in used.text
-    assert [each.kinds for each in transcript.unseen] == [("skill",)]
+    assert [each.kinds for each in transcript.unseen] == [("skill",), ("read",)]
     assert transcript.usage.calls == len(cli.server.requests)
     assert not cli.workspace.changes()
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 _PATCHED = re.compile(r"\*\*\* (?:(?:Add|Update|Delete) File|Move to):(.+)")
-_INSTRUCTIONS = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
+INSTRUCTIONS = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
 _SETTINGS = (".agents", ".claude", ".github")
 _LOADING = ("skill", "task", "write_agent")
 """These make Copilot read skills or instructions anew."""
@@ -33,7 +33,7 @@ def files_under(folder: Path, within: Path) -> Iterator[Path]:
 
 def link_out(workspace: Path) -> str:
     """Says which link would make Copilot show the model a file from outside, if any would."""
-    for name in (*_INSTRUCTIONS, *_SETTINGS):
+    for name in (*INSTRUCTIONS, *_SETTINGS):
         for path in files_under(workspace / name, workspace):
             if not path.resolve().is_relative_to(workspace):
                 return f"{path.relative_to(workspace)} is a link out of the workspace"

@@ -6,13 +6,13 @@ was shown, and masks whatever looks like a key, even in a reply.
 
 import re
 from collections.abc import Iterator
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from attrs import Factory, define, evolve
 
 from ladder.actions.calls import CallContext, actions_of
 from ladder.agents import streams
-from ladder.agents.copilot.guard import searched
+from ladder.agents.copilot.guard import INSTRUCTIONS, searched
 from ladder.agents.listing import holds
 from ladder.agents.streams import Like, PendingCalls, Row
 from ladder.core.text import brief
@@ -25,6 +25,7 @@ from ladder.core.transcript import (
     Step,
     Transcript,
     Unknown,
+    Unseen,
     Usage,
 )
 from ladder.models.chat import priced
@@ -179,7 +180,7 @@ class CopilotReader:
             call = evolve(self._step(thread), id=request["toolCallId"], tool=tool, args=args)
             yield self._refined(self._calls.begin(call))
 
-    def _finished(self, done: Row) -> Iterator[Step]:
+    def _finished(self, done: Row) -> Iterator[Step | Unseen]:
         error = done.get("error") or {}
         failed = not done["success"] or (done.get("shellExecution") or {}).get("exitCode")
         result: Result = "error" if failed else "ok"
@@ -190,6 +191,16 @@ class CopilotReader:
             if step.like == "Skill" and result == "ok":
                 self._skills[step.actions[0].target] = step
             yield evolve(step, like="Glob", actions=()) if viewed == "directory" else step
+            yield from self._discovered_unseen(step) if step.parent else ()
+
+    def _discovered_unseen(self, step: Step) -> Iterator[Unseen]:
+        """Copilot gives a subagent the instructions of a folder that it enters, unlogged."""
+        paths = self.context.paths() if self.context.paths else ()
+        targets = (PurePosixPath(each.target) for each in step.actions if each.kind != "run")
+        folders = {folder for each in targets for folder in (each, *each.parents) if folder.name}
+        for path in sorted(f"{folder}/{name}" for folder in folders for name in INSTRUCTIONS):
+            if path in paths:
+                yield Unseen(("read",), f"Copilot may have given {path} to a subagent")
 
     def _refined(self, step: Step) -> Step:
         """A search may name several paths, and one tool both reads and writes."""
