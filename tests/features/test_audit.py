@@ -161,7 +161,7 @@ def test_a_judge_is_asked_only_when_it_is_named(suite, server, audit):
 
 def test_logs_that_the_real_clis_wrote_are_graded(suite):
     result = suite.ladder("audit", REAL, "--json").json
-    assert (result["found"], result["graded"], result["trigger"]["outcomes"]["pass"]) == (5, 3, 3)
+    assert (result["found"], result["graded"], result["trigger"]["outcomes"]["pass"]) == (9, 6, 4)
     assert all("subagent" in each["reason"] for each in result["excluded"])
 
 

@@ -197,7 +197,7 @@ def test_oversized_input_is_refused_under_a_cap_on_memory_and_time(suite):
 def test_a_tier_of_every_kind_loads(suite, kind):
     suite.write("bot.py", "")
     own = {"python": {"function": "bot:run"}, "command": {"command": "sh bot.py"}}
-    suite.configure(tiers={"main": {"agent": kind, "model": "a", **own.get(kind, {})}})
+    suite.configure(tiers={"main": {"agent": kind, "model": "a/b", **own.get(kind, {})}})
     assert suite.ladder("freeze").code == suite.ladder("status").code == 0
 
 
