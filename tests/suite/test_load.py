@@ -198,7 +198,7 @@ def test_a_tier_of_every_kind_loads(suite, kind):
     suite.write("bot.py", "")
     own = {"python": {"function": "bot:run"}, "command": {"command": "sh bot.py"}}
     own["http"] = {"url": "http://127.0.0.1/chat", "body": {"q": "{{prompt}}"}}
-    suite.configure(tiers={"main": {"agent": kind, "model": "a", **own.get(kind, {})}})
+    suite.configure(tiers={"main": {"agent": kind, "model": "a/b", **own.get(kind, {})}})
     assert suite.ladder("freeze").code == suite.ladder("status").code == 0
 
 
