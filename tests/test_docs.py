@@ -29,6 +29,7 @@ PAGE_OF_AGENT = {
     **dict.fromkeys(("gemini", "opencode", "copilot"), "more-clis"),
     **dict.fromkeys(("openai", "anthropic", "python"), "agents"),
     "command": "command-agent",
+    "http": "applications",
     "local": "local-model",
 }
 

@@ -401,9 +401,6 @@ class ToolCheck(ActionCheck):
                 remedy = "if it is the one, give the check that name"
                 yield f"step {call.number} calls {step.tool}, which [mcp] does not have; {remedy}"
         yield from super()._blind_spots(calls, evidence)
-        for call in calls if self.args else ():
-            if call.step.args_lost and call.step.tool == self.name:
-                yield f"the arguments of step {call.number} were not recorded"
 
     def example(self, workspace: Workspace) -> Sequence[Move] | None:
         if self.least and self.args_schema:

@@ -26,6 +26,7 @@ AGENTS = {
     "command": ({"command": "cat"}, "69e58b2dc366"),
     "copilot": ({}, "bf25ca9cddfc"),
     "gemini": ({}, "39d8ae29d168"),
+    "http": ({"url": "http://127.0.0.1/", "body": {"q": "{{prompt}}"}}, "b668e093ce91"),
     "local": ({}, "f94385e42376"),
     "openai": ({"model": "m", "api": "chat"}, "75a657d2a619"),
     "opencode": ({}, "de234e361bad"),
