@@ -39,8 +39,8 @@ from ladder.features.audit.text import render
 def command(
     paths: tuple[Path, ...], behaviours: tuple[str, ...], as_json: bool, **flags: Any
 ) -> None:
-    """Apply the trigger and criteria to logs from Claude Code or Codex, ATIF files, or OpenAI-style
-    message lists. A PATH may be a folder of them.
+    """Apply the trigger and criteria to coding agents' logs, OpenTelemetry traces, Langfuse or
+    LangSmith exports, ATIF files, or lists of messages. A PATH may be a folder of them.
 
     A miss becomes a pinned draft in inbox/, which is masked, and which git ignores until it is
     accepted. Nothing leaves this machine without --judge. Exits 1 if a blocking criterion was

@@ -35,7 +35,7 @@ def command(
     groups: tuple[str, ...],
     as_json: bool,
 ) -> None:
-    """Measure the judge of a criterion, or of `trigger`, against its labels.
+    """Measure a criterion's judge or code, or the judge of `trigger`, against its labels.
 
     NAME may be left out where the suite has one judge. Exits 0 if it is calibrated, 1 if it is
     under its threshold, and 3 if that cannot be told yet.

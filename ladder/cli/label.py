@@ -29,6 +29,7 @@ _LABELS = ("p", "f", "na", "n/a", "u", *OUTCOMES)
 @click.option("--by", metavar="NAME", help="Who is labelling. By default, your login name.")
 @click.option("--by-model", is_flag=True, help="The labeller is a model.")
 @click.option("--development", is_flag=True, help="Cases for refining the rubric, not testing it.")
+@click.option("--audited", is_flag=True, help="Draw from the logs of the latest audit, masked.")
 @click.option("--queue", is_flag=True, help="Work the review queue.")
 @click.option("--again", is_flag=True, help="Give a second opinion on others' cases.")
 @click.option("--adjudicate", is_flag=True, help="Settle the cases on which labellers disagree.")
@@ -36,7 +37,7 @@ _LABELS = ("p", "f", "na", "n/a", "u", *OUTCOMES)
 @click.option("--import", "sheet", type=_FILE, help="Read labels from a sheet.")
 @options.as_json
 def command(behaviours: tuple[str, ...], as_json: bool, **flags: Any) -> None:
-    """Label stored trials for a criterion, or for `trigger`, without seeing the judge's verdict.
+    """Label stored trials for a criterion, or for `trigger`, without seeing its verdict.
 
     Each answer is saved at once in labels/NAME.jsonl. With --json, the cases are printed instead
     of asked about.

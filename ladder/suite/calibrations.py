@@ -52,6 +52,12 @@ class Subject:
             return self.judge.rubric.strip()
         return f"Does this meet {self.name}? {self.criterion.decision}".strip()
 
+    def digest(self, suite: Suite) -> str:
+        """The hash of all that gives its verdicts."""
+        if self.judge:
+            return checks_digest(suite, [self.judge])
+        return digest(self.rule, checks_digest(suite, self.criterion.checks()))[:12]
+
     def grades(self, scenario: Scenario) -> bool:
         if self.is_trigger:
             return scenario.trigger == self.criterion.check
@@ -74,6 +80,8 @@ class Subject:
 
     def shown(self, case: Case) -> dict[str, str] | None:
         """What today's judge would see of a case, or None if the case does not hold it all."""
+        if not (self.judge or case.recorded or case.scenario):
+            return None
         names = self.judge.of if self.judge else ()
         if any(name not in case.evidence for name in names or ["transcript"]):
             return None
@@ -129,7 +137,7 @@ def labels_digest(subject: Subject, labels: Labels) -> str:
 
 @frozen
 class Validation:
-    """Where one judge stands."""
+    """Where one judge stands, or a criterion that has none."""
 
     name: str
     state: Literal["calibrated", "uncalibrated", "lapsed", "under_threshold"]
@@ -140,9 +148,7 @@ class Validation:
 
 
 def validation(suite: Suite, subject: Subject, labels: Labels) -> Validation:
-    assert subject.judge
-    name = subject.name
-    identity = checks_digest(suite, [subject.judge])
+    name, identity = subject.name, subject.digest(suite)
     own = [each for each in labels.calibrations if each.judge == identity]
     latest = next(reversed(own or labels.calibrations), None)
     again = f"run `ladder calibrate {name}`"
@@ -151,12 +157,16 @@ def validation(suite: Suite, subject: Subject, labels: Labels) -> Validation:
     if latest is None:
         return Validation(name, "uncalibrated", f"is uncalibrated: {again}")
     if not own or latest.labels != labels_digest(subject, labels):
-        moved = "its labels" if own else "its rubric or model"
+        moved = "its labels" if own else _what_decides(subject)
         problem = f"has a lapsed calibration, since {moved} changed: {again}"
         return Validation(name, "lapsed", problem, latest)
     if problem := _under_threshold(subject, labels, latest):
         return Validation(name, "under_threshold", f"{problem}, then {again}", latest)
     return Validation(name, "calibrated", "", latest)
+
+
+def _what_decides(subject: Subject) -> str:
+    return "its rubric or model" if subject.judge else "its rule"
 
 
 def _under_threshold(subject: Subject, labels: Labels, found: Calibration) -> str:
@@ -168,7 +178,7 @@ def _under_threshold(subject: Subject, labels: Labels, found: Calibration) -> st
     )
     if kappa < threshold:
         problem = f"has kappa {kappa:.3f}, under its threshold of {threshold:g}"
-        return f"{problem}: improve its rubric or model"
+        return f"{problem}: improve {_what_decides(subject)}"
     # A calibration does not hold the chance agreement. A perfect judge's verdicts are the labels.
     given = [labels.settled(case.id) for case in subject.challenges(labels)]
     chance = (agreement - kappa) / (1 - kappa) if kappa < 1 else chance_agreement(given, given)

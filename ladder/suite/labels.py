@@ -1,4 +1,4 @@
-"""labels/NAME.jsonl: a judge's cases, their labels and its calibrations, one to a line.
+"""labels/NAME.jsonl: a criterion's cases, their labels and its calibrations, one to a line.
 
 The file is committed and only ever appended to, so it merges by line. A case holds its evidence,
 so a clone or a changed judge can be calibrated with no database.
@@ -14,12 +14,23 @@ from attrs import Factory, frozen
 
 from ladder.core.fields import Json
 from ladder.core.files import digest
-from ladder.core.layout import labels_path
+from ladder.core.layout import PRIVATE, labels_path
+from ladder.core.transcript import Transcript
 from ladder.core.verdict import Outcome
 from ladder.suite import edits, lines
 
 Purpose: TypeAlias = Literal["challenge", "development"]
 """Development cases are for refining a rubric. Only challenge cases decide a calibration."""
+
+
+@frozen
+class Recorded:
+    """What code is given of a trial or a log, where a judge is given text."""
+
+    transcript: Transcript
+    data: Mapping[str, Json] = Factory(dict)
+    turn: int = 0
+    """The one on which the criterion is applied, or 0 for the whole."""
 
 
 @frozen
@@ -32,6 +43,8 @@ class Case:
     scenario: str = ""
     groups: Mapping[str, str] = Factory(dict)
     """Its subgroups, such as its level and tier. Neither judge nor labeller sees them."""
+    recorded: Recorded | None = None
+    """For a criterion with no judge."""
 
 
 def case_id(evidence: Mapping[str, str]) -> str:
@@ -58,7 +71,7 @@ class Calibration:
 
     at: str
     judge: str
-    """The hash of its rubric, examples, prompt and tier settings."""
+    """The hash of its rubric, examples, prompt and tier settings, or else of the criterion."""
     labels: str
     """The hash of the labels that it was measured against."""
     version: int | None
@@ -84,8 +97,10 @@ class Labels:
         cases: dict[str, Case] = {}
         for line in self.lines:
             # Where a merge brings one case in twice, its use for development is what counts.
-            if isinstance(line, Case) and (line.id not in cases or line.purpose == "development"):
-                cases[line.id] = line
+            if isinstance(line, Case):
+                old = cases.get(line.id, line)
+                kept = line if line.purpose == "development" else old
+                cases[line.id] = attrs.evolve(kept, recorded=old.recorded or line.recorded)
         return cases
 
     @cached_property
@@ -143,5 +158,23 @@ def _build(fields: dict[str, Json]) -> Line:
 def append_lines(root: Path, name: str, new: Iterable[Line]) -> None:
     with edits.editing(root):
         every = [*read_labels(root, name).lines, *new]
-        rows = ({"kind": type(each).__name__.lower(), **attrs.asdict(each)} for each in every)
-        edits.commit(root, {labels_path(name): lines.dump(rows)})
+        edits.commit(root, {labels_path(name): lines.dump(map(_row, every))})
+
+
+def _row(line: Line) -> dict[str, Json]:
+    fields = attrs.asdict(line, filter=lambda field, _: field.name != "recorded")
+    if isinstance(line, Case) and line.recorded:
+        fields["recorded"] = lines.converter.unstructure(line.recorded)
+    return {"kind": type(line).__name__.lower(), **fields}
+
+
+def read_waiting(root: Path, name: str) -> dict[str, Case]:
+    """Cases from logs that were handed out. They stay out of git until someone has read them."""
+    return read_labels(root / PRIVATE, name).cases
+
+
+def keep_waiting(root: Path, name: str, cases: Iterable[Case]) -> None:
+    with edits.editing(root):
+        every = read_waiting(root, name) | {case.id: case for case in cases}
+        rows = map(_row, every.values())
+        edits.commit(root, {f"{PRIVATE}/{labels_path(name)}": lines.dump(rows)})

@@ -86,8 +86,9 @@ def test_a_broken_line_hides_no_other_session(tmp_path):
 @pytest.mark.parametrize(
     "messages",
     [
-        [user("Hi"), said([{"type": "tool_use", "name": "Read", "input": {}}]), said("Done.")],
-        [user("Hi"), {"type": "function_call", "name": "read_file"}, said("Done.")],
+        [user("Hi"), said([{"toolUse": {"name": "Read", "input": {}}}]), said("Done.")],
+        [user("Hi"), {"type": "item_reference", "id": "fc_1"}, said("Done.")],
+        [user("Hi"), {"role": "assistant", "parts": [{"functionCall": {}}]}, said("Done.")],
         [user("Hi"), READ[1], said("Done.")],
     ],
 )

@@ -51,8 +51,8 @@ def test_the_report_gives_the_denominator_the_exclusions_and_the_misses(
     [draft] = drafts(suite)
     assert done.out == (
         "5 logs found, 1 excluded, 4 graded.\n"
-        "  logs/other.json: it is not a Claude Code log, a Codex rollout, ATIF or a list\n"
-        "    of messages\n\n"
+        "  logs/other.json: it is not a coding agent's log, ATIF, a list of messages,\n"
+        "    OTLP, or an export of Langfuse or LangSmith\n\n"
         "The trigger happened in 1, and did not in 2. Unknown: 1 stopped.\n\n"
         "criterion    action    pass    miss    unknown    not applicable\n"
         "due v1       block     1       1       1          1\n"

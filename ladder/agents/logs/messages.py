@@ -1,18 +1,26 @@
-"""OpenAI-style message lists: bare, or in a record under a key such as `messages` or `traj`."""
+"""Lists of messages: bare, or in a record under a key such as `messages` or `traj`."""
+
+from collections.abc import Iterable
 
 from attrs import evolve
 
 from ladder.actions.calls import CallContext
-from ladder.agents.logs.steps import call_step, content_text, ending_of, result_of, with_actions
+from ladder.agents.logs import wire
+from ladder.agents.logs.steps import EVERY_KIND, call_step, ending_of, result_of, with_actions
+from ladder.agents.spans.conventions import Said
 from ladder.core.fields import Json
-from ladder.core.transcript import Ending, Step, Transcript
+from ladder.core.transcript import Ending, Step, Transcript, Unseen
 
-_KEYS = ("messages", "traj", "trajectory", "conversation", "history")
+_KEYS = ("messages", "traj", "trajectory", "conversation", "history", "items", "input")
 _GOODBYE = "###STOP###"
 """How tau-bench's simulated user ends a conversation."""
 _UNFINISHED = {
-    "length": Ending("cut", "the last reply hit the token limit"),
-    "content_filter": Ending("filtered", "the last reply was filtered"),
+    **dict.fromkeys(
+        ("length", "max_tokens", "incomplete"), Ending("cut", "the last reply hit the token limit")
+    ),
+    **dict.fromkeys(
+        ("content_filter", "refusal"), Ending("filtered", "the last reply was filtered")
+    ),
 }
 
 
@@ -20,7 +28,7 @@ def messages_in(record: Json) -> list[Json] | None:
     """The record's message list, or None if it has none."""
     candidates = [record.get(key) for key in _KEYS] if isinstance(record, dict) else [record]
     for each in candidates:
-        if isinstance(each, list) and each and isinstance(each[0], dict) and "role" in each[0]:
+        if isinstance(each, list) and each and wire.is_message(each[0]):
             return each
     return None
 
@@ -30,54 +38,48 @@ def read(record: Json) -> Transcript:
     messages = messages_in(record)
     if messages is None:
         raise ValueError("it has no list of messages")
-    steps: list[Step] = []
-    turn = 0
-    for number, message in enumerate(messages, 1):
-        role = message.get("role")
-        if role == "assistant":
-            turn += 1
-            steps += [evolve(step, turn=turn) for step in _assistant_steps(message)]
-        elif role == "user":
-            steps.append(Step("user", content_text(message.get("content")), turn=turn))
-        elif role in ("tool", "function"):
-            _answer(steps, message)
-        elif role not in ("system", "developer"):
-            raise ValueError(f"message {number} has no role of OpenAI's chat format")
+    steps = steps_of(wire.read_messages(messages))
     if steps and steps[-1].kind == "user" and _GOODBYE in steps[-1].text:
         steps.pop()
-    ending = _stated_ending(record, messages[-1]) or ending_of(steps)
-    return Transcript(tuple(with_actions(step, CallContext()) for step in steps), ending)
+    about = record if isinstance(record, dict) else {}
+    ending = _stated_ending(about, messages[-1]) or ending_of(steps)
+    earlier = Unseen(EVERY_KIND, "it goes on from a response that is not in the log")
+    return Transcript(steps, ending, unseen=(earlier,) * bool(about.get("previous_response_id")))
 
 
-def _assistant_steps(message: Json) -> list[Step]:
-    content = message.get("content")
-    parts = content if isinstance(content, list) else []
-    if any(isinstance(part, dict) and "tool" in str(part.get("type")) for part in parts):
-        raise ValueError("its tool calls are content blocks, not OpenAI's `tool_calls`")
-    calls = []
-    for call in message.get("tool_calls") or []:
-        function = call.get("function") or call.get("custom") or call
-        arguments = function.get("arguments", function.get("input", function.get("args")))
-        calls.append(call_step(function.get("name"), arguments, call.get("id")))
-    if function := message.get("function_call"):
-        calls.append(call_step(function.get("name"), function.get("arguments"), ""))
-    text = content_text(content or message.get("refusal"))
-    return [Step("say", text), *calls] if text.strip() or not calls else calls
+def steps_of(messages: Iterable[Said]) -> list[Step]:
+    steps: list[Step] = []
+    turn = 0
+    for said in messages:
+        if said.role == "assistant":
+            turn += 1
+            calls = [evolve(call_step(e.tool, e.args, e.id), turn=turn) for e in said.calls]
+            say = [Step("say", said.text, turn=turn)] if said.text.strip() or not calls else []
+            # With a tool that the provider runs, the reply comes in the same message.
+            steps += [*calls, *say] if is_reply(said) else [*say, *calls]
+        for id, output in said.results.items():
+            _answer(steps, id, output, id in said.failed)
+        if said.role == "user" and (said.text or not said.results):
+            steps.append(Step("user", said.text, turn=turn))
+    return [with_actions(step, CallContext()) for step in steps]
 
 
-def _answer(steps: list[Step], message: Json) -> None:
-    """Give a tool's output to the call of the latest turn that waits for it."""
-    wanted = str(message.get("tool_call_id") or "")
-    for index, step in enumerate(steps):
-        if step.result == "pending" and step.turn == steps[-1].turn and wanted in ("", step.id):
-            output = content_text(message.get("content"))
-            failed = message.get("is_error") or message.get("status") == "error"
-            result = "error" if failed else result_of(output)
-            steps[index] = evolve(step, text=output, result=result)
-            return
-    raise ValueError("a tool's output answers no call, so some calls are missing")
+def is_reply(answer: Said) -> bool:
+    """Whether it leaves no call waiting."""
+    return all(call.id in answer.results for call in answer.calls)
+
+
+def _answer(steps: list[Step], id: str, output: str, failed: bool) -> None:
+    """Give a tool's output to the first call that waits for it, in the latest turn that has one."""
+    waiting = [n for n, e in enumerate(steps) if e.result == "pending" and id in ("", e.id)]
+    if not waiting:
+        raise ValueError("a tool's output answers no call, so some calls are missing")
+    index = max(waiting, key=lambda n: steps[n].turn)
+    result = "error" if failed else result_of(output)
+    steps[index] = evolve(steps[index], text=output, result=result)
 
 
 def _stated_ending(record: Json, last: Json) -> Ending | None:
-    reason = last.get("finish_reason") or (isinstance(record, dict) and record.get("finish_reason"))
-    return _UNFINISHED.get(str(reason))
+    keys = ("finish_reason", "stop_reason")
+    stated = [*(each.get(key) for each in (last, record) for key in keys), last.get("status")]
+    return next(filter(None, (_UNFINISHED.get(str(each)) for each in stated)), None)

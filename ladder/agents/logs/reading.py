@@ -1,18 +1,20 @@
-"""Tell logs apart by their content: Claude Code, Codex, ATIF and OpenAI-style message lists."""
+"""Tell logs apart by their content: those of coding agents, ATIF, lists of messages, and traces."""
 
 import json
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
-from attrs import frozen
+from attrs import Factory, define, frozen
 
 from ladder.agents.claude_code import log as claude_log
 from ladder.agents.codex import rollout
 from ladder.agents.copilot import log as copilot_log
 from ladder.agents.gemini import log as gemini_log
-from ladder.agents.logs import atif, messages
+from ladder.agents.logs import atif, exports, messages, wire
+from ladder.agents.logs.traced import Work, conversations, transcript_of
 from ladder.agents.opencode import messages as opencode
 from ladder.core import limits
 from ladder.core.errors import LadderError
@@ -22,7 +24,14 @@ from ladder.files.documents import FileError, parse_json, read_text
 
 LINES = (".jsonl", ".ndjson")
 _HEAD_LINES = 20
-_UNKNOWN = "it is not a Claude Code log, a Codex rollout, ATIF or a list of messages"
+_UNKNOWN = (
+    "it is not a coding agent's log, ATIF, a list of messages, OTLP, or an export of Langfuse or "
+    "LangSmith"
+)
+_NO_MODEL = (
+    "none of its spans is a model's or a tool's. Export whole traces; in OTLP, ladder reads "
+    "`gen_ai.*` and OpenInference"
+)
 
 
 @frozen
@@ -45,8 +54,71 @@ def read_logs(path: Path | str) -> list[Transcript]:
     return transcripts
 
 
-def logs_in(path: Path) -> Iterator[Log]:
-    """At least one. A session that cannot be read does not hide the others in its file."""
+def logs_in(*paths: Path) -> Iterator[Log]:
+    """A session that cannot be read does not hide the others in its file.
+
+    Traces come last, since one may go on in any other file.
+    """
+    traces = _Traces()
+    for path in paths:
+        yield from _file(path, traces)
+    yield from traces.logs()
+
+
+@define
+class _Traces:
+    operations: dict[str, list[exports.Operation]] = Factory(dict)
+    """By the trace's id, as is `files`."""
+    files: dict[str, dict[Path, None]] = Factory(dict)
+    broken: set[str] = Factory(set)
+    count: int = 0
+
+    def add(self, path: Path, values: list[tuple[int, Json]], broken: list[int]) -> Iterator[Log]:
+        """Yields the lines that cannot be read, and notes each trace that lies across one."""
+        lines: dict[str, list[int]] = {}
+        for line, value in values:
+            try:
+                found = list(exports.operations(value, f"{path}:{line}", self.count))
+                if not found and not exports.is_export(value):
+                    raise ValueError("a line is not a span, as the others are")
+            except (ValueError, *exports.MALFORMED) as error:
+                broken = [*broken, line]
+                yield Log(f"{path}:{line}", problem=_problem(error))
+                continue
+            self.count += len(found)
+            for each in found:
+                self.operations.setdefault(each.span.trace, []).append(each)
+                self.files.setdefault(each.span.trace, {})[path] = None
+                lines.setdefault(each.span.trace, []).append(line)
+        self.broken |= {id for id, at in lines.items() if any(at[0] < n < at[-1] for n in broken)}
+        if not lines and not broken:
+            yield Log(str(path), problem="it is empty")
+
+    def logs(self) -> Iterator[Log]:
+        """A trace with no model or tool, such as a health check's, is no session."""
+        works, used = [], set[Path]()
+        for id, operations in self.operations.items():
+            work = Work(operations, id in self.broken)
+            try:
+                # Reading its spans may fail, and that must not stop the other traces.
+                if work.thread or work.trace.ran or (work.conversation and not work.trace.roots()):
+                    works.append(work)
+                    used |= self.files[id].keys()
+            except (ValueError, *exports.MALFORMED) as error:
+                used |= self.files[id].keys()
+                yield Log(self._name(work), problem=_problem(error))
+        for each in conversations(works):
+            yield _log(self._name(each[0]), partial(transcript_of, each))
+        files = dict.fromkeys(path for each in self.files.values() for path in each)
+        yield from (Log(str(path), problem=_NO_MODEL) for path in files if path not in used)
+
+    def _name(self, work: Work) -> str:
+        id = work.operations[0].span.trace
+        path = str(next(iter(self.files[id])))
+        return id if id.startswith(path) else f"{path}#{work.conversation or id}"
+
+
+def _file(path: Path, traces: _Traces) -> Iterator[Log]:
     try:
         head = _head(path)
         if any(map(_of_subagent, head[:1])):
@@ -60,7 +132,7 @@ def logs_in(path: Path) -> Iterator[Log]:
         elif any(map(_of_claude_code, head)):
             yield _log(str(path), lambda: claude_log.read_log(path))
         else:
-            yield from list(_documents(path)) or [Log(str(path), problem="it is empty")]
+            yield from list(_documents(path, traces))
     except OSError as error:
         yield Log(str(path), problem=f"it cannot be read: {error.strerror}")
     except FileError as error:
@@ -82,7 +154,8 @@ def _head(path: Path) -> list[dict[str, Json]]:
 def _of_claude_code(record: dict[str, Json]) -> bool:
     """A row of a saved session, or of `--output-format stream-json`."""
     named = "sessionId" in record or "claude_code_version" in record
-    return named and "type" in record and "role" not in record and not _is_session(record)
+    other = "role" in record or _is_session(record) or exports.is_export(record)
+    return named and "type" in record and not other
 
 
 def _of_subagent(first: dict[str, Json]) -> bool:
@@ -94,9 +167,16 @@ def _of_subagent(first: dict[str, Json]) -> bool:
     return False
 
 
-def _documents(path: Path) -> Iterator[Log]:
-    values, broken = _values(path)
-    if any(isinstance(value, dict) and "role" in value for _, value in values):
+def _documents(path: Path, traces: _Traces) -> Iterator[Log]:
+    values, lines = _values(path)
+    broken = [Log(f"{path}:{line}", problem="a line is not whole JSON") for line in lines]
+    if not values:
+        yield from broken or [Log(str(path), problem="it is empty")]
+        return
+    if any(exports.is_export(value) for _, value in values):
+        yield from [*traces.add(path, values, lines), *broken]
+        return
+    if any(wire.is_message(value) for _, value in values):
         # Each line is one message of one session, so a broken line could hide a step.
         whole = [value for _, value in values]
         yield Log(str(path), problem=broken[0].problem) if broken else _session(str(path), whole)
@@ -107,14 +187,14 @@ def _documents(path: Path) -> Iterator[Log]:
         records = _records(values[0][1])
         names = [f"{path}#{n}" for n in range(1, len(records) + 1)]
         yield from map(_session, names if len(records) > 1 else [str(path)], records)
-    elif values and not any(_is_session(value) for _, value in values):
+    elif not any(_is_session(value) for _, value in values):
         yield Log(str(path), problem=_UNKNOWN)
     else:
         yield from (_session(f"{path}:{line}", value) for line, value in values)
         yield from broken
 
 
-def _values(path: Path) -> tuple[list[tuple[int, Json]], list[Log]]:
+def _values(path: Path) -> tuple[list[tuple[int, Json]], list[int]]:
     """The file's JSON values with their lines, and the lines of a JSONL file that hold none."""
     text = read_text(path)
     if path.suffix.lower() not in LINES:
@@ -124,7 +204,7 @@ def _values(path: Path) -> tuple[list[tuple[int, Json]], list[Log]]:
         try:
             values += [(number, value) for _, value in parse_json(line, path)]
         except LadderError:
-            broken.append(Log(f"{path}:{number}", problem="a line is not whole JSON"))
+            broken.append(number)
     return values, broken
 
 
@@ -154,7 +234,11 @@ def _session(name: str, record: Json) -> Log:
 def _log(name: str, read: Callable[[], Transcript]) -> Log:
     try:
         return Log(name, read())
-    except ValueError as error:
-        return Log(name, problem=str(error))
-    except (LookupError, TypeError, AttributeError, RecursionError):
-        return Log(name, problem="a field that its format requires is missing, or of another type")
+    except (ValueError, *exports.MALFORMED) as error:
+        return Log(name, problem=_problem(error))
+
+
+def _problem(error: Exception) -> str:
+    if isinstance(error, ValueError):
+        return str(error)
+    return "a field that its format requires is missing, or of another type"

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from typing import Final
 
 from attrs import evolve
 
@@ -13,6 +14,7 @@ from ladder.core.transcript import Ending, Result, Step
 
 CLOSING_TOOLS = frozenset({"finish", "mark_task_complete", "transfer_to_human_agents"})
 """Calls with which OpenHands, Terminus and tau-bench's agent end a run."""
+EVERY_KIND: Final = ("read", "write", "run", "skill", "tool")
 _EDITORS = frozenset({"str_replace_editor", "str_replace_based_edit_tool"})
 _ERROR = re.compile(r"\s*error:", re.IGNORECASE)
 

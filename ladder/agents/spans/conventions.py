@@ -27,6 +27,8 @@ class Said:
     calls: tuple[Requested, ...] = ()
     results: Mapping[str, str] = Factory(dict)
     """Tools' outputs, by the call's id."""
+    failed: frozenset[str] = frozenset()
+    """The ids of those that are marked as errors."""
 
 
 @frozen
@@ -59,11 +61,13 @@ def meaning(span: Span) -> ModelCall | ToolRun | None:
         return _gen_ai_call(span)
     if operation == "execute_tool":
         name = get("gen_ai.tool.name") or span.name.removeprefix("execute_tool ")
-        args, output = _parsed(get("gen_ai.tool.call.arguments")), get("gen_ai.tool.call.result")
+        args, output = unpacked(get("gen_ai.tool.call.arguments")), get("gen_ai.tool.call.result")
         return ToolRun(span, name, get("gen_ai.tool.call.id") or "", args, as_text(output))
     if kind == "LLM":
         return _open_inference_call(span)
-    return _open_inference_run(span) if kind == "TOOL" else None
+    # The Agents SDK's handoff is already the model's call of `transfer_to_NAME`.
+    handoff = span.name.startswith("handoff") and not get("tool.name")
+    return _open_inference_run(span) if kind == "TOOL" and not handoff else None
 
 
 def runs_agents(span: Span) -> bool:
@@ -79,7 +83,7 @@ def as_text(value: Json) -> str:
     return json.dumps(value, ensure_ascii=False, default=str)
 
 
-def _parsed(value: Json) -> Json:
+def unpacked(value: Json) -> Json:
     """Most attributes hold their records as JSON text."""
     if isinstance(value, str):
         with suppress(ValueError, RecursionError):
@@ -89,25 +93,26 @@ def _parsed(value: Json) -> Json:
 
 def _records(value: Json) -> list[Mapping[str, Json]] | None:
     """None also for JSON that a limit on an attribute's length has cut."""
-    parsed = _parsed(value)
+    parsed = unpacked(value)
     listed = isinstance(parsed, list | tuple) and all(isinstance(e, Mapping) for e in parsed)
     return list(parsed) if listed else None
 
 
-def _usage(model: str | None, sent: Json, made: Json, read: Json, written: Json) -> Usage:
+def usage_of(model: str | None, sent: Json, made: Json, read: Json, written: Json) -> Usage:
     usage = Usage(1, int(sent or 0), int(read or 0), int(made or 0))
     return priced(usage, model, None, int(written or 0))
 
 
-def _joined(messages: Iterable[Said]) -> Said:
+def joined(messages: Iterable[Said]) -> Said:
     """One answer may be recorded as several messages."""
     parts = list(messages)
     text = "\n".join(each.text for each in parts if each.text)
     results = {id: output for each in parts for id, output in each.results.items()}
-    return Said("assistant", text, tuple(call for each in parts for call in each.calls), results)
+    calls = tuple(call for each in parts for call in each.calls)
+    return Said("assistant", text, calls, results, frozenset().union(*(e.failed for e in parts)))
 
 
-def _names(tools: Iterable[Json]) -> frozenset[str]:
+def tool_names(tools: Iterable[Json]) -> frozenset[str]:
     described = (each.get("function", each) for each in tools if isinstance(each, Mapping))
     return frozenset(each["name"] for each in described if "name" in each)
 
@@ -117,23 +122,23 @@ def _gen_ai_call(span: Span) -> ModelCall:
         return span.attributes.get(f"gen_ai.{name}")
 
     sent, answers = (
-        _gen_ai_messages(get("input.messages")),
-        _gen_ai_messages(get("output.messages")),
+        gen_ai_messages(get("input.messages")),
+        gen_ai_messages(get("output.messages")),
     )
     if sent is not None and (system := get("system_instructions")):
         parts = _records(system) or [{"type": "text", "content": system}]
         sent = (_gen_ai_message({"role": "system", "parts": parts}), *sent)
-    reasons = _parsed(get("response.finish_reasons")) or ""
+    reasons = unpacked(get("response.finish_reasons")) or ""
     model = get("response.model") or get("request.model")
     return ModelCall(
         span,
         model,
         get("response.id") or "",
         sent,
-        None if answers is None else _joined(answers),
-        _names(_records(get("tool.definitions")) or ()),
+        None if answers is None else joined(answers),
+        tool_names(_records(get("tool.definitions")) or ()),
         reasons if isinstance(reasons, str) else reasons[0],
-        _usage(
+        usage_of(
             model,
             get("usage.input_tokens"),
             get("usage.output_tokens"),
@@ -143,7 +148,7 @@ def _gen_ai_call(span: Span) -> ModelCall:
     )
 
 
-def _gen_ai_messages(value: Json) -> tuple[Said, ...] | None:
+def gen_ai_messages(value: Json) -> tuple[Said, ...] | None:
     messages = _records(value)
     if messages is None or not all("parts" in each for each in messages):
         return None
@@ -162,6 +167,8 @@ def _gen_ai_message(message: Mapping[str, Json]) -> Said:
             texts.append(as_text(part.get("content")))
         elif kind.endswith("tool_call"):
             calls.append(Requested.parse(id, part["name"], part.get("arguments", _HIDDEN)))
+            if kind == "server_tool_call" or part.get("builtin"):  # The provider has run it.
+                results.setdefault(id, "")
         elif kind.endswith("tool_call_response"):
             results[id] = as_text(part.get("response", part.get("result")))
     return Said(message.get("role", ""), "\n".join(texts), tuple(calls), results)
@@ -193,10 +200,10 @@ def _open_inference_call(span: Span) -> ModelCall:
         get("model_name"),
         "",
         messages("input_messages"),
-        None if answers is None else _joined(answers),
-        _names(_parsed(each.get("tool.json_schema")) for each in tools),
+        None if answers is None else joined(answers),
+        tool_names(unpacked(each.get("tool.json_schema")) for each in tools),
         get("finish_reason") or "",
-        _usage(
+        usage_of(
             get("model_name"),
             get("token_count.prompt"),
             get("token_count.completion"),
@@ -226,9 +233,9 @@ def _open_inference_message(fields: Mapping[str, Json]) -> Said:
 def _open_inference_run(span: Span) -> ToolRun:
     get = span.attributes.get
     id, output = get("tool.id") or get("tool_call.id") or "", get("output.value")
-    match _parsed(output):
+    match unpacked(output):
         case {"type": "tool", "data": {"content": content, "tool_call_id": called}}:  # LangChain's.
             id, output = called, content
     return ToolRun(
-        span, get("tool.name") or span.name, id, _parsed(get("input.value")), as_text(output)
+        span, get("tool.name") or span.name, id, unpacked(get("input.value")), as_text(output)
     )

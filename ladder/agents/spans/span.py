@@ -9,7 +9,7 @@ from attrs import Factory, frozen
 from ladder.core.fields import Json
 
 _SERVER = (2, "SPAN_KIND_SERVER")
-_FAILED = (2, "STATUS_CODE_ERROR")
+_FAILED = (2, "2", "STATUS_CODE_ERROR")
 
 
 @frozen

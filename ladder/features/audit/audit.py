@@ -25,6 +25,7 @@ from ladder.engine.blocking import together, wait_for
 from ladder.engine.executor import StoredAsks, in_process, load_code
 from ladder.features.arguments import Names, Paths, as_behaviours, as_names, as_paths
 from ladder.features.audit.choosing import Applied, choose
+from ladder.features.audit.latest import LatestAudit, keep_latest, trigger_name
 from ladder.features.audit.masking import mask
 from ladder.features.audit.misses import draft_of, write_drafts
 from ladder.features.audit.sampling import Excluded, LogSample
@@ -164,6 +165,9 @@ def audit(
     if not logs.drawn:
         reasons = "".join(f"\n  {each.log}: {each.reason}" for each in logs.excluded[:5])
         raise LadderError("no log could be graded" + (f":{reasons}" if reasons else _NO_LOGS))
+    folder = str(workspace) and str(Path(workspace).expanduser().absolute())
+    named = tuple(map(str, as_paths(paths)))
+    keep_latest(suite.root, LatestAudit(str(Path.cwd()), named, folder, grader.outcomes))
     levels = {
         e.key: LevelId(e.key, _first_level(suite, e) if number is None else number) for e in chosen
     }
@@ -229,6 +233,7 @@ class _LogGrader:
         """Each with the key of its behaviour."""
         self.drafts: dict[tuple[str, str], Draft] = {}
         """By the log and the behaviour's key."""
+        self.outcomes: dict[str, dict[str, Outcome]] = {}
 
     def _place(self, check: Check) -> int:
         """A skill that is also a trigger is looked for once."""
@@ -273,6 +278,11 @@ class _LogGrader:
         for tally, verdict in zip([*self._counts, *self._tallies], counted + verdicts, strict=True):
             tally.count(verdict)
         triggers = {key: counted[place] for key, place in self._triggers.items()}
+        judged = {trigger_name(key): verdict for key, verdict in triggers.items()}
+        judged |= {
+            each.name: verdict for each, verdict in zip(self._tallies, verdicts, strict=True)
+        }
+        self.outcomes[log] = {name: verdict.outcome for name, verdict in judged.items()}
         missed: dict[str, list[tuple[Criterion, Verdict]]] = {}
         for each, verdict in zip(self.applied, verdicts, strict=True):
             if verdict.outcome != "fail":

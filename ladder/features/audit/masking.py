@@ -5,16 +5,20 @@ docs/auditing.md says what is missed.
 """
 
 import ipaddress
+import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from typing import TypeAlias
 
 import regex
+from attrs import evolve
 
 from ladder.core import limits
+from ladder.core.fields import Json
 from ladder.core.text import well_formed
+from ladder.core.transcript import Step, Transcript
 
 Span: TypeAlias = tuple[int, int, str]
 
@@ -58,6 +62,55 @@ def mask(text: str) -> str:
             parts += [text[end:start], f"[{kind}]"]
         end = max(end, stop)
     return "".join(parts) + text[end:]
+
+
+def mask_output(text: str) -> str:
+    """A tool's output. If it is JSON it stays JSON, and escapes in it hide nothing."""
+    if text.lstrip().startswith(("{", "[")):
+        with suppress(ValueError, RecursionError):
+            data = json.loads(text)
+            masked = _mask_data(data)
+            return well_formed(text if masked == data else json.dumps(masked, ensure_ascii=False))
+    return mask(text)
+
+
+def _mask_data(value: Json, secret: bool = False) -> Json:
+    if isinstance(value, Mapping):
+        return {
+            _mask_short(key): _mask_data(each, secret or _names_a_secret(key))
+            for key, each in value.items()
+        }
+    if isinstance(value, list | tuple):
+        return [_mask_data(each, secret) for each in value]
+    if value is None or isinstance(value, bool) or value == "":
+        return value
+    text = str(value)
+    masked = "[SECRET]" if secret else _mask_short(text) if len(text) < 100 else mask_output(text)
+    return value if masked == text else masked
+
+
+_mask_short = lru_cache(4096)(mask_output)
+"""Rows of data repeat their keys and many of their values."""
+
+
+@lru_cache(4096)
+def _names_a_secret(key: str) -> bool:
+    return '"word"' not in mask(f'{key} = "word"')
+
+
+def mask_transcript(transcript: Transcript) -> Transcript:
+    def masked(step: Step) -> Step:
+        actions = tuple(evolve(each, target=mask(each.target)) for each in step.actions)
+        return evolve(
+            step, text=mask_output(step.text), args=_mask_data(step.args), actions=actions
+        )
+
+    return evolve(
+        transcript,
+        steps=tuple(map(masked, transcript.steps)),
+        ending=evolve(transcript.ending, detail=mask(transcript.ending.detail)),
+        attachments=tuple(evolve(e, value=_mask_data(e.value)) for e in transcript.attachments),
+    )
 
 
 def _phones(text: str) -> Iterator[Span]:

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from ladder.checks.combinators import Not
 from ladder.core import layout
 from ladder.core.suite import Criterion, LevelId, Side, Suite
-from ladder.core.transcript import Transcript
+from ladder.core.transcript import Step, Transcript
 from ladder.core.verdict import Verdict
-from ladder.features.audit.masking import mask
+from ladder.features.audit.masking import mask, mask_output
 from ladder.features.drafting.pair_files import FROM_A_LOG, Draft, DraftSide, PairFiles
 from ladder.store.opened import open_suite
 from ladder.suite import edits
@@ -28,17 +28,42 @@ def draft_of(
         return None
     names = [criterion.name for criterion, _ in missed]
     required = tuple(name for name in names if name in suite.criteria)
-    own = DraftSide(messages[0], turns=tuple(messages[1:]), require=required)
+    at = min((step for _, verdict in missed for step in verdict.steps), default=None)
+    returns, varied = _returns(suite, transcript.steps, at)
+    own = DraftSide(messages[0], turns=tuple(messages[1:]), require=required, tools=returns)
+    notes = (f"; {name} gave differing results there, and its mock gives one" for name in varied)
     held_back = any(_side(suite, behaviour, *each, trigger) == "negative" for each in missed)
     return Draft(
         fixture=fixture,
-        cue=f"a production log missed {', '.join(names)}",
+        cue=f"a production log missed {', '.join(names)}{''.join(notes)}",
         source="production",
         pinned=True,
         unpaired="a production log shows one side" if trigger else "",
         positive=None if held_back else own,
         negative=own if held_back else None,
     )
+
+
+def _returns(
+    suite: Suite, steps: Sequence[Step], at: int | None
+) -> tuple[dict[str, str], list[str]]:
+    """What each of the suite's mock tools returned, and the names of those whose results differ.
+
+    A mock has one return. It gets the last that the agent had seen by the step `at`, or the first.
+    """
+    returns, varied = {}, []
+    for tool in suite.tools:
+        results = [
+            (number, step.text)
+            for number, step in enumerate(steps, 1)
+            if step.kind == "call" and step.result in ("ok", "error") and step.text
+            if step.tool == tool.name or step.tool.endswith(f"__{tool.name}")
+        ]
+        if results:
+            seen = [text for number, text in results if at is None or number < at]
+            returns[tool.name] = mask_output(seen[-1] if seen else results[0][1])
+            varied += [tool.name] * (len({text for _, text in results}) > 1)
+    return returns, varied
 
 
 def _side(

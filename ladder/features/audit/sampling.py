@@ -68,7 +68,7 @@ class LogSample:
         kinds = ReadCheck, WriteCheck, RunCheck, SkillCheck
         on_actions = [part for part in parts if isinstance(part, kinds)]
         context = CallContext(workspace and os.path.abspath(os.path.expanduser(workspace)))  # noqa: PTH100, PTH111
-        for log in (log for path in _files(paths) for log in logs_in(path)):
+        for log in logs_in(*_files(paths)):
             self.found += 1
             transcript = log.transcript and _anchored(log.transcript, context)
             reason = _unfit(transcript, on_actions) if transcript else log.problem
@@ -112,7 +112,8 @@ def _unfit(transcript: Transcript, checks: Sequence[ActionCheck]) -> str:
     def checked(actions: Iterable[Action]) -> bool:
         return any(check.accepts(action) for action in actions for check in checks)
 
-    if all(step.kind == "user" for step in transcript.steps):
+    recorded = transcript.ending.kind != "missing_evidence"
+    if recorded and all(step.kind == "user" for step in transcript.steps):
         return "the agent did nothing in it"
     # Steps are missing from its middle, so not even the order of the rest can be trusted.
     if transcript.ending == SUBAGENT_UNSEEN:

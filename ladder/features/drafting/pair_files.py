@@ -43,6 +43,7 @@ class DraftSide:
     require: tuple[Json, ...] = ()
     compliant: tuple[Json, ...] = ()
     belongs_to: str = ""
+    tools: Mapping[str, str] = Factory(dict)
 
 
 @frozen(kw_only=True)

@@ -1,4 +1,4 @@
-"""Put a judge's labelled cases to it, and record how it did. No agent is called."""
+"""Put labelled cases to a judge or to code, and record how it did. No agent is called."""
 
 from attrs import evolve, frozen
 
@@ -10,6 +10,7 @@ from ladder.core.verdict import Verdict
 from ladder.engine.blocking import together, wait_for
 from ladder.engine.executor import StoredAsks, in_process
 from ladder.features.judges.cases import behaviour_key
+from ladder.features.judges.checked import checked
 from ladder.features.judges.naming import chosen_subject, graded_behaviours
 from ladder.stats.agreement import Agreement, Rated, measure
 from ladder.store.opened import OpenSuite, Where, open_suite
@@ -19,7 +20,6 @@ from ladder.suite.calibrations import (
     labels_digest,
     validation,
 )
-from ladder.suite.fingerprint import checks_digest
 from ladder.suite.labels import Calibration, Case, Labels, append_lines, read_labels
 from ladder.suite.lines import now
 
@@ -33,11 +33,12 @@ class JudgeDown(LadderError):
 
 @frozen
 class Calibrated:
-    tier: str
+    tier: str | None
+    """The judge's. None for a criterion of code alone."""
     threshold: float
     validation: Validation
     challenge: Agreement
-    """Its disagreements carry no reason, so that a rubric is not tuned on them."""
+    """A judge's disagreements carry no reason, so that a rubric is not tuned on them."""
     development: Agreement
     model_labelled: int
     earlier_rubric: int
@@ -56,7 +57,7 @@ class Calibrated:
 def calibrate(
     suite: Where = None, name: str | None = None, *, behaviour: str | None = None
 ) -> Calibrated:
-    """Measure the judge of a criterion, or of "trigger". The only judge needs no name.
+    """Measure a criterion's judge or code, or the judge of "trigger". The only judge needs no name.
 
     `behaviour` says whose judge is meant. A judge that several share is measured on all its cases.
     """
@@ -67,25 +68,29 @@ def calibrate(
 
 def _calibrate(opened: OpenSuite, subject: Subject) -> Calibrated:
     suite, name = opened.suite, subject.name
-    if subject.judge is None:
-        raise LadderError(f"{name} has no judge, so there is nothing to calibrate")
     labels = read_labels(suite.root, name)
     settled = [case for case in labels.cases.values() if labels.settled(case.id)]
     cases = [case for case in settled if subject.shown(case)]
     if not settled and not labels.disputed():
         raise LadderError(f"{name} has no labels yet; run `ladder label {name}`")
-    rated = list(zip(cases, wait_for(_rate(opened, subject, labels, cases)), strict=True))
+    verdicts = wait_for((_judged if subject.judge else checked)(opened, subject, cases))
+    cases = [case for case in cases if case.id in verdicts]
+    rated = [(case, _rated(case, labels, verdicts[case.id])) for case in cases]
     challenge = measure(
-        [evolve(r, reason="") for c, r in rated if subject.purpose(c) == "challenge"]
+        [
+            evolve(r, reason="") if subject.judge else r
+            for c, r in rated
+            if subject.purpose(c) == "challenge"
+        ]
     )
     if challenge.cases:
         _record(suite, subject, labels, challenge)
-    current = [labels.current(case.id) for case in cases]
+    current = [labels.current(case.id) for case in cases if subject.judge]
     graded = graded_behaviours(suite, subject)
     tested = {behaviour_key(case) for case in subject.challenges(labels)}
     untested = [key for key in graded if key not in tested] if len(graded) > 1 else []
     return Calibrated(
-        tier=subject.judge.tier,
+        tier=subject.judge.tier if subject.judge else None,
         threshold=subject.criterion.threshold,
         validation=validation(suite, subject, read_labels(suite.root, name)),
         challenge=challenge,
@@ -98,15 +103,19 @@ def _calibrate(opened: OpenSuite, subject: Subject) -> Calibrated:
     )
 
 
-async def _rate(
-    opened: OpenSuite, subject: Subject, labels: Labels, cases: list[Case]
-) -> list[Rated]:
+def _rated(case: Case, labels: Labels, verdict: Verdict) -> Rated:
+    label = labels.settled(case.id)
+    assert label
+    return Rated(case.id, label, verdict.outcome, verdict.reason, case.groups)
+
+
+async def _judged(opened: OpenSuite, subject: Subject, cases: list[Case]) -> dict[str, Verdict]:
     judge = subject.judge
     assert judge
 
-    async def rate(case: Case, ask: Ask) -> Rated:
-        shown, label = subject.shown(case), labels.settled(case.id)
-        assert shown and label
+    async def rate(case: Case, ask: Ask) -> tuple[str, Verdict]:
+        shown = subject.shown(case)
+        assert shown
         try:
             verdict = await judge.decide(shown, ask)
         except Unknown as why:
@@ -114,18 +123,17 @@ async def _rate(
                 again = f"nothing was recorded, so run `ladder calibrate {subject.name}` again"
                 raise JudgeDown(f"the judge could not be asked ({why}); {again}") from None
             verdict = Verdict.unknown(why)
-        return Rated(case.id, label, verdict.outcome, verdict.reason, case.groups)
+        return case.id, verdict
 
     opened.store.connected()  # Fail now, and not after paying for a reply.
     async with in_process(opened.suite, [judge.tier], StoredAsks(opened.store)) as executor:
-        return await together(rate(case, executor.asks[judge.tier]) for case in cases)
+        return dict(await together(rate(case, executor.asks[judge.tier]) for case in cases))
 
 
 def _record(suite: Suite, subject: Subject, labels: Labels, found: Agreement) -> None:
-    assert subject.judge
     calibration = Calibration(
         at=now(),
-        judge=checks_digest(suite, [subject.judge]),
+        judge=subject.digest(suite),
         labels=labels_digest(subject, labels),
         version=subject.criterion.version,
         cases=found.cases,

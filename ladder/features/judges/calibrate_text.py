@@ -22,6 +22,7 @@ def render(record: Calibrated) -> str:
     name, state = record.validation.name, record.validation.state
     colour = {"calibrated": "pass", "under_threshold": "fail"}.get(state, "warn")
     word = terminal.paint(state.replace("_", " ").upper(), colour)
+    grader = "judge" if record.tier else "check"
     total = record.challenge.cases + record.development.cases
     notes = [
         (record.model_labelled, f"Model-labelled: {record.model_labelled} of {total} cases."),
@@ -31,21 +32,22 @@ def render(record: Calibrated) -> str:
         (
             len(record.unlabelled_behaviours),
             f"No challenge case is from {behaviours_text(record.unlabelled_behaviours)}, so this "
-            f"says nothing of the judge there: ladder label {name} --behaviour NAME",
+            f"says nothing of the {grader} there: ladder label {name} --behaviour NAME",
         ),
         (
-            len(record.challenge.disagreements),
+            len(record.challenge.disagreements) if record.tier else 0,
             "The judge's reasons are shown only for development cases, so that the rubric is not "
             f"tuned on its own test: ladder label {name} --development",
         ),
     ]
     problem = record.validation.problem
+    by = f"judge on tier {record.tier}" if record.tier else "code"
     return terminal.blocks(
-        clean(f"{name} · judge on tier {record.tier} · needs kappa {record.threshold:g} · ") + word,
+        clean(f"{name} · {by} · needs kappa {record.threshold:g} · ") + word,
         _figures(record.challenge, "challenge case"),
         _figures(record.development, "development case"),
         "\n".join(terminal.wrap(note) for count, note in notes if count),
-        terminal.wrap(f"The judge {problem}." if problem else f"Commit labels/{name}.jsonl."),
+        terminal.wrap(f"The {grader} {problem}." if problem else f"Commit labels/{name}.jsonl."),
     )
 
 

@@ -5,12 +5,13 @@ No case comes from the reserve, fresh or not, since the labels file is committed
 
 import random
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import islice, zip_longest
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, TypeVar
 
 from attrs import evolve, frozen
 
+from ladder.checks.grading import log_evidence
 from ladder.checks.judge import exhibits
 from ladder.core.check import Evidence
 from ladder.core.errors import LadderError, SuiteError
@@ -25,10 +26,20 @@ from ladder.store.store import Store
 from ladder.suite import edits
 from ladder.suite.calibrations import Subject
 from ladder.suite.fingerprint import scenario_checkers
-from ladder.suite.labels import Case, Label, Line, Purpose, append_lines, case_id, read_labels
+from ladder.suite.labels import (
+    Case,
+    Label,
+    Line,
+    Purpose,
+    Recorded,
+    append_lines,
+    case_id,
+    read_labels,
+)
 from ladder.suite.lines import now
 from ladder.workspace.overlay import Overlay
 
+T = TypeVar("T")
 Draw: TypeAlias = Literal["sample", "queue", "again", "adjudicate"]
 
 
@@ -68,10 +79,11 @@ def draw(
     by: str,
     purpose: Purpose = "challenge",
     behaviours: Collection[str] = (),
+    source: Iterable[Case] | None = None,
 ) -> list[Case]:
     """Up to `count` cases, in an order that says nothing of their verdicts.
 
-    `behaviours` are the keys of those to draw from.
+    `behaviours` are the keys of those to draw from. `source` stands in for the stored trials.
     """
     suite, store = opened.suite, opened.store
     labels = read_labels(suite.root, subject.name)
@@ -96,16 +108,17 @@ def draw(
         for case in cases:
             if case and case.id not in seen:
                 seen.add(case.id)
-                yield evolve(labels.cases.get(case.id, case), purpose=purpose)
+                known = labels.cases.get(case.id, case)
+                yield evolve(known, purpose=purpose, recorded=case.recorded)
 
-    found = graded_trials(suite, store, subject)
+    found = graded_trials(suite, store, subject) if source is None else []
     found = [each for each in found if wanted(each.trial.level_id.behaviour)]
     if how == "queue":
         found = [each for each in reversed(found) if each.outcome in ("fail", "unknown")]
     else:
-        found = _stratified([each for each in found if _was_asked(subject, each)])
+        found = _stratified([each for each in found if was_asked(subject, each.outcome)])
     built = (case_of(suite, store, subject, each, partial=how == "queue") for each in found)
-    cases = list(islice(unseen(built), count))
+    cases = list(islice(unseen(built if source is None else source), count))
     return sorted(cases, key=lambda case: case.id)
 
 
@@ -137,31 +150,33 @@ def _of_run(suite: Suite, store: Store, subject: Subject, run: Run) -> list[Grad
     return found
 
 
-def _was_asked(subject: Subject, graded: GradedTrial) -> bool:
+def was_asked(subject: Subject, outcome: Outcome | None) -> bool:
     """A judge never meets a trial that `applies_when` has already set aside."""
     gate = subject.criterion.applies_when
     gated = gate is not None and subject.judge not in list(gate.walk())
-    return not (gated and graded.outcome == "not_applicable")
+    return not (subject.judge and gated and outcome == "not_applicable")
 
 
 def _stratified(found: list[GradedTrial]) -> list[GradedTrial]:
     """Each verdict in turn, so that rare failures are drawn; within it, each subgroup."""
-    random.Random(0).shuffle(found)
     strata: list[Callable[[GradedTrial], Hashable]] = [
         lambda each: each.outcome,
         lambda each: each.trial.level_id.behaviour,
         lambda each: (each.trial.side, each.trial.level, each.trial.tier),
         lambda each: each.trial.scenario,
     ]
+    return in_turn(found, strata)
+
+
+def in_turn(found: list[T], strata: Sequence[Callable[[T], Hashable]]) -> list[T]:
+    random.Random(0).shuffle(found)
     return _in_turn(found, strata)
 
 
-def _in_turn(
-    found: list[GradedTrial], strata: Sequence[Callable[[GradedTrial], Hashable]]
-) -> list[GradedTrial]:
+def _in_turn(found: list[T], strata: Sequence[Callable[[T], Hashable]]) -> list[T]:
     if not strata:
         return found
-    groups: dict[Hashable, list[GradedTrial]] = {}
+    groups: dict[Hashable, list[T]] = {}
     for each in found:
         groups.setdefault(strata[0](each), []).append(each)
     rounds = zip_longest(*(_in_turn(group, strata[1:]) for group in groups.values()))
@@ -173,24 +188,46 @@ def case_of(
 ) -> Case | None:
     """None if evidence is missing. With `partial`, the transcript then stands in for it."""
     trial, scenario = graded.trial, graded.scenario
-    assert trial.attempt
-    attempt = store.attempt(trial.attempt)
-    wanted = subject.judge.of if subject.judge else ()
     band = next((pair.band for pair in suite.pairs if pair.name == scenario.pair), None)
     groups = {"level": str(trial.level), "side": trial.side, "tier": trial.tier}
     if suite.many:
         # Two behaviours' levels of one number have nothing in common.
         del groups["level"]
         groups["behaviour"] = suite.name_of(trial.level_id.behaviour)
-    with Overlay(applied(scenario.start(), attempt.prepared), attempt.changes) as workspace:
-        evidence = Evidence(attempt.transcript.within(scenario.within), workspace, scenario.data)
-        for names in [wanted, ()] if partial else [wanted]:
+    groups |= {"band": band} if band else {}
+    with stored_evidence(suite, store, graded) as evidence:
+        for names in [None, ()] if partial else [None]:
             with suppress(Unknown):
-                turn = subject.turn_in(scenario)
-                shown = exhibits(evidence.of_turn(turn) if turn else evidence, names)
-                groups |= {"band": band} if band else {}
-                return Case(case_id(shown), shown, scenario=scenario.id, groups=groups)
+                case = case_from(subject, evidence, subject.turn_in(scenario), names)
+                return evolve(case, scenario=scenario.id, groups=groups)
     return None
+
+
+@contextmanager
+def stored_evidence(suite: Suite, store: Store, graded: GradedTrial) -> Iterator[Evidence]:
+    assert graded.trial.attempt
+    attempt, scenario = store.attempt(graded.trial.attempt), graded.scenario
+    given = log_evidence(suite, attempt.transcript.within(scenario.within), {})
+    mocked = [tool.name for tool in scenario.tools]
+    with Overlay(applied(scenario.start(), attempt.prepared), attempt.changes) as workspace:
+        yield evolve(given, workspace=workspace, data=scenario.data, mock_tools=mocked)
+
+
+def case_from(
+    subject: Subject, evidence: Evidence, turn: int = 0, names: Sequence[str] | None = None
+) -> Case:
+    """Raises `Unknown` if evidence is missing. `names` stand in for the judge's `of`."""
+    part = evidence.of_turn(turn) if turn else evidence
+    if subject.judge:
+        shown = exhibits(part, subject.judge.of if names is None else names)
+        return Case(case_id(shown), shown)
+    # Code may give two verdicts on one transcript, where the data or the files differ.
+    changed = evidence.workspace and evidence.workspace.changes()
+    shown = exhibits(part, ())
+    for name in ["data"] * bool(evidence.data) + ["diff"] * bool(changed):
+        with suppress(Unknown):
+            shown |= exhibits(evidence, [name])
+    return Case(case_id(shown), shown, recorded=Recorded(evidence.transcript, evidence.data, turn))
 
 
 def keep(
@@ -202,7 +239,8 @@ def keep(
         new: list[Line] = []
         for case in {each.id: each for each in [*cases, *(a.case for a in answers)]}.values():
             old = labels.cases.get(case.id)
-            if old is None or (old.purpose, case.purpose) == ("challenge", "development"):
+            fuller = old is None or (case.recorded and not old.recorded)
+            if fuller or (old and (old.purpose, case.purpose) == ("challenge", "development")):
                 new.append(case)
         given = len(new)
         for answer in answers:

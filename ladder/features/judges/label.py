@@ -1,4 +1,4 @@
-"""Label stored trials for a judge, without seeing its verdicts."""
+"""Label stored trials or audited logs for a criterion, without seeing its verdicts."""
 
 import getpass
 from collections import Counter
@@ -14,19 +14,22 @@ from ladder.core.suite import Suite
 from ladder.core.verdict import OUTCOMES, Outcome
 from ladder.features.arguments import Names, as_names
 from ladder.features.judges import label_sheet
+from ladder.features.judges.audited import FROM_A_LOG, audited_cases
 from ladder.features.judges.cases import Draw, GivenLabel, Labeller, draw, keep
 from ladder.features.judges.naming import chosen_subject
 from ladder.files.outcomes import read_label
 from ladder.store.opened import Where, open_suite
 from ladder.suite.calibrations import Subject, validation
-from ladder.suite.labels import Case, Label, Purpose, read_labels
+from ladder.suite.labels import Case, Label, Purpose, keep_waiting, read_labels
 
 _NOTHING: dict[Draw, str] = {
-    "sample": "No stored trial is left to label; `ladder run` makes more, if they differ.",
+    "sample": "No stored trial is left to label; `ladder run` makes more, if they differ. "
+    "For the logs of the latest audit, give --audited.",
     "queue": "The review queue is empty.",
     "again": "No case is labelled only by others.",
     "adjudicate": "No labellers disagree.",
 }
+_NO_LOG = "No log of the latest audit is left to label. One that is not whole cannot be."
 
 
 @frozen
@@ -77,6 +80,7 @@ def label(
     by: str | None = None,
     by_model: bool = False,
     development: bool = False,
+    audited: bool = False,
     queue: bool = False,
     again: bool = False,
     adjudicate: bool = False,
@@ -87,6 +91,7 @@ def label(
 ) -> LabelReport:
     """Draw cases and `ask` for each label, or `export` them; or read labels from a `sheet`.
 
+    `audited` draws from the logs of the latest audit, and not from stored trials.
     With none of the three, the cases are only drawn. Each label is saved as soon as it is given.
     """
     if queue + again + adjudicate > 1 or (export and sheet):
@@ -103,14 +108,18 @@ def label(
         if sheet:
             given, blank = label_sheet.read_sheet(Path(sheet), opened, subject, labeller, purpose)
             return _summary(suite, subject, keep(suite, subject, [], given), blank)
-        cases = draw(opened, subject, how, count, labeller.name, purpose, keys)
+        logs = audited_cases(opened, subject, queue, progress) if audited else None
+        cases = draw(opened, subject, how, count, labeller.name, purpose, keys, logs)
     if not cases:
-        progress(_NOTHING[how])
+        progress(_NO_LOG if audited and how == "sample" else _NOTHING[how])
     if ask and not export:
         return _summary(suite, subject, _ask_each(suite, subject, cases, labeller, ask))
     if export and cases:
         label_sheet.write_sheet(Path(export), subject, cases)
-    keep(suite, subject, cases, [])
+    if audited:
+        keep_waiting(suite.root, subject.name, cases)
+    else:
+        keep(suite, subject, cases, [])
     return _summary(suite, subject, drawn=cases)
 
 
@@ -155,6 +164,11 @@ def _summary(
         advice = f"The judge {problem}."
     else:
         advice = f"Commit {labels_path(subject.name)}." if added else ""
+    if added and any(case.groups == FROM_A_LOG for case in labels.cases.values()):
+        advice += (
+            f" Masking misses names and addresses, and {labels_path(subject.name)} holds each "
+            "labelled log: edit them out before you commit it."
+        )
     return LabelReport(
         name=subject.name,
         question=subject.question,

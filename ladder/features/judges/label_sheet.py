@@ -8,15 +8,16 @@ from pathlib import Path
 
 from attrs import evolve
 
+from ladder.agents.logs.steps import EVERY_KIND
 from ladder.core.errors import LadderError
 from ladder.core.text import shorten
-from ladder.core.transcript import Step, Transcript
+from ladder.core.transcript import Step, Transcript, Unseen
 from ladder.features.judges.cases import GivenLabel, Labeller, case_of, graded_trials
 from ladder.files.outcomes import read_label, truth
 from ladder.files.table import Table, TableRow, csv_text, read_table
 from ladder.store.opened import OpenSuite
 from ladder.suite.calibrations import Subject
-from ladder.suite.labels import Case, Purpose, case_id, read_labels
+from ladder.suite.labels import Case, Purpose, Recorded, case_id, read_labels, read_waiting
 
 
 def write_sheet(path: Path, subject: Subject, cases: Sequence[Case]) -> None:
@@ -64,7 +65,8 @@ def _cases(
     table: Table, rows: Sequence[TableRow], opened: OpenSuite, subject: Subject, purpose: Purpose
 ) -> list[Case]:
     if column := table.find("case"):
-        known = read_labels(opened.suite.root, subject.name).cases
+        root = opened.suite.root
+        known = read_waiting(root, subject.name) | read_labels(root, subject.name).cases
         for row in rows:
             if row.id(column).lower() not in known:
                 remedy = f"use a sheet from `ladder label {subject.name} --export`"
@@ -99,13 +101,15 @@ def _own_case(table: Table, row: TableRow, subject: Subject) -> Case:
         column = table.find(name, f"evidence: {name}")
         return None if column is None else row.text(column)
 
-    shown = {}
+    shown, recorded = {}, None
     for name in (subject.judge.of if subject.judge else ()) or ["transcript"]:
         text, prompt, reply = cell(name), cell("prompt"), cell("reply")
         if text is None and name == "transcript" and prompt is not None and reply is not None:
-            text = Transcript([Step("user", prompt), Step("say", reply)]).text()
+            unseen = (Unseen(EVERY_KIND, "the sheet has only a prompt and a reply"),)
+            said = Transcript([Step("user", prompt), Step("say", reply)], unseen=unseen)
+            text, recorded = said.text(), None if subject.judge else Recorded(said)
         if text is None:
             needed = "`prompt` and `reply`" if name == "transcript" else f"`{name}`"
             raise LadderError(f"{table.path} needs a column `case` or `trial`, or else {needed}")
         shown[name] = text
-    return Case(case_id(shown), shown)
+    return Case(case_id(shown), shown, recorded=recorded)

@@ -85,6 +85,8 @@ def render_draft(pair: Pair) -> str:
     for each in pair.scenarios:
         lines.append(terminal.wrap(each.prompt, f"  {each.side}  ", " " * 12))
         lines += [terminal.wrap(turn, "  then      ", " " * 12) for turn in each.turns]
+        returned = (f"{t.name}: {t.returns}" for t in each.tools if t.returns and from_a_log(pair))
+        lines += [terminal.wrap(text, "  returns   ", " " * 12) for text in returned]
     if from_a_log(pair):
         warning = f"From a production log. Edit any personal details out of {pair.name}"
         lines.append(terminal.wrap(f"{warning} before you commit it.", "  "))
