@@ -184,16 +184,19 @@ def report(
     *,
     behaviour: Names = None,
     run: int | str | None = None,
+    by: str | None = None,
     progress: Callable[[str], None] = lambda _: None,
     **targets: Unpack[Targets],
 ) -> Report:
     """Write the ladder as it stands, or one run (a number, or "latest"), as documents.
 
+    `by`, such as "data.topic", splits each level by that value of its scenarios' data.
+
     It stands here because it joins two layers: `features.report` reads, and `documents` draws.
     """
     from ladder.documents import exports, junit, markdown, outputs
     from ladder.features.report import scope as scopes
-    from ladder.features.report import trials
+    from ladder.features.report import split, trials
 
     for name in targets:
         check_choice("a document", name, list(Targets.__annotations__))
@@ -201,6 +204,7 @@ def report(
     with open_suite(suite) as opened, opened.store.unchanging():
         asked = scopes.Asked(as_levels(level), as_names(tier), as_names(behaviour))
         scope = scopes.choose(opened, run, asked)
+        scope = scope if by is None else split.split_by(opened, scope, by)
         if target := targets.get("markdown"):
             progress(outputs.write(target, [markdown.render(scope)]))
         if target := targets.get("junit"):

@@ -40,8 +40,8 @@ from ladder.features.importing.import_cases import import_cases
 )
 @options.as_json
 def command(as_json: bool, **flags: Any) -> None:
-    """Bring in trigger sets, skill-creator's evals.json, `claude plugin eval` cases, or CSV,
-    JSONL and YAML tables. A FILE may be a folder of them.
+    """Bring in trigger sets, skill-creator's evals.json, `claude plugin eval` cases,
+    promptfoo's tests, or CSV, Excel, JSONL and YAML tables. A FILE may be a folder of them.
 
     Cases join the run-set unless the file declares a holdout. Every row is imported or listed with
     the reason, and importing twice adds nothing. Among many behaviours, a case joins that of the

@@ -23,6 +23,7 @@ from ladder.features import terminal
     help="Transcripts as ATIF 1.7: a folder with a file for each, or one .jsonl or .json file.",
 )
 @click.option("--run", metavar="N", help="Only this run, or `latest`.")
+@click.option("--by", metavar="data.NAME", help="Split each level by a value of scenarios' data.")
 @options.behaviours
 @options.levels
 @options.tiers
@@ -30,6 +31,7 @@ from ladder.features import terminal
 def command(
     open_page: bool,
     run: str | None,
+    by: str | None,
     behaviours: tuple[str, ...],
     levels: tuple[int, ...],
     tiers: tuple[str, ...],
@@ -48,12 +50,15 @@ def command(
     check_targets([*targets.values(), STDOUT if as_json else None])
     if not (as_json or any(targets.values())):
         targets["markdown"] = STDOUT
+    if by is not None and not (as_json or html or targets["markdown"]):
+        raise click.UsageError("--by shows in --markdown, --html and --json; give one of them")
     found = report(
         options.suite(),
         levels,
         tiers,
         behaviour=behaviours,
         run=run,
+        by=by,
         progress=options.say_written,
         **targets,
     )

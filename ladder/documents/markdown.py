@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from ladder.core.results import LevelResult
-from ladder.core.text import capped, listed, shorten
+from ladder.core.text import capped, counted, listed, shorten
+from ladder.documents import splits
 from ladder.documents.markdown_text import (
     as_code,
     as_sentence,
@@ -32,6 +33,7 @@ from ladder.features.terminal import sides_text
 _MOST_LISTED = 20
 _LONGEST_REASON = 300
 _MOST_DETAIL = 40_000
+_MOST_SPLIT = 20_000
 _MOST_IN_ALL = 62_000
 """Characters. GitHub refuses a comment of more than 65,536."""
 _MOST_OF_MANY = 5
@@ -210,6 +212,26 @@ def _all_details(scope: Scope, room: int) -> str:
     )
 
 
+def _split(table: splits.SplitTable, many: bool) -> str:
+    level = table.level
+    rows = [[as_words(each.value) or f"*{each.label}*", *each.counts] for each in table.rows]
+    return terminal.blocks(
+        f"#### {place(as_words(level.tier), level.level, as_words(level.behaviour) * many)}",
+        as_table([["value", *table.headings], *rows]),
+        "It stopped early, so these give no rate." * level.stopped_early,
+        f"And {counted(table.left_out, 'more value')}, which `--json` has." * bool(table.left_out),
+    )
+
+
+def _splits(scope: Scope, by: str) -> str:
+    tables = splits.split_tables(scope, _MOST_LISTED)
+    return terminal.blocks(
+        f"### By {as_code(by)}",
+        splits.KEY if tables else "No level has a result to split.",
+        *_fitting((_split(each, scope.many) for each in tables), _MOST_SPLIT),
+    )
+
+
 def render(scope: Scope) -> str:
     report = scope.report
     facts = [scope.title, f"wording `{report.wording[:6]}`", scope.cost]
@@ -220,6 +242,7 @@ def render(scope: Scope) -> str:
         *(f"> **Note:** {as_sentence(each)}" for each in scope.caveats),
         *(map(_standings, standings(scope)) if scope.many else [_ladder(scope)]),
         *map(as_sentence, scope.notices),
+        _splits(scope, report.by) if report.by else "",
         *(_routing(each, len(scope.tiers) > 1) for each in routing),
         _reserve(report.reserve, scope.many) if report.reserve else "",
     )

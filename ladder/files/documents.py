@@ -17,14 +17,19 @@ class FileError(LadderError):
         self.path, self.problem, self.line = path, problem, line
 
 
-def read_text(path: Path) -> str:
-    """A UTF-8 file's text, with its line ends as they are."""
+def read_bytes(path: Path) -> bytes:
     try:
         if path.stat().st_size > limits.FILE_BYTES:
             raise FileError(path, f"it is over {limits.FILE_BYTES // limits.MB} MB; split it")
-        return path.read_bytes().decode("utf-8-sig")
+        return path.read_bytes()
     except OSError as error:
         raise FileError(path, f"cannot read it ({error.strerror})") from None
+
+
+def read_text(path: Path) -> str:
+    """A UTF-8 file's text, with its line ends as they are."""
+    try:
+        return read_bytes(path).decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         remedy = "save it as UTF-8 text (in a spreadsheet, as 'CSV UTF-8')"

@@ -1,4 +1,4 @@
-"""Read users' tables (CSV, TSV, JSON, JSONL and YAML), and write CSV that is safe to open.
+"""Read users' tables (CSV, TSV, Excel, JSON, JSONL, YAML), and write CSV that is safe to open.
 
 A cell from CSV or YAML is the text that was typed, so `no` and `1.10` are not converted. A cell
 from JSON keeps its type. `TableRow.text` gives either kind as text.
@@ -17,10 +17,10 @@ from attrs import Factory, evolve, frozen
 
 from ladder.core.errors import LadderError
 from ladder.core.fields import Json
-from ladder.core.text import listed, shorten
-from ladder.files import yaml
+from ladder.core.text import counted, listed, shorten
+from ladder.files import workbook, yaml
 from ladder.files.blanks import as_id, trimmed
-from ladder.files.documents import parse_json, parse_yaml, read_text
+from ladder.files.documents import FileError, parse_json, parse_yaml, read_bytes, read_text
 
 _SEPARATORS = ",;\t|"
 _CELL_TEXT = re.compile(rf'(?: *"[^"]*")+|[^{_SEPARATORS}\r\n]+')
@@ -61,7 +61,7 @@ class ColumnError(LadderError):
 @frozen
 class TableRow:
     place: str
-    """`line 7`, or `item 7` in a JSON list."""
+    """`line 7`, `item 7` in a JSON list, or `row 7` in a sheet."""
     cells: Mapping[str, Json]
     """The row's values by column name. A record from JSON or YAML may lack some columns."""
 
@@ -83,6 +83,9 @@ class Table:
     """The keys that lead to the rows: `("evals",)` for the file `{"evals": [...]}`."""
     about: Mapping[str, Json] = Factory(dict)
     """The other values in the objects that wrap the rows, such as `skill_name`."""
+    sheet: str = ""
+    notes: tuple[str, ...] = ()
+    """What a workbook hides from whoever looks at it."""
 
     def named(self, *names: str) -> list[str]:
         """Every column that has one of these names, whatever its case and punctuation.
@@ -127,6 +130,10 @@ class Table:
 def read_table(path: Path) -> Table:
     """The file's one table, which has at least one row."""
     tables = read_tables(path)
+    if len(tables) > 1 and tables[0].sheet:
+        names = ", ".join(repr(table.sheet) for table in tables)
+        remedy = f"name one, as in '{path.name}#{tables[0].sheet}'"
+        raise LadderError(f"{path} has several sheets ({names}); {remedy}")
     # Beside a list of records, a list of tags or names is not a second table.
     tables = [table for table in tables if table.columns != ("value",)] or tables
     outermost = min(len(table.keys) for table in tables)
@@ -138,16 +145,20 @@ def read_table(path: Path) -> Table:
 
 
 def read_tables(path: Path) -> list[Table]:
-    """Each list in the file that has rows. Items that are not records get the column `value`."""
-    text = read_text(path)
+    """Each list or sheet that has rows. Items that are not records get the column `value`."""
+    path, sheet = workbook.file_and_sheet(path)
     suffix = path.suffix.lower()
-    if suffix in (".yaml", ".yml"):
-        document = parse_yaml(text, path)
+    if suffix in workbook.SUFFIXES:
+        tables = _sheet_tables(path, workbook.read_sheets(path, read_bytes(path), sheet))
+    elif suffix in (".xls", ".xlsb", ".ods", ".numbers"):
+        raise FileError(path, f"{suffix} files are not read; save it as .xlsx")
+    elif suffix in (".yaml", ".yml"):
+        document = parse_yaml(read_text(path), path)
         tables = _lists(path, document.value, document.lines)
     elif suffix in (".json", ".jsonl", ".ndjson"):
-        tables = _json_tables(path, parse_json(text, path))
+        tables = _json_tables(path, parse_json(read_text(path), path))
     else:
-        tables = [_delimited(path, text)]
+        tables = [_delimited(path, read_text(path))]
     tables = [table for table in tables if table.rows]
     if not tables:
         raise LadderError(f"{path} has no rows; give a header with rows, or a list of records")
@@ -247,16 +258,46 @@ def _header_index(rows: Sequence[tuple[int, list[str]]]) -> int:
     return next(index for index, width in enumerate(widths) if width >= usual)
 
 
+def _columns(header: Sequence[str], place: str) -> tuple[str, ...]:
+    names = [trimmed(_unescaped(cell)) for cell in header]
+    columns = tuple(name or f"column {number}" for number, name in enumerate(names, 1))
+    if twice := [name for name, count in Counter(columns).items() if count > 1]:
+        raise LadderError(f"{place}: two columns are named {twice[0]!r}; rename one")
+    return columns
+
+
+def _sheet_tables(path: Path, sheets: Sequence[workbook.Sheet]) -> list[Table]:
+    unread = [f"the hidden sheet '{each.name}' was not read" for each in sheets if each.hidden]
+    filled = [each for each in sheets if each.rows]
+    tables = [_sheet_table(path, each, several=len(filled) > 1) for each in filled]
+    return [evolve(table, notes=(*table.notes, *unread)) for table in tables]
+
+
+def _sheet_table(path: Path, sheet: workbook.Sheet, several: bool) -> Table:
+    (number, header), *body = sheet.rows[_header_index(sheet.rows) :]
+    # Where a heading is merged over two rows, the lower one has the columns' own names.
+    while body and body[0][0] in sheet.joined:
+        number, lower = body.pop(0)
+        header = [own or above for own, above in zip(lower, header, strict=True)]
+    at = f"sheet '{sheet.name}', " * several + "row"
+    width = max(_width(cells) for cells in (header, *(cells for _, cells in body)))
+    columns = _columns(header[:width], f"{path}, {at} {number}")
+    rows = tuple(
+        TableRow(f"{at} {row}", dict(zip(columns, map(_unescaped, cells), strict=False)))
+        for row, cells in body
+    )
+    hidden = sum(row in sheet.hidden_rows for row, _ in body)
+    note = f"sheet '{sheet.name}' was read whole, with {counted(hidden, 'hidden row')}"
+    return Table(path, columns, rows, sheet=sheet.name, notes=(note,) * bool(hidden))
+
+
 def _delimited(path: Path, text: str) -> Table:
     separator = _separator(text)
     found = list(_split(path, text, separator))
     if not found:
         return Table(path, (), ())
     (line, header), *body = found[_header_index(found) :]
-    names = [trimmed(_unescaped(cell)) for cell in header[: _width(header)]]
-    columns = tuple(name or f"column {number}" for number, name in enumerate(names, 1))
-    if twice := [name for name, count in Counter(columns).items() if count > 1]:
-        raise LadderError(f"{path}:{line}: two columns are named {twice[0]!r}; rename one")
+    columns = _columns(header[: _width(header)], f"{path}:{line}")
     rows = []
     for line, cells in body:
         # An unquoted separator would otherwise move every later cell into the wrong column.

@@ -3,11 +3,15 @@
 import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from ladder.core.files import Tree
+from ladder.files import workbook
+from ladder.files.documents import FileError
 
-TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".yaml", ".yml"})
+TABLE_SUFFIXES = frozenset(
+    {".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".yaml", ".yml", *workbook.SUFFIXES}
+)
 EVAL_WORD = re.compile(r"(?<![a-z])(eval(s|uations?)?|trigger(s|ing)?)(?![a-z])", re.IGNORECASE)
 _HEAD = 16_000
 """Bytes in which to look for a column's name. A skill may ship megabytes of data."""
@@ -31,12 +35,23 @@ def stray_tests(tree: Tree) -> Iterator[str]:
             yield name
 
 
+def _first_rows(path: PurePosixPath, data: bytes) -> bytes:
+    try:
+        sheets = workbook.read_sheets(Path(path), data)
+    except FileError:
+        return b"prompt"  # Its name is all that there is to go by.
+    return "\n".join(",".join(cells) for each in sheets for _, cells in each.rows[:5]).encode()
+
+
 def _holds_cases(tree: Tree, path: PurePosixPath, data: bytes) -> bool:
     """A name is not enough: a skill about databases may need its own triggers.json."""
     home = next((each for each in path.parents if f"{each}/SKILL.md" in tree), "")
     names = _LABEL + (b"|" + _PROMPT if EVAL_WORD.search(str(path.relative_to(home))) else b"")
+    if sheets := path.suffix.lower() in workbook.SUFFIXES:
+        # A workbook is slow to open, so only one that is named like an eval file is.
+        data = _first_rows(path, data) if names != _LABEL else b""
     # Only as a column or a key, since a manifest's description may say "should trigger" too.
-    if path.suffix.lower() in (".csv", ".tsv"):
+    if sheets or path.suffix.lower() in (".csv", ".tsv"):
         shape = rb"""(?im)(^|[,;\t])\W{0,4}(\w+_)?(%b)["' ]*([,;\t\r]|$)"""
     else:
         shape = rb"""(?im)(^[ \t-]*|[{,]\s*|["'])(\w+_)?(%b)["']?\s*:"""

@@ -258,21 +258,21 @@ def test_an_alternative_joins_the_suites_own_skill(tmp_path):
 @pytest.mark.parametrize("more", ["", ",__expected2"])
 def test_promptfoos_expected_answers_are_not_labels(tmp_path, more):
     rows = f"question,__expected{more}\nIs 7 prime?,yes\nIs 8 prime?,no\n"
-    with pytest.raises(LadderError, match=r"'__expected' holds promptfoo's checks.*--side"):
+    with pytest.raises(LadderError, match=r"no column is named 'should_trigger'.*--side"):
         read(tmp_path, "t.csv", rows)
     told = read(tmp_path, "t.csv", rows, side="positive")
     assert [case.side for case in told.cases] == ["positive"] * 2
-    assert "not used: __expected" in told.notes[0]
     untriggered = read(tmp_path, "t.csv", rows, triggered=False)
-    assert [list(case.data) for case in untriggered.cases] == [["__expected"]] * 2
+    for reading in (told, untriggered):
+        assert [case.require[0]["all"][0]["equals"] for case in reading.cases] == ["yes", "no"]
 
 
 @pytest.mark.parametrize(
     ("name", "content", "format_"),
     [
         ("a.json", {"runs": [{"eval_id": 1}], "run_summary": {}}, "skill-creator's benchmark"),
-        ("a.yaml", "prompts: ['Say {{x}}']\nproviders: [echo]\n", "promptfoo"),
-        ("a.yaml", "- vars: {x: Hi}\n  assert: [{type: contains}]\n", "promptfoo"),
+        ("a.yaml", "prompts: ['Say {{x}}']\nproviders: [echo]\n", "promptfoo config with no"),
+        ("a.json", {"evalId": "e", "results": {"results": [{"vars": {}}]}}, "promptfoo's results"),
         ("a.yaml", "stimuli:\n- prompt: Go\n  graders: [{type: skill-invocation}]\n", "Vally"),
         ("a.yaml", "id: a\ntags: [b]\ninputs: {prompt: Go}\n", "waza"),
         ("a.yaml", "id: a\ninputs: {prompt: Go}\n", "waza"),

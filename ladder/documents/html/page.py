@@ -1,7 +1,7 @@
 """The report as a page: the ladder, its trials, charts, findings, judges and the reserve."""
 
 from ladder.core.results import CellKey
-from ladder.documents import standings
+from ladder.documents import splits, standings
 from ladder.documents.html import browse, figures
 from ladder.documents.html.charts import MARKERS
 from ladder.documents.html.document import fill
@@ -10,6 +10,7 @@ from ladder.features.report.page import Page
 from ladder.features.report.scope import Scope
 
 _MOST_TAKERS = 8
+_MOST_VALUES = 200
 
 
 def _first_cell(scope: Scope) -> CellKey | None:
@@ -33,6 +34,8 @@ def report_page(page: Page) -> str:
         standings=list(standings.standings(page.scope)),
         fault=standings.commonest_fault,
         routing=standings.routing_tables(page.scope.report.routing, _MOST_TAKERS),
+        splits=splits.split_tables(page.scope, _MOST_VALUES),
+        splits_key=splits.KEY,
         crowded=len({level.behaviour for level in page.scope.levels}) > standings.FEW,
         reserve_worst_first=standings.reserve_worst_first,
         ladder_data=browse.ladder_data(page),

@@ -1,19 +1,18 @@
-"""Cases from tables: trigger sets, skill-creator's evals.json, and plain CSV, JSONL or YAML.
+"""Cases from tables: trigger sets, skill-creator's evals.json, and plain CSV, Excel or YAML.
 
 A row's side comes from its label, else from the name of its list, else from `--side`, else from
 the skill that it expects. Only a row of evals.json that says nothing is taken for a positive.
 """
 
 import re
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeAlias
 
 from attrs import evolve
 
 from ladder.core.errors import Invalid
 from ladder.core.fields import Json
 from ladder.core.suite import Side
-from ladder.features.importing import unread_formats
 from ladder.features.importing.cases import (
     HELD_OUT,
     EvalCase,
@@ -22,7 +21,6 @@ from ladder.features.importing.cases import (
     SkippedCase,
     input_files,
     judged,
-    named_holdout,
 )
 from ladder.features.importing.column_roles import (
     EXPECTATIONS,
@@ -33,33 +31,47 @@ from ladder.features.importing.column_roles import (
     labelled_side,
     list_side,
     roles_of,
+    sheet_gives_side,
 )
 from ladder.files import yaml
 from ladder.files.blanks import as_id
 from ladder.files.outcomes import truth
-from ladder.files.table import Table, TableRow, normalised, read_tables
+from ladder.files.table import Table, TableRow, normalised
 
 _TUNED_ON = frozenset({"", "train", "training", "dev", "val", "validation", "runset", "scenarios"})
 _SOME_SKILL = frozenset({"any", "either", "both", "ambiguous", "unknown"})
+_SHEET_ERROR = re.compile(r"#(N/A|(REF|VALUE|DIV/0|NUM|NULL|SPILL|CALC)!|NAME\?)")
+Reader: TypeAlias = Callable[[Table, Hints], FoundCases]
 
 
-def read(path: Path, hints: Hints) -> FoundCases:
-    if hints.prompt_column is None and hints.label_column is None:
-        unread_formats.refuse(path)
-    tables = read_tables(path)
+def read(tables: Sequence[Table], hints: Hints, reader: Reader) -> FoundCases:
+    """The lists or sheets of one file. `reader` reads each that holds cases."""
+    tables = [_keyed(table, tables, hints) for table in tables]
     wanted = [*PROMPTS, *OTHER_PROMPTS[:-1], hints.prompt_column or "prompt", "positive"]
     of_cases = [t for t in tables if list_side(t) or t.named(*wanted) or _declares_holdout(t)]
     of_cases = of_cases or tables
     reading = FoundCases()
     for table in tables:
+        name = table.path.name
+        reading.notes.extend(f"{name}: {note}" for note in table.notes)
         if any(table is each for each in of_cases):
-            reading.extend(_read_table(table, hints))
+            reading.extend(reader(table, hints))
         else:
-            reason = "the list has no prompt column, and its name is not that of a side"
-            reading.skipped.append(SkippedCase(f"{path.name}, {'.'.join(table.keys)}", reason))
-    if named_holdout(path) and not any(case.held_out for case in reading.cases):
-        return evolve(reading, cases=[evolve(case, held_out=True) for case in reading.cases])
+            kind, own = ("sheet", table.sheet) if table.sheet else ("list", ".".join(table.keys))
+            reason = f"the {kind} has no prompt column, and its name is not that of a side"
+            reading.skipped.append(SkippedCase(f"{name}, {own}", reason))
     return reading
+
+
+def _keyed(table: Table, tables: Sequence[Table], hints: Hints) -> Table:
+    """A sheet's name, like a list's, may give its side or hold it out."""
+    if not table.sheet:
+        return table
+    # `Test` is a split only beside a sheet such as `Train`.
+    split = any(normalised(each.sheet) in _TUNED_ON for each in tables)
+    named = evolve(table, keys=(table.sheet,))
+    held = _declares_holdout(named) and (split or normalised(table.sheet) != "test")
+    return named if held or sheet_gives_side(table, hints) else table
 
 
 def _declares_holdout(table: Table) -> bool:
@@ -70,7 +82,13 @@ def _declares_holdout(table: Table) -> bool:
     return any(name in HELD_OUT or name.startswith(("holdout", "heldout")) for name in names)
 
 
-def _read_table(table: Table, hints: Hints) -> FoundCases:
+def read_rows(
+    table: Table,
+    hints: Hints,
+    finished: Callable[[TableRow, EvalCase], EvalCase] = lambda _, case: case,
+) -> FoundCases:
+    """`finished` adds to a row's case, or raises `Invalid` to have it skipped."""
+    unjudged = False
     roles = roles_of(table, hints)
     reading = FoundCases()
     named = dict.fromkeys(row.id(roles.skill) for row in table.rows if _is_positive(row, roles))
@@ -94,14 +112,15 @@ def _read_table(table: Table, hints: Hints) -> FoundCases:
                 case = evolve(case, belongs_to=shipped.get(normalised(row.id(roles.owner)), ""))
             if hints.judge:
                 case = evolve(case, require=(*case.require, *judged(_rubrics(case), hints.judge)))
-            reading.cases.append(case)
+            reading.cases.append(finished(row, case))
+            unjudged = unjudged or (not hints.judge and bool(_rubrics(case)))
         except Invalid as error:
             reading.skipped.append(SkippedCase(place, str(error)))
-    if not hints.judge and any(map(_rubrics, reading.cases)):
+    if unjudged:
         note = "expectations are kept under `data:`, and graded only if imported with --judge TIER"
         reading.notes.append(f"{table.path.name}: {note}")
-    if unused := roles.unused(table):
-        reading.notes.append(f"{table.path.name}: columns not used: {', '.join(unused)}")
+    if spare := [each for each in roles.spare(table) if each not in table.named(*EXPECTATIONS)]:
+        reading.notes.append(f"{table.path.name}: kept under `data:`: {', '.join(spare)}")
     return reading
 
 
@@ -110,7 +129,7 @@ def _prompt_cells(table: Table, roles: ColumnRoles) -> Iterator[tuple[TableRow, 
     for row in table.rows:
         for column in roles.prompts:
             which = column if len(roles.prompts) > 1 else ""
-            parts = (table.path.name, ".".join(table.keys), row.place, which)
+            parts = (table.path.name, "" if table.sheet else ".".join(table.keys), row.place, which)
             yield row, column, ", ".join(filter(None, parts))
 
 
@@ -126,9 +145,12 @@ def _case(table: Table, roles: ColumnRoles, row: TableRow, column: str, place: s
         raise Invalid("its prompt is a list or a mapping, not text; in YAML, put it in quotes")
     if not row.text(column):
         raise Invalid("it has no prompt")
+    if _SHEET_ERROR.fullmatch(row.text(column)):
+        raise Invalid("its prompt is a spreadsheet's error; mend the formula")
     if re.search(r"[\ud800-\udfff]", row.text(column)):
         raise Invalid("its prompt holds half of a character, as when an emoji is cut; remove it")
     pair = row.place if len(roles.prompts) > 1 else row.id(roles.pair)
+    spare = [key for key in roles.spare(table) if key != column]
     return EvalCase(
         place,
         row.text(column),
@@ -138,7 +160,7 @@ def _case(table: Table, roles: ColumnRoles, row: TableRow, column: str, place: s
         held_out=_held_out(row, roles.split) or _declares_holdout(table),
         cue=row.text(roles.cue),
         files=input_files(_texts(row.cells.get(roles.files or "")), table.path.resolve().parent),
-        data={key: yaml.typed(row.cells[key]) for key in roles.data if row.text(key)},
+        data={key: yaml.typed(row.cells[key]) for key in spare if row.text(key)},
     )
 
 

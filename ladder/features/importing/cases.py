@@ -13,6 +13,8 @@ from ladder.files.table import normalised
 from ladder.suite.clone import Clone
 
 HELD_OUT = frozenset({"holdout", "heldout", "reserve", "test"})
+NOT_GRADED = "not_graded"
+"""The key in a scenario's data that names the assertions for which it has no check."""
 
 
 @frozen
@@ -56,12 +58,15 @@ class FoundCases:
     cases: list[EvalCase] = Factory(list)
     skipped: list[SkippedCase] = Factory(list)
     notes: list[str] = Factory(list)
-    """Messages about what was not imported, such as unused columns."""
+    """Messages about what was not imported, such as an assertion."""
+    parts: set[Path] = Factory(set)
+    """The files that were read as part of another, such as the tests of a promptfoo config."""
 
     def extend(self, other: "FoundCases") -> None:
         self.cases.extend(other.cases)
         self.skipped.extend(other.skipped)
         self.notes.extend(other.notes)
+        self.parts.update(other.parts)
 
 
 @frozen
@@ -82,6 +87,8 @@ class Hints:
     """The skills that the suite's trigger names."""
     triggered: bool = True
     """Whether the suite has a trigger. Without one, a case needs no label."""
+    required: bool = False
+    """Whether the behaviour has checks of its own, for every scenario."""
     many: bool = False
     """Whether the suite has `[behaviours.NAME]` tables."""
     behaviour: str | None = None

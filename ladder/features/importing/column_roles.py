@@ -2,7 +2,7 @@
 
 import re
 
-from attrs import evolve, frozen
+from attrs import frozen
 
 from ladder.core.suite import SIDES, Side
 from ladder.features.importing.cases import (
@@ -17,7 +17,6 @@ OTHER_PROMPTS = ("user prompt", "user query", "user input", "user message", "val
 _LABELS = ("should trigger", "should fire", "should activate", "should invoke", "side")
 _LOOSE_LABELS = ("label", "trigger", "triggers", "expected", "expect", "expected trigger", "type")
 """These are label columns only if they hold labels, since `expected` may be the expected output."""
-_REPLY_CHECKS = re.compile(r"__expected\d*", re.IGNORECASE)
 _SKILLS = ("skill", "skill name", "target skill")
 _EXPECTED_SKILLS = ("expected skill", "expect skill")
 _FORBIDDEN = ("forbidden skill", "forbidden skills", "not skill", "not skills")
@@ -87,11 +86,11 @@ class ColumnRoles:
     pair: str | None
     cue: str | None
     files: str | None
-    data: tuple[str, ...]
 
-    def unused(self, table: Table) -> list[str]:
+    def spare(self, table: Table) -> list[str]:
+        """The columns with no role, which become the scenario's data."""
         used = {*self.prompts, self.label, self.skill, self.split, self.pair, self.cue, self.files}
-        used |= {self.expected, self.owner, *self.forbidden, *self.alternatives, *self.data}
+        used |= {self.expected, self.owner, *self.forbidden, *self.alternatives}
         return [column for column in table.columns if column not in used]
 
 
@@ -105,7 +104,7 @@ def roles_of(table: Table, hints: Hints) -> ColumnRoles:
         prompts, label = dict(sides), None
     else:
         side = _unlabelled_side(table, hints)
-        prompts = {_prompt_column(table, hints): side}
+        prompts = {prompt_column(table, hints): side}
         label = _label_column(table, hints, needed=side is None, otherwise=expected)
     # A `set` column may just name groups. It is a split only if some row is held out.
     sets = [
@@ -119,7 +118,7 @@ def roles_of(table: Table, hints: Hints) -> ColumnRoles:
         and _states(column, wrapped=False)
         and not _holds_labels(table, column)
     ]
-    roles = ColumnRoles(
+    return ColumnRoles(
         prompts,
         label,
         skill or expected,
@@ -132,13 +131,10 @@ def roles_of(table: Table, hints: Hints) -> ColumnRoles:
         pair=_first(table, "pair", "pair id"),
         cue=_first(table, *_CUES),
         files=_first(table, "files"),
-        data=tuple(table.named(*EXPECTATIONS)),
     )
-    # With no trigger, checks need the rest of the row, such as the expected answer.
-    return roles if hints.triggered else evolve(roles, data=(*roles.data, *roles.unused(table)))
 
 
-def _prompt_column(table: Table, hints: Hints) -> str:
+def prompt_column(table: Table, hints: Hints) -> str:
     flag, chosen = "--prompt-column", hints.prompt_column
     if table.columns == ("value",):
         return "value"
@@ -174,10 +170,6 @@ def _label_column(table: Table, hints: Hints, needed: bool, otherwise: str | Non
     others = set(table.columns) - {otherwise, *table.named("id", *PROMPTS)}
     if otherwise and not any(_holds_labels(table, each) for each in others):
         return otherwise
-    if checks := next(filter(_REPLY_CHECKS.fullmatch, table.columns), None):
-        problem = f"{checks!r} holds promptfoo's checks on the reply, which are not trigger labels"
-        remedy = f"name the label with {flag}, or give every row's --side"
-        raise ColumnError(table.path, f"{problem}; {remedy}")
     return table.column("should_trigger", "label", flag=f"{flag}, or give every row's --side")
 
 
@@ -194,14 +186,19 @@ def _states(column: str, wrapped: bool) -> bool:
 
 def _holds_labels(table: Table, column: str) -> bool:
     """Whether at least half of the filled cells are labels. An answer may be `0` or `no` too."""
-    if _REPLY_CHECKS.fullmatch(column):
-        return False
     cells = [row.text(column) for row in table.rows if row.text(column)]
     return 2 * sum(bool(labelled_side(cell, column)) for cell in cells) >= len(cells) > 0
 
 
 def list_side(table: Table) -> Side | None:
     return next(filter(None, map(_named_side, reversed(table.keys))), None)
+
+
+def sheet_gives_side(table: Table, hints: Hints) -> bool:
+    """A sheet named `Triggers` may hold both sides, so labels come before its name."""
+    if not _named_side(table.sheet) or table.named(*_EXPECTED_SKILLS):
+        return False
+    return not _label_column(table, hints, needed=False, otherwise=None)
 
 
 def _unlabelled_side(table: Table, hints: Hints) -> Side | None:

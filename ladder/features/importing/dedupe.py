@@ -2,19 +2,23 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeAlias
 
 from attrs import Factory, frozen
 
 from ladder.checks.grading import skills_of
+from ladder.core.fields import Json
 from ladder.core.files import File, digest
 from ladder.core.suite import Folder, Pair, Scenario, Suite
-from ladder.features.importing.cases import EvalCase, SkippedCase
+from ladder.features.importing.cases import NOT_GRADED, EvalCase, SkippedCase
+from ladder.features.importing.column_roles import EXPECTATIONS
+from ladder.files.table import normalised
 from ladder.stats.similarity import Seen
 from ladder.suite.config import table_of
 
 _WHERE: dict[Folder, str] = {"scenarios": "run-set", "reserve": "reserve", "inbox": "inbox"}
+_EXPECTED = frozenset(map(normalised, EXPECTATIONS))
 Known: TypeAlias = dict[str, list[tuple[Pair, Scenario]]]
 
 
@@ -30,8 +34,17 @@ def _asked(prompt: str, *given: object) -> str:
     return digest(unicodedata.normalize("NFC", prompt).split(), given)
 
 
-def _key(case: EvalCase) -> str:
-    return _asked(case.prompt, {path: File(data) for path, data in case.files.items()}, case.data)
+def _telling(data: Mapping[str, Json], triggered: bool) -> dict[str, Json]:
+    """Beside a trigger, an id or a topic does not make another case of the same prompt."""
+    if triggered:
+        return {key: value for key, value in data.items() if normalised(key) in _EXPECTED}
+    return {key: value for key, value in data.items() if key != NOT_GRADED}
+
+
+def _key(suite: Suite, case: EvalCase) -> str:
+    files = {path: File(data) for path, data in case.files.items()}
+    triggered = bool(case.skills or suite.behaviours[case.behaviour].trigger)
+    return _asked(case.prompt, files, _telling(case.data, triggered))
 
 
 def _same_trigger(ours: Sequence[str], theirs: Sequence[str]) -> bool:
@@ -43,15 +56,16 @@ def sift(suite: Suite, cases: Sequence[EvalCase], level: int, fixture: str | Non
     known: Known = defaultdict(list)
     for pair in suite.pairs:
         for each in pair.scenarios:
-            known[_asked(each.prompt, each.files, each.data)].append((pair, each))
+            data = _telling(each.data, each.trigger is not None)
+            known[_asked(each.prompt, each.files, data)].append((pair, each))
     held = Seen({s.id: s.prompt for p in suite.pairs_in("reserve") for s in p.scenarios})
     sifted = Sifted()
-    for case in _distinct(cases, sifted.skipped):
+    for case in _distinct(suite, cases, sifted.skipped):
         # On another fixture and level the same prompt is a new scenario. On the same level,
         # it is the same file imported again with another --fixture.
         twins = [
             (pair, each)
-            for pair, each in known[_key(case)]
+            for pair, each in known[_key(suite, case)]
             if pair.behaviour == case.behaviour
             and _same_trigger(case.skills, skills_of(each.trigger))
             and (each.fixture == case.fixture or (each.level, case.fixture) == (level, fixture))
@@ -76,13 +90,15 @@ def sift(suite: Suite, cases: Sequence[EvalCase], level: int, fixture: str | Non
     return sifted
 
 
-def _distinct(cases: Sequence[EvalCase], skipped: list[SkippedCase]) -> Iterator[EvalCase]:
+def _distinct(
+    suite: Suite, cases: Sequence[EvalCase], skipped: list[SkippedCase]
+) -> Iterator[EvalCase]:
     """Without repeats, and without either of two that contradict each other."""
     alike: dict[tuple[str, str | None, str], list[EvalCase]] = defaultdict(list)
     for case in cases:
-        alike[_key(case), case.fixture, case.behaviour].append(case)
+        alike[_key(suite, case), case.fixture, case.behaviour].append(case)
     for case in cases:
-        group = alike[_key(case), case.fixture, case.behaviour]
+        group = alike[_key(suite, case), case.fixture, case.behaviour]
         twins = [each for each in group if _same_trigger(case.skills, each.skills)]
         # Of a prompt that is both tuned on and held out, only the first is true.
         first = min(twins, key=lambda each: each.held_out)

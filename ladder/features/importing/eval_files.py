@@ -10,10 +10,11 @@ from attrs import evolve
 from ladder.core import layout
 from ladder.core.errors import LadderError
 from ladder.core.text import decode
-from ladder.features.importing import case_tables, plugin_eval
-from ladder.features.importing.cases import FoundCases, Hints, SkippedCase
-from ladder.files import front_matter
-from ladder.files.table import ColumnError, normalised
+from ladder.features.importing import case_tables, plugin_eval, promptfoo, unread_formats
+from ladder.features.importing.cases import FoundCases, Hints, SkippedCase, named_holdout
+from ladder.features.importing.promptfoo_files import DOCUMENTS, document, has_test_columns
+from ladder.files import front_matter, workbook
+from ladder.files.table import ColumnError, Table, normalised, read_tables
 from ladder.suite.clone import Clone
 from ladder.suite.skill_tests import EVAL_WORD, TABLE_SUFFIXES
 from ladder.workspace.disk import litter
@@ -58,7 +59,10 @@ def read_found(folder: Path, paths: Sequence[Path], hints: Hints) -> FoundCases:
     """Read what was found beneath a folder. The user named none of it, so nothing is an error."""
     reading = FoundCases()
     kept = Clone(folder).among(paths)
-    for found in paths:
+    # A config comes first, since the files that it refers to are not to be read a second time.
+    for found in sorted(paths, key=lambda each: not each.name.startswith("promptfooconfig")):
+        if found.resolve() in reading.parts:
+            continue
         place = found.relative_to(folder).as_posix()
         if hints.many and _BY_PRODUCT.search(place):
             continue
@@ -86,7 +90,7 @@ def shown(path: Path) -> str:
 
 def _read(path: Path, hints: Hints) -> FoundCases:
     """One table file or one case folder. A case that names no skill is about the one it lies in."""
-    reader = plugin_eval.read if path.is_dir() else case_tables.read
+    reader = plugin_eval.read if path.is_dir() else _read_file
     unassigned = hints.many and hints.behaviour is None
     home = _home(path.absolute()) if hints.watched or unassigned else None
     owner = _name_at(home) if home else _named_for(path, hints.skills) if unassigned else None
@@ -106,6 +110,25 @@ def _read(path: Path, hints: Hints) -> FoundCases:
         cases.append(evolve(case, place=folder + case.place, skills=skills))
     skipped = [evolve(each, place=folder + each.place) for each in found.skipped]
     return evolve(found, cases=cases, skipped=skipped)
+
+
+def _read_file(path: Path, hints: Hints) -> FoundCases:
+    content = document(path).value if path.suffix.lower() in DOCUMENTS else None
+    if promptfoo.holds_tests(content):
+        found = promptfoo.read(path, hints)
+    else:
+        if hints.prompt_column is None and hints.label_column is None:
+            unread_formats.refuse(path, content)
+        found = case_tables.read(read_tables(path), hints, _read_table)
+    if named_holdout(workbook.file_and_sheet(path)[0]) and not any(c.held_out for c in found.cases):
+        return evolve(found, cases=[evolve(case, held_out=True) for case in found.cases])
+    return found
+
+
+def _read_table(table: Table, hints: Hints) -> FoundCases:
+    return (promptfoo.read_table if has_test_columns(table) else case_tables.read_rows)(
+        table, hints
+    )
 
 
 def _home(path: Path) -> Path | None:

@@ -126,7 +126,8 @@ def hints_for(suite: Suite, hints: Hints) -> Hints:
     if hints.judge is not None and own.within:
         raise LadderError("a judge needs the whole answer; remove `within` from ladder.toml")
     watched, triggered = skills_of(own.trigger), own.trigger is not None
-    return evolve(hints, behaviour=own.name, watched=watched, triggered=triggered)
+    hints = evolve(hints, behaviour=own.name, watched=watched)
+    return evolve(hints, triggered=triggered, required=bool(own.require))
 
 
 def plan_import(

@@ -6,19 +6,13 @@ Each has lists, such as tags or prompt templates, that would otherwise be taken 
 from pathlib import Path
 
 from ladder.core.fields import Json
-from ladder.files.documents import parse_json, parse_yaml, read_text
 from ladder.files.table import ColumnError
 
 _INSTEAD = "which ladder does not read; list its prompts in a table with `should_trigger`"
 
 
-def refuse(path: Path) -> None:
+def refuse(path: Path, document: Json) -> None:
     """Raise an error that names the file's format, if it is one of these."""
-    document: Json = None
-    if path.suffix.lower() in (".yaml", ".yml"):
-        document = parse_yaml(read_text(path), path).value
-    elif path.suffix.lower() == ".json":
-        document = next((value for _, value in parse_json(read_text(path), path)), None)
     if problem := _problem(document):
         raise ColumnError(path, f"it is {problem}")
 
@@ -27,13 +21,8 @@ def _problem(document: Json) -> str | None:
     top = document if isinstance(document, dict) else {}
     if "run_summary" in top:
         return "skill-creator's benchmark.json, which holds results; import its evals.json"
-    if "prompts" in top and top.keys() & {"providers", "targets"}:
-        return f"a promptfoo config, {_INSTEAD}"
     if {"evalId", "results"} <= top.keys():
         return "promptfoo's results, which `ladder doctor` and `ladder compare` read"
-    tests = _keys(top.get("tests", document))
-    if "vars" in tests and not tests & {"prompt", "query"}:
-        return f"a file of promptfoo's tests, {_INSTEAD}"
     stimuli = _keys(top.get("stimuli"))
     if "graders" in {*stimuli, *top} and stimuli and "should_trigger" not in stimuli:
         return f"a Vally eval, {_INSTEAD}"

@@ -92,6 +92,24 @@ class Routed:
 
 
 @frozen
+class Split:
+    """The scenarios of one level, on one tier, that have one value in their data."""
+
+    tier: str
+    behaviour: str
+    level: int
+    value: str | None
+    changed: bool
+    """They have been rewritten or removed since the run, so their value is not known."""
+    sides: Sides
+    pass_: int
+    fail: int
+    inconclusive: int
+    stale: int
+    scenarios: tuple[str, ...]
+
+
+@frozen
 class Flip:
     run: int
     tier: str

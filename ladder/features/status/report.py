@@ -18,7 +18,7 @@ from ladder.features.status.level_text import (
     render_beside,
 )
 from ladder.features.status.many_text import behaviours_text, worst_first
-from ladder.features.status.records import Flip, LevelReport, ReserveReport, Routed, Stale
+from ladder.features.status.records import Flip, LevelReport, ReserveReport, Routed, Split, Stale
 from ladder.features.status.routing import routing_text
 from ladder.features.status.standing import stale_text
 
@@ -59,6 +59,9 @@ class Report:
     """It comes from `status --check`, for which a pass that is not yet clear is too little."""
     unfrozen: bool = False
     """The levels in ladder.toml are not the frozen ones, so nothing counts as clear."""
+    by: str | None = None
+    splits: tuple[Split, ...] = ()
+    """From `report --by`."""
 
     @property
     def clear(self) -> bool:
