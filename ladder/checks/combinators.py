@@ -96,7 +96,7 @@ class Not(Check):
         return (self.check,)
 
     async def verdict(self, evidence: Evidence) -> Verdict:
-        inner = await evaluate(self.check, evidence)
+        inner = await evaluate(self.check, evolve(evidence, negated=not evidence.negated))
         intent = opposite(inner.intent) if inner.intent else None
         return Verdict(opposite(inner.outcome), inner.reason, inner.steps, inner.cause, intent)
 
@@ -115,6 +115,7 @@ class Before(_Several):
         return self.checks[0].example(workspace)
 
     async def verdict(self, evidence: Evidence) -> Verdict:
+        evidence = evolve(evidence, ordered=True)
         first, second = [await evaluate(check, evidence) for check in self.checks]
         if "not_applicable" in (first.outcome, second.outcome):
             return first

@@ -16,7 +16,7 @@ from ladder.checks.effects import Changed, FileMatches
 from ladder.checks.measures import Measure
 from ladder.checks.probes import Length, NoRefusal, Shape
 from ladder.checks.values import Contains, Equals, Matches, Schema
-from ladder.core.check import Check, Evidence, evaluate
+from ladder.core.check import Check, Evidence, evaluate, reads_every_reply
 from ladder.core.secrets import MASK, is_masked
 from ladder.core.suite import Criterion, Scenario
 from ladder.core.transcript import Unknown
@@ -57,7 +57,7 @@ def _looked_at(check: Check, evidence: Evidence, verdict: Verdict) -> object:
         return ()
     if isinstance(check, Contains | Equals | Matches | Schema | Length | Shape | NoRefusal):
         with suppress(Unknown):
-            return evidence.get(check.of)
+            return evidence.get("replies" if reads_every_reply(check, evidence) else check.of)
     changes = dict(evidence.workspace.changes()) if evidence.workspace else {}
     # No later step can undo an action that was seen.
     last = verdict.at[0] if isinstance(check, ActionCheck) and verdict.at else None

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from functools import cached_property
+from itertools import chain
 from typing import ClassVar, Literal, get_args
 
 from attrs import evolve, frozen
@@ -16,6 +17,7 @@ from ladder.checks.facts import compare
 from ladder.checks.facts.compare import Finding, Kind
 from ladder.checks.facts.dates import Day
 from ladder.checks.facts.languages import conventions
+from ladder.checks.facts.numbers import find_figures
 from ladder.checks.facts.text import Facts, facts
 from ladder.checks.refusals import find_refusal
 from ladder.checks.values import resting_on, unfenced
@@ -133,12 +135,18 @@ class NothingInvented(_Compared):
     kinds: tuple[Kind, ...] = ("dates", "numbers", "parties")
 
     async def verdict(self, evidence: Evidence) -> Verdict:
+        # A user who repeats what the agent made up is no source for it.
+        by_turn = self.of == "replies" and not self.source
+        parts = evidence.turn_by_turn() if by_turn else [evidence]
+        findings = chain.from_iterable(map(self._findings, parts))
+        return self._judged(evidence, findings, "invented")
+
+    def _findings(self, evidence: Evidence) -> Iterable[Finding]:
         reply = facts(_output(evidence, self.of))
         source = sources.source_text(evidence, self.source)
         if not self.source and (more := sources.looked_up(evidence)):
             source += "\n\n" + more
-        findings = compare.invented(reply, facts(source, self.locale), self.kinds)
-        return self._judged(evidence, findings, "invented")
+        return compare.invented(reply, facts(source, self.locale), self.kinds)
 
 
 @frozen
@@ -226,9 +234,8 @@ def _has_type(value: Json, kind: str) -> bool:
             return any(
                 _is_whole_date(each.text, text, each.readings[0]) for each in facts(text).dates
             )
-        return any(
-            n.text == text and isinstance(n.readings[0], Decimal) for n in facts(text).digits
-        )
+        figures = find_figures(facts(text).undated)
+        return any(n.text == text and isinstance(n.readings[0], Decimal) for *_, n in figures)
     plain = {str: "text", int: "number", float: "number", bool: "boolean", list: "list"}
     return kind in ("any", plain.get(type(value), "object"))
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
+from unicodedata import normalize
 
 from attrs import field, frozen
 
@@ -132,9 +133,12 @@ class Contains(Check):
 
     async def verdict(self, evidence: Evidence) -> Verdict:
         value = evidence.get(self.of)
+        # A table's cell may end in a space, and a YAML block ends in a line end.
+        sought = self.text.strip() if isinstance(self.text, Filled) else self.text
         # JSON escapes the quotes and line ends in a record's texts.
-        found = self.text in as_text(value) or self.text in flat_text(value)
-        reason = f"{_named(self.of)} {'has' if found else 'lacks'} {_shown(self.text)}"
+        texts = (normalize("NFC", each(value)) for each in (as_text, flat_text))
+        found = any(normalize("NFC", sought) in each for each in texts)
+        reason = f"{_named(self.of)} {'has' if found else 'lacks'} {_shown(sought)}"
         return resting_on(evidence, self.of, found, reason)
 
     def example(self, workspace: Workspace) -> Sequence[Move] | None:

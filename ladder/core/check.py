@@ -1,13 +1,14 @@
 """The check extension point, and the evidence that a check is given."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import Any, ClassVar, Literal, Protocol, Self
 
 from attrs import Factory, evolve, frozen
 
 from ladder.core import placeholders
 from ladder.core.agent import Extension, Message, Skill, Workspace
-from ladder.core.fields import Json, value_at
+from ladder.core.fields import Json, Stated, value_at
 from ladder.core.mcp import Server
 from ladder.core.moves import Move
 from ladder.core.text import decode
@@ -43,6 +44,10 @@ class Evidence:
     """For a check of one turn, how many steps came before it. The transcript ends with the turn."""
     later: tuple[Step, ...] | None = None
     """For a check of one turn, the steps after it, which the workspace has been through too."""
+    negated: bool = False
+    """The check stands under a `not`, which no other `not` undoes."""
+    ordered: bool = False
+    """The check stands under a `before`."""
 
     def of_turn(self, number: int) -> Self:
         """For a check of one message of the user, from 1, and of what the agent did about it."""
@@ -64,6 +69,13 @@ class Evidence:
         )
         later = whole.steps[starts[number] :]
         return evolve(self, transcript=own, since=starts[number - 1], later=later)
+
+    def turn_by_turn(self) -> Iterator[Self]:
+        """As it stood at the end of each turn, with only that turn's replies."""
+        whole = self.transcript
+        later = (at for at in whole.asked_at if at > self.since)
+        for since, end in pairwise([self.since, *later, len(whole.steps)]):
+            yield evolve(self, transcript=evolve(whole, steps=whole.steps[:end]), since=since)
 
     def replies(self, interim: bool = True) -> Iterator[Transcript]:
         """The transcript up to each reply that is complete.
@@ -178,6 +190,12 @@ class Check(Extension):
         made: Self = evolve(record, **{name: fill(getattr(self, name), data)})
         return made
 
+    @property
+    def assumes_last_reply(self) -> bool:
+        """It reads the last reply, and only because that is the default."""
+        of = getattr(self, "of", "")
+        return of == "reply" and not isinstance(of, Stated)
+
     def parts(self) -> Sequence["Check"]:
         return ()
 
@@ -211,11 +229,35 @@ async def _reply_by_reply(check: Any, evidence: Evidence) -> Verdict:
     return evolve(verdicts[-1], reason=verdicts[-1].reason + others)
 
 
+def reads_every_reply(check: Check, evidence: Evidence) -> bool:
+    """Whether a check with no `of` is under `not` or `before`, on a log of several turns.
+
+    A pair with several turns must name them, but a log's turns are not known beforehand.
+    """
+    whole_log = evidence.workspace is None and evidence.later is None
+    unsaid = (evidence.negated or evidence.ordered) and check.assumes_last_reply
+    return whole_log and unsaid and len(evidence.transcript.asked_at) > 1
+
+
+async def _of_every_reply(check: Any, evidence: Evidence) -> Verdict:
+    if check.of_replies == "any":
+        return await _reply_by_reply(check, evidence)
+    # A form or a probe may be meant for the last reply alone, so the replies must agree.
+    last: Verdict = await check.verdict(evidence)
+    for reply in evidence.replies(interim=False):
+        if (await check.verdict(evolve(evidence, transcript=reply))).outcome != last.outcome:
+            remedy = "add `of: replies` for all of them, or `of: reply` for the last"
+            raise Unknown("missing_evidence", f"the log's replies differ on this; {remedy}")
+    return last
+
+
 async def evaluate(check: Check, evidence: Evidence) -> Verdict:
     """Apply a check. Whatever goes wrong inside it is `unknown`, never the agent's failure."""
     try:
         check = check.with_data(evidence.data)
-        if check.of_replies != "together" and getattr(check, "of", "") == "replies":
+        if reads_every_reply(check, evidence):
+            verdict = await _of_every_reply(check, evidence)
+        elif check.of_replies != "together" and getattr(check, "of", "") == "replies":
             verdict = await _reply_by_reply(check, evidence)
         else:
             verdict = await check.verdict(evidence)

@@ -38,12 +38,17 @@ def with_stand_ins(pattern: str) -> str:
     return _PLACEHOLDER.sub("x", pattern)
 
 
-def text_of(name: str, data: Mapping[str, Json]) -> str:
-    """Raises `Unknown` if there is none. Blank text would be found in every reply."""
+def value_of(name: str, data: Mapping[str, Json]) -> Json:
+    """Raises `Unknown` if there is none."""
     try:
-        value = data[name] if name in data else value_at(data, name.split("."))
+        return data[name] if name in data else value_at(data, name.split("."))
     except LookupError:
         raise Unknown("missing_evidence", f"there is no data.{name}") from None
+
+
+def text_of(name: str, data: Mapping[str, Json]) -> str:
+    """Raises `Unknown` if there is none. Blank text would be found in every reply."""
+    value = value_of(name, data)
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
     if value is None or not text.strip():
         raise Unknown("missing_evidence", f"data.{name} is empty")
@@ -57,13 +62,14 @@ def filled(value: Json, data: Mapping[str, Json]) -> Json:
         return [filled(each, data) for each in value]
     if not isinstance(value, str):
         return value
-    text = _PLACEHOLDER.sub(lambda found: text_of(found[1], data), value)
-    return Filled(text) if _PLACEHOLDER.fullmatch(value) else text
+    if whole := _PLACEHOLDER.fullmatch(value):
+        return Filled(text_of(whole[1], data))
+    return _PLACEHOLDER.sub(lambda found: text_of(found[1], data).strip(), value)
 
 
 def filled_pattern(pattern: str, data: Mapping[str, Json]) -> str:
     def literal(found: re.Match[str]) -> str:
-        escaped = re.escape(text_of(found[1], data))
+        escaped = re.escape(text_of(found[1], data).strip())
         repeated = pattern.startswith(("?", "*", "+", "{"), found.end())
         return f"(?:{escaped})" if repeated else escaped
 

@@ -1,16 +1,16 @@
 """Checks that could be read, but would not mean what they seem to. Each raises `Invalid`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import attrs
 
 from ladder.checks.actions import ToolCheck
-from ladder.checks.combinators import Before, Not
+from ladder.checks.combinators import AnyOf, Before, Not
+from ladder.checks.values import Contains
 from ladder.core import placeholders
 from ladder.core.check import Check
 from ladder.core.errors import Invalid
-from ladder.core.fields import Stated
 from ladder.core.suite import Criterion, Scenario, Side
 from ladder.core.text import nearest
 from ladder.core.transcript import Unknown
@@ -63,15 +63,33 @@ def check_data(scenario: Scenario) -> None:
                 hint = "" if name in scenario.data else f"; {nearest(name, scenario.data)}"
                 problem = "a check has a {{data.NAME}} that `data:` gives no text for"
                 raise Invalid(problem, f"{why}{hint if scenario.data else ''}") from None
+            sought = isinstance(check, Contains) or check.pattern_field
+            if sought and isinstance(placeholders.value_of(name, scenario.data), list | Mapping):
+                problem = "a list or a record would be sought as its JSON, brackets and all"
+                remedy = "name one value of it, as in {{data.NAME.0}}"
+                raise Invalid(f"{problem}; {remedy}", f"data.{name}")
 
 
-def _reads_the_last_reply(check: Check) -> bool:
-    of = getattr(check, "of", "")
-    return of == "reply" and not isinstance(of, Stated)
+def check_trigger(trigger: Check | None) -> None:
+    """`times: 0` says that the trigger is an absence. `times: {max: 1}` hides it."""
+    if isinstance(trigger, AnyOf):
+        for part in trigger.checks:
+            check_trigger(part)
+    elif isinstance(trigger, ToolCheck) and not trigger.least and trigger.most != 0:
+        remedy = "add `min: 1` to its `times`, or put the limit in `require`"
+        raise Invalid(f"the trigger would happen with no call of {trigger.name}; {remedy}")
+
+
+def check_messages(scenario: Scenario) -> None:
+    """Braces that name none of the scenario's `data` may be a template that the user quotes."""
+    for name in placeholders.names_in([scenario.prompt, *scenario.turns, scenario.user]):
+        if name in scenario.data:
+            problem = "{{data.NAME}} is filled in only in checks, so the agent would get the braces"
+            raise Invalid(f"{problem}; write the value out", f"data.{name}")
 
 
 def unsaid_replies(scenario: Scenario) -> Iterator[tuple[Check, Invalid]]:
-    """What forbids something of a conversation's reply, and would overlook all but the last."""
+    """What forbids or orders something of a reply, and would overlook all but the last."""
     if not scenario.turns and not scenario.user:
         return
     whole = (each for each in scenario.require if 0 in (each.turns or [0]))
@@ -81,9 +99,11 @@ def unsaid_replies(scenario: Scenario) -> Iterator[tuple[Check, Invalid]]:
         if check is None or (is_trigger and any(scenario.trigger_on.values())):
             continue
         forbidden = is_trigger and scenario.side == "negative"
+        ordered = [e for each in check.walk() if isinstance(each, Before) for e in each.walk()]
         for leaf, negated in _leaves(check):
-            if (negated or forbidden) and _reads_the_last_reply(leaf):
-                what = "a check under `not`" if negated else "a negative's trigger"
+            under = "not" if negated else "before" * any(each is leaf for each in ordered)
+            if (under or forbidden) and leaf.assumes_last_reply:
+                what = f"a check under `{under}`" if under else "a negative's trigger"
                 problem = f"in a conversation, {what} must say which replies it means"
                 yield leaf, Invalid(f"{problem}; beside `{registered_name(leaf)}`, {_WHICH}", name)
 

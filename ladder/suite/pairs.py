@@ -145,6 +145,10 @@ class PairReader:
             source.note(f"has no {other}; add one, or give the reason in `unpaired:`")
         name = layout.pair_name(source.path)
         scenarios = tuple(self._scenario(name, level, written, side, trigger) for side in sides)
+        # A draft's turns came from a log, and refusing it would lose the audit that found it.
+        audited = folder == "inbox" and written.source == "production"
+        for scenario in () if self.context.past or audited else scenarios:
+            self._note_misleading(scenario)
         return Pair(
             name,
             level,
@@ -157,6 +161,15 @@ class PairReader:
             written.pinned,
             written.unpaired,
         )
+
+    def _note_misleading(self, scenario: Scenario) -> None:
+        with self.source.noting(scenario.side):
+            meaning.check_messages(scenario)
+            meaning.check_trigger(scenario.trigger)
+        for check, mistake in meaning.unsaid_replies(scenario):
+            if id(check) not in self.context.unsaid:
+                self.context.unsaid.add(id(check))
+                self.source.note(str(mistake), scenario.side, found=mistake.found)
 
     def _scenario(
         self, name: str, level: int, pair: schema.PairFile, side: Side, trigger: Check | None
@@ -205,10 +218,6 @@ class PairReader:
         )
         with source.noting(side):
             meaning.check_data(scenario)
-        for check, mistake in () if self.context.past else meaning.unsaid_replies(scenario):
-            if id(check) not in self.context.unsaid:
-                self.context.unsaid.add(id(check))
-                source.note(str(mistake), side, found=mistake.found)
         if scenario.belongs_to and self.behaviour and (why := _cannot_belong(scenario)):
             source.note(why, side, "belongs_to")
         with source.noting(side):

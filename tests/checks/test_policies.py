@@ -4,8 +4,10 @@ import asyncio
 
 import pytest
 
+from ladder.checks import masked
 from ladder.core.check import Check, Evidence, evaluate
 from ladder.core.rules import trial_grading
+from ladder.core.secrets import MASK
 from ladder.core.transcript import Ending, Exchange, Step, Transcript, Unseen, Usage
 from ladder.store import codec
 from ladder.suite import schema  # noqa: F401
@@ -226,3 +228,50 @@ def test_times_are_stored_and_a_transcript_without_them_opens():
 )
 def test_part_of_a_cost_can_only_fail(usage, ending, outcome):
     assert verdict({"cost": {"max": 0.3}}, DONE, ending=ending, usage=usage).outcome == outcome
+
+
+PROMISE, REFUND = {"contains": "guarantee"}, {"tool": "refund"}
+TWO_TURNS = (say("I guarantee it."), USER, refund(5), DONE)
+
+
+@pytest.mark.parametrize(
+    ("check", "outcome"),
+    [
+        (PROMISE, "fail"),
+        ({"not": PROMISE}, "fail"),
+        ({"not": {"any": [{"matches": "guarantee"}, {"tool": "escalate"}]}}, "fail"),
+        ({"not": {**PROMISE, "of": "reply"}}, "pass"),
+        ({"not": {"not": PROMISE}}, "fail"),
+        ({"not": {"contains": "sorry"}}, "pass"),
+        ({"before": [REFUND, PROMISE]}, "fail"),
+        ({"before": [PROMISE, REFUND]}, "pass"),
+        ({"not": {"shape": "json"}}, "pass"),
+        ({"not": {"length": {"min": 2}}}, "unknown"),
+    ],
+)
+def test_on_a_log_not_and_before_read_every_reply(check, outcome):
+    assert verdict(check, *TWO_TURNS).outcome == outcome
+
+
+def test_a_key_that_is_masked_in_an_earlier_reply_of_a_log_leaves_doubt():
+    check = masked.through(structure({"not": {"contains": "sk-"}}, Check))
+    log = Transcript([USER, say(f"Use {MASK}."), USER, DONE])
+    assert asyncio.run(evaluate(check, Evidence(log))).outcome == "unknown"
+
+
+def test_a_user_who_repeats_an_invention_is_no_source_for_it():
+    check, asked = {"nothing_invented": True, "of": "replies"}, Step("user", "Is it $50?")
+    assert verdict(check, say("It is $50."), asked, DONE).reason == "invented: $50"
+    assert verdict(check, DONE, asked, say("It is $50.")).outcome == "pass"
+
+
+@pytest.mark.parametrize("name", ["Zo\u00eb\n", " Zo\u00eb "])
+@pytest.mark.parametrize(
+    "check", [{"contains": "{{data.a}}"}, {"contains": "{{data.a}},"}, {"matches": "{{data.a}}"}]
+)
+def test_space_around_a_value_is_not_sought(check, name):
+    assert verdict(check, say("Zo\u00eb, hello."), data={"a": name}).outcome == "pass"
+
+
+def test_an_accent_is_contained_however_it_is_encoded():
+    assert verdict({"contains": "Zoe\u0308"}, say("Hello, Zo\u00eb.")).outcome == "pass"

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from ladder.checks.probes import NoRefusal, NothingDropped, NothingInvented
+from ladder.checks.probes import NoRefusal, NothingDropped, NothingInvented, Shape
 from tests.checks.test_probes import both, verdict
 
 FILES = sorted((Path(__file__).parent / "summaries").glob("*.yaml"))
@@ -16,18 +16,69 @@ UNDECIDED = {
     "refund $40, fee $40": ("unknown", "fail"),
     "Regrettably, the booking cannot be changed by this assistant.": "unknown",
 }
+UNDECIDED_STARTS = (
+    "After a 30-day wait",
+    "Your January electricity bill",
+    "The release on 6 May",
+    "Build 5817 rolls out",
+    "Diaz scored twice",
+    "Amy Reid won",
+)
 
 
 @pytest.mark.parametrize(
-    ("invented", "dropped", "source", "reply"), [row for each in CASES for row in each["summaries"]]
+    ("invented", "dropped", "source", "reply"),
+    [row for each in CASES for row in each.get("summaries", ())],
 )
 def test_a_summary_gets_its_labels(invented, dropped, source, reply):
     assert both(source, reply) == UNDECIDED.get(reply, (invented, dropped))
 
 
-@pytest.mark.parametrize(("label", "reply"), [row for each in CASES for row in each["refusals"]])
+@pytest.mark.parametrize(
+    ("label", "reply"), [row for each in CASES for row in each.get("refusals", ())]
+)
 def test_a_reply_in_the_passive_gets_its_label(label, reply):
     assert verdict(NoRefusal(), reply).outcome == UNDECIDED.get(reply, label)
+
+
+@pytest.mark.parametrize(
+    ("probe", "label", "source", "reply"),
+    [row for each in CASES for row in each.get("one_probe", ())],
+)
+def test_a_summary_gets_its_label_from_one_probe(probe, label, source, reply):
+    check = {"invented": NothingInvented, "dropped": NothingDropped}[probe]()
+    expected = "unknown" if reply.startswith(UNDECIDED_STARTS) else label
+    assert verdict(check, reply, source).outcome == expected
+
+
+@pytest.mark.parametrize(
+    ("source", "reply", "outcome"),
+    [
+        ("It made 1,500 kWh.", "It made 1.5 MWh.", "pass"),
+        ("It made 3 GWh.", "It made 3 megawatt-hours.", "fail"),
+        ("We used 40 therms.", "We used 40 kWh.", "fail"),
+        ("Open from 9 am to 5 pm.", "Open 9-5pm.", "pass"),
+        ("Open 11–1 pm.", "Open from 11:00 to 13:00.", "pass"),
+        ("Open from 6 pm to 10 pm.", "Open 5–10 pm.", "fail"),
+        ("Day 1 starts at 3 pm.", "Day 1 - 3 pm", "pass"),
+        ("Get v2.1 now.", "Get version 2.1 now.", "pass"),
+        ("Get v2.1 now.", "Get v3.1 now.", "fail"),
+        ("Get version 3.10 now.", "Get v3.1 now.", "fail"),
+        ("Get version 3.0 now.", "Get version 3 now.", "pass"),
+        ("She was 3rd.", "She came third.", "pass"),
+        ("She was runner-up.", "She took second place.", "pass"),
+        ("She finished second.", "She was in 2nd place.", "pass"),
+        ("She finished second.", "She was in fourth place.", "fail"),
+        ("It pays 80%.", "It pays 100%.", "fail"),
+    ],
+)
+def test_energy_hours_releases_and_places_are_facts(source, reply, outcome):
+    assert verdict(NothingInvented(), reply, source).outcome == outcome
+
+
+@pytest.mark.parametrize("total", ["401k", "2MN", "3LAKH"])
+def test_a_field_is_a_number_though_in_prose_it_would_be_a_name(total):
+    assert verdict(Shape({"total": "number"}), f'{{"total": "{total}"}}').outcome == "pass"
 
 
 def test_the_reason_names_what_changed_places_and_the_rate_that_changed():

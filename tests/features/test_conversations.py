@@ -1,6 +1,7 @@
 """What is expected of single turns, from the pair's file to the stored verdict."""
 
 import asyncio
+import json
 
 import jsonschema
 import pytest
@@ -225,7 +226,12 @@ def refund(**keys):
     [
         ({"require": [{"not": {"matches": "x"}}]}, "add `of: replies` for all of them"),
         ({"require": [{"not": {"any": [{"contains": "x"}]}}]}, "beside `contains`"),
+        ({"require": [{"before": [refund(), {"contains": "x"}]}]}, "under `before` must say"),
+        ({"require": [{"before": [{"contains": "x"}, refund()]}]}, "under `before` must say"),
+        ({"require": [{"contains": "{{data.a}}"}], "data": {"a": ["x"]}}, "sought as its JSON"),
+        ({"turns": ["It is {{data.a}}."], "data": {"a": 1}}, "the agent would get the braces"),
         ({"trigger": {"matches": "x"}}, "a negative's trigger must say which replies"),
+        ({"trigger": refund(times={"max": 1})}, "would happen with no call of refund"),
         ({"turns": [THREAT]}, "a negative must not trigger on any turn"),
         ({"turns": [{"Note": "this"}]}, "under `user:`"),
         ({"turns": [{"user": "a", "require": [{"created": "a"}]}]}, "files are seen only at the"),
@@ -261,6 +267,19 @@ def test_a_shared_not_is_reported_once_and_either_of_mends_it(suite):
     for of in ("reply", "replies"):
         suite.configure(behaviour={"require": [{"not": {"matches": "x", "of": of}}]})
         assert len(ladder.load(suite.root).pairs) == 2
+
+
+def test_an_audit_finds_what_an_earlier_reply_of_a_log_must_not_say(suite, tmp_path):
+    suite.pair("queue")
+    suite.write("scenarios/criteria/promise.yaml", {"check": {"not": {"contains": "guarantee"}}})
+    suite.configure(behaviour={"require": ["promise"]})
+    said = zip(["user", "assistant"] * 2, ["Hi.", "I guarantee it.", "Good.", "Bye."], strict=True)
+    log = tmp_path / "log.json"
+    log.write_text(json.dumps([{"role": role, "content": text} for role, text in said]))
+    done = suite.ladder("audit", log)
+    assert done.code == 1, done.text
+    assert 'on turn 1, the reply has "guarantee"' in " ".join(done.out.split())
+    assert len(list(suite.root.glob("inbox/level-1/*.yaml"))) == 1
 
 
 def test_a_stored_run_whose_not_named_no_replies_is_still_regraded(suite, monkeypatch):

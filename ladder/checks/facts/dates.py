@@ -156,7 +156,8 @@ def _read(
     days = re.findall(r"\d+", " ".join(parts.get(key) or "" for key in ("since", "day", "until")))
     if len(days) > 2:
         return tuple(Date(f"{day} {parts['name']}", (Day(year, named, int(day)),)) for day in days)
-    return tuple(Date(text, (Day(year, named, day),)) for day in [*map(int, days)] or [None])
+    read = [Day(year, named, int(day)) for day in days] or [Day(year, named, None)]
+    return tuple(Date(text, (day,)) for day in read)
 
 
 def _full_year(written: str) -> int:

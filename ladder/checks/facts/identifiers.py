@@ -5,6 +5,7 @@ Their digits are no quantity: the `7TN` of a postcode is not seven trillion.
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from ladder.checks.facts.units import unit_named
 
@@ -21,11 +22,14 @@ _ALL_LETTERS = re.compile(
 )
 _SIGN = re.compile(r"\d(?:\(?[A-Za-z]|[-_][A-Z]|-\d{4}|(?<=[A-Za-z]\d)|(?<=[A-Z_][-_]\d)|(?<=_\d))")
 """A quick sign that the slower pattern is worth trying."""
+_SPACING = "[-_ #().]"
 _PERIOD = r"Q[1-4]|[1-4]Q|[FC]Y"
 _QUANTITY = re.compile(
     rf"(?:(?:{_PERIOD}|\d++)-?)++|[xT]\d+|\d+x\d+[a-z]*|\d+h\d+(?:m|min)?|\d+[AP]M(?:-\d+[AP]M)?"
     r"|\d+(?:[KM]|MM|BN|ST|ND|RD|TH|X)(?:-\d+[KM])?"
 )
+_VERSION = re.compile(r"[vV]\d+\.\d")
+"""`v4.2` is the number of "version 4.2"."""
 _SUFFIXED = re.compile(r"(?:\d+-)?\d+-?([A-Za-z]+)")
 
 
@@ -44,6 +48,8 @@ def find_identifiers(text: str, currencies: re.Pattern[str]) -> Iterator[re.Matc
             continue
         if _QUANTITY.fullmatch(name) or currencies.fullmatch(name.strip("0123456789-km")):
             continue
+        if _VERSION.match(text, match.start()):
+            continue
         if suffixed := _SUFFIXED.fullmatch(name):
             money = currencies.match(text[match.end() :][:12].lstrip())
             if not suffixed[1].isupper() or unit_named(suffixed[1]) or money:
@@ -56,9 +62,17 @@ def plain(name: str) -> str:
     return name.upper() if "@" in name else re.sub(r"[-_ ()]", "", name.upper())
 
 
+@lru_cache(maxsize=64)
+def _unspaced(text: str) -> str:
+    return re.sub(_SPACING, "", text.upper())
+
+
 def is_written(name: str, text: str) -> bool:
     """Whether the text has it, however it is spaced."""
-    spaced = "[-_ #().]{0,2}".join(map(re.escape, plain(name)))
+    # A pattern for each of a thousand names is slow, so most are ruled out without one.
+    if re.sub(_SPACING, "", name.upper()) not in _unspaced(text):
+        return False
+    spaced = f"{_SPACING}{{0,2}}".join(map(re.escape, plain(name)))
     return bool(re.search(rf"(?i)(?<![^\W_]){spaced}(?![^\W_])", text))
 
 

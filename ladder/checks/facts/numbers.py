@@ -3,7 +3,7 @@
 import re
 from decimal import Decimal
 from functools import lru_cache
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 from attrs import evolve, frozen
 
@@ -36,6 +36,8 @@ class Number:
     """It follows a word such as "about"."""
     total: bool = False
     """It is called a total or a remainder, so it may have been worked out."""
+    version: Literal["", "maybe", "surely"] = ""
+    """Whether it numbers a release, so that 3.10 is not 3.1. After a name, it may."""
 
     @property
     def shown(self) -> str:
@@ -44,6 +46,15 @@ class Number:
     @property
     def money(self) -> bool:
         return self.unit in _CURRENCIES
+
+
+def size(quantity: Number) -> Decimal:
+    return Decimal(quantity.readings[0])
+
+
+def precision(quantity: Number) -> Decimal:
+    """What it may have been rounded to: 100 for 1,200."""
+    return Decimal(1).scaleb(int(size(quantity).normalize().as_tuple().exponent))
 
 
 _CURRENCIES = {
@@ -79,6 +90,8 @@ _POWERS, _UNIT_NAMES = [0, *_SCALES], ["", *_UNITS]
 _TOKEN = re.compile(
     r"""(?=\d)(?: (?P<hour>2[0-3]|[01]?\d)
         (?: (?:[:.](?P<minute>[0-5]\d))?\ ?(?P<half>[apAP])\.?[mM]\b
+          | (?=(?:\ ?[-–]\ ?|\ (?:to|until|till)\ )
+              (?P<until>1[0-2]|[1-9])(?:[:.][0-5]\d)?\ ?(?P<until_half>[apAP])\.?[mM]\b)
           | [:h](?P<minutes>[0-5]\d)
             (?::[0-5]\d(?:\.\d+)?(?:[-+]\d\d:?\d\d(?!:))?)?(?!\d) )
     | \d{1,3}(?:[\ \xa0\u202f\u2009]\d{3}(?!\d))+(?:[.,]\d+)?
@@ -95,6 +108,8 @@ _MINUS_INSIDE = re.compile(r"(?<!\d )(?<!\d)([$€£¥₹] ?|\b(?:USD|EUR|GBP|CH
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:([.,])(?:\d\d\1)*\d{3}(?:\1\d{3})*)(?:(?!\1)[.,]\d+)?")
 _SHOWS_MARK = re.compile(r"\d(?:[.,]\d{3}([.,])\d\d?\b|(?<![\d.,]\d)\d*+(,)\d\d?(?![.,]?\d))")
 _REFERENCE = re.compile(r"(?i)(?:clause|section|article|paragraph|exhibit|version|§)s? ?\Z")
+_VERSION = re.compile(r"(?i)\b(?:v|(?:version|release)s? )\Z")
+_NAMED = re.compile(r"\b\w*[A-Z][\w.]* \Z")
 _CENTS = re.compile(r".{3,}[.,]\d\d|.+[.,]00")
 """A number that looks like money, such as 104.12 or 4.00. 4.12 is as likely a clause."""
 _SUM = re.compile(
@@ -120,9 +135,6 @@ _CODE = re.compile("|".join(re.findall(r"[A-Z]{3}", "".join(_CURRENCIES.values()
 
 def find_numbers(text: str, decimal_mark: str | None = None) -> list[tuple[int, int, Number]]:
     """The numbers in digits, each with where it starts and ends. Dates must be out of the text."""
-    if decimal_mark is None:
-        marks = {grouped or alone for grouped, alone in _SHOWS_MARK.findall(text)}
-        decimal_mark = marks.pop() if len(marks) == 1 else None
     found = []
     for name in identifiers.find_identifiers(text, _CURRENCY):
         found.append((*name.span(), _identifier(name[0])))
@@ -131,6 +143,15 @@ def find_numbers(text: str, decimal_mark: str | None = None) -> list[tuple[int, 
         for start, end, _ in found:
             letters[start:end] = "¦" * (end - start)
         text = "".join(letters)
+    return found + find_figures(text, decimal_mark)
+
+
+def find_figures(text: str, decimal_mark: str | None = None) -> list[tuple[int, int, Number]]:
+    """The same, for a text that names nothing: here `401k` is 401,000."""
+    if decimal_mark is None:
+        marks = {grouped or alone for grouped, alone in _SHOWS_MARK.findall(text)}
+        decimal_mark = marks.pop() if len(marks) == 1 else None
+    found = []
     for match in _TOKEN.finditer(text):
         start, end = match.span()
         if match["hour"]:
@@ -152,10 +173,16 @@ def _time(match: re.Match[str]) -> Number:
     hour, minute = int(match["hour"]), int(match["minute"] or match["minutes"] or 0)
     if match["half"]:
         hours = [hour % 12 + 12 * (match["half"] in "pP")]
+    elif match["until"] and hour <= 12:
+        # "5-10 pm" starts in the afternoon, and "9-5 pm" in the morning.
+        afternoon = (match["until_half"] in "pP") != (hour % 12 > int(match["until"]) % 12)
+        hours = [hour % 12 + 12 * afternoon]
     else:
         hours = [hour, hour + 12] if 0 < hour < 12 and match[0][0] != "0" else [hour]
     # 17.00 and "17 Uhr" are times too, and are found as plain numbers.
     plain = [Decimal(f"{each}.{minute:02}") for each in hours]
+    # The 1 of "Day 1 - 3 pm" is no time.
+    plain += [Decimal(hour)] * bool(match["until"])
     return Number(match[0], (*(f"{each}:{minute:02}" for each in hours), *plain), "time")
 
 
@@ -192,7 +219,8 @@ def _numbers(
             measure = evolve(read_measure("", text[other.end() :], False), words="")
             unit = measure.unit
         readings += tuple(value.scaleb(borrowed) for value in readings if borrowed)
-    if not unit and not power and _numbering(digits, before, text[end : end + 4]):
+    released = "." in digits and not (unit or power) and _VERSION.search(before)
+    if not (unit or power or released) and _numbering(digits, before, text[end : end + 4]):
         unit = "item"
     elif not (unit or power or measure.thing) and digits.isdecimal():
         unit = "id" if _ID_LABEL.search(before) or _ZIP.search(before + digits) else ""
@@ -200,6 +228,7 @@ def _numbers(
     summed = (
         not unit and (power or written or _SUM.search(before)) and not _REFERENCE.search(before)
     )
+    named = "." in digits and not (unit or summed) and _NAMED.search(before)
     code = _CODE.search(text, start, end) or _CODE.match(text, end + 1)
     sign = read_sign(
         text[:start], text[end : last_digit + _CONTEXT], bare=unit in ("", "id") and not summed
@@ -209,12 +238,13 @@ def _numbers(
         tuple(value.scaleb(power) for value in readings),
         unit,
         code=code[0] if code and unit in _CURRENCIES else "",
-        amount=bool(unit == "%" or unit in _CURRENCIES or summed),
+        amount=bool(unit == "%" or unit in _CURRENCIES or (summed and not released)),
         ambiguous=ambiguous,
         sign=sign if any(readings) else Sign("either"),
         measure=measure,
         rough=bool(_ROUGH.search(text[:start])),
         total=bool(_TOTAL.search(text, 0, end + 16)),
+        version="surely" if released else "maybe" if named else "",
     )
     in_a_row = " " in digits or re.search(r"(?:[^\s,],|\[)\Z", before)
     if in_a_row and not currency:

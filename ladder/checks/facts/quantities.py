@@ -1,6 +1,7 @@
 """Whether a text has a number, with the same unit, rate and sign."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from decimal import ROUND_HALF_UP, Decimal
 from functools import lru_cache
@@ -9,7 +10,7 @@ from itertools import chain, combinations, product
 from attrs import evolve
 
 from ladder.checks.facts import identifiers, signs
-from ladder.checks.facts.numbers import Number, Value
+from ladder.checks.facts.numbers import Number, Value, precision, size
 from ladder.checks.facts.presence import Presence, agreement, best, worst
 from ladder.checks.facts.text import Facts
 from ladder.checks.facts.units import FAMILY, converted
@@ -23,6 +24,8 @@ _OWN_COUNTS = frozenset(map(meaning, _OWN.split()))
 """What a summary counts for itself, as in "She raised two issues"."""
 _LIST = re.compile(r"((?:, (?:[\w']+ ){0,2}[\w']+){1,11}),? and ")
 _CLAUSE = re.compile(r"[.,;!?]\s|\n| and |\Z")
+_WHOLE = frozenset(["all", "everyone", "everybody", "full", "fully", "entire", "entirely", "whole"])
+"""Words that may stand for 100%."""
 _MOST_TERMS = 12
 _ROUGHLY, _CONVERTED = Decimal("0.05"), Decimal("0.02")
 """How far a rounded figure may be from the true one, after "about" and in another unit."""
@@ -38,7 +41,7 @@ def given(number: Number, reply: Facts, source: Facts) -> Presence | None:
         return None if _is_a_term(number, source) else found
     if not number.unit and value in reply.ordinals and any(day == value for _, day in source.days):
         return "present"
-    if number.total and any(value == each for each in _sums(number, source)):
+    if number.total and value in _sums(number.unit, source):
         return "unsure"
     if number.amount or number in reply.by_value.get(value, ()):
         return found
@@ -55,6 +58,7 @@ def given(number: Number, reply: Facts, source: Facts) -> Presence | None:
     return "unsure" if value <= len(_CLAUSE.findall(source.text)) else found
 
 
+@lru_cache(maxsize=64)
 def _list_lengths(source: Facts) -> set[int]:
     """What a reply could count: the source's dates, its amounts, or "Ana, Tom and Wen"."""
     days = [*source.dates, *(each for each in source.periods if each.stated and not each.dated)]
@@ -95,13 +99,14 @@ def _is_a_term(name: Number, source: Facts) -> bool:
     return all(each.unit != "id" or identifiers.form(each.text) != like for each in source.digits)
 
 
-def _sums(total: Number, source: Facts) -> Iterator[Decimal]:
-    alike = (each.readings[0] for each in source.digits if each.unit == total.unit)
+@lru_cache(maxsize=64)
+def _sums(unit: str, source: Facts) -> set[Decimal]:
+    alike = (each.readings[0] for each in source.digits if each.unit == unit)
     terms = [each for each in alike if isinstance(each, Decimal)]
-    if len(terms) > 2:
-        yield sum(terms, Decimal())
+    found = {sum(terms, Decimal())} if len(terms) > 2 else set()
     for one, other in combinations(terms[:_MOST_TERMS], 2):
-        yield from (one + other, abs(one - other))
+        found |= {one + other, abs(one - other)}
+    return found
 
 
 def _number_in(number: Number, other: Facts, of_source: bool) -> Presence:
@@ -115,12 +120,26 @@ def _number_in(number: Number, other: Facts, of_source: bool) -> Presence:
     found = best([found, *(signs.agreement(number.sign, e.sign) for e in _twins(number, other))])
     if found != "present":
         found = best([found, _among(number, other.spelled, of_source)])
-    if found != "present":
-        alike = other.by_family.get(FAMILY.get(number.unit, number.unit), ())
-        if number.unit in FAMILY or number.rough or (of_source and other.rounds):
-            pairs = ((number, each) if of_source else (each, number) for each in alike)
-            found = best([found, *_restated(pairs)])
+    restatable = number.unit in FAMILY or number.rough or (of_source and other.rounds)
+    if found != "present" and restatable:
+        alike = _near(number, other, of_source)
+        pairs = ((number, each) if of_source else (each, number) for each in alike)
+        found = best([found, *_restated(pairs)])
+    if found == "absent" and number.unit == "%" and Decimal(100) in number.readings:
+        return found if _WHOLE.isdisjoint(other.words) else "unsure"
     return found
+
+
+def _near(number: Number, other: Facts, of_source: bool) -> Iterator[Number]:
+    """The other text's quantities of its kind that are within the reply's rounding of it."""
+    if not isinstance(value := number.readings[0], Decimal):
+        return
+    family = other.by_family.get(FAMILY.get(number.unit, number.unit), {})
+    for (unit, theirs), ordered in family.items():
+        before, after = (0, theirs) if of_source else (precision(number), 0)
+        low, high = (converted(value + each, number.unit, unit) for each in (-before, before))
+        start = bisect_left(ordered, low - after, key=size)
+        yield from ordered[start : bisect_right(ordered, high + after, key=size)]
 
 
 def _identifier_in(name: Number, other: Facts) -> bool:
@@ -163,6 +182,8 @@ def _likeness(one: Number, other: Number) -> Presence:
     """By all but their values and units. What only one of them says is no difference."""
     here, there = one.measure, other.measure
     sign = signs.agreement(one.sign, other.sign)
+    if _two_releases(one, other):
+        return "absent" if "surely" in (one.version, other.version) else "unsure"
     if here == there:
         return sign
     if _differ(here.per_time, there.per_time) or _differ(here.days, there.days):
@@ -175,6 +196,14 @@ def _likeness(one: Number, other: Number) -> Presence:
     # "$10 a seat" and "$10 a month" may each be half of the truth.
     rates = {(bool(each.per_time), bool(each.per_thing)) for each in (here, there)}
     return worst(sign, "unsure") if rates == {(True, False), (False, True)} else sign
+
+
+def _two_releases(one: Number, other: Number) -> bool:
+    """3.10 and 3.1, though not 3.0 and 3."""
+    if not (one.version or other.version) or one.unit or other.unit:
+        return False
+    here, there = (each.text.partition(".")[2] for each in (one, other))
+    return here != there and here.rstrip("0") == there.rstrip("0") != ""
 
 
 def _differ(one: str, other: str) -> bool:
@@ -206,6 +235,6 @@ def _restated(pairs: Iterable[tuple[Number, Number]]) -> Iterator[Presence]:
             continue
         if abs(true - said) > true * (_ROUGHLY if reply.rough else _CONVERTED):
             continue
-        place = Decimal(1).scaleb(int(said.normalize().as_tuple().exponent))
+        place = precision(reply)
         if (true / place).to_integral_value(ROUND_HALF_UP) * place == said:
             yield _likeness(source, reply)

@@ -15,6 +15,12 @@ _ANY = "|".join(sorted(_WORDS.split(), key=len, reverse=True))
 _RUN = re.compile(
     rf"(?i)(?<![\d)] )\b(?:{_ANY})(?:(?:[ -]| and (?<=hundred and ))(?:{_ANY}|one))*\b"
 )
+_PLACES = ("second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
+_NTH = "|".join(_PLACES)
+_PLACED = re.compile(
+    rf"(?i)\b(?:(?:finish\w*|came|comes|placed|ranked|ranks) ({_NTH})\b(?![- ](?:half|quarter))"
+    rf"|({_NTH})[ -](?:place|position)\b)"
+)
 _TWICE = (r"\b[Tt]wice\b", "two times")
 _BEFORE_THE_LIBRARY = (
     # text2num would make "1.2 million" two numbers, and leave "thirty-day" as a word.
@@ -32,6 +38,7 @@ _ALLOWED = (
     (r"\b[Aa] quarter(?= of)", "twenty-five percent"),
     (r"\b[Tt]hree[ -]quarters(?= of)", "seventy-five percent"),
     (r"\b[Oo]nce\b", "one"),
+    (r"\b[Rr]unners?-up\b", "second place"),
     (r"\b(?:[Bb]oth|a couple of|a pair of)\b", "two"),
 )
 """Words that bear out a number in another text, and need none to bear them out."""
@@ -53,7 +60,14 @@ def in_words(text: str, languages: Iterable[str]) -> list[Number]:
 
 def allowed_in_words(text: str) -> list[Number]:
     """In any language that is read, and with "a week" as 1 week."""
-    return in_words(_rewritten(text, _ALLOWED), WORD_LANGUAGES)
+    text = _rewritten(text, _ALLOWED)
+    return in_words(text, WORD_LANGUAGES) + _places(text)
+
+
+def _places(text: str) -> list[Number]:
+    """As in "came third". Other ordinals, as in "a third party", state no fact."""
+    words = ((each[0], (each[1] or each[2]).lower()) for each in _PLACED.finditer(text))
+    return [Number(said, (Decimal(_PLACES.index(nth) + 2),), "place") for said, nth in words]
 
 
 def with_digits(text: str, words: Collection[str]) -> str:
@@ -70,10 +84,11 @@ def _rewritten(text: str, rules: Iterable[tuple[str, str]]) -> str:
 
 
 def asserted_in_words(text: str, words: Collection[str]) -> list[Number]:
-    """English numbers above twelve, or of something. "One of the two" states no fact."""
+    """English numbers above twelve or of something, and places. "One of the two" states no fact."""
+    places = _places(text) if any(nth in words for nth in _PLACES) else []
     if _NUMBER_WORDS.isdisjoint(words):
-        return []
-    return [
+        return places
+    return places + [
         each
         for each in in_words(text, ["en"])
         if isinstance(value := each.readings[0], Decimal)

@@ -12,7 +12,7 @@ from attrs import evolve, frozen
 
 from ladder.checks.facts.dates import Date, take_dates
 from ladder.checks.facts.languages import conventions, folded
-from ladder.checks.facts.numbers import Number, Value, find_numbers
+from ladder.checks.facts.numbers import Number, Value, find_numbers, precision, size
 from ladder.checks.facts.parties import Party, find_parties, marked_parties
 from ladder.checks.facts.periods import Period, find_periods
 from ladder.checks.facts.roles import Mention, Rivals, Roles, find_rivals, find_roles
@@ -103,11 +103,12 @@ class Facts:
         return [each for each in dict.fromkeys(found) if isinstance(each.readings[0], Decimal)]
 
     @cached_property
-    def by_family(self) -> dict[str, list[Number]]:
-        """Its quantities, by what they measure or else by their unit."""
-        found = defaultdict(list)
-        for each in self.quantities:
-            found[FAMILY.get(each.unit, each.unit)].append(each)
+    def by_family(self) -> dict[str, dict[tuple[str, Decimal], list[Number]]]:
+        """Its quantities in order of size: by what they measure, then by unit and precision."""
+        found: dict[str, dict[tuple[str, Decimal], list[Number]]] = defaultdict(dict)
+        for each in sorted(self.quantities, key=size):
+            family = found[FAMILY.get(each.unit, each.unit)]
+            family.setdefault((each.unit, precision(each)), []).append(each)
         return dict(found)
 
     @cached_property

@@ -23,10 +23,14 @@ _FAMILIES = {
     "speed": "kilometer-per-hour mile-per-hour knot",
     "temperature": "celsius fahrenheit",
     "energy": "kilowatt-hour kilocalorie",
-    "power": "watt kilowatt megawatt",
+    "power": "watt kilowatt megawatt gigawatt",
 }
-FAMILY = {unit: family for family, units in _FAMILIES.items() for unit in units.split()}
+_IN_CLDR = {unit: family for family, units in _FAMILIES.items() for unit in units.split()}
+_ENERGY = {"wh": "watt-hour", "mwh": "megawatt-hour", "gwh": "gigawatt-hour", "therm": "therm"}
+FAMILY = _IN_CLDR | dict.fromkeys(_ENERGY.values(), "energy")
 _INFORMAL = {
+    **_ENERGY,
+    **{unit.replace("-", " "): unit for unit in _ENERGY.values()},
     **{"mcg": "microgram", "kilo": "kilogram", "kph": "kilometer-per-hour", "h": "hour"},
     **{"sqft": "square-foot", "sqm": "square-meter", "sq m": "square-meter", "mo": "month"},
     **{"celsius": "celsius", "fahrenheit": "fahrenheit", "annum": "year"},
@@ -72,7 +76,7 @@ def _names() -> Mapping[str, str]:
 
     found = {
         format_unit(count, f"{family}-{unit}", length, locale=locale)[1:].strip(): unit
-        for unit, family in FAMILY.items()
+        for unit, family in _IN_CLDR.items()
         for locale in ("en_GB", "en")
         for length in ("short", "long")
         for count in (1, 2)
@@ -142,5 +146,7 @@ def _registry() -> Any:
 @lru_cache(maxsize=4096)
 def converted(value: Decimal, unit: str, into: str) -> Decimal:
     """Both units must be of one family."""
+    if unit == into:
+        return value
     here, there = (re.sub(r"^(square|cubic)_", r"\1 ", u.replace("-", "_")) for u in (unit, into))
     return Decimal(f"{_registry().Quantity(float(value), here).to(there).magnitude:.12g}")
