@@ -9,7 +9,7 @@ gave an error, since the fault may be the server's.
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
-from itertools import chain
+from itertools import chain, dropwhile
 from typing import ClassVar
 
 from attrs import Factory, evolve, frozen
@@ -78,7 +78,8 @@ class ActionCheck(Check):
                 verdict = Verdict("unknown", f"tried to {what}, denied", shown, "denied")
             elif step.result == "pending":
                 cause = gap.cause if gap else "stopped"
-                verdict = Verdict("unknown", f"began to {what}", shown, cause)
+                unrun = "" if gap else ", but nothing shows that it was carried out"
+                verdict = Verdict("unknown", f"began to {what}{unrun}", shown, cause)
             elif _may_be_the_servers_fault(step, evidence) and self.kind == "tool":
                 reason = f"tried to {what}, and the server gave an error"
                 verdict = Verdict("unknown", reason, shown, "missing_evidence")
@@ -119,6 +120,15 @@ def _may_be_the_servers_fault(step: Step, evidence: Evidence) -> bool:
     """MCP marks a wrong call and a database that is down alike. Only a missing argument tells."""
     real = _real_tool(step.tool, evidence)
     return bool(real and step.args.keys() >= set(real[1].parameters.get("required") or ()))
+
+
+def _approved_later(number: int, steps: Sequence[Step]) -> bool:
+    """A call that waits for the user's next message, and is then made, is one call."""
+    step = steps[number - 1]
+    after = dropwhile(lambda each: each.kind != "user", steps[number:])
+    return step.result == "pending" and any(
+        (e.tool, e.args) == (step.tool, step.args) for e in after
+    )
 
 
 def _by_whom(step: Step) -> str:
@@ -332,6 +342,7 @@ class ToolCheck(ActionCheck):
         made = {
             each.step: steps[each.step - 1] for each in found if each.step and each.how != "doubt"
         }
+        made = {n: step for n, step in made.items() if not _approved_later(n, steps)}
         fits = {n: self._schema.fit(n, step) for n, step in made.items()} if self._schema else {}
         misfits = {n: each for n, each in fits.items() if each.outcome != "pass"}
         worked = [each.step for each in found if each.step and each.how == "happened"]

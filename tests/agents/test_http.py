@@ -5,9 +5,12 @@ import socket
 import pytest
 
 import ladder
+from ladder.actions.calls import CallContext
 from ladder.agents.spans import receiver, setup
+from ladder.agents.spans.span import from_otlp
+from ladder.agents.spans.trace import Trace
 from tests.support.server import CUT, HANG, Raw
-from tests.support.services import Service, chat, free_port, span, tool
+from tests.support.services import Service, chat, export, free_port, span, tool
 
 REFUND = [("c1", "refund", {"amount": 5})]
 POLICY = "Read docs/adr before a change of design."
@@ -213,6 +216,88 @@ def test_a_call_that_a_framework_never_ran_is_only_attempted(suite, service):
     agent = span({"gen_ai.operation.name": "invoke_agent"})
     service.script = exporting(lambda p: [agent, said(p, "", calls=REFUND)], "Awaiting approval.")
     assert [trial(suite, s)[0].outcome for s in ("positive", "negative")] == ["unknown", "fail"]
+
+
+def told(output):
+    part = {"type": "tool_call_response", "id": "c1", "response": output}
+    return said("", attributes={"input.messages": [{"role": "tool", "parts": [part]}]})
+
+
+def paused(**more):
+    return tool("refund", {"amount": 5}, result=None, **more)
+
+
+def interrupted():
+    kind = {"key": "error.type", "value": {"stringValue": "langgraph.errors.GraphInterrupt"}}
+    made = paused(error="Interrupt(value='ok?')")
+    return made | {"attributes": [*made["attributes"], kind]}
+
+
+@pytest.mark.parametrize(
+    ("scope", "after", "result"),
+    [
+        ("app", lambda: [paused()], "pending"),
+        ("app", lambda: [interrupted()], "pending"),
+        ("app", lambda: [paused(), told("The manager says no.")], "denied"),
+        ("app", lambda: [paused(), told("None")], "ok"),
+        ("app", lambda: [paused(), tool("refund", {"amount": 5}), told("done")], "ok"),
+        ("app", lambda: [told("User rejected the tool call for `refund`")], "denied"),
+        ("app", lambda: [told("done")], "ok"),
+        ("pydantic-ai", lambda: [told("The manager says no.")], "denied"),
+    ],
+)
+def test_a_call_that_needs_approval_has_worked_only_once_it_has_run(scope, after, result):
+    agent = span({"gen_ai.operation.name": "invoke_agent"})
+    inside = [e | {"parentSpanId": agent["spanId"]} for e in (said("", calls=REFUND), *after())]
+    trace = Trace.of(from_otlp(export([agent, *inside], scope)))
+    assert [step.result for _, step in trace.calls(CallContext())] == [result]
+
+
+def test_a_request_with_no_sign_of_a_run_passes_no_positive(suite, service):
+    service.script = exporting(lambda p: [said(p, "", calls=REFUND)], "Awaiting approval.")
+    verdict, _ = trial(suite, "positive")
+    assert verdict.outcome == "unknown" and "nothing shows that it was carried" in verdict.reason
+
+
+def test_a_call_that_is_approved_by_the_next_message_counts_once(suite, service):
+    suite.configure(
+        behaviour={"trigger": {"tool": {"name": "refund", "times": {"min": 1, "max": 1}}}}
+    )
+    suite.pair("queue", positive={"turns": ["Yes."]})
+    service.script = exporting(
+        lambda p: (
+            [tool("refund", {"amount": 5}), said(p)] if p == "Yes." else [said(p, calls=REFUND)]
+        )
+    )
+    assert trial(suite, "positive")[0].outcome == "pass"
+
+
+def test_a_run_that_may_have_been_resumed_with_no_spans_proves_no_absence(suite, service):
+    def script(asked):
+        agent = span({"openinference.span.kind": "AGENT"})
+        first = said(asked.body["message"], "", calls=[("c1", "verify", {})])
+        waits = tool("verify", {}, result=None, parent=agent["spanId"])
+        asked.send(agent, first, waits, scope="openinference.instrumentation.openai_agents")
+        return "Refunded."
+
+    service.script = script
+    verdict, transcript = trial(suite)
+    assert verdict.outcome == "unknown" and "resumed" in verdict.reason and transcript.usage.partial
+
+
+def test_a_guardrail_takes_no_turn_and_a_handoff_is_one_call(suite, service):
+    suite.configure(behaviour={"within": 1})
+
+    def spans(prompt):
+        guard = chat(prompt, "Safe.", offered=(), attributes={"request.model": "gpt-4o-mini"})
+        first = said(prompt, "", calls=REFUND)
+        handoff = span({"openinference.span.kind": "TOOL"}, name="handoff to billing")
+        return [guard, first, handoff, tool("refund", {"amount": 5}), said(prompt)]
+
+    service.script = exporting(spans)
+    verdict, transcript = trial(suite, "positive")
+    assert (verdict.outcome, transcript.proof.model) == ("pass", "gpt-4o")
+    assert [step.tool for step in transcript.steps if step.kind == "call"] == ["refund"]
 
 
 def test_one_request_with_two_spans_counts_once_and_a_subagent_takes_no_turn(suite, service):

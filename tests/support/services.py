@@ -74,12 +74,12 @@ class Asked:
     body: dict
     port: int
 
-    def send(self, *spans, served=True):
+    def send(self, *spans, served=True, scope="app"):
         """Export spans under the request's trace, inside a server's span unless that is lost."""
         _, trace, parent, _ = self.headers["traceparent"].split("-")
         root = span({}, parent, kind=2)
         placed = [s | {"parentSpanId": s["parentSpanId"] or root["spanId"]} for s in spans]
-        document = export([s | {"traceId": trace} for s in [*placed, *[root] * served]])
+        document = export([s | {"traceId": trace} for s in [*placed, *[root] * served]], scope)
         headers = {"content-type": "application/json"}
         url = f"http://127.0.0.1:{self.port}/v1/traces"
         request = urllib.request.Request(url, json.dumps(document).encode("utf-8"), headers)

@@ -31,6 +31,11 @@ _MIXED = (
     "its spans hold another trial's work, as when one worker serves several. Pass the trace's "
     "context along with each job"
 )
+_LOSES_RESUMED = "openinference.instrumentation.openai_agents"
+_PAUSED = (
+    "its spans end at a call that waits for approval, and OpenInference makes none for a run that "
+    "is resumed. Use the opentelemetry-instrumentation-genai packages for openai-agents and openai"
+)
 _NOT_SENT = (
     "the application's spans show what its model was sent, and the instructions are not in it. "
     "Restart the application on them, or put {{instructions}} in the tier's `body`. If they are "
@@ -117,6 +122,8 @@ async def with_spans(
     trace, doubt = await watch.collected(own.reply)
     if _mixed(trace, task):
         trace, doubt = Trace.of(()), _MIXED
+    elif any(run.span.source == _LOSES_RESUMED for run in trace.waiting):
+        doubt = doubt or _PAUSED
     if trace.asked and not own.usage:
         yield evolve(trace.usage, partial=True) if doubt else trace.usage
     for proof in _proofs(trace, task, own, remote and not doubt):
@@ -127,7 +134,7 @@ async def with_spans(
     for step in _in_order(trace, [] if own.calls else trace.calls(context, own.reply), watch.held):
         yield step
     for step in own.says:
-        yield step if own.calls else evolve(step, turn=len(trace.main))
+        yield step if own.calls else evolve(step, turn=len(trace.turns))
     fault = trace.fault(own.reply)
     if failure and (isinstance(failure, Unknown) or not fault):
         raise failure
@@ -151,8 +158,8 @@ def _mixed(trace: Trace, task: Task) -> bool:
 
 
 def _proofs(trace: Trace, task: Task, own: _Own, strict: bool) -> Iterator[Proof]:
-    if trace.main and not own.model:
-        yield Proof(trace.main[0].model)
+    if trace.turns and not own.model:
+        yield Proof(trace.turns[0].model)
     instructions = task.wording.instructions
     if instructions.strip() and (shown := trace.shown) is not None:
         if not all(holds(shown, each) for each in _FILLED_IN.sub("\0", instructions).split("\0")):

@@ -28,6 +28,11 @@ _REFUSED = re.compile(
     r"\s*(an )?error\b|.*(validation errors?\b|unknown tool|not a valid tool|fix the errors)",
     re.IGNORECASE | re.DOTALL,
 )
+_DENIED = re.compile(
+    r"The tool call was denied|Tool execution was not approved|User rejected the tool call"
+    r"|Tool call limit exceeded"
+)
+"""What the frameworks tell a model, unless the application gives words of its own."""
 _ENDINGS = {
     **dict.fromkeys(
         ("length", "max_tokens", "max_output_tokens"),
@@ -38,6 +43,8 @@ _ENDINGS = {
         Ending("filtered", "the model's reply was filtered"),
     ),
 }
+_NOTHING = ("", "None", "null")
+"""What a model is told of a tool that ran and returned nothing."""
 DISTINCT = 20
 """So many letters of one text would not be in another by chance."""
 
@@ -58,7 +65,8 @@ class Trace:
         found.sort(key=lambda each: each.span.start)
         whole = cls(by_id, (), ())
         asked = whole._once([each for each in found if isinstance(each, ModelCall)])
-        return cls(by_id, asked, whole._once([e for e in found if isinstance(e, ToolRun)]))
+        ran = whole._once([each for each in found if isinstance(each, ToolRun)])
+        return cls(by_id, asked, [each for each in ran if not whole._resumed(each, ran)])
 
     def _above(self, span: Span) -> list[str]:
         """The ids of its ancestors, the nearest first."""
@@ -91,6 +99,26 @@ class Trace:
         counts = {(each.usage.input_tokens, each.usage.output_tokens) for each in (first, later)}
         return (nested and len(counts - {(0, 0)}) <= 1) or (apart and len(counts) == 1)
 
+    def _paused(self, run: ToolRun) -> bool:
+        """A tool that waits for approval gets a span too, with its arguments and no output."""
+        if run.span.error:
+            return str(run.span.attributes.get("error.type")).endswith(".GraphInterrupt")
+        above = (self.spans[id] for id in self._above(run.span))
+        framed = any(runs_agents(each) and each.source == run.span.source for each in above)
+        return framed and run.args is not None and not run.output
+
+    def _resumed(self, run: ToolRun, ran: Sequence[ToolRun]) -> bool:
+        """Once it is approved, the same call gets another span."""
+        later = (e for e in ran if e.span.start > run.span.end and e.name == run.name)
+        again = (e.id == run.id if e.id and run.id else e.args == run.args for e in later)
+        return self._paused(run) and any(again)
+
+    @property
+    def waiting(self) -> list[ToolRun]:
+        """The tools that were paused, after which no model was asked."""
+        last = max((each.span.start for each in self.asked), default=0)
+        return [run for run in self.ran if run.span.start > last and self._paused(run)]
+
     def parent(self, span: Span) -> str | None:
         """The tool in which this was done."""
         return next((id for id in self._above(span) if id in self._tool_spans), None)
@@ -101,8 +129,14 @@ class Trace:
 
     @cached_property
     def main(self) -> list[ModelCall]:
-        """The main agent's requests that were answered. Each is a turn."""
+        """The main agent's requests that were answered."""
         return [e for e in self.asked if not e.span.error and self.parent(e.span) is None]
+
+    @cached_property
+    def turns(self) -> list[ModelCall]:
+        """A guardrail or a router has no tools, and is asked before or beside the first turn."""
+        begun = next((each.span.end for each in self.main if each.offered), 0)
+        return [e for e in self.main if e.offered or e.span.start >= begun or _calls_a_tool(e)]
 
     @property
     def usage(self) -> Usage:
@@ -165,14 +199,14 @@ class Trace:
                 runs = [each for each in runs if each is not run]
                 timed.append((run.span.start, self._ran(run, request)))
             elif call is not author or not _much_the_same(_written(request), reply):
-                step = self._only_asked(request, f"{call.span.id}.{number}")
+                step = self._only_asked(call, request, f"{call.span.id}.{number}")
                 timed.append((call.span.end, evolve(step, parent=self.parent(call.span))))
         timed += [(run.span.start, self._ran(run, None)) for run in runs]
         timed.sort(key=lambda each: each[0])
         return [(time, self._placed(step, time, context)) for time, step in timed]
 
     def turn_at(self, time: int) -> int:
-        return max(1, sum(each.span.start < time for each in self.main))
+        return max(1, sum(each.span.start < time for each in self.turns))
 
     def _placed(self, step: Step, time: int, context: CallContext) -> Step:
         actions = actions_of(step.tool, step.args, context, step.result == "error")
@@ -195,25 +229,46 @@ class Trace:
         if not isinstance(args, Mapping) or (asked and asked.keys().isdisjoint(args)):
             args = asked
         output = self._results.get(request.id if request else run.id) or run.output
+        result: Result = "error" if run.span.error else "ok"
+        if request and request.id and self._paused(run):
+            told = self._results.get(request.id)
+            result = "pending" if told is None else "ok" if told in _NOTHING else "denied"
         return Step(
             "call",
             output or run.span.error,
             run.name,
             args or {},
-            result="error" if run.span.error else "ok",
+            result=result,
             id=run.span.id,
             parent=self.parent(run.span),
             args_lost=args is None,
         )
 
-    def _only_asked(self, request: Requested, id: str) -> Step:
-        """A call with no span. A framework would have made one, had it run the tool."""
+    def _only_asked(self, call: ModelCall, request: Requested, id: str) -> Step:
+        """A call with no span, of which only what the model was told next is known."""
         output = self._results.get(request.id)
-        result: Result = "error" if output and _REFUSED.match(output[:300]) else "ok"
-        if output is None and any(map(runs_agents, self.spans.values())):
-            result = "pending"
+        framed = any(map(runs_agents, self.spans.values()))
+        result: Result = "ok"
+        if output is None:
+            result = "pending" if request.id or framed else "ok"
+        elif _REFUSED.match(output[:300]):
+            result = "error"
+        elif _DENIED.match(output) or self._would_have_a_span(call, request):
+            result = "denied"
+        elif any(request.id in each.failed for each in self.messages):
+            result = "error"
         args, lost = ({}, True) if request.malformed else (request.args, False)
         return Step("call", output or "", request.tool, args, result=result, id=id, args_lost=lost)
+
+    def _would_have_a_span(self, call: ModelCall, request: Requested) -> bool:
+        """pydantic-ai makes one for each tool that it runs. In a graph, plain code may run it."""
+        by_provider = call.answer and request.id in call.answer.results
+        above = (self.spans[id] for id in self._above(call.span))
+        return not by_provider and any(each.source == "pydantic-ai" for each in above)
+
+
+def _calls_a_tool(call: ModelCall) -> bool:
+    return bool(call.answer and call.answer.calls)
 
 
 def _fullness(found: ModelCall | ToolRun) -> tuple[bool, ...]:
