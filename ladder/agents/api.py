@@ -2,8 +2,10 @@
 
 import os
 import re
+import ssl
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import asynccontextmanager
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -27,6 +29,14 @@ from ladder.workspace import sandbox
 _Chat: TypeAlias = type[OpenAIChat | ResponsesChat | AnthropicChat]
 _TOKEN = "ANTHROPIC_AUTH_TOKEN"
 _USE_CHAT = 'set api = "chat" in the tier'
+
+
+@cache
+def _trusted(*variables: str | None) -> ssl.SSLContext:
+    """Once for each setting, since a bundle is slow to load and a search opens its tier often."""
+    import httpx2
+
+    return httpx2.create_ssl_context()
 
 
 def _overrides(sdk: ModuleType, client: Any, login: Mapping[str, str], alone: bool) -> Json:
@@ -135,7 +145,8 @@ class _Api(Agent):
 
     def _client(self, sdk: ModuleType) -> Any:
         try:
-            http = sdk.DefaultAioHttpClient(follow_redirects=False)
+            trusted = _trusted(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR"))
+            http = sdk.DefaultAioHttpClient(follow_redirects=False, verify=trusted)
         except OSError as error:
             remedy = "SSL_CERT_FILE must name a PEM file"
             raise LadderError(f"cannot load the trusted certificates; {remedy} ({error})") from None
