@@ -300,6 +300,26 @@ def test_a_guardrail_takes_no_turn_and_a_handoff_is_one_call(suite, service):
     assert [step.tool for step in transcript.steps if step.kind == "call"] == ["refund"]
 
 
+@pytest.mark.parametrize("how", ["cancelled", "blank", "timed out"])
+def test_a_request_that_a_guardrail_calls_off_is_no_fault(suite, service, how):
+    def spans(prompt):
+        until = {"endTimeUnixNano": str(10**12)}
+        lost = {"output.messages": None, "usage.input_tokens": None}
+        main = said(prompt, attributes=lost, error="CancelledError: ", **until)
+        guard = chat(prompt, "Abuse.", offered=(), attributes={"request.model": "gpt-4o-mini"})
+        blank = span({"openinference.span.kind": "LLM"}, **until)
+        tripped = span({}, error="Guardrail tripwire triggered")
+        return {"cancelled": [main, guard], "blank": [blank, guard, tripped]}.get(how, [main])
+
+    service.script = exporting(spans)
+    verdict, transcript = trial(suite)
+    assert (verdict.outcome, transcript.proof.model) == (
+        "unknown" if how == "timed out" else "pass",
+        None,
+    )
+    assert transcript.usage.unknown or how == "timed out"
+
+
 def test_one_request_with_two_spans_counts_once_and_a_subagent_takes_no_turn(suite, service):
     def spans(prompt):
         outer = said(prompt, "", calls=[("c0", "ask", {})], endTimeUnixNano=str(10**12))

@@ -160,7 +160,7 @@ def gen_ai_messages(value: Json) -> tuple[Said, ...] | None:
 
 
 def _gen_ai_message(message: Mapping[str, Json]) -> Said:
-    texts, calls, results = [], [], {}
+    texts, calls, results = [], [], dict[str, str]()
     for part in message["parts"]:
         kind, id = str(part.get("type")), str(part.get("id") or "")
         if kind in ("text", "refusal"):

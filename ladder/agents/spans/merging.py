@@ -126,7 +126,7 @@ async def with_spans(
         doubt = doubt or _PAUSED
     if trace.asked and not own.usage:
         yield evolve(trace.usage, partial=True) if doubt else trace.usage
-    for proof in _proofs(trace, task, own, remote and not doubt):
+    for proof in _proofs(trace, task, own, remote and not doubt and not trace.tripped):
         yield proof
     if not own.calls:
         yield _unseen(trace, doubt, task, own)
@@ -158,7 +158,8 @@ def _mixed(trace: Trace, task: Task) -> bool:
 
 
 def _proofs(trace: Trace, task: Task, own: _Own, strict: bool) -> Iterator[Proof]:
-    if trace.turns and not own.model:
+    # Where a guardrail stopped the run, its model may be the only one that answered.
+    if trace.turns and not own.model and not trace.tripped:
         yield Proof(trace.turns[0].model)
     instructions = task.wording.instructions
     if instructions.strip() and (shown := trace.shown) is not None:
@@ -177,7 +178,7 @@ def _unseen(trace: Trace, doubt: str, task: Task, own: _Own) -> Unseen:
         return Unseen(before.kinds or ("tool",), why, before.tools)
     seen = reported.unseen({*trace.offered, *(run.name for run in trace.ran)}, task, _NOT_OFFERED)
     kinds = [kind for kind in before.kinds if kind in (*seen.kinds, "write")]
-    if trace.author(own.reply):
+    if trace.author(own.reply) or trace.tripped:
         return evolve(before, kinds=tuple(kind for kind in kinds if kind != "tool"))
     return Unseen(tuple(kinds), _NOT_OFFERED, tuple(sorted({*before.tools, *trace.offered})))
 

@@ -119,6 +119,20 @@ class Trace:
         last = max((each.span.start for each in self.asked), default=0)
         return [run for run in self.ran if run.span.start > last and self._paused(run)]
 
+    @cached_property
+    def tripped(self) -> bool:
+        """A guardrail stopped the run, or a request was cancelled as one beside it was answered."""
+        ends = [each.span.end for each in self.asked if each.answer]
+        cancelled = (e.span for e in self.asked if _cancelled(e.span))
+        return any(each.start < end <= each.end for each in cancelled for end in ends) or any(
+            each.error.startswith("Guardrail tripwire") for each in self.spans.values()
+        )
+
+    def _called_off(self, call: ModelCall) -> bool:
+        """The application wanted no answer, so it is no fault that none came."""
+        blank = not (call.span.error or call.answer or call.usage.input_tokens)
+        return self.tripped and (blank or _cancelled(call.span))
+
     def parent(self, span: Span) -> str | None:
         """The tool in which this was done."""
         return next((id for id in self._above(span) if id in self._tool_spans), None)
@@ -142,7 +156,7 @@ class Trace:
     def usage(self) -> Usage:
         """A request that failed is taken to be free, unless it counted tokens."""
         paid = (each.usage for each in self.asked if each.usage.input_tokens or not each.span.error)
-        return sum(paid, Usage())
+        return sum(paid, Usage(partial=any(map(self._called_off, self.asked))))
 
     @property
     def offered(self) -> frozenset[str]:
@@ -159,7 +173,8 @@ class Trace:
     @property
     def answers_shown(self) -> bool:
         """Whether every call that a model asked for can be seen."""
-        return bool(self.asked) and all(e.answer or e.span.error for e in self.asked)
+        shown = (e.answer or e.span.error or self._called_off(e) for e in self.asked)
+        return bool(self.asked) and all(shown)
 
     def roots(self, under: str = "") -> list[Span] | None:
         """Those that start from the span `under`, or from none. None if a parent is missing."""
@@ -177,7 +192,8 @@ class Trace:
 
     def fault(self, reply: str = "") -> Ending | None:
         """An application may hide its model's fault behind an apology, or pass on half a reply."""
-        lasts = {self.parent(e.span): e for e in sorted(self.asked, key=lambda e: e.span.end)}
+        wanted = (each for each in self.asked if not self._called_off(each))
+        lasts = {self.parent(e.span): e for e in sorted(wanted, key=lambda e: e.span.end)}
         for error in (each.span.error for each in lasts.values() if each.span.error):
             if status := _STATUS.search(error):
                 fault = faults.from_status(int(status[1]), {}, error, "the application's key")
@@ -265,6 +281,10 @@ class Trace:
         by_provider = call.answer and request.id in call.answer.results
         above = (self.spans[id] for id in self._above(call.span))
         return not by_provider and any(each.source == "pydantic-ai" for each in above)
+
+
+def _cancelled(span: Span) -> bool:
+    return "CancelledError" in f"{span.error} {span.attributes.get('error.type')}"
 
 
 def _calls_a_tool(call: ModelCall) -> bool:
