@@ -12,7 +12,7 @@ import pytest
 
 from ladder.agents.logs.reading import logs_in, read_logs
 from ladder.core.errors import LadderError
-from tests.support.evals import said, saved, user
+from tests.support.evals import called, said, saved, user
 
 TRACES = Path(__file__).parents[1] / "data/traces"
 WHOLE = sorted(each.name for each in TRACES.iterdir() if "no-content" not in each.name)
@@ -180,6 +180,50 @@ def test_a_history_of_words_alone_does_not_show_that_no_call_was_made(tmp_path):
     [transcript] = read_logs(lines(tmp_path, [observed("1", "GENERATION", sent, "Bye.", None)]))
     assert (transcript.prompt, transcript.reply) == ("Refund it.\n\nThanks.", "Bye.")
     assert not shows_every_call(transcript)
+
+
+EXAMPLE = [user("I will sue."), *called("escalate"), said("A colleague will call.")]
+
+
+def after(opening, *prompts):
+    """A trace for each prompt."""
+    return [
+        observed(str(n), "GENERATION", [*opening, user(each)], "No.", None) | {"traceId": each}
+        for n, each in enumerate(prompts, 1)
+    ]
+
+
+def test_a_call_that_may_be_an_examples_is_not_the_agents(tmp_path):
+    [transcript] = read_logs(lines(tmp_path, after(EXAMPLE, "Lawyer!")))
+    assert (calls(transcript), shows_every_call(transcript)) == ([], False)
+
+
+def test_an_opening_that_conversations_share_is_left_out(tmp_path):
+    rows = after(EXAMPLE, "A", "B", "C")
+    second = [*EXAMPLE, user("A"), said("No."), user("D")]
+    rows.append(observed("4", "GENERATION", second, "Yes.", None))
+    found = read_logs(lines(tmp_path, rows))
+    assert [(e.prompt, calls(e), shows_every_call(e)) for e in found] == [
+        (prompt, [], True) for prompt in ("A\n\nD", "B", "C")
+    ]
+
+
+def test_an_opening_that_a_model_answered_is_no_example(tmp_path):
+    first = observed("0", "GENERATION", EXAMPLE[:-1], EXAMPLE[-1], None)
+    found = read_logs(lines(tmp_path, [first, *after(EXAMPLE, "A", "B", "C")]))
+    assert [each.prompt for each in found] == [f"I will sue.\n\n{each}" for each in "ABC"]
+
+
+def test_examples_do_not_join_a_failed_request_to_another_users(tmp_path):
+    failed, other = after(EXAMPLE, "A", "B")
+    assert len(read_logs(lines(tmp_path, [failed | {"output": None}, other]))) == 2
+
+
+@pytest.mark.parametrize("mark", [{"name": "example_user"}, {"example": True}])
+def test_messages_marked_as_examples_are_left_out(tmp_path, mark):
+    marked = [each if each["role"] == "tool" else each | mark for each in EXAMPLE]
+    [transcript] = read_logs(saved(tmp_path / "a.json", [*marked, user("A"), said("No.")]))
+    assert (transcript.prompt, calls(transcript)) == ("A", [])
 
 
 def test_spans_with_no_model_or_tool_say_so(tmp_path):

@@ -14,7 +14,7 @@ from ladder.agents.codex import rollout
 from ladder.agents.copilot import log as copilot_log
 from ladder.agents.gemini import log as gemini_log
 from ladder.agents.logs import atif, exports, messages, wire
-from ladder.agents.logs.traced import Work, conversations, transcript_of
+from ladder.agents.logs.traced import Work, conversations, examples_in, transcript_of
 from ladder.agents.opencode import messages as opencode
 from ladder.core import limits
 from ladder.core.errors import LadderError
@@ -107,8 +107,9 @@ class _Traces:
             except (ValueError, *exports.MALFORMED) as error:
                 used |= self.files[id].keys()
                 yield Log(self._name(work), problem=_problem(error))
-        for each in conversations(works):
-            yield _log(self._name(each[0]), partial(transcript_of, each))
+        found = conversations(works)
+        for each, examples in zip(found, examples_in(found), strict=True):
+            yield _log(self._name(each[0]), partial(transcript_of, each, examples))
         files = dict.fromkeys(path for each in self.files.values() for path in each)
         yield from (Log(str(path), problem=_NO_MODEL) for path in files if path not in used)
 

@@ -3,6 +3,7 @@
 A conversation's turns are joined by its id, or else by the history that each request repeats.
 """
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 
@@ -28,7 +29,12 @@ _WHOSE_REPLY = (
     "its spans do not show which answer of a model, if any, the user was given. Record the reply "
     "as the output of the trace's root"
 )
-_EARLIER = "it goes on from turns that are not in the logs. Export whole conversations"
+_EARLIER = (
+    "it goes on from turns that are not in the logs, or from examples. Export whole conversations, "
+    "and several of them"
+)
+_EXAMPLES_FROM = 3
+"""How many conversations must go different ways from one opening, for it to count as examples."""
 _NO_FILE_TOOLS = "its models had no tool that ladder knows for files, commands or skills"
 
 
@@ -203,34 +209,66 @@ def conversations(works: Iterable[Work]) -> list[list[Work]]:
             own[-1] = Work([*own[-1].operations, *work.operations], own[-1].broken or work.broken)
         else:
             own.append(work)
-        for point in () if work.conversation else _points(own[-1]):
+        for point in () if work.conversation else _points(own):
             waiting.setdefault(point, []).append(own)
     return found
 
 
-def _points(work: Work) -> list[Hashable]:
-    """By which a later request may go on from it."""
+def _points(works: Sequence[Work]) -> list[Hashable]:
+    """By which a later request may go on from this conversation."""
+    work = works[-1]
     last = work.thread[-1] if work.thread else None
     if last is None or last.answer is None:
-        # A request that failed may be sent again.
-        return [_point(work.history)] if work.history else []
+        # A request that failed may be sent again. A first one's history may be everyone's examples.
+        return [_point(work.history)] if work.history and len(works) > 1 else []
     return [_point([*(last.sent or ()), last.answer]), *filter(None, [last.id])]
 
 
 def _continued(candidates: list[list[Work]], point: Hashable) -> list[Work]:
     """Two users may say the same and be told the same. Unless tools ran, either one will do."""
-    while candidates and point not in _points(candidates[-1][-1]):
+    while candidates and point not in _points(candidates[-1]):
         candidates.pop()
     ran = (work.trace.ran for each in candidates[-2:] for work in each)
     return candidates.pop() if len(candidates) == 1 or (candidates and not any(ran)) else []
 
 
-def transcript_of(works: Sequence[Work]) -> Transcript:
-    steps, whole = _earlier(works[0])
+def examples_in(found: Sequence[Sequence[Work]]) -> list[int]:
+    """For each conversation, how many of the messages that it begins with are few-shot examples.
+
+    They are an opening that several share, and that no model in the logs is seen to answer.
+    """
+    answered = {point for works in found for work in works for point in _points([work])}
+    openings = [list(_openings(works[0])) for works in found]
+    then: dict[int, set[str]] = defaultdict(set)
+    for own in openings:
+        for key, _, asked in own:
+            then[key].add(asked)
+    counts = []
+    for works, own in zip(found, openings, strict=True):
+        count = max((end for key, end, _ in own if len(then[key]) >= _EXAMPLES_FROM), default=0)
+        counts.append(0 if count and _point(works[0].history[:count]) in answered else count)
+    return counts
+
+
+def _openings(work: Work) -> Iterator[tuple[int, int, str]]:
+    """Before each message of the user in its first request: a hash, the count, and that message."""
+    key = 0
+    for count, said in enumerate((work.thread[0].sent or ()) if work.thread else ()):
+        if key and _of_user(said) and count <= len(work.history):
+            yield key, count, said.text
+        key = key if said.role == "system" else hash((key, repr(said)))
+
+
+def transcript_of(works: Sequence[Work], examples: int) -> Transcript:
+    """`examples` is how many messages of the first history are no part of the conversation."""
+    steps, whole = _earlier(works[0], examples)
+    shown = [each for each in works[0].history[:examples] if _of_user(each)]
     doubts, responses = [] if whole else [_EARLIER], set[str]()
     for work in works:
         users = sum(each.kind == "user" for each in steps)
-        if work.follows - responses or sum(map(_of_user, work.history)) > users:
+        asked = list(filter(_of_user, work.history))
+        users += len(shown) * (asked[: len(shown)] == shown)
+        if work.follows - responses or len(asked) > users:
             doubts.append(_EARLIER)
         responses |= {each.id for each in work.trace.asked}
         turns = max((each.turn for each in steps), default=0)
@@ -251,22 +289,28 @@ def transcript_of(works: Sequence[Work]) -> Transcript:
     )
 
 
-def _earlier(first: Work) -> tuple[list[Step], bool]:
-    """The turns that only its history shows, and whether their calls can be trusted to be there.
+def _earlier(first: Work, examples: int) -> tuple[list[Step], bool]:
+    """The turns that only its history shows, and whether every call of the agent's is among them.
 
-    Many applications keep only the words of earlier turns.
+    A call before the user's latest message may be an example's, so it is left out. And many
+    applications keep only the words of earlier turns, so words alone prove nothing.
     """
     if not first.thread or not (first.history or first.resumes):
         return [], True
     outputs = [each for each in _split(first.thread[0])[1] if each.results]
     try:
-        steps = steps_of([*first.history, *outputs])
+        steps = steps_of([*first.history[examples:], *outputs])
     except ValueError:
         return [], False
-    asked, called = (any(each.kind == kind for each in steps) for kind in ("user", "call"))
+    asked = [n for n, each in enumerate(steps) if each.kind == "user"]
+    latest = max(asked, default=0) if first.resumes else len(steps)
+    over = steps[:latest]
+    steps = [*(each for each in over if each.kind != "call"), *steps[latest:]]
+    # Two conversations may begin with the same words, but not with the same ids of calls.
+    sure = not examples or any(each.calls for each in first.history[:examples])
     # A trace that begins with a tool's run has that call in its history too.
     for run in (each for each in first.trace.ran if each.span.start <= first.thread[0].span.start):
         same = [n for n, step in enumerate(steps) if step.tool == run.name]
         if first.resumes and same:
             del steps[same[-1]]
-    return steps, called or not asked
+    return steps, sure and all(each.kind == "say" for each in over)

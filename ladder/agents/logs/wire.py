@@ -32,10 +32,15 @@ def _has_content(message: Json) -> bool:
 
 
 def read_messages(messages: list[Json]) -> list[Said]:
-    """The items of one response become one message."""
+    """The items of one response become one message. Those marked as examples are left out."""
     found: list[Said] = []
+    example = False
     for message in map(_unwrapped, messages):
         for said in _message(message):
+            # The output of an example's call has no mark of its own.
+            example = _is_example(message) or (example and said.role == "tool")
+            if example:
+                continue
             item = "role" not in message and message.get("type") not in _ROLES
             answers = found and found[-1].role == said.role == "assistant"
             if answers and item and not found[-1].results:
@@ -43,6 +48,12 @@ def read_messages(messages: list[Json]) -> list[Said]:
             else:
                 found.append(said)
     return found
+
+
+def _is_example(message: Json) -> bool:
+    """As OpenAI's and LangChain's guides mark a few-shot message."""
+    named = message.get("name") in ("example_user", "example_assistant")
+    return named or message.get("example") is True
 
 
 def read_request(body: Json) -> tuple[Said, ...]:
