@@ -13,7 +13,9 @@ from tests.support.suites import never
 UV = [sys.executable, "-m", "uv", "--quiet"]
 IMPORT_ALL = """
 import importlib, pkgutil, ladder
-of_extras = ("convert", "weights", "ray.executor", "nodes", "worker", "pytest_plugin")
+of_extras = (
+    "convert", "weights", "ray.executor", "nodes", "worker", "pytest_plugin", "spans.local"
+)
 for module in pkgutil.walk_packages(ladder.__path__, "ladder."):
     if not module.name.endswith(of_extras):
         importlib.import_module(module.name)

@@ -10,7 +10,8 @@ import base64
 import hashlib
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
 from itertools import dropwhile
 from pathlib import Path
@@ -23,6 +24,8 @@ from ladder.workspace.disk import native
 
 Edit: TypeAlias = Mapping[str, bytes | None]
 """Files' new contents, by their paths from the root. None removes one."""
+_AT_ONCE = 32
+"""A disk takes about as long to flush this many files as to flush one."""
 
 
 def private_folder(root: Path) -> Path:
@@ -63,7 +66,7 @@ def commit(root: Path, files: Edit) -> None:
             for path, data in _in_order(files)
             if (before := _digest_at(root, path)) != _digest(data)
         ]
-        _replace(root, _journal(root), json.dumps(entries).encode("ascii"))
+        _replace(root, [(_journal(root), json.dumps(entries).encode("ascii"))])
         try:
             _apply(root, files)
         except KeyboardInterrupt:
@@ -110,29 +113,52 @@ def _in_order(files: Edit) -> list[tuple[str, bytes | None]]:
 
 
 def _apply(root: Path, files: Edit) -> None:
-    for path, data in _in_order(files):
-        if data is None:
-            native(root, path).unlink(missing_ok=True)
-        else:
-            _replace(root, native(root, path), data)
+    written = [(native(root, path), data) for path, data in files.items() if data is not None]
+    size = _AT_ONCE if _beside_private(root, root) else 1
+    for start in range(0, len(written), size):
+        _replace(root, written[start : start + size])
+    for path in (path for path, data in files.items() if data is None):
+        native(root, path).unlink(missing_ok=True)
 
 
-def _replace(root: Path, path: Path, data: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    # Where git never sees it, unless .ladder/ is on another disk, which a rename cannot leave.
-    private = root / layout.PRIVATE
-    near = private.stat().st_dev == path.parent.stat().st_dev
-    replace(path, data, (private if near else root) / layout.DRAFT)
+def _beside_private(root: Path, folder: Path) -> bool:
+    return (root / layout.PRIVATE).stat().st_dev == folder.stat().st_dev
+
+
+def _replace(root: Path, files: Sequence[tuple[Path, bytes]]) -> None:
+    """The drafts are written at once, and take their files' names in order."""
+    jobs = []
+    with ThreadPoolExecutor(len(files)) as pool:
+        for number, (path, data) in enumerate(files):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            # Where git never sees it, unless .ladder/ is on a disk that a rename cannot leave.
+            folder = root / layout.PRIVATE if _beside_private(root, path.parent) else root
+            draft = folder / f"{layout.DRAFT}{number or ''}"
+            jobs.append((path, draft, pool.submit(_write, draft, data)))
+    for path, draft, writing in jobs:
+        with _blaming(path, draft):
+            writing.result()
+            draft.replace(path)
 
 
 def replace(path: Path, data: bytes, draft: Path) -> None:
     """Write the draft whole, and then give it the file's name."""
-    try:
-        with draft.open("wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
+    with _blaming(path, draft):
+        _write(draft, data)
         draft.replace(path)
+
+
+def _write(draft: Path, data: bytes) -> None:
+    with draft.open("wb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+@contextmanager
+def _blaming(path: Path, draft: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         draft.unlink(missing_ok=True)
         raise OSError(error.errno, error.strerror, str(path)) from error

@@ -2,6 +2,7 @@
 
 import ladder
 from tests.support.reported import MARKUP, SECRET, over_triggers_on
+from tests.support.skills import router, skills_suite
 
 
 def counts(done):
@@ -45,6 +46,25 @@ def test_each_level_is_split_by_itself(suite, server):
     suite.pair("loan", level=2, data={"topic": "law"}, negative={"prompt": "Another task."})
     old = counts(report("--json", "--run", 1, "--level", 2))
     assert old == [(2, "law", False, 1, 0), (2, None, True, 1, 0)]
+
+
+def test_each_behaviour_is_split_by_itself(suite, server):
+    skills_suite(suite, pairs=1)
+    suite.configure(levels={1: {"reps": 1}})
+    for path in suite.root.glob("scenarios/[bs]*/level-1/*.yaml"):
+        suite.write(path, path.read_text("utf-8") + "data: {topic: money}\n")
+    server.script = router(shipping="billing")
+    suite.run()
+
+    def rows(*args):
+        done = suite.ladder("report", "--by", "data.topic", "--json", *args)
+        splits = done.json["splits"]
+        return sorted((e["behaviour"], e["value"], e["pass"], e["fail"]) for e in splits)
+
+    shipping = ("shipping", "money", 1, 1)
+    everything = [("billing", "money", 1, 1), ("hiring", None, 2, 0), shipping]
+    assert rows() == rows("--run", 1) == everything
+    assert rows("--behaviour", "shipping") == [shipping]
 
 
 def test_a_reserve_run_is_not_split(suite):

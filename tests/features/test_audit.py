@@ -78,6 +78,19 @@ def test_a_miss_becomes_one_masked_pinned_draft_that_can_be_accepted(suite, audi
     assert draft.id in [each.id for each in load(suite.root).scenarios()]
 
 
+def test_a_draft_that_the_suite_could_not_load_stays_in_the_inbox(suite, audit):
+    rule = {"applies_when": DUE, "check": {"not": {"matches": "Done|Which"}}}
+    suite.write("scenarios/criteria/due.yaml", rule)
+    audit({"missed": LOGS["missed"]})
+    before = files_in(suite.root / "inbox")
+    refused = suite.ladder("accept", "--all")
+    assert (refused.code, files_in(suite.root / "inbox")) == (4, before)
+    assert "inbox/level-1/production-" in refused.err and "of: replies" in refused.err
+    rule["check"]["not"]["of"] = "replies"
+    suite.write("scenarios/criteria/due.yaml", rule)
+    assert suite.ladder("accept", "--all").code == 0
+
+
 @pytest.mark.parametrize(
     ("names", "code"),
     [(["followed", "routine"], 0), (["followed", "stopped"], 3), (["routine"], 3), ([], 2)],

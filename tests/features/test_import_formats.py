@@ -264,7 +264,7 @@ def test_promptfoos_expected_answers_are_not_labels(tmp_path, more):
     assert [case.side for case in told.cases] == ["positive"] * 2
     untriggered = read(tmp_path, "t.csv", rows, triggered=False)
     for reading in (told, untriggered):
-        assert [case.require[0]["all"][0]["equals"] for case in reading.cases] == ["yes", "no"]
+        assert [case.require[0]["equals"] for case in reading.cases] == ["yes", "no"]
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,8 @@ import pytest
 from ladder.core.errors import LadderError
 from ladder.features.importing.cases import Hints
 from ladder.features.importing.eval_files import read_cases
-from tests.support.evals import saved
+from ladder.suite.load import load
+from tests.support.evals import saved, scenarios_from
 from tests.support.server import say
 
 
@@ -94,9 +95,62 @@ def test_an_assertion_with_no_exact_check_is_named(tmp_path, assertion, reason):
     found = read(tmp_path, tests)
     [case], [skipped] = found.cases, found.skipped
     assert case.require == ({"contains": "z"},)
-    assert case.data["not_graded"]
+    assert case.waits == (assertion.get("weight") != 0)
     assert reason in found.notes[0]
     assert reason in skipped.reason
+
+
+def test_a_test_with_an_unchecked_assertion_waits_until_it_is_edited(suite, tmp_path):
+    def test(prompt, due, *assertions, **more):
+        return {"vars": {"question": prompt, "should_trigger": due, **more}, "assert": assertions}
+
+    code = a("javascript", "output.length > 3")
+    tests = [
+        test("Refund the late parcel", True, X, code),
+        test("Refund the late parcel twice", False, X),
+        test("Paint a fence", True, X, code, split="holdout"),
+    ]
+    path = saved(tmp_path / "tests.json", tests)
+    done = suite.ladder("import", saved(tmp_path / "two.json", tests[:2]), "--level", 1, "--json")
+    added = [(each["side"], each["folder"]) for each in done.json["added"]]
+    assert added == [("negative", "scenarios"), ("positive", "inbox")]
+    refused = suite.ladder("import", path, "--level", 1)
+    assert (refused.code, "a held-out case cannot wait" in refused.err) == (4, True)
+    tests += [test("Mow a lawn", True, X, split="holdout"), test("Sing", False, X, split="holdout")]
+    again = suite.ladder("import", saved(path, tests), "--level", 1, "--json").json
+    assert (len(again["known"]), "held-out" in again["skipped"][0]["reason"]) == (2, True)
+    [draft] = load(suite.root, inbox=True).pairs_in("inbox")
+    for args in (["--all"], [draft.name]):
+        refused = suite.ladder("accept", *args)
+        assert (refused.code, "not_graded" in refused.err) == (4, True)
+    suite.pair("other", folder="inbox", pinned=True)
+    assert [e["pair"] for e in suite.ladder("accept", "--all", "--json").json["moved"]] == ["other"]
+    suite.write(draft.path, suite.read(draft.path).replace("not_graded", "checked_by_hand"))
+    assert suite.ladder("accept", "--all").code == 0
+
+
+def test_a_test_whose_checks_within_rules_out_waits_too(suite, tmp_path):
+    suite.configure(behaviour={"within": 1})
+    path = saved(tmp_path / "tests.json", [{"vars": {"q": "Hi"}, "assert": [X]}])
+    suite.ladder("import", path, "--level", 1, "--side", "positive")
+    [draft] = scenarios_from(suite.root, "imported", "inbox")
+    assert draft.data["not_graded"] == ["contains"]
+
+
+def test_checks_have_plain_names_and_may_quote_the_wording(suite, tmp_path):
+    quoting = [a("icontains", "DESIGN"), a("regex", "design"), a("starts-with", "Read")]
+    forms = [a("is-json"), a("is-json", {"type": "object"}), a("equals", "{}"), a("not-is-json")]
+    tests = [{"vars": {"q": f"n{n}"}, "assert": [e]} for n, e in enumerate([*forms, *quoting])]
+    path = saved(tmp_path / "t.json", tests)
+    suite.ladder("import", path, "--level", 1, "--side", "positive", "--fixture", "app")
+    assert [[e.name for e in s.require] for s in scenarios_from(suite.root, "imported")][:4] == [
+        ["promptfoo-is-json"],
+        ["schema", "promptfoo-is-json"],
+        ["equals {}", "promptfoo-no-space-around"],
+        ["promptfoo-not-is-json"],
+    ]
+    done = suite.ladder("dry-run")
+    assert done.code == 0, done.text
 
 
 CONFIG = """

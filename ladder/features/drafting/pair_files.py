@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
 from itertools import count, islice
 from pathlib import PurePosixPath
 
@@ -27,6 +28,8 @@ _FILLER = re.compile(
     "|do|does|have|has|can|could|would|will|please|hey|hi|ok|so|just|help|need|want|like"
     "|to|of|in|on|at|for|from|with|and|or|some"
 )
+NOT_GRADED = "not_graded"
+"""The key in a draft's data that names the assertions for which it has no check."""
 _HASH_DIGITS = 6
 FROM_A_LOG = f"production-{'[0-9a-f]' * _HASH_DIGITS}*"
 """As git matches them, the names of drafts from production logs."""
@@ -61,6 +64,10 @@ class Draft:
     negative: DraftSide | None = None
 
     def text(self) -> str:
+        return self._text
+
+    @cached_property
+    def _text(self) -> str:
         keys = attrs.asdict(self, filter=lambda _, value: bool(value))
         return yaml.dump(keys)
 

@@ -9,12 +9,11 @@ from ladder.core import limits
 from ladder.core.errors import Invalid
 from ladder.core.fields import Json
 from ladder.core.suite import Side
+from ladder.features.drafting.pair_files import NOT_GRADED
 from ladder.files.table import normalised
 from ladder.suite.clone import Clone
 
 HELD_OUT = frozenset({"holdout", "heldout", "reserve", "test"})
-NOT_GRADED = "not_graded"
-"""The key in a scenario's data that names the assertions for which it has no check."""
 
 
 @frozen
@@ -42,6 +41,13 @@ class EvalCase:
     """For a negative, the skill whose prompt it is."""
     borrowed: bool = False
     """True for a negative that is no row of a file, but a copy of a sibling's positive."""
+    asserted: tuple[str, ...] = ()
+    """The types of the assertions that its source would fail it on."""
+
+    @property
+    def waits(self) -> bool:
+        """Whether it could pass where its source fails it, and so goes to inbox/."""
+        return NOT_GRADED in self.data
 
 
 @frozen

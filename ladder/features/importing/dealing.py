@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from attrs import evolve
 
+from ladder.core.errors import Refused
 from ladder.core.suite import LevelId, Pair, Suite
 from ladder.core.text import listed
 from ladder.features.importing import siblings, splitting
@@ -24,6 +25,8 @@ def deal(
     notes: list[str],
 ) -> list[Candidate]:
     """Each with its folder. Among many behaviours, one that cannot be split stops no other."""
+    waiting = [evolve(e, pair=evolve(e.pair, folder="inbox")) for e in found if e.cases[0].waits]
+    found = [each for each in found if not each.cases[0].waits]
     pairs = [each.pair for each in found]
     held = {each.pair.name for each in found if each.cases[0].held_out}
     tuned = [pair for pair in pairs if pair.name not in held] if split is None else []
@@ -33,7 +36,7 @@ def deal(
     reason = "its pair has a prompt that has been in the run-set, so it cannot be held out"
     found = _without(found, held & ineligible, reason, skipped)
     if not suite.many:
-        return _placed(found, held)
+        return [*_placed(found, held), *waiting]
     chains = splitting.Chains(pairs)
     while True:
         dealt = siblings.paired(suite, _placed(found, held))
@@ -48,7 +51,7 @@ def deal(
     split_up = {pair.behaviour for pair in pairs if pair.name in held}
     if names := sorted({suite.name_of(p.behaviour) for p in pairs if p.behaviour not in split_up}):
         notes += [f"too few cases to hold any out of {listed(names, 10)}"] * (split is not None)
-    return dealt
+    return [*dealt, *waiting]
 
 
 def _without(
@@ -74,11 +77,12 @@ def _unsplittable(suite: Suite, new: Sequence[Pair]) -> set[LevelId]:
     return {level for level in held if splitting.refusal(level, by_level[level])}
 
 
-def check_split(after: Suite, levels: Sequence[LevelId]) -> None:
+def check_split(after: Suite, levels: Sequence[LevelId], skipped: Sequence[SkippedCase]) -> None:
     """Refuse a split that leaves none of these levels with a run-set and a reserve that can run."""
     refusals = [
         splitting.refusal(each, after.pairs_in("scenarios", each) + after.pairs_in("reserve", each))
         for each in levels
     ]
     if refusals and refusals[0] and all(refusals):
-        raise refusals[0]
+        why = "".join(f"\n  {each.place} was left out: {each.reason}" for each in skipped[:3])
+        raise Refused(f"{refusals[0]}{why}")

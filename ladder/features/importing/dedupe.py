@@ -11,7 +11,8 @@ from ladder.checks.grading import skills_of
 from ladder.core.fields import Json
 from ladder.core.files import File, digest
 from ladder.core.suite import Folder, Pair, Scenario, Suite
-from ladder.features.importing.cases import NOT_GRADED, EvalCase, SkippedCase
+from ladder.features.drafting.pair_files import NOT_GRADED
+from ladder.features.importing.cases import EvalCase, SkippedCase
 from ladder.features.importing.column_roles import EXPECTATIONS
 from ladder.files.table import normalised
 from ladder.stats.similarity import Seen
@@ -84,6 +85,9 @@ def sift(suite: Suite, cases: Sequence[EvalCase], level: int, fixture: str | Non
             sifted.skipped.append(SkippedCase(case.place, reason))
         elif not case.held_out and (near := held.repeated(case.place, case.prompt)):
             reason = f"it nearly repeats {near.source}, so it would spoil the reserve"
+            sifted.skipped.append(SkippedCase(case.place, reason))
+        elif case.held_out and case.waits:
+            reason = "it has an assertion with no check, and a held-out case cannot wait in inbox/"
             sifted.skipped.append(SkippedCase(case.place, reason))
         else:
             sifted.new.append(case)

@@ -15,8 +15,8 @@ from ladder.core.suite import SIDES, Folder, LevelId, Pair, Side, Suite, missing
 from ladder.core.text import counted, decode
 from ladder.features.arguments import Paths, as_paths
 from ladder.features.drafting.editor_schemas import renewed_schemas
-from ladder.features.drafting.pair_files import PairFiles, check_fixture
-from ladder.features.importing import siblings, splitting, starter
+from ladder.features.drafting.pair_files import NOT_GRADED, PairFiles, check_fixture
+from ladder.features.importing import promptfoo_checks, siblings, splitting, starter
 from ladder.features.importing.assigning import assign
 from ladder.features.importing.candidates import candidates
 from ladder.features.importing.cases import EvalCase, FoundCases, Hints, SkippedCase
@@ -148,7 +148,9 @@ def plan_import(
     cases = siblings.sharing_tasks(suite, cases, notes) if suite.many else cases
     sifted = sift(suite, cases, level, fixture)
     skipped = [*reading.skipped, *sifted.skipped]
-    found = candidates(_with_files(suite, fixtures), lock, match(sifted.new), level, skipped)
+    criteria = promptfoo_checks.criterion_files(suite, sifted.new)
+    staged = _with_files(suite, fixtures | criteria)
+    found = candidates(staged, lock, match(sifted.new), level, skipped)
     first = level == 1 and any(not each.pair.behaviour for each in found)
     removed = [starter.PATH] if first and starter.untouched(suite) else []
     kept = evolve(suite, pairs=tuple(pair for pair in suite.pairs if pair.path not in removed))
@@ -165,13 +167,14 @@ def plan_import(
         notes.append(f"no case is a {side}, so {starter.PATH} stands in for that side")
         removed, lacking[""] = [], None
     if split is not None or any(case.held_out for case in cases):
-        check_split(after, levels)
+        check_split(after, levels, skipped)
     edit: edits.Edit = {}
     if new:
         for pair in (each for each in new if each.folder == "scenarios"):
             lock.remember(pair)
         used = {each.draft.fixture for each in dealt}
         files |= {path: data for path, data in fixtures.items() if layout.fixture_of(path) in used}
+        files |= promptfoo_checks.criterion_files(suite, (c for e in dealt for c in e.cases))
         files |= {**renewed_schemas(suite.root), **batch.files, layout.LOCK: lock.dump()}
         edit = {**files, **dict.fromkeys(removed)}
         notes += [*(f"removed the stand-in {path}" for path in removed), *_warnings(after, new)]
@@ -227,7 +230,8 @@ def _placed(
     if case.require and own.within:
         why = f"`within = {own.within}` ends a trial before its answer"
         notes.append(f"graders other than the trigger were left out, since {why}")
-        case = evolve(case, require=())
+        lost = {NOT_GRADED: list(case.asserted)} if case.asserted else {}
+        case = evolve(case, require=(), data={**case.data, **lost})
     if not case.skills and isinstance(own.trigger, SkillCheck):
         case = evolve(case, skills=skills_of(own.trigger))
     if all(map(_is_text, case.files.values())):
@@ -244,6 +248,12 @@ def _placed(
 
 def _warnings(suite: Suite, new: Sequence[Pair]) -> Iterator[str]:
     scenarios = [each for pair in new for each in pair.scenarios]
+    if waiting := sum(len(pair.scenarios) for pair in new if pair.folder == "inbox"):
+        yield (
+            f"inbox/ holds {counted(waiting, 'test')} that could pass with an assertion unchecked. "
+            f"In each, write checks for what `{NOT_GRADED}` lists and delete that key; then run "
+            "`ladder accept`"
+        )
     if empty := sum(not each.start() for each in scenarios):
         remedy = "--fixture NAME at import, or `fixture: NAME` in their files, gives them one"
         yield f"the workspace will be empty in {counted(empty, 'scenario')}; {remedy}"

@@ -42,6 +42,7 @@ def _fit(positive: EvalCase, negative: EvalCase) -> bool:
     """A pair has one folder, one fixture and one trigger, which is the positive's."""
     covered = set(positive.skills) <= set(negative.skills) and bool(positive.skills)
     together = (positive.held_out, positive.fixture) == (negative.held_out, negative.fixture)
+    together &= positive.waits == negative.waits
     return together and (covered or positive.skills == negative.skills)
 
 

@@ -1,7 +1,7 @@
 """Cases from promptfoo's tests.
 
 A test becomes a row of a table, which gives it a side, a skill and a split as it does any row. Its
-assertions become checks. Each that has no check is named in a note and in the scenario's data.
+assertions become checks. Each that has no check is named in a note, and keeps its test in inbox/.
 """
 
 import json
@@ -15,10 +15,11 @@ from attrs import evolve, frozen
 from ladder.core.errors import Invalid, LadderError
 from ladder.core.fields import Json
 from ladder.core.text import capped, counted
+from ladder.features.drafting.pair_files import NOT_GRADED
 from ladder.features.importing import case_tables
-from ladder.features.importing.cases import NOT_GRADED, EvalCase, FoundCases, Hints, SkippedCase
+from ladder.features.importing.cases import EvalCase, FoundCases, Hints, SkippedCase
 from ladder.features.importing.column_roles import prompt_column
-from ladder.features.importing.promptfoo_checks import Grading
+from ladder.features.importing.promptfoo_checks import WEIGHTLESS, Grading, named
 from ladder.features.importing.promptfoo_files import (
     DOCUMENTS,
     FILE,
@@ -53,6 +54,7 @@ class _Row:
     cue: str
     require: tuple[Json, ...]
     left_out: Sequence[tuple[str, str]]
+    asserted: tuple[str, ...]
 
 
 def holds_tests(value: Json) -> bool:
@@ -225,9 +227,8 @@ def _cases(
             raise Invalid(f"nothing would grade it without {why}" if why else "it has no assertion")
         for each in row.left_out:
             left_out[each][own.place] = None
-        return evolve(
-            case, cue=row.cue or case.cue, data={**case.data, **row.data}, require=require
-        )
+        cue, data = row.cue or case.cue, {**case.data, **row.data}
+        return evolve(case, cue=cue, data=data, require=require, asserted=row.asserted)
 
     if rows:
         columns = tuple(dict.fromkeys(name for row in rows.values() for name in row.cells))
@@ -297,12 +298,13 @@ def _row(
     cells |= {**test["metadata"], "prompt": prefix + message + suffix}
     data = {name: value for name, value in given.items() if name in taken and value != message}
     data |= {"assertions": assertions} if assertions else {}
-    if grading.left_out:
-        data[NOT_GRADED] = list(dict.fromkeys(kind for kind, _ in grading.left_out))
+    if unchecked := [kind for kind, why in grading.left_out if why != WEIGHTLESS]:
+        data[NOT_GRADED] = list(dict.fromkeys(unchecked))
     if not cells.keys() & {"should_trigger", "skill", hints.label_column}:
         cells |= _trigger(require)
     cue = scalar_text(test.get("description") or "").strip()
-    return _Row(cells, data, cue, tuple(require), grading.left_out)
+    asserted = tuple(dict.fromkeys(str(each.get("type")) for each in assertions))
+    return _Row(cells, data, cue, tuple(named(require)), grading.left_out, asserted)
 
 
 def _trigger(require: list[Json]) -> dict[str, Json]:

@@ -1,23 +1,34 @@
 """promptfoo's assertions as checks that pass on the same replies, and why the rest have none."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeGuard
 
 import regex
 from attrs import Factory, define
 
+from ladder.core import layout
 from ladder.core.errors import Invalid, LadderError
 from ladder.core.fields import Json
+from ladder.core.suite import Suite
 from ladder.features.importing import js_regex
+from ladder.features.importing.cases import EvalCase
 from ladder.features.importing.promptfoo_files import FILE, Files, items, mapping
 from ladder.features.importing.promptfoo_vars import Variables, scalar_text
 from ladder.files import yaml
 
+WEIGHTLESS = "with a weight of 0 it never fails a test"
 _UNTRIMMED = {"not": {"matches": r"\A\s|\s\Z", "in_wording": True}}
 """`equals` trims the reply, and promptfoo does not."""
 _BARE_JSON = {"matches": r'^(?:[^"`NI]++|"(?:[^"\\]++|\\.)*+")*+\Z', "in_wording": True}
 """No code fence, NaN or Infinity, which `schema` and `equals` accept and promptfoo does not."""
+_IS_JSON = {"all": [{"schema": {}}, _BARE_JSON]}
+_CRITERIA: dict[str, Json] = {
+    "promptfoo-is-json": _IS_JSON,
+    "promptfoo-not-is-json": {"not": _IS_JSON},
+    "promptfoo-no-space-around": _UNTRIMMED,
+}
+"""Written in a pair, each would be named for its pattern."""
 _CONTAINS = re.compile(r"(i?)contains(?:-(any|all))?")
 _FIELD = re.compile(r'[\s,]*(?:"((?:\\["\\]|""|[^"])*+)"\s*(?=,|\Z)|([^\s,"][^,]*)|\Z)')
 _DATA = re.compile(r"\{\{\s*data\b")
@@ -50,7 +61,7 @@ class Grading:
     def checks(self, assertions: Sequence[dict[str, Json]], threshold: Json = None) -> list[Json]:
         """Checks that must all pass. None of them fails a reply that promptfoo passes."""
         weightless = [each for each in assertions if each.get("weight") == 0]
-        self.leave_out(weightless, "with a weight of 0 it never fails a test")
+        self.leave_out(weightless, WEIGHTLESS)
         counted = [each for each in assertions if each.get("weight") != 0]
         if threshold is None or not counted:
             return [check for each in counted for check in self._checks(each)]
@@ -105,9 +116,9 @@ class Grading:
             case "equals":
                 return _equals(self._value(assertion))
             case "starts-with":
-                return {"matches": "^" + _literal(_filled_text(self._value(assertion)))}
+                return _matches("^" + _literal(_filled_text(self._value(assertion))))
             case "regex":
-                return {"matches": js_regex.translated(_filled_text(self._value(assertion)))}
+                return _matches(js_regex.translated(_filled_text(self._value(assertion))))
             case "is-json":
                 return {"all": [{"schema": _schema(self._value(assertion))}, _BARE_JSON]}
             case "latency" | "cost":
@@ -131,6 +142,27 @@ class Grading:
         if not self.judge:
             raise Invalid("it needs --judge TIER")
         return {"judge": {"tier": self.judge, "rubric": rubric, "of": ["reply"]}}
+
+
+def named(checks: Iterable[Json]) -> Iterator[Json]:
+    """The same requirements, with a criterion's name in place of each fixed pattern."""
+    for check in checks:
+        if name := next((name for name, own in _CRITERIA.items() if own == check), None):
+            yield name
+        elif "all" in check:
+            yield from named(_IS_JSON if each == _BARE_JSON else each for each in check["all"])
+        else:
+            yield check
+
+
+def criterion_files(suite: Suite, cases: Iterable[EvalCase]) -> dict[str, bytes]:
+    """The criteria that these cases name and the suite lacks."""
+    used = {each for case in cases for each in case.require if isinstance(each, str)}
+    return {
+        layout.criterion_path(name): yaml.dump({"version": 1, "check": check}).encode("utf-8")
+        for name, check in _CRITERIA.items()
+        if name in used and name not in suite.criteria
+    }
 
 
 def _is_number(value: Json) -> TypeGuard[float]:
@@ -176,9 +208,14 @@ def _literal(text: str) -> str:
     return regex.escape(text, literal_spaces=True)
 
 
+def _matches(pattern: str) -> Json:
+    """promptfoo passes a reply that quotes the wording, so the dry run must allow that."""
+    return {"matches": pattern, "in_wording": True}
+
+
 def _contains(text: str, any_case: bool) -> Json:
     if any_case or _DATA.search(text) or text != text.strip():
-        return {"matches": "(?i)" * any_case + _literal(text)}
+        return _matches("(?i)" * any_case + _literal(text))
     return {"contains": text}
 
 
@@ -187,7 +224,7 @@ def _equals(value: Json) -> Json:
         return {"all": [{"equals": value}, _BARE_JSON]}
     text = scalar_text(value)
     if not text or text != text.strip() or _DATA.search(text):
-        return {"matches": rf"^{_literal(text)}\Z"}
+        return _matches(rf"^{_literal(text)}\Z")
     return {"all": [{"equals": text}, _UNTRIMMED]}
 
 

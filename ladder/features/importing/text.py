@@ -11,7 +11,8 @@ _MOST_LINES = 12
 
 
 def render(result: Imported) -> str:
-    step = remedy(result) or ("Next: ladder run --freeze" if result.added else "")
+    runs = any(each.folder != "inbox" for each in result.added)
+    step = remedy(result) or ("Next: ladder run --freeze" if runs else "")
     return terminal.blocks(*summary(result), notes_text(result.notes), step)
 
 
@@ -34,7 +35,7 @@ def summary(result: Imported) -> list[str]:
 
 def _table(result: Imported) -> str:
     rows = []
-    for folder, name in (("scenarios", "run-set"), ("reserve", "reserve")):
+    for folder, name in (("scenarios", "run-set"), ("reserve", "reserve"), ("inbox", "inbox")):
         kinds = Counter(each.paired or each.side for each in result.added if each.folder == folder)
         if kinds:
             rows.append([name, kinds[True] // 2, kinds["positive"], kinds["negative"]])

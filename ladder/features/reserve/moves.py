@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from attrs import evolve, frozen
 
 from ladder.core import layout
-from ladder.core.errors import LadderError, Refused
+from ladder.core.errors import LadderError, Refused, SuiteError
 from ladder.core.results import named_by, pair_of
 from ladder.core.suite import Folder, LevelId, Pair, Suite, behaviour_of, missing_side
 from ladder.core.text import nearest
@@ -19,10 +19,11 @@ from ladder.features.arguments import (
     as_names,
 )
 from ladder.features.drafting.completing import SUFFIX, completed_by
+from ladder.features.drafting.pair_files import NOT_GRADED
 from ladder.store.opened import Where, open_suite
 from ladder.suite import edits, reserve
 from ladder.suite.attempts import failed_pairs
-from ladder.suite.load import load
+from ladder.suite.load import load, reparse
 from ladder.suite.lock import LedgerLine, Lock, pair_mark
 from ladder.suite.sharing import SharedTasks
 from ladder.suite.surface import barred, check_seals
@@ -205,8 +206,37 @@ def from_a_log(draft: Pair) -> bool:
 
 def _drafts(suite: Suite, pairs: Names, behaviours: Names) -> list[Pair]:
     inbox = _of(suite, "inbox", behaviours)
-    names = inbox if pairs is None else as_names(pairs)
-    return [inbox[name] for name in _named(names, inbox, "inbox/")]
+    ready = [name for name, pair in inbox.items() if not _ungraded(pair)]
+    names = (ready or inbox) if pairs is None else as_names(pairs)
+    drafts = [inbox[name] for name in _named(names, inbox, "inbox/")]
+    if waiting := next(filter(_ungraded, drafts), None):
+        raise Refused(
+            f"{waiting.path} could pass with an assertion unchecked; write checks for what its "
+            f"`{NOT_GRADED}` lists, and delete that key"
+        )
+    return drafts
+
+
+def _ungraded(draft: Pair) -> bool:
+    return any(NOT_GRADED in each.data for each in draft.scenarios)
+
+
+def _check_loadable(suite: Suite, drafts: Iterable[Pair]) -> None:
+    """The loader asks less of a draft from a log while it is in inbox/."""
+    places = {
+        layout.RUN_SET + each.path.removeprefix(layout.INBOX): each.path
+        for each in drafts
+        if from_a_log(each)
+    }
+    if not places:
+        return
+    files = {path: file for path, file in suite.files.items() if path not in places.values()}
+    try:
+        reparse(suite, files | {new: suite.files[old] for new, old in places.items()})
+    except SuiteError as error:
+        mistakes = (evolve(e, file=places.get(e.file, e.file)) for e in error.mistakes)
+        lines = "".join(f"\n  {each}" for each in mistakes)
+        raise Refused(f"nothing was accepted, since the suite would not load:{lines}") from None
 
 
 def accept(
@@ -241,6 +271,7 @@ def accept(
             )
         if not drafts:
             raise LadderError("inbox/ holds no pair; `ladder generate` and `ladder audit` add some")
+        _check_loadable(suite, drafts)
         originals = {each.name: completed_by(suite, each) for each in drafts}
         moves = deal(suite, lock, [each for each in drafts if not originals[each.name]], seed)
         moves += [
