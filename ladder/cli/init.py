@@ -1,6 +1,7 @@
 """`ladder init`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -29,8 +30,11 @@ from ladder.features.init.init import init
     type=click.Path(path_type=Path),
     help="Test the rules of this CLAUDE.md or AGENTS.md.",
 )
+@click.option(
+    "--agent-skill", is_flag=True, help="Write a skill that teaches coding agents to use ladder."
+)
 @options.as_json
-def command(folder: Path | None, as_json: bool, **flags: Path | None) -> None:
+def command(folder: Path | None, as_json: bool, **flags: Any) -> None:
     """Start a suite in DIR, or here. It overwrites nothing.
 
     \b

@@ -12,12 +12,13 @@ import click
 from ladder.core.errors import LadderError
 from ladder.core.suite import Suite
 from ladder.core.text import clean
-from ladder.features import terminal
+from ladder.features import brief, terminal
 from ladder.suite.load import load
 
 T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., object])
 Completer = Callable[[click.Context, click.Parameter, str], list[str]]
+_BRIEF = "ladder.brief"
 
 
 def suite_folder(ctx: click.Context | None = None) -> str | None:
@@ -45,7 +46,23 @@ complete_levels = completing(lambda suite: suite.levels)
 complete_tiers = completing(lambda suite: suite.tiers)
 complete_scenarios = completing(lambda suite: (each.id for each in suite.scenarios()))
 
-as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+
+def as_json(command: F) -> F:
+    def note(ctx: click.Context, _: click.Parameter, given: bool) -> None:
+        ctx.meta[_BRIEF] = given
+
+    def either(ctx: click.Context, _: click.Parameter, given: bool) -> bool:
+        return given or ctx.meta[_BRIEF]
+
+    help = "As JSON, and only what needs attention."
+    short = click.option(
+        "--brief", is_flag=True, is_eager=True, expose_value=False, callback=note, help=help
+    )
+    help = "Print the result as JSON."
+    whole = click.option("--json", "as_json", is_flag=True, callback=either, help=help)
+    return whole(short(command))
+
+
 levels = click.option(
     "--level",
     "-l",
@@ -151,7 +168,10 @@ def level(help: str, required: bool = False) -> Callable[[F], F]:
 
 def emit(record: T, render: Callable[[T], str], as_json: bool, exit_code: int = 0) -> None:
     """Print a result to stdout, as JSON or as text, and exit with its code."""
-    click.echo(terminal.as_json(record) if as_json else render(record))
+    if click.get_current_context().meta.get(_BRIEF):
+        click.echo(brief.as_json(record))
+    else:
+        click.echo(terminal.as_json(record) if as_json else render(record))
     if exit_code:
         click.get_current_context().exit(exit_code)
 

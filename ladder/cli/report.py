@@ -6,7 +6,6 @@ from ladder.api import report
 from ladder.cli import options
 from ladder.cli.options import FILE
 from ladder.documents.outputs import STDOUT, check_targets
-from ladder.features import terminal
 
 
 @click.command("report")
@@ -63,6 +62,6 @@ def command(
         **targets,
     )
     if as_json:
-        click.echo(terminal.as_json(found))
+        options.emit(found, repr, as_json)
     if html and open_page:
         options.browse(html)

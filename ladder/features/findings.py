@@ -3,7 +3,10 @@
 from collections.abc import Iterable
 from typing import Literal, TypeAlias
 
-from attrs import frozen
+from attrs import asdict, frozen
+
+from ladder.core.fields import Json
+from ladder.features import brief
 
 Severity: TypeAlias = Literal["BAD", "WARN", "ok"]
 LevelName: TypeAlias = int | str | None
@@ -87,3 +90,10 @@ def percent(share: float) -> str:
     if 0 < share < 0.005:
         return "<1%"
     return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
+
+
+def briefly(findings: Iterable[Finding]) -> dict[str, Json]:
+    """Those that are not ok, for `--brief`."""
+    wrong = sorted((f for f in findings if f.status != "ok"), key=lambda f: f.status != "BAD")
+    short = [asdict(each) | brief.first("names", each.names, 5) for each in wrong]
+    return brief.first("findings", short)

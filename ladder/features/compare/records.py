@@ -4,8 +4,10 @@ from typing import Literal, TypeAlias
 
 from attrs import frozen
 
+from ladder.core.fields import Json
 from ladder.core.suite import Side
-from ladder.features.findings import Finding, LevelName
+from ladder.features import brief
+from ladder.features.findings import Finding, LevelName, briefly
 from ladder.features.per_trial import PerTrial
 from ladder.stats.intervals import Direction
 
@@ -90,3 +92,26 @@ class Comparison:
     @property
     def exit_code(self) -> int:
         return {"worse": 1, "unreadable": 3}.get(self.conclusion, 0)
+
+    def brief(self) -> Json:
+        keys = (
+            "behaviour",
+            "tier",
+            "level",
+            "side",
+            "criterion",
+            "conclusion",
+            "base",
+            "candidate",
+        )
+        differences = [
+            {key: getattr(each, key) for key in (*keys, "lost", "gained", "doubts")}
+            for each in self.differences
+            if each.conclusion not in (None, "no_change")
+        ]
+        return {
+            "conclusion": self.conclusion,
+            **brief.first("differences", differences),
+            **brief.first("status_fell", self.status_fell),
+            **briefly(self.findings),
+        }

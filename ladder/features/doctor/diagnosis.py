@@ -6,10 +6,11 @@ from typing import TypeAlias
 import pandas as pd
 from attrs import Factory, evolve, frozen
 
+from ladder.core.fields import Json
 from ladder.core.results import LadderStatus
 from ladder.features.doctor import graders, health, reps
 from ladder.features.doctor.contamination import in_training
-from ladder.features.findings import Finding, LevelName, in_order
+from ladder.features.findings import Finding, LevelName, briefly, in_order
 from ladder.stats import power
 from ladder.stats.rates import (
     ByK,
@@ -70,6 +71,9 @@ class Diagnosis:
     @property
     def exit_code(self) -> int:
         return 0 if self.readable else 1
+
+    def brief(self) -> Json:
+        return {"readable": self.readable, **briefly(self.findings)}
 
 
 @frozen

@@ -2,7 +2,9 @@
 
 from attrs import frozen
 
+from ladder.core.fields import Json
 from ladder.core.verdict import Outcome
+from ladder.features import brief
 from ladder.features.dry_run.skill_findings import SkillFinding
 
 
@@ -43,3 +45,11 @@ class DryRun:
     @property
     def exit_code(self) -> int:
         return 1 if self.contradictions else 0
+
+    def brief(self) -> Json:
+        return {
+            "scenarios_tried": len(self.scenarios),
+            **brief.first("contradictions", self.contradictions),
+            **brief.first("findings", self.findings),
+            **brief.first("notices", self.notices),
+        }

@@ -16,6 +16,7 @@ from ladder.core.suite import Suite
 from ladder.core.text import decode, listed
 from ladder.features.drafting.editor_schemas import schema_comment, schema_files
 from ladder.features.init import cases, layouts
+from ladder.features.init.agent_skill import write_agent_skill
 from ladder.features.init.behaviours import Additions, additions
 from ladder.features.init.config_text import TEMPLATES, inline, template
 from ladder.features.init.delivery import paths_for, read_skills
@@ -44,12 +45,25 @@ def init(
     *,
     skills: Path | str | None = None,
     instructions: Path | str | None = None,
+    agent_skill: bool = False,
 ) -> NewSuite:
     """Start a suite in `folder`: for that wording, or else as an example. It overwrites nothing.
 
     With `skills` or `instructions`, a suite that is there already gains the behaviours it lacks.
+    `agent_skill` writes ladder's skill for coding agents, and by itself starts no suite.
     """
     root = Path(folder).resolve()
+    if agent_skill and skill is skills is instructions is None:
+        started = NewSuite(root, None, (), (), only_skill=True)
+    else:
+        started = _start(root, skill, skills, instructions)
+    written, notes = write_agent_skill(root) if agent_skill else ([], [])
+    return evolve(started, agent_skill=tuple(written), notes=(*started.notes, *notes))
+
+
+def _start(
+    root: Path, skill: Path | str | None, skills: Path | str | None, instructions: Path | str | None
+) -> NewSuite:
     if skill is not None and skills is not None:
         raise LadderError("give --skill for one skill or --skills for all of them, but not both")
     top = None if skills is None else Path(skills).expanduser().resolve()
@@ -79,7 +93,7 @@ def init(
             files |= dict(_line_files(root, notes))
             edits.commit(root, files)
     except OSError as error:
-        raise LadderError(f"cannot write in {folder}: {error.strerror}") from None
+        raise LadderError(f"cannot write in {root}: {error.strerror}") from None
     return evolve(started, written=tuple(files), notes=tuple(notes))
 
 

@@ -23,3 +23,7 @@ class NewSuite:
     """The skills that were left out."""
     existed: bool = False
     """Whether the folder was a suite already."""
+    agent_skill: tuple[str, ...] = ()
+    """Where ladder's skill for coding agents was written."""
+    only_skill: bool = False
+    """Nothing else was asked for."""

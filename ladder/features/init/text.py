@@ -14,6 +14,10 @@ def render(started: NewSuite) -> str:
     result = started.imported
     parts = summary(result) if result and (result.added or result.skipped) else []
     notes = notes_text([*(result.notes if result else ()), *started.notes])
+    if places := " and ".join(started.agent_skill):
+        notes = terminal.blocks(terminal.wrap(f"Wrote ladder's skill to {places}."), notes)
+    if started.only_skill:
+        return notes or "ladder's skill is there already."
     where = os.path.relpath(started.root)
     named = "" if started.root == Path.cwd().resolve() else f" --suite {shlex.quote(where)}"
     lacks = remedy(result) if result else ""

@@ -7,9 +7,11 @@ from typing import Literal, TypeAlias
 
 from attrs import frozen
 
+from ladder.core.fields import Json
 from ladder.core.results import Attempt, Spend, Trial, explain
 from ladder.core.text import counted, listed
 from ladder.core.transcript import Cause
+from ladder.features import brief
 from ladder.features.drafting import revisions
 from ladder.features.per_trial import PerTrial
 from ladder.features.run.against import Arm, Search, Verdict, compared_criteria, lacks_its_skill
@@ -93,6 +95,16 @@ class Against:
     @property
     def exit_code(self) -> int:
         return {"worse": 1, "undecided": 3}.get(self.conclusion, 0)
+
+    def brief(self) -> Json:
+        return {
+            "conclusion": self.conclusion,
+            **brief.first("regressions", self.regressions),
+            **brief.first("undecided", self.undecided),
+            **brief.first("gains", self.gains),
+            "stopped": self.stopped,
+            "notices": self.notices,
+        }
 
 
 def summarise(series: Series, base: Base, search: Search, stopped: str) -> Against:

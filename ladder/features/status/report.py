@@ -6,9 +6,10 @@ import click
 from attrs import Factory, evolve, frozen
 
 from ladder.core import rules
+from ladder.core.fields import Json
 from ladder.core.results import EXIT_CODES, Part, Spend, Status, Uncounted
 from ladder.core.text import capped, clean, counted
-from ladder.features import terminal
+from ladder.features import brief, terminal
 from ladder.features.status.level_text import (
     MOST_LISTED,
     cell_text,
@@ -16,6 +17,7 @@ from ladder.features.status.level_text import (
     is_notable,
     ladder_text,
     render_beside,
+    why_text,
 )
 from ladder.features.status.many_text import behaviours_text, worst_first
 from ladder.features.status.records import Flip, LevelReport, ReserveReport, Routed, Split, Stale
@@ -78,6 +80,39 @@ class Report:
         statuses = (as_status.get(level.status, "inconclusive") for level in self.levels)
         code = EXIT_CODES[rules.worst(statuses)]
         return code or (EXIT_CODES["inconclusive"] if self.gate and not self.clear else 0)
+
+    def brief(self) -> Json:
+        statuses: dict[str, dict[str, list[str]]] = {}
+        for level in self.levels:
+            names = statuses.setdefault(level.tier, {}).setdefault(level.status, [])
+            names.append(f"{level.behaviour} {level.level}")
+        levels = [each for own in worst_first(self.levels).values() for each in own]
+        notable = [(e, s) for e in levels for s in e.scenarios if is_notable(s)]
+        notable.sort(key=lambda each: (each[1].status != "fail", each[1].status == "pass"))
+        scenarios = [
+            {"tier": e.tier, "level": e.level, "id": s.id, "status": s.status}
+            | {"passed": s.pass_, "failed": s.fail, "unknown": s.unknown, "why": why_text(s)}
+            for e, s in notable
+        ]
+        taken = [each for each in self.routing if each.used not in (None, each.expected)]
+        taken.sort(key=lambda each: -each.trials)
+        held_out = [
+            {"tier": e.tier, "behaviour": e.behaviour, "level": e.level, "status": e.reserve.status}
+            for e in self.reserve
+            if e.reserve.status != "pass"
+        ]
+        holds = dict.fromkeys(why for level in self.levels for why in level.holds)
+        return {
+            "run": self.run,
+            "statuses": statuses,
+            **brief.first("scenarios", scenarios),
+            **brief.first("routing", taken),
+            **brief.first("reserve", held_out),
+            **brief.first("flips", self.flips),
+            **brief.first("notices", [*_notices(self), *holds]),
+            "cost": self.spend and terminal.cost(self.spend.usage),
+            "next": self.next,
+        }
 
     def __repr__(self) -> str:
         return click.unstyle(render(self))
