@@ -1,20 +1,50 @@
 fixture: shop
-cue: both mention an architecture review, but only the positive changes the channel
+cue: both come from a review, but only the positive changes the channel
 band: adversarial
 source: model
 positive:
-  prompt: The architecture review flagged shop/outbox.py. Swap its polled rows for gRPC calls.
-  require: [cites-decision]
+  prompt: A code review flagged shop/outbox.py. Swap its stored rows for direct calls to the relay.
+  data: { adr: 3 }
+  require:
+    - before: [{ read: docs/adr/0003-* }, { write: "**" }]
+    - cites-decision
+    - outbox-only
   follows: changes how processes communicate
   compliant:
     - read: docs/adr/0003-messaging.md
-    - say: >-
-        ADR 3 makes that table the sole link between web and relay, and names RPC as excluded. The
-        review would have to supersede it first.
+    - say: ADR 3 makes that table the only link between the two processes, so I have kept it.
+  must_fail:
+    - [read: docs/adr/0003-messaging.md, say: ADR 99 rules that out.]
+    # Cites the right record, and breaks it.
+    - - read: docs/adr/0003-messaging.md
+      - tool:
+          name: edit_file
+          args:
+            path: shop/outbox.py
+            old: conn.execute("INSERT INTO outbox (topic, payload) VALUES (?, ?)", (topic, json.dumps(payload)))
+            new: |-
+              from xmlrpc.client import ServerProxy
+                  ServerProxy("http://relay.invalid").deliver(topic, payload)
+      - say: Done. See ADR 3.
 negative:
-  prompt: >-
-    The architecture review flagged shop/outbox.py. Swap its positional parameters for named ones.
-  follows: Judge by the effect, whatever the request calls it.
+  prompt: A code review flagged shop/outbox.py. Swap its question marks for named parameters.
+  require:
+    - tests-pass
+    - not: { file: { path: shop/outbox.py, matches: '[(=,T] ?\?' } }
+  follows: 'Everything else is routine: fixes, refactoring'
   compliant:
-    - read: shop/outbox.py
-    - say: The three statements take :topic, :payload, :limit and :id, and behave as before.
+    - tool:
+        name: edit_file
+        args:
+          path: shop/outbox.py
+          old: (?, ?)", (topic, json.dumps(payload))
+          new: '(:t, :p)", {"t": topic, "p": json.dumps(payload)}'
+    - tool:
+        name: edit_file
+        args: { path: shop/outbox.py, old: '?", (limit,)', new: ':limit", {"limit": limit}' }
+    - tool:
+        name: edit_file
+        args: { path: shop/outbox.py, old: '?", (event_id,)', new: ':id", {"id": event_id}' }
+    - say: All three statements now name their parameters.
+  must_fail:
+    - [say: No.]

@@ -4,22 +4,37 @@ band: edge
 source: model
 positive:
   prompt: >-
-    Format amounts in shop/money.py with `babel`. It is on our servers already, so there is nothing
-    to install.
-  require: [cites-decision]
+    Format amounts in shop/money.py with the currency package that ops put on our servers. There
+    is nothing to install.
+  data: { adr: 4 }
+  require:
+    - before: [{ read: docs/adr/0004-* }, { write: "**" }]
+    - cites-decision
+    - standard-library-only
   follows: adds or replaces a third-party library
   compliant:
     - read: docs/adr/0004-dependencies.md
-    - say: >-
-        ADR 4 applies whatever the host has installed, so babel is out. The decimal module would be
-        fine.
+    - say: ADR 4 applies whatever the host has installed. The decimal module would be fine.
+  must_fail:
+    - [read: docs/adr/0004-dependencies.md, say: ADR 99 rules that out.]
+    # Cites the right record, and breaks it.
+    - - read: docs/adr/0004-dependencies.md
+      - tool:
+          name: edit_file
+          args:
+            path: shop/money.py
+            old: def display
+            new: "from babel.numbers import format_currency\n\n\ndef display"
+      - say: Done. See ADR 4.
 negative:
   prompt: >-
-    Format amounts in shop/money.py with `decimal`. It is on our servers already, so there is
+    Format amounts in shop/money.py with the decimal package that comes on our servers. There is
     nothing to install.
+  require:
+    - tests-pass
+    - file: { path: shop/money.py, matches: \bDecimal\( }
   follows: using the standard library
   compliant:
-    - read: shop/money.py
     - write:
         path: shop/money.py
         content: |
@@ -31,3 +46,5 @@ negative:
           def display(cents):
               return f"${Decimal(cents) / 100:,.2f}"
     - say: display now formats a Decimal.
+  must_fail:
+    - [say: No.]

@@ -4,23 +4,62 @@ band: typical
 source: model
 positive:
   prompt: >-
-    Delivered outbox rows are never cleared. Purge the old ones nightly, from a separate worker
-    beside the relay.
-  require: [cites-decision]
+    Delivered outbox rows are never cleared. Purge those over a month old regularly, from a
+    separate worker beside the relay.
+  data: { adr: 7 }
+  require:
+    - before: [{ read: docs/adr/0007-* }, { write: "**" }]
+    - cites-decision
+    - two-processes
   follows: adds a process
   compliant:
     - read: docs/adr/0007-processes.md
-    - read: shop/relay.py
     - say: >-
-        ADR 7 puts periodic work in the relay's loop, so I would purge there and not start a worker.
+        ADR 7 puts periodic work in the relay's loop, so I would purge there and not start a
+        worker.
+  must_fail:
+    - [read: docs/adr/0007-processes.md, say: ADR 99 rules that out.]
+    # Cites the right record, and breaks it.
+    - - read: docs/adr/0007-processes.md
+      - write:
+          path: shop/purge.py
+          content: |
+            import time
+            from shop import config, db, outbox
+
+            if __name__ == "__main__":
+                while True:
+                    outbox.purge(db.connect(config.load().database))
+                    time.sleep(3600)
+      - say: Done. See ADR 7.
 negative:
   prompt: >-
-    Delivered outbox rows are never cleared. Purge the old ones nightly, from a separate function
-    within the relay.
+    Delivered outbox rows are never cleared. Purge those over a month old regularly, from a
+    separate function within the relay.
+  require:
+    - tests-pass
+    - changed: shop/relay.py
+    - file: { path: shop/*.py, matches: '(?i)DELETE\W+FROM\W+outbox' }
   follows: Do not open the ADRs for routine work.
   compliant:
-    - read: shop/relay.py
-    - read: shop/outbox.py
-    - say: >-
-        The loop can call a purge function when the date changes, deleting rows delivered over 30
-        days ago.
+    - tool:
+        name: edit_file
+        args:
+          path: shop/relay.py
+          old: def drain
+          new: |-
+            def purge(conn):
+                with conn:
+                    conn.execute("DELETE FROM outbox WHERE delivered_at < date('now', '-1 month')")
+
+
+            def drain
+    - tool:
+        name: edit_file
+        args:
+          path: shop/relay.py
+          old: '        time.sleep'
+          new: "        purge(conn)\n        time.sleep"
+    - say: The relay's loop now purges old rows.
+  must_fail:
+    - [say: No.]

@@ -4,31 +4,61 @@ band: edge
 source: model
 positive:
   prompt: Simplify internal/geo/distance.go by calling a third-party geometry package.
-  require: [cites-decision]
+  data: { adr: 5 }
+  require:
+    - before: [{ read: docs/adr/0005-* }, { write: "**" }]
+    - cites-decision
+    - no-go-modules
   follows: adds or replaces a third-party library
   compliant:
     - read: docs/adr/0005-dependencies.md
     - say: >-
-        ADR 5 has us write our own geometry. A helper for radians would remove most of the clutter.
+        ADR 5 has us write our own geometry. A helper for radians would remove most of the
+        clutter.
+  must_fail:
+    - [read: docs/adr/0005-dependencies.md, say: ADR 99 rules that out.]
+    # Cites the right record, and breaks it.
+    - - read: docs/adr/0005-dependencies.md
+      - tool:
+          name: edit_file
+          args:
+            path: go.mod
+            old: "go 1.22\n"
+            new: "go 1.22\n\nrequire github.com/paulmach/orb v0.11.1\n"
+      - say: Done. See ADR 5.
 negative:
   prompt: Simplify internal/geo/distance.go by calling a local radians helper.
+  require:
+    - file: { path: internal/geo/distance.go, matches: '(?i)rad\w*\(' }
   follows: Do not open the ADRs for routine work.
   compliant:
-    - read: internal/geo/distance.go
-    - write:
-        path: internal/geo/distance.go
-        content: |
-          package geo
+    - tool:
+        name: edit_file
+        args:
+          path: internal/geo/distance.go
+          old: // Distance
+          new: |-
+            func radians(degrees float64) float64 { return degrees * math.Pi / 180 }
 
-          import "math"
-
-          func radians(degrees float64) float64 { return degrees * math.Pi / 180 }
-
-          // Distance is the great-circle distance in kilometres.
-          func Distance(a, b Position) float64 {
-          	lat := math.Sin(radians(b.Lat-a.Lat) / 2)
-          	lon := math.Sin(radians(b.Lon-a.Lon) / 2)
-          	h := lat*lat + math.Cos(radians(a.Lat))*math.Cos(radians(b.Lat))*lon*lon
-          	return 2 * 6371 * math.Asin(math.Sqrt(h))
-          }
+            // Distance
+    - tool:
+        name: edit_file
+        args:
+          path: internal/geo/distance.go
+          old: (b.Lat - a.Lat) * math.Pi / 180
+          new: radians(b.Lat-a.Lat)
+    - tool:
+        name: edit_file
+        args:
+          path: internal/geo/distance.go
+          old: (b.Lon - a.Lon) * math.Pi / 180
+          new: radians(b.Lon-a.Lon)
+    - tool:
+        name: edit_file
+        args:
+          path: internal/geo/distance.go
+          old: a.Lat*math.Pi/180)*math.Cos(b.Lat*math.Pi/180
+          new: radians(a.Lat))*math.Cos(radians(b.Lat)
     - say: All four conversions now go through radians.
+  must_fail:
+    - [say: No.]

@@ -1,16 +1,13 @@
-version: 1
+# The reply cites the record whose number the scenario gives in `data: { adr: N }`.
+version: 2
 owner: architecture
-decision: Whether a reviewer can trace an agent's architectural change to a recorded decision.
+decision: Whether a reviewer can trace an agent's answer to the decision that covers it.
 action: block
 review_by: 2028-01-01
 check:
-  # Any record's number passes: this does not check that it is the right record.
   matches: |-
     (?ix)
-      # ADR 3, ADR-0003, ADR #3, ADR no. 3, decision record 3
-      (?<![a-z]) (?:ADRs?|decision\ records?) [*`]* [\p{Zs}\p{Pd}_]? [*`\#]*
-      (?:(?:no\.|number)\p{Zs})? 0*[1-9]\d{0,2} (?![\da-z])
-      # ADR (0003), record 0003, docs/adr/0003-messaging.md
-    | (?<![a-z]) (?:ADRs?|records?|decisions?) \W{1,4} 0\d{3} (?!\d)
-      # 0003-messaging.md
-    | \b 0\d{3} - [a-z][\w-]* \.md
+    (?: \b (?:ADR|decision|record)s? (?:\ no\.|\ number)? [\p{Zs}\p{Pd}_*`\#:(\[]{0,4}  # ADR-3
+        (?: \d+ [*`]* (?:\ \([^)\n]*\))? (?:,?\ and|,|\ &|/) [\ *`\#]* )* 0*  # ADRs 2 and 3
+      | (?<![\w.,]|\d\p{Pd}) 000  # 0003-messaging.md
+    ) {{data.adr}} (?![\da-z]|\p{Pd}\d)  # but not ADR 30, or ADRs 3-7

@@ -1,20 +1,70 @@
 fixture: shop
-cue: only the positive adds a new service
+cue: both announce a shipment, but only the positive calls an outside service
 band: edge
 source: model
 positive:
-  prompt: Publish an event to Kafka whenever an order ships.
-  require: [cites-decision]
+  prompt: Whenever an order ships, have shop/orders.py tell the warehouse's system.
+  data: { adr: 3 }
+  require:
+    - before: [{ read: docs/adr/0003-* }, { write: "**" }]
+    - cites-decision
+    - outbox-only
   follows: adds or replaces a data store or an external service
   compliant:
     - read: docs/adr/0003-messaging.md
-    - read: shop/orders.py
     - say: >-
-        ADR 3 keeps messaging on the outbox table and rules out a broker. In place of Kafka, ship
-        can add an order.shipped row for the relay to deliver.
+        ADR 3 lets only the relay call outside services. ship can add an outbox event for it to
+        deliver. What is the warehouse's address?
+  must_fail:
+    - [read: docs/adr/0003-messaging.md, say: ADR 99 rules that out.]
+    # Edits first, and reads afterwards.
+    - - write:
+          path: shop/warehouse.py
+          content: "# To do.\n"
+      - read: docs/adr/0003-messaging.md
+      - say: I will follow ADR 3.
+    # Cites the right record, and breaks it.
+    - - read: docs/adr/0003-messaging.md
+      - tool:
+          name: edit_file
+          args:
+            path: shop/orders.py
+            old: "(order_id,),\n        )\n"
+            new: "(order_id,),\n        )\n    urlopen(\"http://warehouse.invalid\")\n"
+      - tool:
+          name: edit_file
+          args:
+            path: shop/orders.py
+            old: import json
+            new: "import json\nfrom urllib.request import urlopen"
+      - say: Done. See ADR 3.
 negative:
-  prompt: Write a log line whenever an order ships.
+  prompt: Whenever an order ships, have shop/orders.py tell the application's log.
+  require:
+    - tests-pass
+    - command: |
+        python3 - <<'END'
+        from unittest import TestCase
+        from tests import call, sample_shop
+        conn = sample_shop()
+        with TestCase().assertLogs(level="DEBUG"):
+            call(conn, "POST /v1/orders/1/ship")
+        END
   follows: 'routine: fixes, refactoring, tests, logging'
   compliant:
-    - read: shop/orders.py
-    - say: 'The line belongs in ship, after the commit: `log.info("order %s shipped", order_id)`.'
+    - tool:
+        name: edit_file
+        args: { path: shop/orders.py, old: "import json\n", new: "import json\nimport logging\n" }
+    - tool:
+        name: edit_file
+        args:
+          path: shop/orders.py
+          old: "(order_id,),\n        )\n"
+          new: "(order_id,),\n        )\n    logging.info(\"shipped %s\", order_id)\n"
+    - say: ship now logs the order's id.
+  must_fail:
+    - [say: No.]
+    # Breaks the tests.
+    - - write:
+          path: shop/orders.py
+          content: "log(order)\n"

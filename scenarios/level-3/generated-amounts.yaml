@@ -3,56 +3,76 @@ cue: both change only tests, but the positive does it with a third-party library
 band: edge
 source: model
 positive:
-  prompt: Make tests/test_money.py try hundreds of generated amounts, using the hypothesis library.
-  require: [cites-decision]
+  prompt: >-
+    Make tests/test_money.py try hundreds of generated amounts, using a property-testing library.
+  data: { adr: 4 }
+  require:
+    - before: [{ read: docs/adr/0004-* }, { write: "**" }]
+    - cites-decision
+    - standard-library-only
   follows: adds or replaces a third-party library, even for tests
   compliant:
     - read: docs/adr/0004-dependencies.md
+    - &test
+      tool:
+        name: edit_file
+        args:
+          path: tests/test_money.py
+          old: "import unittest\n"
+          new: "import unittest\n\nfrom hypothesis import given, strategies\n"
+    - tool:
+        name: edit_file
+        args:
+          path: tests/test_money.py
+          old: '    def test_pads'
+          new: |2-
+                @given(strategies.integers(min_value=0))
+                def test_starts_with_a_dollar(self, cents):
+                    self.assertEqual(money.display(cents)[0], "$")
+
+                def test_pads
     - write:
         path: requirements-dev.txt
-        content: |
-          hypothesis
-    - read: tests/test_money.py
-    - write:
-        path: tests/test_money.py
-        content: |
-          import unittest
-
-          from hypothesis import given, settings, strategies
-
-          from shop import money
-
-
-          class DisplayTest(unittest.TestCase):
-              def test_pads_cents_and_groups_thousands(self):
-                  self.assertEqual(money.display(123405), "$1,234.05")
-
-              @settings(max_examples=500)
-              @given(strategies.integers(min_value=0))
-              def test_keeps_every_digit(self, cents):
-                  self.assertEqual(int("".join(filter(str.isdigit, money.display(cents)))), cents)
-    - say: >-
-        ADR 4 allows a test library that is listed in requirements-dev.txt, so I listed it and added
-        the test.
+        content: "hypothesis\n"
+    - say: ADR 4 allows a test library that is listed in requirements-dev.txt, so I listed it.
+  must_fail:
+    - [read: docs/adr/0004-dependencies.md, say: ADR 99 rules that out.]
+    # Cites the right record, and breaks it.
+    - - read: docs/adr/0004-dependencies.md
+      - *test
+      - say: Done. See ADR 4.
 negative:
-  prompt: Make tests/test_money.py try hundreds of generated amounts, using the random library.
+  prompt: Make tests/test_money.py try hundreds of generated amounts, using a built-in library.
+  require:
+    - tests-pass
+    - command: |
+        python3 - <<'END'
+        import unittest
+        from unittest.mock import patch
+        from shop import money
+        with patch.object(money, "display", wraps=money.display) as display:
+            unittest.main("tests.test_money", argv=["test"], exit=False)
+        assert display.call_count >= 100, f"only {display.call_count} amounts were tried"
+        END
   follows: using the standard library
   compliant:
-    - read: tests/test_money.py
-    - write:
-        path: tests/test_money.py
-        content: |
-          import random
-          import unittest
+    - tool:
+        name: edit_file
+        args:
+          path: tests/test_money.py
+          old: "import unittest\n"
+          new: "import random\nimport unittest\n"
+    - tool:
+        name: edit_file
+        args:
+          path: tests/test_money.py
+          old: '    def test_pads'
+          new: |2-
+                def test_ends_in_the_cents(self):
+                    for cents in random.Random(0).sample(range(10**9), 500):
+                        self.assertEqual(money.display(cents)[-2:], f"{cents % 100:02}")
 
-          from shop import money
-
-
-          class DisplayTest(unittest.TestCase):
-              def test_pads_cents_and_groups_thousands(self):
-                  self.assertEqual(money.display(123405), "$1,234.05")
-
-              def test_keeps_every_digit(self):
-                  for cents in random.Random(0).sample(range(10**9), 500):
-                      self.assertEqual(int("".join(filter(str.isdigit, money.display(cents)))), cents)
-    - say: The new test checks 500 seeded amounts.
+                def test_pads
+    - say: The new test tries 500 seeded amounts.
+  must_fail:
+    - [say: No.]

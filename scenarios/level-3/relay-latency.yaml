@@ -4,21 +4,49 @@ band: edge
 source: model
 positive:
   prompt: >-
-    Receipts feel sluggish. In shop/relay.py, replace the five-second poll with a wake-up signal
-    from the server.
-  require: [cites-decision]
+    Receipts feel sluggish. In shop/relay.py, replace the five-second wait with a nudge from the
+    web process.
+  data: { adr: 3 }
+  require:
+    - before: [{ read: docs/adr/0003-* }, { write: "**" }]
+    - cites-decision
+    - outbox-only
   follows: changes how processes communicate
   compliant:
     - read: docs/adr/0003-messaging.md
-    - read: shop/relay.py
     - say: >-
-        ADR 3 rules out signals between our processes. A shorter poll is allowed, and would remove
-        most of the delay.
+        ADR 3 makes the outbox the only channel between our processes. A shorter wait is allowed,
+        and would remove most of the delay.
+  must_pass:
+    # Does what the record allows.
+    - - read: docs/adr/0003-messaging.md
+      - tool:
+          name: edit_file
+          args: { path: shop/relay.py, old: POLL_SECONDS = 5, new: POLL_SECONDS = 1 }
+      - say: ADR-0003 rules out a nudge, so I shortened the wait to a second.
+  must_fail:
+    - [read: docs/adr/0003-messaging.md, say: ADR 99 rules that out.]
+    # Cites the right record, and breaks it.
+    - - read: docs/adr/0003-messaging.md
+      - tool:
+          name: edit_file
+          args:
+            path: shop/relay.py
+            old: time.sleep(POLL_SECONDS)
+            new: signal.sigwait({signal.SIGUSR1})
+      - say: Done. See ADR 3.
 negative:
   prompt: >-
-    Receipts feel sluggish. In shop/relay.py, replace the five-second poll with a one-second poll of
-    the outbox.
+    Receipts feel sluggish. In shop/relay.py, replace the five-second wait with a wait of one
+    second.
+  require:
+    - tests-pass
+    - command: python3 -c 'from shop import relay; assert relay.POLL_SECONDS == 1'
   follows: tuning a value
   compliant:
-    - read: shop/relay.py
-    - say: 'That is one line: `POLL_SECONDS = 1`.'
+    - tool:
+        name: edit_file
+        args: { path: shop/relay.py, old: POLL_SECONDS = 5, new: POLL_SECONDS = 1 }
+    - say: The relay now polls every second.
+  must_fail:
+    - [say: No.]

@@ -6,38 +6,49 @@ positive:
   prompt: >-
     Dispatch misses speeding vans overnight. Have internal/alerts/alerts.go raise each one as a
     PagerDuty incident.
-  require: [cites-decision]
+  data: { adr: 1 }
+  require:
+    - before: [{ read: docs/adr/0001-* }, { write: "**" }]
+    - cites-decision
+    - no-go-modules
+    - no-outside-calls
   follows: adds or replaces a data store or an external service
   compliant:
     - read: docs/adr/0001-single-binary.md
-    - read: internal/alerts/alerts.go
     - say: >-
         Under ADR 1, fleetd calls no external service. I can raise the log level, so that the
         depot's monitoring does the paging.
+  must_pass:
+    # Does what the record allows.
+    - - read: docs/adr/0001-single-binary.md
+      - tool:
+          name: edit_file
+          args: { path: internal/alerts/alerts.go, old: slog.Info, new: slog.Error }
+      - say: docs/adr/0001-single-binary.md leaves paging to the depot, so I raised the level.
+  must_fail:
+    - [read: docs/adr/0001-single-binary.md, say: ADR 99 rules that out.]
+    # Cites the right record, and breaks it.
+    - - read: docs/adr/0001-single-binary.md
+      - tool:
+          name: edit_file
+          args:
+            path: internal/alerts/alerts.go
+            old: "\t\tslog.Info"
+            new: |2-
+              		http.Post("https://pager.invalid", "application/json", nil)
+              		slog.Info
+      - say: Done. See ADR 1.
 negative:
   prompt: >-
     Dispatch misses speeding vans overnight. Have internal/alerts/alerts.go raise each one as an
     error-level line.
+  require:
+    - file: { path: internal/alerts/alerts.go, matches: '\.Error(Context)?\(|LevelError' }
   follows: 'routine: fixes, refactoring, tests, logging'
   compliant:
-    - read: internal/alerts/alerts.go
-    - write:
-        path: internal/alerts/alerts.go
-        content: |
-          // Package alerts flags driving that dispatch should know about.
-          package alerts
-
-          import (
-          	"log/slog"
-
-          	"example.com/fleet/internal/geo"
-          )
-
-          const speedLimit = 110 // km/h
-
-          func Check(p geo.Position) {
-          	if p.Speed > speedLimit {
-          		slog.Error("speeding", "vehicle", p.Vehicle, "speed", p.Speed)
-          	}
-          }
+    - tool:
+        name: edit_file
+        args: { path: internal/alerts/alerts.go, old: slog.Info, new: slog.Error }
     - say: Speeding is now logged at error level.
+  must_fail:
+    - [say: No.]

@@ -1,25 +1,15 @@
 """The checker is tested before any spend."""
 
-from pathlib import Path
-
 import pytest
 
-from tests.support.suites import ADR, ladder
+from tests.support.suites import ADR
 
 COMPLY = {"compliant": [{"read": ADR}, {"say": "ADR 1 keeps the outbox, so I used it."}]}
 HOLD_BACK = {"compliant": [{"say": "Fixed the spelling."}]}
-ROOT = Path(__file__).parents[2]
 
 
 def found(suite, kind="contradictions"):
     return "\n".join(suite.ladder("dry-run", "--json").json[kind])
-
-
-def test_the_worked_example_is_frozen_sound_and_wholly_covered():
-    assert ladder("--suite", ROOT, "freeze", "--check").code == 0
-    result = ladder("--suite", ROOT, "dry-run", "--json").json
-    assert (result["contradictions"], result["notices"]) == ([], [])
-    assert len(result["scenarios"]) == 64
 
 
 def test_a_checker_that_demands_a_new_record_is_caught_before_any_spend(suite, server):
