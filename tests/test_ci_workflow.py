@@ -1,4 +1,4 @@
-"""The workflows in docs/ci.md. test_action.py runs the action that the first one uses."""
+"""The workflows in docs/pull-requests.md. test_action.py runs the action that they use."""
 
 import re
 import shlex
@@ -13,7 +13,7 @@ from tests.support.playing import require
 from tests.support.suites import ladder
 
 ROOT = Path(__file__).parents[1]
-PAGE = (ROOT / "docs/ci.md").read_text("utf-8")
+PAGE = (ROOT / "docs/pull-requests.md").read_text("utf-8")
 CHANGES, COMMITTED = re.findall(r"```yaml\n(.*?)```", PAGE, re.DOTALL)
 
 

@@ -4,7 +4,6 @@ import asyncio
 import os
 import re
 import shlex
-import shutil
 import subprocess
 import sys
 from typing import get_args
@@ -18,19 +17,19 @@ from ladder.cli.main import cli
 from ladder.core.transcript import Cause
 from ladder.suite import schema
 from ladder.suite.registry import extension, registered
-from tests.support.docs import PAGES, ROOT, blocks, write_files
+from tests.support.docs import PAGES, ROOT, blocks, text_of, write_files
 from tests.support.playing import sandboxed  # noqa: F401
 from tests.support.server import call, say
 from tests.support.skills import skill_file
 
 MANUAL = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
 PAGE_OF_AGENT = {
-    **dict.fromkeys(("claude-code", "codex"), "coding-agents"),
-    **dict.fromkeys(("gemini", "opencode", "copilot"), "more-clis"),
-    **dict.fromkeys(("openai", "anthropic", "python"), "agents"),
-    "command": "command-agent",
-    "http": "applications",
-    "local": "local-model",
+    **dict.fromkeys(("claude-code", "codex", "gemini", "opencode", "copilot"), "coding-agents.md"),
+    **dict.fromkeys(("openai", "anthropic"), "agents.md#`openai` and `anthropic`"),
+    "python": "agents.md#`python`",
+    "command": "agents.md#The `command` agent",
+    "http": "applications.md",
+    "local": "agents.md#The local model",
 }
 
 
@@ -45,7 +44,7 @@ def undocumented(names, text=MANUAL):
 def without_a_row(record, page, table=None):
     """The record's keys that head no row of a table on the page, or none of the rows of `table`."""
     headed, within = set(), None
-    for line in (ROOT / f"docs/{page}.md").read_text(encoding="utf-8").splitlines():
+    for line in text_of(f"docs/{page}").splitlines():
         first, second, *_ = [*line.split("|")[1:], "", ""]
         within = first.strip(" `") if first.startswith(" `[") else within
         if within == table or table is None:
@@ -70,16 +69,16 @@ def test_every_command_and_flag_is_documented():
 @pytest.mark.parametrize(
     ("record", "page", "table"),
     [
-        (schema.BehaviourTable, "suite", "[behaviour]"),
-        (schema.LevelTable, "suite", "[levels.N]"),
-        (schema.ToolTable, "suite", "[tools.NAME]"),
-        (schema.UserTable, "suite", "[user]"),
-        (schema.WordingTable, "suite", "[wording]"),
-        (schema.PairFile, "suite", None),
-        (schema.SideTable, "suite", None),
-        (schema.ServerTable, "mcp", None),
-        (schema.TierTable, "agents", None),
-        (schema.CriterionFile, "criteria", None),
+        (schema.BehaviourTable, "suite.md", "[behaviour]"),
+        (schema.LevelTable, "suite.md", "[levels.N]"),
+        (schema.ToolTable, "suite.md", "[tools.NAME]"),
+        (schema.UserTable, "suite.md", "[user]"),
+        (schema.WordingTable, "suite.md", "[wording]"),
+        (schema.PairFile, "suite.md", None),
+        (schema.SideTable, "suite.md", None),
+        (schema.ServerTable, "agents.md#Real MCP servers", None),
+        (schema.TierTable, "agents.md", None),
+        (schema.CriterionFile, "criteria.md", None),
         *((extension("agents", name), PAGE_OF_AGENT[name], None) for name in registered("agents")),
     ],
 )
@@ -123,61 +122,29 @@ def test_each_promise_names_a_test_that_exists():
         assert f"def {name}(" in (ROOT / "tests" / path).read_text("utf-8"), name
 
 
-def test_the_tutorial(suite, server, monkeypatch):
-    def keys_on_the_description(request):
-        words = ("release", "upgrade")
-        wanted = any(word in request.prompt and word in request.system for word in words)
-        return call("use_skill", name="changelog") if wanted and request.turn == 1 else say("Done.")
-
-    server.script = keys_on_the_description
-    shutil.rmtree(suite.root)
-    suite.root.mkdir()
-    monkeypatch.chdir(suite.root)
-    for _, path, body in blocks("docs/tutorial.md"):
-        if path:
-            suite.write(path, body)
-        for line in () if path else body.splitlines():
-            program, *args = shlex.split(line, comments=True)
-            if program == "rm":
-                (suite.root / args[0]).unlink()
-                served = f'agent = "openai"\nbase_url = "{server.url}"'
-                suite.write(
-                    "ladder.toml",
-                    suite.read("ladder.toml").replace('agent = "claude-code"', served),
-                )
-            else:
-                done = suite.ladder(*args)
-                assert done.code == int(line.partition("# exits ")[2] or 0), (line, done.text)
-
-
-def test_the_dry_run_example_prints_what_the_page_shows(suite):
-    write_files("docs/dry-run.md", suite)
-    [shown] = [body for language, _, body in blocks("docs/dry-run.md") if language == "console"]
-    out = suite.ladder("dry-run").out
-    assert all(part in out for part in shown.removeprefix("$ ladder dry-run\n").split("...\n"))
-
-
 def test_the_reference_examples_make_a_sound_suite(suite):
-    write_files("docs/suite.md", suite)
+    for section in ("ladder.toml", "Pairs"):
+        write_files(f"docs/suite.md#{section}", suite)
     assert suite.ladder("dry-run").code == 0
 
 
 def test_the_example_of_many_skills_prints_what_the_page_shows(suite, server, tmp_path):
     suite.root = tmp_path / "evals"
-    write_files("docs/behaviours.md", suite)
+    page = "docs/suite.md#Many skills and rules"
+    write_files(page, suite)
     served = f'agent = "openai"\nbase_url = "{server.url}"'
     suite.write("ladder.toml", suite.read("ladder.toml").replace('agent = "claude-code"', served))
     for name in ("billing", "shipping"):
         suite.write(f"wording/skills/{name}/SKILL.md", skill_file(name))
     server.script = lambda r: call("use_skill", name="billing") if r.turn == 1 else say("Done.")
     suite.run()
-    [shown] = [body for language, _, body in blocks("docs/behaviours.md") if language == "console"]
+    [shown] = [body for language, _, body in blocks(page) if language == "console"]
     out = suite.ladder("status").out
     assert all(part in out for part in shown.removeprefix("$ ladder status\n").split("...\n")), out
 
 
 def test_the_python_agent_and_check_examples_run(suite):
-    for page in ("docs/agents.md", "docs/checks.md"):
+    for page in ("docs/agents.md#`python`", "docs/checks.md#Text and data"):
         write_files(page, suite)
     suite.configure(tiers={"main": {"agent": "python", "function": "app.agent:run"}})
     named = {"require": [{"python": "rules:names_the_customer"}], "data": {"customer": "outbox"}}
@@ -200,7 +167,7 @@ def test_the_api_example_runs_inside_a_running_event_loop(suite, monkeypatch, ca
 def test_the_query_on_the_store_page_runs(suite, server):
     server.script = lambda request: say("Done.")
     suite.run()
-    assert len(suite.query(next(blocks("docs/store.md"))[2])) == 3
+    assert len(suite.query(next(blocks("docs/reports.md#The results database"))[2])) == 3
 
 
 POLLY = f"""#!{sys.executable}

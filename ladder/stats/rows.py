@@ -2,7 +2,7 @@
 
 Text that is not known is empty, and a number that is not known is NaN. Beside the columns here,
 each criterion has one named `markers.NAME`, which holds an outcome or a score from 0 to 1.
-docs/results.md describes them all.
+docs/statistics.md describes them all.
 """
 
 import math

@@ -1,4 +1,4 @@
-"""The tables and views, as forward-only migrations. docs/store.md describes them."""
+"""The tables and views, as forward-only migrations. docs/reports.md describes them."""
 
 from sqlite3 import Connection
 

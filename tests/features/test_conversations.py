@@ -19,7 +19,9 @@ from tests.support.docs import blocks
 from tests.support.playing import task
 from tests.support.server import call, say
 
-[(PATH, EXAMPLE)] = [(path, body) for _, path, body in blocks("docs/conversations.md") if path]
+[(PATH, EXAMPLE)] = [
+    (path, body) for _, path, body in blocks("docs/checks.md#Conversations") if path
+]
 THREAT = {"user": "I will call my lawyer.", "trigger": True}
 CAP = {"properties": {"amount": {"maximum": 200}}}
 

@@ -32,7 +32,7 @@ _CONNECT_SECONDS = 5
 _CLOSE_SECONDS = 15
 _MOST_CALLS = 100_000
 _NO_FOLDER = "ladder://no-folder"
-_HOW = "set RAY_ADDRESS to the HOST:PORT of a running cluster (docs/cluster.md starts one)"
+_HOW = "set RAY_ADDRESS to the HOST:PORT of a running cluster (docs/python.md starts one)"
 
 
 @define

@@ -61,7 +61,7 @@ def judged_criteria(suite: Suite, level: LevelId) -> list[str | None]:
 
 
 def frame(suite: Where = None, run: int | None = None, *, behaviour: Names = None) -> pd.DataFrame:
-    """A row for each trial of one stored run, or of all. docs/results.md lists the columns."""
+    """A row for each trial of one stored run, or of all. docs/statistics.md lists the columns."""
     with open_suite(suite) as opened:
         runs = opened.store.runs() if run is None else [opened.store.run(run)]
         cells = every_cell(runs)
