@@ -80,9 +80,12 @@ def _seconds(bench: Bench, pairs: int) -> dict[str, float]:
 
 
 def rows(bench: Bench) -> Iterator[Row]:
-    # The other levels' time goes to the fixture's own tests.
-    dry_run = ("dry-run --level 1", " on the worked example", 1)
-    for command, where, limit in (("--help", "", 0.2), dry_run):
+    example = " on the worked example"
+    for command, where, limit in (
+        ("--help", "", 0.2),
+        ("dry-run --level 1", example, 1),
+        ("dry-run", example, 1),
+    ):
         cost = fastest(bench.ladder(REPOSITORY, *command.split()) for _ in range(5))
         yield under(f"`ladder {command}`{where}", cost.wall, limit, "s")
     pairs = max(6, 125 // bench.shrink)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.playing import sandboxed  # noqa: F401
 from tests.support.suites import ADR
 
 COMPLY = {"compliant": [{"read": ADR}, {"say": "ADR 1 keeps the outbox, so I used it."}]}
@@ -169,3 +170,10 @@ def test_a_state_that_guards_other_work_or_a_negative_is_not_refused(suite, pair
     suite.configure(behaviour={"trigger": None})
     suite.pair("queue", **pair)
     assert found(suite) == ""
+
+
+@pytest.mark.usefixtures("sandboxed")
+def test_contradictions_keep_their_order_when_an_earlier_check_is_slower(suite):
+    for name, command in (("a-slow", "sleep 0.2; false"), ("b-quick", "false")):
+        suite.pair(name, positive={**COMPLY, "require": [{"command": command}]})
+    assert [line.split("/")[0] for line in found(suite).splitlines()] == ["a-slow", "b-quick"]

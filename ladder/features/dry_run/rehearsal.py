@@ -4,6 +4,7 @@ The compliant agent must pass every scenario. The always-trigger agent must fail
 and the never-trigger agent every positive. Of a reserve pair, only the id is ever reported.
 """
 
+import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -25,6 +26,7 @@ from ladder.core.suite import Pair, Scenario, Suite
 from ladder.core.text import listed
 from ladder.core.transcript import Unknown
 from ladder.engine.ask import user_side
+from ladder.engine.blocking import together
 from ladder.engine.executor import load_code
 from ladder.engine.trial import OpenAgent, TrialRunner
 from ladder.features.dry_run.fabricated import Fabricated, Part, as_rehearsed, parts, runs_commands
@@ -35,11 +37,7 @@ from ladder.workspace import sandbox
 from ladder.workspace.overlay import Overlay
 
 _TIER = Tier("dry-run", Agent(), max_turns=10_000)
-
-
 MOST_NAMED = 6
-
-
 _UNPLAYABLE = {
     "compliant": "No compliant transcript",
     "always-trigger": "No steps for the always-trigger agent to play",
@@ -56,18 +54,28 @@ async def rehearse(
     """
     load_code(suite, (c for pair in pairs for each in pair.scenarios for c in each.checks()))
     found = _Findings(suite, thorough, tiers)
-    rows = [
-        await _Rehearsal(found, pair, scenario).row()
-        for pair in sorted(pairs, key=lambda pair: (pair.level_id, pair.folder == "reserve"))
-        for scenario in pair.scenarios
-    ]
-    for name in (name for name, failed in found.has_failed.items() if not failed):
-        found.notice("Never seen to fail, so add a transcript under `must_fail:`", name)
-    notices = (
-        f"{notice}: {listed(list(names), MOST_NAMED)}." for notice, names in found.notices.items()
-    )
+    ordered = sorted(pairs, key=lambda pair: (pair.level_id, pair.folder == "reserve"))
+    every = [_Rehearsal(found, pair, scenario) for pair in ordered for scenario in pair.scenarios]
+    waiting = iter(every)
+
+    async def work() -> None:
+        for each in waiting:
+            await each.rehearse()
+
+    # A check may run a command, such as the fixture's tests.
+    await together(work() for _ in range(os.cpu_count() or 1))
+    noticed: dict[str, dict[str, None]] = defaultdict(dict)
+    broken: dict[str, list[str]] = defaultdict(list)
+    for each in every:
+        broken[each.behaviour] += each.contradictions
+        for notice, name in each.notices:
+            noticed[notice][name] = None
+    for name in sorted(name for name, failed in found.has_failed.items() if not failed):
+        noticed["Never seen to fail, so add a transcript under `must_fail:`"][name] = None
+    notices = (f"{notice}: {listed(list(names), MOST_NAMED)}." for notice, names in noticed.items())
+    rows = [each.row for each in every]
     behaviours = [
-        BehaviourPlays(name, count, tuple(found.contradictions[name]))
+        BehaviourPlays(name, count, tuple(broken[name]))
         for name, count in Counter(row.behaviour for row in rows).items()
     ]
     behaviours.sort(key=lambda each: -len(each.contradictions))
@@ -100,10 +108,6 @@ class _Findings:
     suite: Suite
     thorough: bool
     tiers: Sequence[str]
-    contradictions: dict[str, list[str]] = Factory(lambda: defaultdict(list))
-    """By the behaviour's name."""
-    notices: dict[str, dict[str, None]] = Factory(dict)
-    """The scenarios or criteria to which each notice applies."""
     has_failed: dict[str, bool] = Factory(dict)
     """For each blocking criterion that was decided, whether anything made it fail."""
     examined: set[tuple[object, ...]] = Factory(set)
@@ -113,9 +117,6 @@ class _Findings:
         seen = key in self.examined
         self.examined.add(key)
         return not seen
-
-    def notice(self, notice: str, name: str) -> None:
-        self.notices.setdefault(notice, {})[name] = None
 
     def why_barred(self, skill: str, scenario: Scenario) -> str:
         suite = self.suite
@@ -151,6 +152,10 @@ class _Rehearsal:
     found: _Findings
     pair: Pair
     scenario: Scenario
+    plays: list[FabricatedPlay] = Factory(list)
+    contradictions: list[str] = Factory(list)
+    notices: list[tuple[str, str]] = Factory(list)
+    """Each with the scenario or criterion to which it applies."""
 
     @property
     def sealed(self) -> bool:
@@ -163,12 +168,15 @@ class _Rehearsal:
     def contradict(self, what: str, detail: str = "") -> None:
         detail = "" if self.sealed else self.found.secrets.scrub(detail)
         said = ": ".join(filter(None, (self.scenario.id, what, detail)))
-        self.found.contradictions[self.behaviour].append(said)
+        self.contradictions.append(said)
 
-    async def row(self) -> ScenarioPlays:
-        scenario = self.scenario
-        plays = () if self._tests_an_unreadable_skill() else tuple(await self._plays())
-        return ScenarioPlays(scenario.id, scenario.level, self.sealed, plays, self.behaviour)
+    def notice(self, notice: str, name: str) -> None:
+        self.notices.append((notice, name))
+
+    @property
+    def row(self) -> ScenarioPlays:
+        id, level = self.scenario.id, self.scenario.level
+        return ScenarioPlays(id, level, self.sealed, tuple(self.plays), self.behaviour)
 
     def _tests_an_unreadable_skill(self) -> bool:
         """`run` leaves such a level out before its own dry run, and plays the others."""
@@ -185,32 +193,36 @@ class _Rehearsal:
             return  # If it is out of reach, `run` names it and leaves out its own behaviour.
         if unreadable(owner, found.suite.wording):
             # The negative still tests its own trigger, so a sibling's fault must not stop it.
-            found.notice("`belongs_to` names a skill that cannot be read", self.behaviour)
+            self.notice("`belongs_to` names a skill that cannot be read", self.behaviour)
         elif (why := found.why_barred(owner, self.scenario)) and found.first_time(
             "belongs_to", self.behaviour, owner
         ):
             self.contradict("`belongs_to` names no skill that can be used", why)
 
-    async def _plays(self) -> list[FabricatedPlay]:
+    async def rehearse(self) -> None:
+        """All that is said only once is claimed before the first wait, so the order is fixed."""
+        if self._tests_an_unreadable_skill():
+            return
         scenario, found = self.scenario, self.found
         self._examine()
         if scenario.belongs_to:
             self._examine_owner()
         if any(" ".join(quote.split()) not in found.quotable for quote in scenario.follows):
-            found.notice("The wording no longer has the quote in `follows:`", scenario.id)
-        plays = []
+            self.notice("The wording no longer has the quote in `follows:`", scenario.id)
+        chosen = []
         for part in parts(self.pair, scenario):
             if scenario.setup and sandbox.missing():
-                found.notice("Not tried, since `setup:` needs a sandbox", scenario.id)
+                self.notice("Not tried, since `setup:` needs a sandbox", scenario.id)
             elif part.moves is None and part.expected:
-                found.notice(_UNPLAYABLE[part.agent], scenario.id)
+                self.notice(_UNPLAYABLE[part.agent], scenario.id)
             elif part.moves is not None and self._worth_playing(part):
-                plays += await self._recorded(part) if part.log else [await self._play(part)]
-        outcomes = {play.agent: play.outcome for play in plays}
+                chosen.append(part)
+        for part in chosen:
+            self.plays.extend(await self._recorded(part) if part.log else [await self._play(part)])
+        outcomes = {play.agent: play.outcome for play in self.plays}
         if (outcomes.get("compliant"), outcomes.get("always-trigger")) == ("fail", "pass"):
             what = "an always-trigger agent passes where the compliant agent fails"
             self.contradict(f"{what}, so the checker rewards ignoring the wording")
-        return plays
 
     def _worth_playing(self, part: Part) -> bool:
         scenario, found = self.scenario, self.found
@@ -254,7 +266,7 @@ class _Rehearsal:
             ):
                 self.contradict(f"{name} {fault.what}", fault.why)
             if _untried(check):
-                found.notice("Not tried, for want of a judge or a sandbox", name)
+                self.notice("Not tried, for want of a judge or a sandbox", name)
 
     async def _play(self, part: Part, shell: bool = False) -> FabricatedPlay:
         scenario, found = self.scenario, self.found
@@ -270,11 +282,11 @@ class _Rehearsal:
         if runs_commands(agent.moves) and not shell and self._needs_their_effects(agent):
             if not sandbox.missing():
                 return await self._play(part, shell=True)
-            found.notice("Commands were not run, for want of a sandbox", scenario.id)
+            self.notice("Commands were not run, for want of a sandbox", scenario.id)
             part = evolve(part, expected=None, exact=False)
         real = any(map(agent.is_real, agent.moves))
         if real and not part.tests_trigger and self._needs_their_effects(agent):
-            found.notice("Not decided, since a dry run calls no real tool", scenario.id)
+            self.notice("Not decided, since a dry run calls no real tool", scenario.id)
             part = evolve(part, expected=None, exact=False)
         grading = await found.runner.grade(scenario, attempt, None)
         if alike:
