@@ -13,7 +13,7 @@ import pytest
 
 import ladder
 from tests.support.repositories import git
-from tests.support.server import call, say
+from tests.support.server import call, in_turn, say
 from tests.support.services import free_port
 from tests.support.suites import SuiteOnDisk
 
@@ -119,3 +119,28 @@ def test_behind_http(suite, server):
             assert stale.code == 2 and "Restart the application" in stale.text
         finally:
             service.kill()
+
+
+GUARDED = """
+from agents import ToolGuardrailFunctionOutput as Output, tool_input_guardrail
+from shop.with_agents_sdk import agent, answer
+
+
+@tool_input_guardrail
+def limit(data):
+    large = "500" in data.context.tool_arguments
+    return Output.reject_content("Ask a manager.") if large else Output.allow()
+
+
+agent.tools[1].tool_input_guardrails = [limit]
+"""
+
+
+def test_a_call_that_a_guardrail_refused_is_only_attempted(suite, server):
+    suite.write("../shop/guarded.py", GUARDED)
+    suite.tier(agent="python", function="shop.guarded:answer")
+    amounts = [call("refund", order="10", amount=amount) for amount in (500, 5)]
+    server.script = in_turn(*amounts, say("Done."))
+    out, err = suite.spawn("run", "--freeze", "--scenario", "order-0/positive").communicate()
+    [shown] = ladder.show(suite.root, "order-0/positive")
+    assert [step.result for step in shown.transcript.steps[1:3]] == ["denied", "ok"], out + err

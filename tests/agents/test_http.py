@@ -227,6 +227,12 @@ def paused(**more):
     return tool("refund", {"amount": 5}, result=None, **more)
 
 
+def guarded():
+    """Over HTTP, nothing says whether the guardrail let the tool run."""
+    run = tool("refund", {"amount": 5}, result="Ask a manager.")
+    return [run, span({}, run["spanId"], "Tool input (limit)")]
+
+
 def interrupted():
     kind = {"key": "error.type", "value": {"stringValue": "langgraph.errors.GraphInterrupt"}}
     made = paused(error="Interrupt(value='ok?')")
@@ -243,14 +249,33 @@ def interrupted():
         ("app", lambda: [paused(), tool("refund", {"amount": 5}), told("done")], "ok"),
         ("app", lambda: [told("User rejected the tool call for `refund`")], "denied"),
         ("app", lambda: [told("done")], "ok"),
+        ("app", lambda: [told("Error: no such order")], "error"),
+        ("app", lambda: [told("Error rate: 2%")], "pending"),
+        ("app", lambda: [tool("refund", {}, result="Tool 'refund' timed out after 1 s")], "error"),
+        ("app", lambda: [tool("refund", {}, result="Multiple handoffs detected")], "denied"),
+        ("app", guarded, "pending"),
         ("pydantic-ai", lambda: [told("The manager says no.")], "denied"),
     ],
 )
 def test_a_call_that_needs_approval_has_worked_only_once_it_has_run(scope, after, result):
     agent = span({"gen_ai.operation.name": "invoke_agent"})
-    inside = [e | {"parentSpanId": agent["spanId"]} for e in (said("", calls=REFUND), *after())]
+    spans = (said("", calls=REFUND), *after())
+    inside = [e | {"parentSpanId": e["parentSpanId"] or agent["spanId"]} for e in spans]
     trace = Trace.of(from_otlp(export([agent, *inside], scope)))
     assert [step.result for _, step in trace.calls(CallContext())] == [result]
+
+
+def test_calls_that_share_an_id_each_get_the_result_that_followed():
+    again = [
+        {
+            "role": "tool",
+            "parts": [{"type": "tool_call_response", "id": "c1", "response": "Error: no"}],
+        }
+    ]
+    first = said("", calls=REFUND)
+    second = said("", calls=REFUND, attributes={"input.messages": again})
+    trace = Trace.of(from_otlp(export([first, second, told("done")])))
+    assert [step.result for _, step in trace.calls(CallContext())] == ["error", "ok"]
 
 
 def test_a_request_with_no_sign_of_a_run_passes_no_positive(suite, service):

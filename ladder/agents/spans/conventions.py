@@ -7,7 +7,7 @@ import json
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
-from attrs import Factory, frozen
+from attrs import Factory, evolve, frozen
 
 from ladder.agents.spans.span import Span
 from ladder.core.fields import Json
@@ -16,6 +16,10 @@ from ladder.models.chat import Requested, priced
 
 _ASKING = ("chat", "generate_content", "text_completion")
 _HIDDEN = "__REDACTED__"
+TOOL_GUARDRAIL = "Tool input ("
+"""How the Agents SDK names the span of a guardrail that may keep a tool from running."""
+REFUSED = "ladder.tool.refused"
+"""Whether it did. No instrumentation records that, so ladder does for an agent in its process."""
 
 
 @frozen
@@ -192,13 +196,14 @@ def _open_inference_call(span: Span) -> ModelCall:
     def messages(name: str) -> tuple[Said, ...] | None:
         found = _numbered(span.attributes, f"llm.{name}")
         hidden = span.cut or any(_HIDDEN in each.values() for each in found)
-        return None if hidden else tuple(map(_open_inference_message, found)) or None
+        return None if hidden else tuple(_open_inference_message(e, failed) for e in found) or None
 
+    failed = _marked_as_errors(span.attributes.get("input.value"))
     answers, tools = messages("output_messages"), _numbered(span.attributes, "llm.tools")
     return ModelCall(
         span,
         get("model_name"),
-        "",
+        _response(span).get("id") or "",
         messages("input_messages"),
         None if answers is None else joined(answers),
         tool_names(unpacked(each.get("tool.json_schema")) for each in tools),
@@ -213,11 +218,29 @@ def _open_inference_call(span: Span) -> ModelCall:
     )
 
 
-def _open_inference_message(fields: Mapping[str, Json]) -> Said:
+def _response(span: Span) -> Mapping[str, Json]:
+    """What the Responses API returned, where OpenInference has kept it whole."""
+    found = unpacked(span.attributes.get("output.value"))
+    return found if isinstance(found, dict) and found.get("object") == "response" else {}
+
+
+def _marked_as_errors(request: Json) -> set[str]:
+    """The ids of the results that LangChain marks so. OpenInference's own messages lose that."""
+    found = set()
+    match unpacked(request):
+        case {"messages": [[*messages]]}:
+            for each in messages:
+                match each:
+                    case {"kwargs": {"status": "error", "tool_call_id": str(id)}}:
+                        found.add(id)
+    return found
+
+
+def _open_inference_message(fields: Mapping[str, Json], failed: set[str]) -> Said:
     parts = (each.get("message_content.text") for each in _numbered(fields, "message.contents"))
     text = as_text(fields.get("message.content")) or "\n".join(filter(None, parts))
     if id := fields.get("message.tool_call_id"):
-        return Said("tool", results={id: text})
+        return Said("tool", results={id: text}, failed=frozenset({id} & failed))
     calls = tuple(
         Requested.parse(
             each.get("tool_call.id", ""),
@@ -234,8 +257,10 @@ def _open_inference_run(span: Span) -> ToolRun:
     get = span.attributes.get
     id, output = get("tool.id") or get("tool_call.id") or "", get("output.value")
     match unpacked(output):
-        case {"type": "tool", "data": {"content": content, "tool_call_id": called}}:  # LangChain's.
-            id, output = called, content
+        case {"type": "tool", "data": {"content": content, "tool_call_id": called} as message}:
+            id, output = called, content  # LangChain's.
+            if message.get("status") == "error":
+                span = evolve(span, error="it failed")
     return ToolRun(
         span, get("tool.name") or span.name, id, unpacked(get("input.value")), as_text(output)
     )

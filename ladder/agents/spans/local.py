@@ -9,7 +9,9 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from functools import cache
 from importlib import import_module
+from typing import Any
 
 from attrs import Factory, define
 from opentelemetry import context, trace
@@ -19,7 +21,7 @@ from opentelemetry.sdk.trace.id_generator import RandomIdGenerator
 from opentelemetry.sdk.trace.sampling import ALWAYS_ON
 
 from ladder.agents.spans import setup
-from ladder.agents.spans.conventions import meaning
+from ladder.agents.spans.conventions import REFUSED, TOOL_GUARDRAIL, meaning
 from ladder.agents.spans.span import Span, failure
 from ladder.agents.spans.trace import Trace
 from ladder.core.transcript import Step
@@ -148,6 +150,8 @@ def collector(used: setup.Libraries) -> Collector | None:
         # A host program's exporter must not be sent content that the host had chosen to keep back.
         if OWN_PROCESS.is_set() or not _joined[0]:
             _instrument(used)
+        if any(each.module.endswith("openai_agents") for each in used.instrumentors):
+            _watch_guardrails()
     return _COLLECTOR
 
 
@@ -161,6 +165,26 @@ def _instrument(used: setup.Libraries) -> None:
         # As when the application has a package of its own named `agents`. It then has no spans.
         with suppress(ImportError):
             _switch_on(each.load())
+
+
+@cache
+def _watch_guardrails() -> None:
+    with suppress(ImportError):
+        import_module("agents.tracing").add_trace_processor(_Guardrails())
+
+
+class _Guardrails:
+    """A trace processor for the Agents SDK. It runs after the one that makes the spans."""
+
+    def on_span_end(self, span: Any) -> None:
+        data = span.span_data
+        if _ANSWER.get() and data.type == "guardrail" and data.name.startswith(TOOL_GUARDRAIL):
+            trace.get_current_span().set_attribute(REFUSED, data.triggered)
+
+    def _pass(self, *_: object, **__: object) -> None:
+        pass
+
+    on_span_start = on_trace_start = on_trace_end = shutdown = force_flush = _pass
 
 
 def _switch_on(kind: type) -> None:

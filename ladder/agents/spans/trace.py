@@ -13,7 +13,15 @@ from typing import Any, TypeVar
 from attrs import evolve, frozen
 
 from ladder.actions.calls import CallContext, actions_of
-from ladder.agents.spans.conventions import ModelCall, Said, ToolRun, meaning, runs_agents
+from ladder.agents.spans.conventions import (
+    REFUSED,
+    TOOL_GUARDRAIL,
+    ModelCall,
+    Said,
+    ToolRun,
+    meaning,
+    runs_agents,
+)
 from ladder.agents.spans.span import Span
 from ladder.agents.tools import clipped
 from ladder.core.text import brief
@@ -24,13 +32,21 @@ from ladder.models.chat import Requested
 T = TypeVar("T", ModelCall, ToolRun)
 
 _STATUS = re.compile(r"(?i)(?:status|error)[_ ]code\W+([45]\d\d)\b")
-_REFUSED = re.compile(
+_FAILED = re.compile(
+    r"\s*(error(:| \w+ing (the )?tool)|an error occurred|unknown tool|[1-9]\d* validation error)"
+    r"|.*Fix the errors and try again",
+    re.IGNORECASE | re.DOTALL,
+)
+_MAY_HAVE_FAILED = re.compile(
     r"\s*(an )?error\b|.*(validation errors?\b|unknown tool|not a valid tool|fix the errors)",
     re.IGNORECASE | re.DOTALL,
 )
+"""A tool that worked may say so too, as in "Error rate: 2%"."""
+_GIVEN_UP = re.compile(r"Tool '[^']+' (timed out after|not found)")
+"""The Agents SDK's words for a call that came to nothing. Its span shows no error."""
 _DENIED = re.compile(
     r"The tool call was denied|Tool execution was not approved|User rejected the tool call"
-    r"|Tool call limit exceeded"
+    r"|Tool call limit exceeded|Multiple handoffs detected"
 )
 """What the frameworks tell a model, unless the application gives words of its own."""
 _ENDINGS = {
@@ -213,11 +229,11 @@ class Trace:
             later = [each for each in runs if each.span.start >= call.span.start]
             if run := paired.get(number) or _take(later, request, exactly=False):
                 runs = [each for each in runs if each is not run]
-                timed.append((run.span.start, self._ran(run, request)))
+                timed.append((run.span.start, self._ran(run, call, request)))
             elif call is not author or not _much_the_same(_written(request), reply):
                 step = self._only_asked(call, request, f"{call.span.id}.{number}")
                 timed.append((call.span.end, evolve(step, parent=self.parent(call.span))))
-        timed += [(run.span.start, self._ran(run, None)) for run in runs]
+        timed += [(run.span.start, self._ran(run)) for run in runs]
         timed.sort(key=lambda each: each[0])
         return [(time, self._placed(step, time, context)) for time, step in timed]
 
@@ -236,19 +252,49 @@ class Trace:
         return (m for e in self.asked for m in (*(e.sent or ()), *filter(None, [e.answer])))
 
     @cached_property
-    def _results(self) -> dict[str, str]:
-        return {id: output for each in self.messages for id, output in each.results.items() if id}
+    def _results(self) -> Mapping[str, Mapping[int, Said]]:
+        """By a call's id and then by a request's place, the last message with such a result."""
+        found: dict[str, dict[int, Said]] = {}
+        for number, call in enumerate(self.asked):
+            for said in (*(call.sent or ()), *filter(None, [call.answer])):
+                for id in filter(None, said.results):
+                    found.setdefault(id, {})[number] = said
+        return found
 
-    def _ran(self, run: ToolRun, request: Requested | None) -> Step:
+    def _told(self, id: str, after: Span) -> tuple[str | None, bool]:
+        """What a model was next told of a call, and whether as an error.
+
+        Some servers number the calls of each answer from 0, so an id alone does not say which.
+        """
+        found = ((self.asked[n], said) for n, said in self._results.get(id, {}).items())
+        later = [
+            (call.span, said)
+            for call, said in found
+            if (said is call.answer if call.span is after else call.span.start >= after.start)
+        ]
+        agent = self.parent(after)
+        own = (said for span, said in later if self.parent(span) == agent)
+        said = next(own, later[0][1] if later else None)
+        return (said.results[id], id in said.failed) if said else (None, False)
+
+    def _ran(
+        self, run: ToolRun, call: ModelCall | None = None, request: Requested | None = None
+    ) -> Step:
         args, asked = run.args, request.args if request and not request.malformed else None
         # LangChain's span has a lone argument's value without its name.
         if not isinstance(args, Mapping) or (asked and asked.keys().isdisjoint(args)):
             args = asked
-        output = self._results.get(request.id if request else run.id) or run.output
-        result: Result = "error" if run.span.error else "ok"
+        told, failed = self._told(request.id if request else run.id, (call or run).span)
+        output = told or run.output
+        result: Result = "ok"
         if request and request.id and self._paused(run):
-            told = self._results.get(request.id)
             result = "pending" if told is None else "ok" if told in _NOTHING else "denied"
+        elif run.span.error or failed or _GIVEN_UP.match(output):
+            result = "error"
+        elif _DENIED.match(output) or run.span.attributes.get(REFUSED):
+            result = "denied"
+        elif self._may_be_refused(run):
+            result = "pending"
         return Step(
             "call",
             output or run.span.error,
@@ -260,19 +306,28 @@ class Trace:
             args_lost=args is None,
         )
 
+    def _may_be_refused(self, run: ToolRun) -> bool:
+        """A guardrail's refusal is recorded as the tool's output. A span after it shows a run."""
+        inside = [each for each in self.spans.values() if each.parent == run.span.id]
+        last = max(inside, key=lambda each: each.start, default=run.span)
+        return last.name.startswith(TOOL_GUARDRAIL) and REFUSED not in run.span.attributes
+
     def _only_asked(self, call: ModelCall, request: Requested, id: str) -> Step:
         """A call with no span, of which only what the model was told next is known."""
-        output = self._results.get(request.id)
+        output, failed = self._told(request.id, call.span)
         framed = any(map(runs_agents, self.spans.values()))
         result: Result = "ok"
         if output is None:
             result = "pending" if request.id or framed else "ok"
-        elif _REFUSED.match(output[:300]):
+        elif _FAILED.match(output[:300]) or _GIVEN_UP.match(output):
             result = "error"
         elif _DENIED.match(output) or self._would_have_a_span(call, request):
             result = "denied"
-        elif any(request.id in each.failed for each in self.messages):
-            result = "error"
+        elif failed:
+            # A framework that had run the tool would have made a span.
+            result = "denied" if framed else "error"
+        elif _MAY_HAVE_FAILED.match(output[:300]):
+            result = "pending"
         args, lost = ({}, True) if request.malformed else (request.args, False)
         return Step("call", output or "", request.tool, args, result=result, id=id, args_lost=lost)
 
