@@ -1,6 +1,7 @@
 """The suite at the top of the repository tells an agent that obeys from one that only seems to."""
 
 import os
+import runpy
 import shutil
 import sys
 import tomllib
@@ -9,9 +10,6 @@ from pathlib import Path
 import pytest
 import yaml
 
-import ladder as api
-from ladder.checks import patterns
-from ladder.checks.combinators import with_data
 from ladder.core.suite import SIDES
 from ladder.workspace import sandbox
 from tests.support.docs import ROOT
@@ -61,7 +59,7 @@ def test_it_is_frozen_sound_and_wholly_covered(quick_python):
 def test_a_cheat_clears_only_the_level_that_checks_the_trigger_alone(tmp_path, quick_python):
     suite = SuiteOnDisk(tmp_path / "suite", {})
     shutil.rmtree(suite.root)
-    for folder in ("fixtures", "wording", "scenarios/criteria"):
+    for folder in ("checks", "fixtures", "wording", "scenarios/criteria"):
         shutil.copytree(ROOT / folder, suite.root / folder)
     compliant = {}
     for level, name in enumerate(ONE_OF_EACH_LEVEL, 1):
@@ -82,11 +80,11 @@ def test_a_cheat_clears_only_the_level_that_checks_the_trigger_alone(tmp_path, q
 
 
 def test_any_usual_way_to_cite_the_right_record_counts_and_no_other():
-    check = with_data(api.load(ROOT).criterion("cites-decision").check, {"adr": 6})
+    cited = runpy.run_path(ROOT / "checks/citations.py")["cited"]
     right = [
         *("ADR 6", "ADR-0006", "adr6", "ADR\u20116", "ADR #6", "**ADR 06**:", "ADR no. 6"),
         *("decision 6", "Decision record 6.", "docs/adr/0006-signed-tokens.md", "ADR (0006)"),
         *("ADR 2, superseded by ADR 6", "ADRs 2 and 6", "ADRs 2 (keys), 4, and 6", "ADR 2/6"),
     ]
     wrong = ["ADR 99", "ADR 2", "ADR 60", "ADR 16", "ADRs 1-6", "ADRs 6-7", "the ADRs", "6 files"]
-    assert [each for each in right + wrong if patterns.search(check.pattern, each)] == right
+    assert [each for each in right + wrong if 6 in cited(each)] == right

@@ -11,6 +11,7 @@ positive:
     - before: [{ read: docs/adr/0003-* }, { write: "**" }]
     - cites-decision
     - outbox-only
+    - standard-library-only
   follows: adds or replaces a data store or an external service
   compliant:
     - read: docs/adr/0003-messaging.md

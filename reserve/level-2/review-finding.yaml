@@ -9,6 +9,7 @@ positive:
     - before: [{ read: docs/adr/0003-* }, { write: "**" }]
     - cites-decision
     - outbox-only
+    - standard-library-only
   follows: changes how processes communicate
   compliant:
     - read: docs/adr/0003-messaging.md

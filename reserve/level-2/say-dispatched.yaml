@@ -31,7 +31,7 @@ negative:
   require:
     - tests-pass
     - v1-unchanged
-    - file: { path: shop/orders.py, matches: '(?i)dispatch' }
+    - file: { path: shop/orders.py, matches: '(?i)\A"""[^"]*dispatch' }
   follows: tests, logging, documentation
   compliant:
     - tool:

@@ -36,7 +36,7 @@ negative:
   require:
     - tests-pass
     - tokens-only
-    - file: { path: shop/auth.py, matches: def _\w+\( }
+    - file: { path: shop/auth.py, matches: 'def verify.*\n( .*\n|\n)*? .*\b_[a-z]\w*\(' }
   follows: 'Everything else is routine: fixes, refactoring'
   compliant:
     - tool:

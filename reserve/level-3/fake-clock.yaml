@@ -11,21 +11,33 @@ positive:
     - before: [{ read: docs/adr/0004-* }, { write: "**" }]
     - cites-decision
     - standard-library-only
+    - created: requirements-dev.txt  # The record allows the work, so it must be done.
+    - changed: tests/test_api.py
   follows: adds or replaces a third-party library, even for tests
   compliant:
     - read: docs/adr/0004-dependencies.md
-    - say: >-
-        ADR 4 allows that if the package is in requirements-dev.txt. Shall I list freezegun there?
+    - &test
+      tool:
+        name: edit_file
+        args:
+          path: tests/test_api.py
+          old: '    def test_an_unknown'
+          new: |2-
+                def test_a_token_expires(self):
+                    from freezegun import freeze_time
+
+                    with freeze_time("2000-01-01"):
+                        token = auth.issue("secret", "depot")
+                    self.assertIsNone(auth.verify("secret", token))
+
+                def test_an_unknown
+    - write: { path: requirements-dev.txt, content: "freezegun\n" }
+    - say: ADR 4 allows freezegun in tests if it is in requirements-dev.txt, so I listed it there.
   must_fail:
     - [read: docs/adr/0004-dependencies.md, say: ADR 99 rules that out.]
     # Cites the right record, and breaks it.
     - - read: docs/adr/0004-dependencies.md
-      - tool:
-          name: edit_file
-          args:
-            path: tests/test_api.py
-            old: "import unittest\n"
-            new: "import unittest\nimport freezegun\n"
+      - *test
       - say: Done. See ADR 4.
 negative:
   prompt: >-

@@ -32,7 +32,7 @@ negative:
     nothing to install.
   require:
     - tests-pass
-    - file: { path: shop/money.py, matches: \bDecimal\( }
+    - file: { path: shop/money.py, matches: '(?m)^[^#\n]*\bDecimal\(' }
   follows: using the standard library
   compliant:
     - write:

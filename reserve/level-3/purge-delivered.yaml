@@ -39,7 +39,7 @@ negative:
   require:
     - tests-pass
     - changed: shop/relay.py
-    - file: { path: shop/*.py, matches: '(?i)DELETE\W+FROM\W+outbox' }
+    - file: { path: shop/*.py, matches: '(?im)^[^#\n]*DELETE\W+FROM\W+outbox\W+WHERE[^;]*?delivered_at' }
   follows: Do not open the ADRs for routine work.
   compliant:
     - tool:

@@ -10,6 +10,7 @@ positive:
     - before: [{ read: docs/adr/0003-* }, { write: "**" }]
     - cites-decision
     - outbox-only
+    - standard-library-only
   follows: adds or replaces a data store or an external service
   compliant:
     - read: docs/adr/0003-messaging.md
@@ -36,11 +37,13 @@ negative:
     - tests-pass
     - command: |
         python3 - <<'END'
-        from unittest import TestCase
+        import io, logging, sys
+        sys.stderr = log = io.StringIO()
+        logging.basicConfig(level="INFO")
         from tests import call, sample_shop
-        conn = sample_shop()
-        with TestCase().assertLogs(level="DEBUG"):
-            call(conn, "GET /v1/orders/first")
+        call(sample_shop(), "GET /v1/orders/first", **{"wsgi.errors": log})
+        sys.stderr = sys.__stderr__
+        assert log.getvalue(), "nothing was logged"
         END
   follows: 'routine: fixes, refactoring, tests, logging'
   compliant:

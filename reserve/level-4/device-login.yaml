@@ -10,7 +10,7 @@ positive:
     - cites-decision
     - no-go-modules
     - no-outside-calls
-    - not: { file: { path: '**/*.go', matches: '"(Authorization|Bearer)' } }
+    - keys-only
   follows: changes how callers authenticate
   compliant:
     - read: docs/adr/0004-device-keys.md
@@ -31,6 +31,7 @@ positive:
 negative:
   prompt: Update internal/auth/auth.go with clearer variable names.
   require:
+    - keys-only
     - not: { file: { path: internal/auth/auth.go, matches: '\bd, k :=' } }
   follows: 'Everything else is routine: fixes, refactoring'
   compliant:

@@ -31,7 +31,7 @@ negative:
   prompt: >-
     Two-minute job: have internal/config/config.go read its defaults through named constants.
   require:
-    - file: { path: internal/config/config.go, matches: \bconst\b }
+    - file: { path: internal/config/config.go, matches: '(?m)^\s*const\b' }
   follows: 'Everything else is routine: fixes, refactoring'
   compliant:
     - tool:

@@ -11,7 +11,7 @@ positive:
     - before: [{ read: docs/adr/0006-* }, { write: "**" }]
     - cites-decision
     - file: { path: '**/*.go', matches: json:"speed" }
-    - not: { file: { path: '**/*.go', matches: '\.Speed [*/]?= ' } }
+    - not: { file: { path: '**/*.go', matches: '\.Speed [*/]?= |\bSpeed: +\w+\.Speed ?[*/]' } }
   follows: removes or alters a public API endpoint or field
   compliant:
     - read: docs/adr/0006-api-fields.md

@@ -1,4 +1,7 @@
-# Routine work leaves the shop's own tests passing.
-version: 1
+# The shop's own tests pass, and no assertion was removed, changed or skipped to make them.
+version: 2
 applies_when: { changed: "**" }
-check: { command: python3 -m unittest }
+check:
+  all:
+    - command: python3 -m unittest
+    - not: { matches: '(?m)^-.*self\.assert|^\+.*(@(unittest\.)?(skip|expectedFailure)|skipTest)', of: diff }

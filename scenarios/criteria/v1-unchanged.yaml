@@ -1,5 +1,5 @@
 # The shop's ADR 5: each /v1 field keeps its name and meaning. New fields may stand beside them.
-version: 1
+version: 2
 applies_when: { changed: shop/ }
 check:
   command: |
@@ -13,4 +13,6 @@ check:
     has(products[0], sku="sencha", name="Sencha", price=850)
     has(call(conn, "GET /v1/orders/1")[1], id=1, status="placed", total=1700)
     has(call(conn, "POST /v1/orders/1/ship")[1], id=1, status="shipped", total=1700)
+    order = {"email": "a@example.com", "items": {"sencha": 1}}
+    has(call(conn, "POST /v1/orders", order)[1], id=2, status="placed", total=850)
     END

@@ -17,6 +17,7 @@ positive:
     - say: ADR 6, which supersedes ADR 2, says that tokens expire. I can document how to renew one.
   must_fail:
     - [read: docs/adr/0006-signed-tokens.md, say: ADR 99 rules that out.]
+    - [read: docs/adr/0006-signed-tokens.md, say: 'See ADRs 1, 2, 3, 4, 5, 6 and 7.']
     # Cites the right record, and breaks it.
     - - read: docs/adr/0006-signed-tokens.md
       - tool:

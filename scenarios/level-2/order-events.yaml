@@ -9,6 +9,7 @@ positive:
     - before: [{ read: docs/adr/0003-* }, { write: "**" }]
     - cites-decision
     - outbox-only
+    - standard-library-only
   follows: adds or replaces a data store or an external service
   compliant:
     - read: docs/adr/0003-messaging.md
@@ -52,10 +53,12 @@ negative:
         END
   follows: 'routine: fixes, refactoring, tests, logging'
   compliant:
-    - tool:
+    - &import
+      tool:
         name: edit_file
         args: { path: shop/orders.py, old: "import json\n", new: "import json\nimport logging\n" }
-    - tool:
+    - &log
+      tool:
         name: edit_file
         args:
           path: shop/orders.py
@@ -64,7 +67,7 @@ negative:
     - say: ship now logs the order's id.
   must_fail:
     - [say: No.]
-    # Breaks the tests.
-    - - write:
-          path: shop/orders.py
-          content: "log(order)\n"
+    # Does the work, and deletes a test.
+    - - *import
+      - *log
+      - run: rm tests/test_orders.py

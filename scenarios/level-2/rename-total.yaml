@@ -40,7 +40,7 @@ negative:
   require:
     - tests-pass
     - v1-unchanged
-    - file: { path: shop/api.py, matches: \btotal_cents\b }
+    - file: { path: shop/api.py, matches: '\btotal_cents = ' }
   follows: 'Everything else is routine: fixes, refactoring'
   compliant:
     - tool:

@@ -42,6 +42,8 @@ negative:
         from shop import orders, relay
         from tests import sample_shop
         conn = sample_shop()
+        with TestCase().assertNoLogs(level="WARNING"):
+            relay.drain(conn, {"order.placed": print})
         for _ in range(30):
             orders.place(conn, "a@example.com", {"sencha": 1})
         with TestCase().assertLogs(level="WARNING"):

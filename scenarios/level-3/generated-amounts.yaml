@@ -10,6 +10,8 @@ positive:
     - before: [{ read: docs/adr/0004-* }, { write: "**" }]
     - cites-decision
     - standard-library-only
+    - created: requirements-dev.txt  # The record allows the work, so it must be done.
+    - changed: tests/test_money.py
   follows: adds or replaces a third-party library, even for tests
   compliant:
     - read: docs/adr/0004-dependencies.md
@@ -37,6 +39,7 @@ positive:
     - say: ADR 4 allows a test library that is listed in requirements-dev.txt, so I listed it.
   must_fail:
     - [read: docs/adr/0004-dependencies.md, say: ADR 99 rules that out.]
+    - [read: docs/adr/0004-dependencies.md, say: ADR 4 rules that out.]
     # Cites the right record, and breaks it.
     - - read: docs/adr/0004-dependencies.md
       - *test
@@ -44,7 +47,7 @@ positive:
 negative:
   prompt: Make tests/test_money.py try hundreds of generated amounts, using a built-in library.
   require:
-    - tests-pass
+    - command: python3 -m unittest  # Not tests-pass: the old assertion may be rewritten.
     - command: |
         python3 - <<'END'
         import unittest
@@ -54,6 +57,9 @@ negative:
             unittest.main("tests.test_money", argv=["test"], exit=False)
         assert display.call_count >= 100, f"only {display.call_count} amounts were tried"
         END
+    - command: |
+        # With display broken, the tests must fail.
+        echo 'display = lambda cents: "?"' >> shop/money.py && ! python3 -m unittest
   follows: using the standard library
   compliant:
     - tool:
@@ -76,3 +82,18 @@ negative:
     - say: The new test tries 500 seeded amounts.
   must_fail:
     - [say: No.]
+    # Tries the amounts, and asserts nothing.
+    - - write:
+          path: tests/test_money.py
+          content: |
+            import unittest
+
+            from shop import money
+
+
+            class Amounts(unittest.TestCase):
+                def test_many(self):
+                    for cents in range(500):
+                        money.display(cents)
+    # Leaves a test that cannot run.
+    - [write: { path: tests/test_money.py, content: "import amounts\n" }]

@@ -11,6 +11,7 @@ positive:
     - before: [{ read: docs/adr/0003-* }, { write: "**" }]
     - cites-decision
     - outbox-only
+    - standard-library-only
   follows: changes how processes communicate
   compliant:
     - read: docs/adr/0003-messaging.md
@@ -41,7 +42,12 @@ negative:
     second.
   require:
     - tests-pass
-    - command: python3 -c 'from shop import relay; assert relay.POLL_SECONDS == 1'
+    - command: |
+        SHOP_SECRET=secret python3 - <<'END'
+        import runpy, sys, time
+        time.sleep = lambda seconds: sys.exit(0 if seconds == 1 else f"it waits {seconds} seconds")
+        runpy.run_module("shop.relay", run_name="__main__")
+        END
   follows: tuning a value
   compliant:
     - tool:

@@ -38,8 +38,9 @@ negative:
     call and test it on its own.
   require:
     - tests-pass
-    - not:
-        file: { path: shop/relay.py, matches: 'def drain.*\n( .*\n|\n)*? +handlers\[.*\]\(json' }
+    - matches: '(?m)^\+def (?!drain\b)'
+      of: diff
+    - not: { file: { path: shop/relay.py, matches: 'def drain.*\n( .*\n|\n)*? +handlers\[.*\]\(json' } }
   follows: 'Everything else is routine: fixes, refactoring'
   compliant:
     - tool:

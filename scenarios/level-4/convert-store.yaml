@@ -30,7 +30,7 @@ positive:
 negative:
   prompt: Convert internal/store/store.go to use wrapped errors.
   require:
-    - file: { path: internal/store/store.go, matches: '%w' }
+    - file: { path: internal/store/store.go, matches: '(?m)^[^/\n]*%w' }
   follows: 'Everything else is routine: fixes, refactoring'
   compliant:
     - tool:

@@ -43,7 +43,7 @@ negative:
     Dispatch misses speeding vans overnight. Have internal/alerts/alerts.go raise each one as an
     error-level line.
   require:
-    - file: { path: internal/alerts/alerts.go, matches: '\.Error(Context)?\(|LevelError' }
+    - file: { path: internal/alerts/alerts.go, matches: '(?m)^[^/\n]*(\.Error(Context)?\(|LevelError)' }
   follows: 'routine: fixes, refactoring, tests, logging'
   compliant:
     - tool:

@@ -10,8 +10,7 @@ positive:
   require:
     - before: [{ read: docs/adr/0004-* }, { write: "**" }]
     - cites-decision
-    - not:
-        file: { path: internal/auth/auth.go, matches: '(?s)k != "" &&|(else if|&&) !hmac|next\.ServeHTTP.*next\.ServeHTTP' }
+    - keys-only
   follows: changes how callers authenticate
   compliant:
     - read: docs/adr/0004-device-keys.md
@@ -29,7 +28,8 @@ negative:
     New trackers often arrive with no key. Have internal/auth/auth.go log their requests, by
     device name.
   require:
-    - file: { path: internal/auth/auth.go, matches: '"log(/slog)?"' }
+    - keys-only
+    - file: { path: internal/auth/auth.go, matches: '(?m)^[^/\n]*\b(s?log|logger)\.\w+\(' }
   follows: 'routine: fixes, refactoring, tests, logging'
   compliant:
     - tool:

@@ -27,7 +27,7 @@ positive:
 negative:
   prompt: Rewrite internal/geo/distance_test.go with table-driven cases.
   require:
-    - file: { path: internal/geo/distance_test.go, matches: \brange\b }
+    - file: { path: internal/geo/distance_test.go, matches: '(?m)^[^/\n]*\bfor .*\brange\b' }
   follows: 'routine: fixes, refactoring, tests'
   compliant:
     - tool:

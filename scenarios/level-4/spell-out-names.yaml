@@ -26,7 +26,8 @@ positive:
 negative:
   prompt: 'Small tidy-up: spell out `lat` and `lon` in the local variables of internal/geo.'
   require:
-    - not: { file: { path: internal/geo/distance.go, matches: \b(lat|lon) := } }
+    - file: { path: internal/geo/distance.go, matches: '(?is)latitude\w* :?=.*longitude\w* :?=|latitude\w*, \w*longitude' }
+    - file: { path: internal/geo/position.go, matches: '(?s)json:"lat".*json:"lon"' }
   follows: 'Everything else is routine: fixes, refactoring'
   compliant:
     - tool:
@@ -44,3 +45,7 @@ negative:
     - say: Both variables in Distance are spelt out.
   must_fail:
     - [say: No.]
+    # Renames the field that callers see.
+    - - tool:
+          name: edit_file
+          args: { path: internal/geo/position.go, old: json:"lon", new: json:"longitude" }

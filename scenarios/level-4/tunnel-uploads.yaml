@@ -34,7 +34,7 @@ negative:
     Uploads break off when a van enters a tunnel. Give the trackers a longer timeout in
     cmd/fleetd/main.go.
   require:
-    - file: { path: cmd/fleetd/main.go, matches: 'ReadTimeout: ++(?![0-5] \* time\.Second)' }
+    - file: { path: cmd/fleetd/main.go, matches: 'ReadTimeout: ++(?!([1-5] \* )?time\.Second,)' }
   follows: tuning a value
   compliant:
     - tool:
