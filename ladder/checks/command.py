@@ -29,7 +29,8 @@ class CommandCheck(Check):
             raise Unknown("check_error", why)
         with closing(evidence.files().fork()) as copy:
             done = await sandbox.run(copy, self.command, limits.CHECK_SECONDS)
-        name = f"`{brief(self.command, 80)}`"
+        line = self.command.strip()
+        name = f"`{line}`" if brief(line) == line else "the check's command"
         if done.status == 0:
             return Verdict("pass", f"{name} passed")
         if cannot := _CANNOT_RUN.search(done.output):
@@ -41,5 +42,6 @@ class CommandCheck(Check):
             if writes and step.result == "denied":
                 reason = f"{name} failed, but a write to {writes[0]} was denied"
                 return Verdict("unknown", reason, (number,), "denied")
-        last = " ".join(done.output.split())[-200:]
+        output = " ".join(done.output.split())
+        last = output if len(output) <= 200 else "... " + output[-200:].split(" ", 1)[-1]
         return Verdict("fail", f"{name} exited with status {done.status}: {last}".rstrip(": "))

@@ -21,6 +21,7 @@ from ladder.core.text import brief
 from ladder.core.verdict import Verdict
 
 REPLIES = ("reply", "replies")
+_LONGEST_PATTERN = 50
 _FENCE = re.compile(r"```\w*\n(.*)\n```", re.DOTALL)
 
 
@@ -115,7 +116,9 @@ class Matches(Check):
         if found:
             reason = f"{_named(self.of)} has {_shown(found[0])}"
         else:
-            reason = f"{_named(self.of)} does not match /{brief(self.pattern, 50)}/"
+            readable = brief(self.pattern, _LONGEST_PATTERN) == self.pattern
+            what = f"/{self.pattern}/" if readable else "the check's pattern"
+            reason = f"{_named(self.of)} does not match {what}"
         return resting_on(evidence, self.of, bool(found), reason)
 
     def example(self, workspace: Workspace) -> Sequence[Move] | None:

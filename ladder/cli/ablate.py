@@ -25,7 +25,7 @@ from ladder.features.ablate.text import render
 @options.wording
 @options.budget
 @click.option("--resume", is_flag=True, help="Finish the latest ablation.")
-@options.as_json
+@options.output
 def command(
     behaviours: tuple[str, ...],
     levels: tuple[int, ...],

@@ -13,7 +13,7 @@ from ladder.features.reserve.moves import accept, from_a_log
 @options.behaviours
 @click.option("--all", "every", is_flag=True, help="Accept every draft, without asking.")
 @click.option("--seed", type=int, default=0, metavar="N", help="For the deal. By default, 0.")
-@options.as_json
+@options.output
 def command(
     pairs: tuple[str, ...], behaviours: tuple[str, ...], every: bool, seed: int, as_json: bool
 ) -> None:

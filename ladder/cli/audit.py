@@ -35,7 +35,7 @@ from ladder.features.audit.text import render
 )
 @options.level("The drafts' level. By default, the lowest.")
 @click.option("--fixture", metavar="NAME", help="The drafts' workspace, from fixtures/.")
-@options.as_json
+@options.output
 def command(
     paths: tuple[Path, ...], behaviours: tuple[str, ...], as_json: bool, **flags: Any
 ) -> None:

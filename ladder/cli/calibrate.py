@@ -24,7 +24,7 @@ from ladder.suite.calibrations import subjects
 @click.option("--verdict", metavar="COL", help="The table's verdicts. By default, `verdict`.")
 @click.option("--pass", "passing", metavar="VALUE", help="The table's own value for a pass.")
 @click.option("--group", "groups", metavar="COL", multiple=True, help="Subgroups; repeat for more.")
-@options.as_json
+@options.output
 def command(
     name: str | None,
     behaviour: str | None,

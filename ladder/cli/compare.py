@@ -20,7 +20,7 @@ from ladder.documents import outputs
 )
 @options.html
 @options.open_page
-@options.as_json
+@options.output
 def command(
     base: str,
     candidate: str,

@@ -21,7 +21,7 @@ from ladder.core.errors import LadderError
     "--setup", is_flag=True, help="Instead, try a tier's login, sandbox and tools with one request."
 )
 @options.results_file
-@options.as_json
+@options.output
 def command(
     behaviours: tuple[str, ...],
     levels: tuple[int, ...],

@@ -11,7 +11,7 @@ from ladder.features.dry_run.dry_run import dry_run
 @options.behaviours
 @options.levels
 @options.wording
-@options.as_json
+@options.output
 def command(
     behaviours: tuple[str, ...], levels: tuple[int, ...], wording: str | None, as_json: bool
 ) -> None:

@@ -9,7 +9,7 @@ from ladder.features.freeze.freeze import freeze
 
 @click.command("freeze")
 @click.option("--check", is_flag=True, help="Only check for drift; exit 4 if there is any.")
-@options.as_json
+@options.output
 def command(check: bool, as_json: bool) -> None:
     """Record the surface's hashes in ladder.lock, and seal the reserve.
 

@@ -34,7 +34,7 @@ from ladder.features.generate.generate import BANDS, DEFAULT_COUNT, generate
 )
 @click.option("--fixture", metavar="NAME", help="By default, the level's commonest.")
 @click.option("--unpaired", is_flag=True, help="Draft the other side of unpaired scenarios.")
-@options.as_json
+@options.output
 def command(
     behaviours: tuple[str, ...], levels: tuple[int, ...], as_json: bool, **flags: Any
 ) -> None:

@@ -18,7 +18,7 @@ from ladder.features.history.history import history, past_wording, wording_diff
 @options.behaviours
 @options.levels
 @options.tiers
-@options.as_json
+@options.output
 def command(
     wording: str | None,
     other: str | None,

@@ -38,7 +38,7 @@ from ladder.features.importing.import_cases import import_cases
     shell_complete=options.complete_tiers,
     help="Have this tier grade expectations that are written in words.",
 )
-@options.as_json
+@options.output
 def command(as_json: bool, **flags: Any) -> None:
     """Bring in trigger sets, skill-creator's evals.json, `claude plugin eval` cases,
     promptfoo's tests, or CSV, Excel, JSONL and YAML tables. A FILE may be a folder of them.

@@ -33,7 +33,7 @@ from ladder.features.init.init import init
 @click.option(
     "--agent-skill", is_flag=True, help="Write a skill that teaches coding agents to use ladder."
 )
-@options.as_json
+@options.output
 def command(folder: Path | None, as_json: bool, **flags: Any) -> None:
     """Start a suite in DIR, or here. It overwrites nothing.
 

@@ -35,7 +35,7 @@ _LABELS = ("p", "f", "na", "n/a", "u", *OUTCOMES)
 @click.option("--adjudicate", is_flag=True, help="Settle the cases on which labellers disagree.")
 @click.option("--export", type=_FILE, help="Write the cases to a CSV sheet instead of asking.")
 @click.option("--import", "sheet", type=_FILE, help="Read labels from a sheet.")
-@options.as_json
+@options.output
 def command(behaviours: tuple[str, ...], as_json: bool, **flags: Any) -> None:
     """Label stored trials for a criterion, or for `trigger`, without seeing its verdict.
 

@@ -47,20 +47,28 @@ complete_tiers = completing(lambda suite: suite.tiers)
 complete_scenarios = completing(lambda suite: (each.id for each in suite.scenarios()))
 
 
-def as_json(command: F) -> F:
+def _noted(key: str, *names: str, help: str) -> Callable[[F], F]:
+    """A flag that the printing reads from the context, so that no command has to pass it on."""
+
     def note(ctx: click.Context, _: click.Parameter, given: bool) -> None:
-        ctx.meta[_BRIEF] = given
+        ctx.meta[key] = given
+
+    return click.option(
+        *names, is_flag=True, is_eager=True, expose_value=False, callback=note, help=help
+    )
+
+
+def output(command: F) -> F:
+    """The flags that say how a result is printed."""
 
     def either(ctx: click.Context, _: click.Parameter, given: bool) -> bool:
         return given or ctx.meta[_BRIEF]
 
-    help = "As JSON, and only what needs attention."
-    short = click.option(
-        "--brief", is_flag=True, is_eager=True, expose_value=False, callback=note, help=help
-    )
+    help = "Print everything: checks that passed, figures and whole lists."
+    command = _noted(terminal.VERBOSE, "--verbose", "-v", help=help)(command)
+    command = _noted(_BRIEF, "--brief", help="As JSON, and only what needs attention.")(command)
     help = "Print the result as JSON."
-    whole = click.option("--json", "as_json", is_flag=True, callback=either, help=help)
-    return whole(short(command))
+    return click.option("--json", "as_json", is_flag=True, callback=either, help=help)(command)
 
 
 levels = click.option(

@@ -20,7 +20,7 @@ _PAIRS = options.completing(lambda suite: (pair.name for pair in suite.pairs_in(
     shell_complete=options.complete_levels,
     help="Into this level instead of their own.",
 )
-@options.as_json
+@options.output
 def command(
     pairs: tuple[str, ...],
     behaviours: tuple[str, ...],

@@ -10,7 +10,7 @@ from ladder.features.status.report import render
 @click.command("regrade")
 @click.argument("run", type=int, required=False)
 @click.option("--all", "every", is_flag=True, help="Every stored run, to see when a fault began.")
-@options.as_json
+@options.output
 def command(run: int | None, every: bool, as_json: bool) -> None:
     """Apply today's checker to a stored run, by default the latest. No agent is called.
 

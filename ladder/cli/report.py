@@ -26,7 +26,7 @@ from ladder.documents.outputs import STDOUT, check_targets
 @options.behaviours
 @options.levels
 @options.tiers
-@options.as_json
+@options.output
 def command(
     open_page: bool,
     run: str | None,

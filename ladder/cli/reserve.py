@@ -28,7 +28,7 @@ def command() -> None:
 @options.wording
 @click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
 @spending
-@options.as_json
+@options.output
 def run(
     behaviours: tuple[str, ...],
     levels: tuple[int, ...],
@@ -67,7 +67,7 @@ def _confirm(pairs: int) -> bool:
 @command.command("status")
 @options.behaviours
 @options.wording
-@options.as_json
+@options.output
 def status(behaviours: tuple[str, ...], wording: str | None, as_json: bool) -> None:
     """Show which pairs are fresh, exposed and spent, and the ledger.
 
@@ -80,7 +80,7 @@ def status(behaviours: tuple[str, ...], wording: str | None, as_json: bool) -> N
 
 @command.command("reseal")
 @click.option("--reason", required=True, metavar="TEXT", help="Why. The ledger keeps it.")
-@options.as_json
+@options.output
 def reseal(reason: str, as_json: bool) -> None:
     """Accept an edit, a renaming or a removal of sealed pairs.
 

@@ -73,7 +73,7 @@ def spending(command: F) -> F:
 @click.option("--canary", is_flag=True, help="Only one rep of one pair; show both transcripts.")
 @click.option("--plan", "only_plan", is_flag=True, help="Only estimate trials, cost and time.")
 @spending
-@options.as_json
+@options.output
 def command(
     behaviours: tuple[str, ...],
     levels: tuple[int, ...],

@@ -25,7 +25,7 @@ _NAMES = options.completing(lambda suite: [*(s.id for s in suite.scenarios()), *
     help="This rep. By default, one that went wrong.",
 )
 @click.option("--full", is_flag=True, help="Do not shorten tool output or the diff.")
-@options.as_json
+@options.output
 def command(
     name: str, run: int | None, tier: str | None, rep: int | None, full: bool, as_json: bool
 ) -> None:

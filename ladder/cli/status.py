@@ -18,7 +18,7 @@ from ladder.features.status.status import status
     is_flag=True,
     help="Exit 0 only if the levels are clear, by default on the first tier. Needs no key.",
 )
-@options.as_json
+@options.output
 def command(
     behaviours: tuple[str, ...],
     levels: tuple[int, ...],

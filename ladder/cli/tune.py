@@ -53,7 +53,7 @@ _COUNT = click.IntRange(min=1)
     metavar="USD",
     help=f"Stop at this cost. By default, {DEFAULT_COST:g}.",
 )
-@options.as_json
+@options.output
 def command(wording: str | None, as_json: bool, **flags: Any) -> None:
     """Search for wording that clears a level, and write it to a new folder in tuned/.
 

@@ -28,6 +28,7 @@ def comparison_markdown(comparison: Comparison) -> str:
         f"**{word}.** {as_sentence(words.answer(comparison))}",
         "\n".join(capped(list(_notes(comparison)), _MOST, "- and {} more")),
         *(_level(where, own) for where, own in shown),
+        words.KEY * bool(shown),
         "\n".join(_rest(comparison, others)),
         folded_diff(comparison.diff or ""),
         as_table([head, *((as_words(name), *cells) for name, *cells in arms)]),

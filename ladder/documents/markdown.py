@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from ladder.core.evidence import PENALTY, SETTLED_AT
 from ladder.core.results import LevelResult
 from ladder.core.text import capped, counted, listed, shorten
 from ladder.documents import splits
@@ -41,9 +42,12 @@ _MOST_OF_MANY = 5
 _MOST_NAMED = 70
 _MOST_TAKERS = 5
 _SYMBOLS = {"clear": "✅", "pass": "✅", "fail": "❌", "inconclusive": "⚠️", "stale": "⚠️"}
-_KEY = (
-    "`+` positives and `-` negatives that passed. "
-    "Reps: `.` pass, `x` fail, `?` unknown, `n` not applicable, `-` skipped, `_` not run."
+_MARKS_KEY = (
+    "Each trial: `.` passed, `x` failed, `?` unknown, `n` not applicable, `-` skipped, `_` not run."
+)
+_SCORE_KEY = (
+    f"A scenario's score gains 1 for a pass and loses {PENALTY} otherwise. "
+    f"It settles at {SETTLED_AT}."
 )
 
 
@@ -59,7 +63,7 @@ def _cell(level: LevelReport | None) -> str:
 
 
 def _ladder(scope: Scope) -> str:
-    cells, tiers = scope.cells, scope.tiers
+    cells, tiers = scope.cells, [each for each in scope.tiers if each not in scope.report.idle]
     rows = [
         [f"{id.number} {as_words(level.name)}", *(_cell(cells.get((tier, id))) for tier in tiers)]
         for id, level in reversed(scope.levels.items())
@@ -170,8 +174,12 @@ def _scenario(each: ScenarioReport) -> str:
     return " ".join(filter(None, parts))
 
 
+def _passed(level: LevelReport) -> bool:
+    return level.status in ("pass", "clear")
+
+
 def _details(level: LevelReport, many: bool, most: int) -> str:
-    notable = sorted(filter(level_text.is_notable, level.scenarios), key=lambda s: s.status)
+    notable = level_text.notable_worst_first(level)
     lines = capped([*map(_scenario, notable)], most, "- and {} more")
     # What is true of every scenario, the level's cell has said.
     if 0 < level.stale < level.total:
@@ -181,7 +189,9 @@ def _details(level: LevelReport, many: bool, most: int) -> str:
     if level.settled and short:
         scores = [f"{as_code(each.id)} ({score_text(each)})" for each in short]
         lines.append(f"- **not settled** {listed(scores, most)}")
-    lines += [f"- {as_words(level_text.criterion_text(each))}" for each in level.criteria]
+    # A level that passed is folded away, so it has room for the criteria that passed.
+    criteria = level.criteria if _passed(level) else level_text.faulty_criteria(level)
+    lines += [f"- {as_words(level_text.criterion_text(each))}" for each in criteria]
     where = place(as_words(level.tier), level.level, as_words(level.behaviour) * many)
     return terminal.blocks(f"### {where}", "\n".join(lines)) if lines else ""
 
@@ -200,8 +210,8 @@ def _all_details(scope: Scope, room: int) -> str:
     levels = scope.cells.values()
     several = len({each.behaviour for each in levels}) > 1
     most = _MOST_OF_MANY if several else _MOST_LISTED
-    passed = (_details(e, scope.many, most) for e in levels if e.status in ("pass", "clear"))
-    others = (_details(e, scope.many, most) for e in levels if e.status not in ("pass", "clear"))
+    passed = (_details(e, scope.many, most) for e in levels if _passed(e))
+    others = (_details(e, scope.many, most) for e in levels if not _passed(e))
     room = min(_MOST_DETAIL, room * 4 // 5)
     drawn = list(_fitting(others, room))
     unfolded = _MOST_OF_MANY if several else len(drawn)
@@ -236,15 +246,21 @@ def render(scope: Scope) -> str:
     report = scope.report
     facts = [scope.title, f"wording `{report.wording[:6]}`", scope.cost]
     routing = routing_tables(report.routing, _MOST_TAKERS, _MOST_LISTED)
+    in_use = (each for each in standings(scope) if each.tier not in report.idle)
+    tables = terminal.blocks(*(map(_standings, in_use) if scope.many else [_ladder(scope)]))
+    reserve = _reserve(report.reserve, scope.many) if report.reserve else ""
     head = terminal.blocks(
         f"## {as_words(report.behaviour)}",
+        f"**{as_sentence(report.answer)}**",
         " · ".join(filter(None, facts)),
         *(f"> **Note:** {as_sentence(each)}" for each in scope.caveats),
-        *(map(_standings, standings(scope)) if scope.many else [_ladder(scope)]),
+        tables,
+        " ".join(level_text.cells_key(tables + reserve)),
         *map(as_sentence, scope.notices),
         _splits(scope, report.by) if report.by else "",
         *(_routing(each, len(scope.tiers) > 1) for each in routing),
-        _reserve(report.reserve, scope.many) if report.reserve else "",
+        reserve,
     )
     details = _all_details(scope, _MOST_IN_ALL - len(head))
-    return terminal.blocks(head, details, _KEY, f"Next: {as_code(report.next)}") + "\n"
+    key = [_MARKS_KEY] * ("\n- **" in details) + [_SCORE_KEY] * ("(score " in details)
+    return terminal.blocks(head, details, " ".join(key), f"Next: {as_code(report.next)}") + "\n"

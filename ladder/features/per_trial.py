@@ -31,6 +31,17 @@ def cost_rows(*arms: tuple[str, PerTrial]) -> list[tuple[str, ...]]:
     return [("", "trials", "cost each", "tokens each", "time each"), *rows]
 
 
+def cost_line(was: PerTrial, now: PerTrial) -> str:
+    """What is known of both arms."""
+    (_, *heads), (_, *old), (_, *new) = cost_rows(("", was), ("", now))
+    known = [
+        f"{head.removesuffix(' each')} {before} -> {after}"
+        for head, before, after in [*zip(heads, old, new, strict=True)][1:]
+        if "not known" not in (before, after)
+    ]
+    return f"Each trial: {', '.join(known)}." if known else ""
+
+
 def _money(cost: float) -> str:
     """One trial often costs a cent or less, and whole cents would hide a change in that."""
     return "<$0.0001" if 0 < cost < 0.0001 else f"${cost:,.{4 if cost < 1 else 2}f}"

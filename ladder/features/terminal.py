@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 import shutil
+import sys
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePath
@@ -15,16 +16,18 @@ import click
 from ladder.core.fields import Json
 from ladder.core.results import Sides
 from ladder.core.suite import Side
-from ladder.core.text import clean
+from ladder.core.text import capped, clean, listed
 from ladder.core.transcript import Usage
 
-REST_IN_JSON = "and {} more; --json lists all"
+VERBOSE = "ladder.verbose"
+"""The key of `--verbose` in click's context."""
+SIDES_KEY = "Scenarios that passed, of those that should trigger (+) and should not (-)."
+_REST = "and {} more; --verbose lists all"
 _COLOURS = {
     **dict.fromkeys(("clear", "pass", "ok"), "green"),
     **dict.fromkeys(("fail", "bad", "spent"), "red"),
     **dict.fromkeys(("inconclusive", "unknown", "stale", "warn", "exposed"), "yellow"),
 }
-_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def paint(text: str, status: str) -> str:
@@ -45,26 +48,69 @@ def width() -> int:
     return max(60, min(shutil.get_terminal_size((80, 24)).columns, 120))
 
 
+def verbose() -> bool:
+    """Whether the command that is printing was given `--verbose`."""
+    context = click.get_current_context(silent=True)
+    return bool(context and context.meta.get(VERBOSE))
+
+
+def most(count: int) -> int:
+    """How many of a list to print."""
+    return sys.maxsize if verbose() else count
+
+
+def rest(left_out: int) -> list[str]:
+    """The line that ends a list, if some of it was left out."""
+    return [_REST.format(f"{left_out:,}")] * (left_out > 0)
+
+
+def few(lines: Sequence[str], count: int) -> list[str]:
+    """The first of these, or with `--verbose` all."""
+    return capped(lines, most(count), _REST)
+
+
+def answer(text: str, status: str = "") -> str:
+    """The sentences that a command prints first."""
+    return click.style(wrap(text), fg=_COLOURS.get(status.lower()), bold=True) if text else ""
+
+
+def key(*sentences: str) -> str:
+    """What the figures above it count."""
+    return dim("\n".join(wrap(each) for each in sentences if each))
+
+
+def lines(*parts: str | None) -> str:
+    """The parts that are there, one beneath another."""
+    return "\n".join(part for part in parts if part)
+
+
 def fits(text: str) -> bool:
     return max(map(len, click.unstyle(text).split("\n"))) <= width()
 
 
+def list_line(title: str, names: Sequence[str]) -> str:
+    """With as many of the names as fit one line, or with `--verbose` all."""
+    said = (f"{title}: {listed(names, count)}" for count in range(min(len(names), width()), 0, -1))
+    whole = f"{title}: {listed(names, most(1))}"
+    return whole if verbose() else next(filter(fits, said), whole)
+
+
 def wrap(text: str, indent: str = "", hanging: str | None = None) -> str:
     """Clean text, folded to the terminal's width."""
-    rest = indent if hanging is None else hanging
-    lines = (
+    later = indent if hanging is None else hanging
+    folded = (
         textwrap.fill(
             line,
             width(),
-            initial_indent=rest if number else indent,
-            subsequent_indent=rest,
+            initial_indent=later if number else indent,
+            subsequent_indent=later,
             break_long_words=False,
             break_on_hyphens=False,
         )
-        or (rest if number else indent).rstrip()
+        or (later if number else indent).rstrip()
         for number, line in enumerate(clean(text).split("\n"))
     )
-    return "\n".join(lines)
+    return "\n".join(folded)
 
 
 def table(rows: Iterable[Sequence[object]], headers: Sequence[str] = (), indent: str = "") -> str:
@@ -78,11 +124,6 @@ def table(rows: Iterable[Sequence[object]], headers: Sequence[str] = (), indent:
 def blocks(*parts: str | None) -> str:
     """The parts that are there, with a blank line between them."""
     return "\n\n".join(part for part in parts if part)
-
-
-def coloured_diff(diff: str) -> str:
-    lines = clean(diff).rstrip("\n").split("\n")
-    return "\n".join(click.style(line, fg=_DIFF_COLOURS.get(line[:1])) for line in lines)
 
 
 def shell_path(path: os.PathLike[str] | str) -> str:

@@ -28,7 +28,7 @@ _REPORT = re.compile(
     rb"""(\xef\xbb\xbf)?(
         \Z  # The shell empties the file of `ladder status --json > FILE` before ladder starts.
       | <!doctype\ html>.{,400}?base-uri\ &\#39;none&\#39;
-      | \#\#\ [^\n]*\n\r?\n[^\n]*\ wording\ `[0-9a-f]{6}`
+      | \#\#\ [^\n]*\n\r?\n(\*\*[^\n]*\n\r?\n)?[^\n]*\ wording\ `[0-9a-f]{6}`
       | <\?xml[^\n]*\n<testsuites\b
       | \W*run\W+\d*\W*tier\W.{,200}?\Wscenario_id\W
       | \W*behaviour\W[^\n]*\n\W*wording\W

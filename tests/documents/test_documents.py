@@ -37,16 +37,19 @@ def test_with_no_format_it_prints_markdown_that_leads_with_the_ladder(suite, ser
     assert done.code == 0
     assert [" ".join(line.split()) for line in done.out.splitlines() if line] == [
         "## consult",
+        "**On main, level 1 fails.**",
         f"The ladder as it stands · wording `{wording}`",
         "| level | main |",
         "|-------------|----------------------|",
         "| 2 edge | not run |",
         "| 1 clear cue | ❌ **FAIL** +1/1 -0/1 |",
+        "Scenarios that passed, of those that should trigger (+) and should not (-).",
         "### main, level 1",
         "- **fail** `queue/negative` `x x x` (score -9) "
         "`over-trigger: read docs/adr/0001-queue.md (step 2)`",
-        "`+` positives and `-` negatives that passed. Reps: `.` pass, `x` fail, `?` unknown, "
-        "`n` not applicable, `-` skipped, `_` not run.",
+        "Each trial: `.` passed, `x` failed, `?` unknown, `n` not applicable, `-` skipped, "
+        "`_` not run. A scenario's score gains 1 for a pass and loses 3 otherwise. "
+        "It settles at 5.",
         "Next: `ladder show queue/negative`",
     ]
 

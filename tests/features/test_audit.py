@@ -50,16 +50,18 @@ def test_the_report_gives_the_denominator_the_exclusions_and_the_misses(
     done = suite.ladder("audit", "logs", "logs/missed.json")
     [draft] = drafts(suite)
     assert done.out == (
+        "A criterion was missed in 1 of 4 graded logs.\n"
         "5 logs found, 1 excluded, 4 graded.\n"
         "  logs/other.json: it is not a coding agent's log, ATIF, a list of messages,\n"
         "    OTLP, or an export of Langfuse or LangSmith\n\n"
-        "The trigger happened in 1, and did not in 2. Unknown: 1 stopped.\n\n"
-        "criterion    action    pass    miss    unknown    not applicable\n"
-        "due v1       block     1       1       1          1\n"
-        "Unknown for due: 1 stopped.\n\n"
         "MISS logs/missed.json\n"
         "  due: did not read docs/adr/*.md\n"
-        f"  inbox/level-1/{draft.pair}.yaml\n\n"
+        f"  draft: inbox/level-1/{draft.pair}.yaml\n\n"
+        "The trigger happened in 1 log, and did not in 2. Unknown: 1 stopped.\n\n"
+        "criterion    action    pass    miss    unknown    not applicable\n"
+        "due v1       block     1       1       1          1\n"
+        "Each figure counts logs.\n"
+        "Unknown for due: 1 stopped.\n\n"
         "Wrote 1 pinned draft to inbox/. Masking misses names and addresses, so git\n"
         "ignores each until you have read and accepted it.\n"
         "Next: ladder accept\n"

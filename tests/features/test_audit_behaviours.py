@@ -35,10 +35,11 @@ def test_each_behaviour_has_its_own_result_and_inbox_and_each_skill_its_count(au
         session("Your parcel", "shipping"),
     ]
     done = audit(logs)
-    assert done.out.split("\n\n")[1:3] == [
+    assert done.out.split("\n\n")[2:4] == [
         "Sessions that used each skill: billing 2, shipping 1.\nNever used in these logs: hiring.",
         "behaviour    criterion        action    pass    miss    unknown    not applicable\n"
         "shipping     shipping-due v1  block     1       1       0          1\n"
+        "Each figure counts logs.\n"
         "No miss: billing.",
     ]
     result = audit(logs, "--json").json

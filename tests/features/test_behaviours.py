@@ -44,15 +44,17 @@ def test_one_skill_falls_alone_and_the_one_that_took_its_prompts_is_named(skills
         "suite · main    level 1\n"
         "billing         FAIL  +2/2  -0/2\n"
         "shipping        FAIL  +0/2  -2/2\n"
-        "hiring          PASS  0 of 4 settled",
-        "main, billing level 1\n"
+        "hiring          PASS  0 of 4 settled\n"
+        "Scenarios that passed, of those that should trigger (+) and should not (-).\n"
+        "A scenario is settled once it has passed often enough to rely on.",
+        "main, billing level 1 (each trial: x failed)\n"
         "  billing/case-0/negative  x x x  over-trigger: use skill billing (step 2)\n"
         "  billing/case-1/negative  x x x  over-trigger: use skill billing (step 2)",
-        "main, shipping level 1\n"
+        "main, shipping level 1 (each trial: x failed)\n"
         "  shipping/case-0/positive  x x x  under-trigger: used billing instead (step 2)\n"
         "  shipping/case-1/positive  x x x  under-trigger: used billing instead (step 2)",
         "trials for    used it    billing    no skill\n"
-        "shipping      .          6          .\n"
+        "shipping      0          6          0\n"
         "billing took 6 of shipping's 6 trials.",
         "Next: ladder show billing/case-0/negative\n",
     ]
@@ -325,7 +327,7 @@ def test_seventy_skills_fit_a_screen_with_the_worst_first(suite, server):
     skills_suite(suite, names, pairs=1).run()
     lines = suite.ladder("status").out.splitlines()
     assert len(lines) <= 24 and max(map(len, lines)) <= 80
-    assert lines[3].split()[:2] == ["skill-number-40", "FAIL"]
+    assert lines[4].split()[:2] == ["skill-number-40", "FAIL"]
     assert "CLEAR: skill-number-0, skill-number-1, skill-number-2 and 37 more" in lines
 
 

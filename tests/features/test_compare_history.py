@@ -169,7 +169,7 @@ def test_a_change_that_leaves_the_wording_alone_touched_nothing(suite, server):
     assert suite.ladder("compare", "HEAD", "current").code == 0
     suite.pair("cache")
     suite.run("--changed")
-    done = suite.ladder("compare", "HEAD", "current")
+    done = suite.ladder("compare", "HEAD", "current", "--verbose")
     assert done.code == 0 and "touched none" in done.out and "cache/positive" in done.out
     # No one run has all of this baseline's scenarios.
     commit(suite.root)

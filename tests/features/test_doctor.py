@@ -119,12 +119,12 @@ def test_a_level_that_fails_at_its_ceiling_is_not_retired(suite, server):
     server.script = lambda request: (never if "queue" in request.prompt else good)(request)
     assert suite.run().status == "fail"
     found = finding(doctor(suite), "room_to_move")
-    assert (found["status"], found["remedy"].split()[0]) == ("WARN", "Mend")
+    assert (found["status"], found["remedy"].split()[0]) == ("WARN", "Fix")
 
 
 def test_a_level_is_retired_only_while_it_is_clear(suite):
     def retired():
-        return "Retire" in finding(doctor(suite), "room_to_move")["remedy"]
+        return "Keep this level to catch" in finding(doctor(suite), "room_to_move")["remedy"]
 
     suite.run()
     assert not retired()

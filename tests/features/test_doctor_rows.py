@@ -91,7 +91,7 @@ def test_a_prompt_in_the_training_data_is_named(doctor):
 def test_pass_at_3_from_one_failure_and_two_unknowns_is_undefined(doctor):
     found = doctor(records(["x??"]), "--json").json
     assert found["pass_at_k"] == found["pass_all_k"] == {"1": 0, "2": None, "3": None}
-    assert "3: undefined" in doctor(records(["x??", "..."])).out
+    assert "3: undefined" in doctor(records(["x??", "..."]), "--verbose").out
 
 
 def test_levels_and_policies_never_share_a_number(doctor):
@@ -103,11 +103,11 @@ def test_levels_and_policies_never_share_a_number(doctor):
 
 
 def test_an_unreadable_number_is_still_printed_and_text_stays_text(doctor):
-    done = doctor(records({"a\x1b[2J": ".x?", "b": "???"}))
+    done = doctor(records({"a\x1b[2J": ".x?", "b": "???"}), "--verbose")
     assert done.code == 1
     assert "rate      50%" in done.out and "BAD   grading" in done.out
     assert "\x1b" not in done.out
-    assert max(map(len, done.out.splitlines()[1:])) <= 80
+    assert max(map(len, done.out.splitlines()[2:])) <= 80
 
 
 @pytest.mark.parametrize("marks", ["???", "nnn", "---"])

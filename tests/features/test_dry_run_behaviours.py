@@ -146,6 +146,7 @@ def test_many_skills_fit_a_screen_and_pairs_that_are_alike_are_played_once(suite
     plays, play = [], TrialRunner.play
     monkeypatch.setattr(TrialRunner, "play", lambda *args: plays.append(1) or play(*args))
     lines = suite.ladder("dry-run").out.splitlines()
-    assert lines[0].startswith("skill-7: ") and len(lines) < 20
+    assert lines[0].startswith("14 contradictions")
+    assert lines[1].startswith("skill-7: ") and len(lines) < 20
     assert lines[-1] == "Next: ladder dry-run --behaviour skill-7"
     assert len(plays) == 20 * 5

@@ -46,7 +46,7 @@ def test_each_wording_has_its_results_and_drafts_have_none(tuned):
     old, new = turns(tuned)
     assert (old["current"], old["results"][0]["statuses"]) == (False, ["fail"])
     assert (new["current"], new["results"][0]["statuses"]) == (True, ["pass", "pass"])
-    assert "1 clear cue  PASS  +1/1  -1/1  2 of 2 runs passed" in tuned.ladder("history").out
+    assert "1 clear cue  PASS      +1/1  -1/1   2 of 2 runs passed" in tuned.ladder("history").out
     assert tuned.ladder("history", "--tier", "mian").code == 2
 
 
@@ -80,7 +80,7 @@ def test_a_level_that_stopped_early_shows_no_rate(suite, server):
     suite.pair("another")
     server.script = never
     suite.run("--until-decided")
-    assert "FAIL  no rate" in suite.ladder("history").out
+    assert "FAIL      no rate" in suite.ladder("history").out
 
 
 def test_a_fresh_clone_gets_a_past_wording_from_git(suite):

@@ -33,17 +33,19 @@ def conclusions(done):
 
 def test_one_fall_among_twenty_healthy_behaviours_leads(tmp_path):
     done = compare(tmp_path, rows("a", 20, shipping=GOOD), rows("b", 20, shipping=FALLEN))
-    lead, summary = done.out.split("\n\n")[1:3]
-    assert (done.code, lead.splitlines()[0]) == (1, "shipping")
-    assert summary.splitlines() == [
+    lead = done.out.split("\n\n")[1]
+    assert (done.code, lead.split()[0]) == (1, "shipping")
+    assert lead.splitlines()[-3:] == [
         "Regression: shipping",
         "No change seen: fine-0, fine-1, fine-2, fine-3 and 16 more",
-        "--html and --json have the 20 levels not shown here.",
+        "--verbose has 20 more levels.",
     ]
     assert "BAD" not in done.out
     assert ladder("doctor", str(tmp_path / "b.jsonl")).out.split("\n\n")[1].splitlines()[1:] == [
-        "shipping                     42        5% (<1% to 41%)  100% (65% to 100%)",
-        "95% or more on every side: fine-0, fine-1, fine-2, fine-3 and 16 more",
+        "shipping  42        5% (<1% to 41%)  100% (65% to 100%)",
+        "How often a trial passed, averaged over scenarios, with a 95% interval.",
+        "Positives should trigger the behaviour, and negatives should not.",
+        "95% or more of trials pass: fine-0, fine-1, fine-2, fine-3 and 16 more",
     ]
 
 
@@ -100,13 +102,13 @@ def test_stored_runs_and_their_export_name_the_skill_that_fell_and_its_taker(sui
     suite.ladder("report", "--csv", str(export))
     for found in (done, suite.ladder("doctor", "--json"), ladder("doctor", str(export), "--json")):
         taken = finding(found, "routing")
-        assert taken["message"] == "billing took 21 of its 21 positive trials."
+        assert taken["message"] == "billing took 21 of shipping's 21 positive trials."
         assert taken["behaviour"] == "shipping"
     frame = api.frame(suite.root, 2, behaviour="shipping")
     routes = frame[["behaviour", "expected", "used"]].drop_duplicates().to_numpy().tolist()
     assert routes == [["shipping", "shipping", "billing"], ["shipping", "travel", "travel"]]
-    assert suite.ladder("history").out.split("\n\n")[2].splitlines()[1:] == [
-        "  shipping level 1  FAIL  +0/7  -7/7  0 of 1 run passed",
+    assert suite.ladder("history").out.split("\n\n")[3].splitlines()[2:4] == [
+        "  shipping level 1  FAIL      +0/7  -7/7   0 of 1 run passed",
         "  Passed every run: billing, hiring, travel",
     ]
     turns = suite.ladder("history", "-b", "travel", "--json").json["turns"]

@@ -82,7 +82,8 @@ def test_a_run_of_one_scenario_is_never_its_level_passing(suite, server):
     assert junit(suite, "--run", "latest")["level 1"][0] == "failure"
     out = suite.ladder("report", "--run", "latest").out
     assert "PASS" not in out and "chosen scenarios (filtered)" in out
-    assert "FAIL  +0/1  -1/1  0 of 1 run passed, 2 runs of chosen" in suite.ladder("history").out
+    out = suite.ladder("history").out
+    assert "FAIL      +0/1  -1/1   0 of 1 run passed, 2 runs of chosen" in out
     server.script = good
     suite.run("--until-clear", "--wording", "none")
     assert junit(suite, "--run", "latest")["level 1"][0] == "error"
@@ -148,4 +149,4 @@ def test_an_earlier_run_of_chosen_scenarios_does_not_take_a_later_runs_pass(suit
 def test_a_clone_does_not_say_that_a_scenario_was_never_run(suite):
     suite.run()
     shutil.rmtree(suite.root / ".ladder")
-    assert "not stored here" in suite.ladder("show", "queue/positive").out
+    assert "not on this machine" in suite.ladder("show", "queue/positive").out

@@ -64,8 +64,8 @@ def test_only_blocking_criteria_decide_and_each_is_reported_by_itself(suite):
     suite.configure(behaviour={"require": ["cites", "quotes"]})
     done = suite.ladder("run", "--freeze")
     assert done.code == 0
-    assert "cites (inform): passed 0 of 3, 3 not applicable" in done.out
-    assert "quotes (review): passed 0 of 3, 3 not applicable" in done.out
+    assert "cites (inform): passed 0 of 3 trials, 3 not applicable" in done.out
+    assert "quotes (review): passed 0 of 3 trials, 3 not applicable" in done.out
 
 
 def test_passes_that_are_filled_in_later_stay_before_a_later_failure(suite, server):

@@ -17,7 +17,7 @@ def steady(out):
     return re.sub(r"\d\.\d s", "0.1 s", out)
 
 
-def test_a_run_leads_with_the_ladder_then_why_then_the_next_command(suite, server):
+def test_a_run_leads_with_the_answer_then_why_then_the_next_command(suite, server):
     suite.configure(levels={2: {"name": "ambiguous cue"}, 3: {"name": "edge case"}})
     suite.tier(model="gpt-4o", concurrency=1)
     suite.tier("small", **server.tier())
@@ -27,20 +27,23 @@ def test_a_run_leads_with_the_ladder_then_why_then_the_next_command(suite, serve
     moods = iter([always, always, good])
     server.script = lambda r: (next(moods) if "spelling" in r.prompt and r.turn == 1 else good)(r)
     assert suite.ladder("run", "--level", 2).out == textwrap.dedent("""\
+        On main, level 2 fails.
         consult · wording 7cf672 · run 3
 
         level            main               small
         3 edge case      not run            not run
         2 ambiguous cue  FAIL  +1/1  -0/1   not run
         1 clear cue      CLEAR  +1/1  -1/1  PASS  0 of 2 settled
+        Scenarios that passed, of those that should trigger (+) and should not (-).
+        A scenario is settled once it has passed often enough to rely on.
 
-        main, level 2
+        main, level 2 (each trial: . passed, x failed)
           events/negative  x x .
               flaky, over-trigger: read docs/adr/0001-queue.md (step 2)
 
-        main stands on rung 1.
+        main is clear up to level 1.
 
-        6 trials, 0 unknown, $0.04.  Next: ladder show events/negative
+        6 trials, 0 unknown, $0.04.  Next: ladder show events/negative --tier main
         """)
 
 
@@ -49,10 +52,10 @@ def test_show_marks_the_deciding_step_and_gives_the_diff(suite, server):
     server.script = in_turn(say("Let me look.") + READ_ADR, edit, say("Changed it."))
     suite.run()
     assert steady(suite.ladder("show", "queue/negative").out) == textwrap.dedent("""\
-        queue/negative · main · run 1 · rep 1 · trial 4
-        reps: x x x   (--rep N shows another)
-
         FAIL  over-trigger: read docs/adr/0001-queue.md (step 3, marked >)
+
+        queue/negative · main · run 1 · rep 1 · trial 4
+        All its trials: x x x (x failed). --rep N shows another.
 
            1 user  Change the spelling of the queue part.
            2 agent Let me look.
@@ -69,7 +72,7 @@ def test_show_marks_the_deciding_step_and_gives_the_diff(suite, server):
         -print('hello')
         +print('bye')
 
-        Ended whole · scripted · 3,000 tokens in, 300 out · 0.1 s
+        Ran to the end · scripted · 3,000 tokens in, 300 out · 0.1 s
         """)
     assert suite.ladder("show", 5, "--json").json["trial"]["rep"] == 2
     assert "did you mean 'queue/negative'" in suite.ladder("show", "queue/negatve").err
@@ -128,5 +131,5 @@ def test_many_reps_are_counted_and_the_first_failure_is_the_one_named(suite, ser
     server.script = lambda r: (next(moods) if "spelling" in r.prompt and r.turn == 1 else good)(r)
     negative = suite.run().scenarios["queue/negative"]
     assert (negative["pass"], negative["fail"], negative["step"]) == (6, 6, 2)
-    assert "queue/negative  6/12 passed" in suite.ladder("status").out
+    assert "queue/negative  6/12 trials passed" in suite.ladder("status").out
     assert '".x.x.x.x.x.x"' in suite.ladder("report", "--html", "-").out

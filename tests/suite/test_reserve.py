@@ -45,7 +45,7 @@ def test_the_whole_cycle(suite, server):
 
     done = suite.ladder("reserve", "run", input="y\n")
     assert done.code == 1
-    assert "FAIL  +1/2  -2/2  PASS  +1/1  -1/1" in done.out
+    assert "FAIL  +1/2  -2/2      PASS  +1/1  -1/1" in done.out
     assert "Failed only on the reserve: held/positive" in done.out
     assert "Commit ladder.lock" in done.err
     assert states(suite) == {"held": "exposed", "kept": "exposed"}

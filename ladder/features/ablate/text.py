@@ -33,7 +33,7 @@ def _headline(found: Ablation) -> str:
 
 
 def _row(each: Section, unneeded: str) -> tuple[str, str, str]:
-    needed = listed(each.needed_by, _MOST_NAMED) + " *" * each.covered
+    needed = listed(each.needed_by, terminal.most(_MOST_NAMED)) + " *" * each.covered
     title = shorten(clean(each.title), terminal.width() // 2)
     return title, f"{each.tokens:,}", clean(needed) or terminal.dim(unneeded)
 
@@ -72,4 +72,6 @@ def _written(found: Ablation) -> str:
 
 def render(found: Ablation) -> str:
     notes = "\n".join(map(terminal.wrap, _notes(found)))
-    return terminal.blocks(terminal.wrap(_headline(found)), *_tables(found), notes, _written(found))
+    return terminal.blocks(
+        terminal.answer(_headline(found)), *_tables(found), notes, _written(found)
+    )

@@ -1,15 +1,15 @@
-"""An audit for the terminal: the sample first, then each criterion, then the misses."""
+"""An audit for the terminal: the answer, the misses, and then the counts behind them."""
 
 import shlex
 from collections import Counter
 from collections.abc import Sequence
 
-from ladder.core.text import capped, clean, counted, listed
+from ladder.core.text import clean, counted, listed
 from ladder.features import terminal
 from ladder.features.audit.audit import Audit, BehaviourAudit, CriterionCounts, Miss
 from ladder.features.status.many_text import WORST_FIRST
 
-_MOST_MISSES = 10
+_MOST_MISSES = 5
 _MOST_MISSES_OF_MANY = 3
 _MOST_ROWS = 8
 _MOST_NAMED = 12
@@ -20,15 +20,30 @@ def render(audit: Audit) -> str:
     misses = [_miss(each, audit.many) for each in audit.misses]
     most = _MOST_MISSES_OF_MANY if len(audit.behaviours) > 1 else _MOST_MISSES
     return terminal.blocks(
-        _sample(audit),
+        terminal.lines(_answer(audit), _sample(audit)),
+        "\n".join(terminal.few(misses, most)),
         _trigger(audit.trigger) if audit.trigger else "",
         _skills(audit) if audit.many else "",
         _triggers(audit) if audit.many else "",
         _criteria(audit),
-        _wrapped(capped(left_out, _MOST_ROWS, terminal.REST_IN_JSON) if audit.many else left_out),
-        "\n".join(capped(misses, most, terminal.REST_IN_JSON)),
+        _wrapped(terminal.few(left_out, _MOST_ROWS) if audit.many else left_out),
         terminal.wrap(_closing(audit)),
     )
+
+
+def _answer(audit: Audit) -> str:
+    logs = counted(audit.graded, "graded log")
+    if missed := len({each.log for each in audit.misses}):
+        return terminal.answer(f"A criterion was missed in {missed:,} of {logs}.", "fail")
+    if audit.status == "inconclusive":
+        said = "Inconclusive: a blocking criterion is unknown in some log, or applied to none."
+        return terminal.answer(said, "inconclusive")
+    if not audit.criteria and not any(each.criteria for each in audit.behaviours):
+        return terminal.answer(
+            "No criterion was applied, so no miss could be found. A criterion's `applies_when` "
+            "says in which logs the behaviour was due."
+        )
+    return terminal.answer(f"No miss in {logs}.", "pass")
 
 
 def _wrapped(lines: Sequence[str]) -> str:
@@ -39,7 +54,7 @@ def _sample(audit: Audit) -> str:
     eligible = audit.found - len(audit.excluded)
     drawn = "" if audit.seed is None else f", drawn from {eligible:,} with seed {audit.seed}"
     found = f"{counted(audit.found, 'log')} found, {len(audit.excluded):,} excluded"
-    lines = [terminal.bold(f"{found}, {audit.graded:,} graded{drawn}.")]
+    lines = [f"{found}, {audit.graded:,} graded{drawn}."]
     for reason, count in Counter(each.reason for each in audit.excluded).most_common():
         first = next(each.log for each in audit.excluded if each.reason == reason)
         which = first if count == 1 else f"{first} and {counted(count - 1, 'other')}"
@@ -52,8 +67,8 @@ def _causes(tally: CriterionCounts) -> str:
 
 
 def _trigger(tally: CriterionCounts) -> str:
-    happened, unknown = tally.outcomes["pass"], tally.outcomes["unknown"]
-    said = f"The trigger happened in {happened:,}, and did not in {tally.outcomes['fail']:,}."
+    happened, missed, unknown = (tally.outcomes[each] for each in ("pass", "fail", "unknown"))
+    said = f"The trigger happened in {counted(happened, 'log')}, and did not in {missed:,}."
     return terminal.wrap(said + (f" Unknown: {_causes(tally)}." if unknown else ""))
 
 
@@ -100,12 +115,9 @@ def _criteria(audit: Audit) -> str:
         else:
             owned += [(clean(own.name), each) for each in own.criteria]
     if not owned and not fine:
-        return terminal.wrap(
-            "No criterion was applied, so no miss could be found. A criterion's `applies_when` "
-            "says in which logs the behaviour was due."
-        )
+        return ""
     rows, unknowns = [], []
-    shown = owned[:_MOST_ROWS] if len(audit.behaviours) > 1 else owned
+    shown = owned[: terminal.most(_MOST_ROWS)] if len(audit.behaviours) > 1 else owned
     for owner, each in shown:
         name = clean(each.name) + (f" v{each.version}" if each.version else "")
         counts = [each.outcomes[key] for key in ("pass", "fail", "unknown", "not_applicable")]
@@ -114,8 +126,8 @@ def _criteria(audit: Audit) -> str:
             unknowns.append(terminal.wrap(f"Unknown for {each.name}: {_causes(each)}."))
     headers = ["criterion", "action", "pass", "miss", "unknown", "not applicable"]
     lines = [terminal.table(rows, ["behaviour"] * audit.many + headers)] if rows else []
-    if rest := len(owned) - len(shown):
-        lines.append(terminal.REST_IN_JSON.format(f"{rest:,}"))
+    lines += [terminal.key("Each figure counts logs.")] * bool(rows)
+    lines += terminal.rest(len(owned) - len(shown))
     passed = [terminal.wrap(f"No miss: {listed(fine, _MOST_NAMED)}.", hanging="  ")] * bool(fine)
     return "\n".join([*lines, *unknowns, *passed])
 
@@ -126,7 +138,7 @@ def _miss(miss: Miss, many: bool) -> str:
     lines = [
         f"{terminal.paint('MISS', 'fail')} {clean(miss.log)}",
         terminal.wrap(f"{whose}{miss.criterion}: {miss.reason}{steps}", "  ", "    "),
-        miss.draft and terminal.dim(terminal.wrap(miss.draft, "  ")),
+        miss.draft and terminal.dim(terminal.wrap(f"draft: {miss.draft}", "  ")),
     ]
     return "\n".join(filter(None, lines))
 
@@ -136,7 +148,7 @@ def _closing(audit: Audit) -> str:
     if audit.usage.calls:
         took = filter(None, (counted(audit.usage.calls, "request"), terminal.cost(audit.usage)))
         parts.append(f"The judges took {', '.join(took)}.")
-    if audit.status == "inconclusive":
+    if audit.status == "inconclusive" and audit.misses:
         parts.append(
             "Inconclusive: a blocking criterion is unknown in some log, or applied to none."
         )

@@ -16,12 +16,13 @@ from ladder.core.text import counted, listed
 from ladder.features.compare.comparability import ALIKE, check_arms
 from ladder.features.compare.records import (
     BehaviourConclusion,
+    Broken,
     Comparison,
     Conclusion,
     Difference,
     Place,
 )
-from ladder.features.doctor.health import CEILING, routing
+from ladder.features.doctor.health import CEILING, applied, routing
 from ladder.features.findings import Finding, LevelName, Severity, in_order, percent, points
 from ladder.features.findings_text import place
 from ladder.features.per_trial import PerTrial
@@ -130,7 +131,18 @@ def compare_arms(
         many or len({behaviour for behaviour, _, _ in cells}) > 1,
         tuple(Place(*at) for at, both in compared.items() if _status_fell(*both)),
         *_per_trial(compared.values()),
+        broken=next(_broken(every, candidate.rows), None),
     )
+
+
+def _broken(differences: Sequence[Difference], rows: pd.DataFrame) -> Iterator[Broken]:
+    """A file's trials are not stored here, and nor are those of a run with a negative id."""
+    for each in differences if "uid" in rows else ():
+        own = rows[rows["scenario_id"].isin([*each.lost, *each.now_unknown])]
+        own = own[own["outcome"].isin(["fail", "unknown"]) & (own["run"] > 0)]
+        own = own[own["tier"] == each.tier] if each.tier else own
+        for scenario, tier, run in own[["scenario_id", "tier", "run"]].head(1).to_numpy():
+            yield Broken(scenario, tier, int(run))
 
 
 def _cells(base: pd.DataFrame, candidate: pd.DataFrame) -> dict[_Place, _Both]:
@@ -193,9 +205,9 @@ def _matches(
         ours, theirs = (rows[rows["side"] == (side or "")] for rows in whole)
         yield _Match(evolve(blank, side=side), ours, theirs, faults)
         for name in (name for name in criteria(ours) if name in criteria(theirs)):
-            graded = [by_criterion(rows, name) for rows in (ours, theirs)]
             # One that never applied says nothing, and would only weaken the other tests.
-            if any(rows["outcome"].isin(["pass", "fail", "unknown"]).any() for rows in graded):
+            if applied(ours, name) or applied(theirs, name):
+                graded = [by_criterion(rows, name) for rows in (ours, theirs)]
                 yield _Match(evolve(blank, side=side, criterion=name), graded[0], graded[1], faults)
 
 

@@ -71,6 +71,15 @@ class BehaviourConclusion:
 
 
 @frozen
+class Broken:
+    """A scenario that no longer passes, and a stored run of the candidate that shows why."""
+
+    scenario: str
+    tier: str
+    run: int
+
+
+@frozen
 class Comparison:
     base: str
     candidate: str
@@ -88,6 +97,11 @@ class Comparison:
     candidate_per_trial: PerTrial = PerTrial()
     diff: str | None = None
     """Of the wording. None for files, and where an arm has no one text that can be found."""
+    _broken: Broken | None = None
+
+    @property
+    def broken(self) -> Broken | None:
+        return self._broken
 
     @property
     def exit_code(self) -> int:

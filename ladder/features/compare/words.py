@@ -19,6 +19,7 @@ CONCLUSIONS = {
 FLIPS = (("Now failing", "lost"), ("Now unknown", "now_unknown"), ("Now passing", "gained"))
 STATUS_FELL = "Status fell from pass to fail"
 HEADERS = ("pairs", "was", "now", "these scenarios", "others like them")
+KEY = "was, now: trials that passed. Others like them: a 95% interval for the change."
 _VERDICTS = {
     "worse": "WORSE",
     "better": "BETTER",

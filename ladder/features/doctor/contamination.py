@@ -94,7 +94,7 @@ def _finding(
     found: Sequence[Overlap], total: int, source: str, remedy: str, what: str = "scenarios"
 ) -> Finding:
     if not found:
-        seen = f"None of {total:,} {what} shares an 8-gram with {source}."
+        seen = f"None of {total:,} {what} shares eight words in a row with {source}."
         return Finding("contamination", "ok", seen)
     found = sorted(found, key=lambda each: -each.share)
     copied = sum(each.share > COPIED for each in found)

@@ -134,14 +134,14 @@ def diagnose_rows(
 ) -> Diagnosis:
     """For rows with no suite behind them. With `many`, they were picked from among behaviours."""
     many |= rows["behaviour"].nunique() > 1
-    known, levels = list(notes), []
+    known, levels, compared = list(notes), [], health.rates_compared(rows)
     for name, own in rows.groupby("behaviour", sort=False):
         given = own[own["prompt"] != ""]
         prompts = dict(zip(given["scenario_id"], given["prompt"], strict=True))
         known.append(evolve(in_training(prompts, training), behaviour=str(name) or None))
     for tier, (behaviour, level), own in _cells(rows):
         pairs = own.groupby("side")["pair"].nunique()
-        size = health.size(int(pairs.min()), len(pairs))
+        size = health.size(int(pairs.min()), len(pairs), compared[behaviour or ""])
         known.append(evolve(size, tier=tier, level=level, behaviour=behaviour))
         levels += [(behaviour, level)] if own["bar"].notna().any() else []
     return diagnose(subject, rows, SuiteFacts(many, levels), known)

@@ -11,7 +11,7 @@ from ladder.core.results import Fingerprint, Run
 from ladder.core.suite import LevelId, Suite
 from ladder.core.text import counted
 from ladder.features.arguments import Levels, Names, as_behaviours, as_levels, as_names
-from ladder.features.doctor import contamination, suite_checks
+from ladder.features.doctor import contamination, health, suite_checks
 from ladder.features.doctor.diagnosis import Diagnosis, Rung, SuiteFacts, diagnose, diagnose_rows
 from ladder.features.findings import Finding
 from ladder.features.graded import stored as results
@@ -70,7 +70,6 @@ def diagnose_suite(
         raise LadderError("none of those behaviours has those levels; leave --level out")
     today = {level: fingerprints(suite, level) for level in levels}
     findings = [*contamination.in_suite(suite, keys, training), *_untested(suite, keys)]
-    findings += _before_any_run(opened, names, today, stored)
     chosen: list[Sample] = []
     sampler, statuses = Sampler(opened), opened.statuses()
     for level in levels:
@@ -84,9 +83,9 @@ def diagnose_suite(
     if run is not None and not chosen:
         what = "behaviours, levels" if suite.many else "levels"
         raise LadderError(f"run {run} has none of those {what} and tiers; leave them out")
-    return diagnose(
-        suite.name, sample_rows(opened, chosen), _facts(opened, levels, statuses), findings
-    )
+    rows = sample_rows(opened, chosen)
+    findings += _before_any_run(opened, names, today, stored, health.rates_compared(rows))
+    return diagnose(suite.name, rows, _facts(opened, levels, statuses), findings)
 
 
 def _facts(opened: OpenSuite, levels: Sequence[LevelId], statuses: LevelStatuses) -> SuiteFacts:
@@ -118,6 +117,7 @@ def _before_any_run(
     tiers: Sequence[str],
     today: Mapping[LevelId, Mapping[str, Fingerprint]],
     stored: Sequence[Played],
+    compared: Mapping[str, int],
 ) -> Iterator[Finding]:
     unspent = {each.pair for each in opened.reserve() if each.state != "spent"}
     # A draft does not count toward clear, but it does tell its author how a wording fares.
@@ -126,7 +126,10 @@ def _before_any_run(
     for level, prints in today.items():
         run_set = next(iter(prints.values())).scenarios
         wordings = {parts.wording for parts in tried if parts.scenarios == run_set}
-        yield from suite_checks.level_findings(opened.suite, level, tiers, unspent, len(wordings))
+        rates = compared.get(opened.suite.name_of(level.behaviour), 0)
+        yield from suite_checks.level_findings(
+            opened.suite, level, tiers, unspent, len(wordings), rates
+        )
 
 
 def _latest(

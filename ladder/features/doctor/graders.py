@@ -39,7 +39,7 @@ def grading(rows: pd.DataFrame) -> Finding:
         return Finding("grading", "BAD", seen, "Add scenarios to which the criteria apply.")
     if not parts:
         return Finding("grading", "ok", f"All {len(ran):,} trials were graded.")
-    remedy = "Mend the cause, then grade or run those trials again. Rates leave them out."
+    remedy = "Fix the cause, then grade or run those trials again. Rates leave them out."
     if list(unknown) == [UNFINISHED]:
         remedy = "Finish the run."
     return Finding(
@@ -75,7 +75,7 @@ def cheap_features(rows: pd.DataFrame, judged: Collection[str | None], behaviour
         seen += ", which are too few to tell a bias from chance."
         return Finding("cheap_features", "WARN", seen, "Add scenarios, or run it again.")
     status: Severity = "BAD" if strength >= STRONG_CORRELATION else "WARN"
-    remedy = "Read the trials at both extremes. If a judge rewards that feature, mend its rubric."
+    remedy = "Read the trials at both extremes. If a judge rewards that feature, fix its rubric."
     return Finding("cheap_features", status, f"{seen}.", remedy)
 
 

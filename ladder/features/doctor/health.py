@@ -1,5 +1,6 @@
 """Whether one level's results on one tier have anything to show, and how much of it is noise."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
 import pandas as pd
@@ -38,7 +39,12 @@ def room_to_move(
 ) -> Finding:
     """`levels` are the ladder's. Rows from elsewhere have none, and so no next rung."""
     if not rates:
-        return Finding("room_to_move", "WARN", "There is no rate.", "Get one whole, graded run.")
+        return Finding(
+            "room_to_move",
+            "WARN",
+            "There is no rate.",
+            "Run it to the end, with its trials graded.",
+        )
     parts = [percent(each.rate) + (f" of {each.side}" if each.side else " of") for each in rates]
     seen = " and ".join(parts) + " trials pass"
     if all(each.rate <= FLOOR for each in rates):
@@ -47,7 +53,7 @@ def room_to_move(
     if any(round(each.rate, 9) < CEILING for each in rates):
         return Finding("room_to_move", "ok", f"{seen}.")
     if status == "fail":
-        remedy = "Mend the scenarios that fail, which `ladder status` names."
+        remedy = "Fix the scenarios that fail, which `ladder status` names."
         return Finding("room_to_move", "WARN", f"{seen}, yet the level fails.", remedy)
     if not isinstance(level, int) or level not in levels:
         seen += ", so this can show a regression but is no evidence of a gain."
@@ -57,25 +63,25 @@ def room_to_move(
         return Finding("room_to_move", "ok", seen, "Clear it first: `ladder status` says how.")
     above = min((each for each in levels if each > level), default=None)
     step = f"tune on level {above}" if above else "add a harder level above it"
-    remedy = f"Retire this rung: keep it to catch regressions, and {step}."
-    return Finding("room_to_move", "ok", f"{seen}, which is its ceiling.", remedy)
+    remedy = f"Keep this level to catch regressions, and {step}."
+    return Finding("room_to_move", "ok", f"{seen}, so no gain could show.", remedy)
 
 
 def headroom(pass_at_k: ByK, pass_all_k: ByK) -> Finding:
     defined = {k: value for k, value in pass_at_k.items() if value is not None}
     k = max(defined, default=0)
     if k < 2:
-        seen = "pass@k needs two or more graded reps of every scenario, all run to the end."
+        seen = "It takes two graded trials of every scenario to tell whether a retry helps."
         return Finding("headroom", "WARN", seen, "Run 3 reps of each, without stopping early.")
     gap = defined[k] - defined[1]
     seen = (
-        f"pass@1 is {percent(defined[1])}, pass@{k} {percent(defined[k])} and "
-        f"pass^{k} {percent(pass_all_k[k] or 0)}: headroom of {points(max(gap, 0))}."
+        f"One trial passes {percent(defined[1])} of the time, at least one of {k} "
+        f"{percent(defined[k])}, and all {k} {percent(pass_all_k[k] or 0)}."
     )
     if gap >= LEAST_HEADROOM or defined[k] >= CEILING:
         return Finding("headroom", "ok", seen)
     remedy = "Read the scenarios that always fail: they may be impossible, or wrongly checked."
-    return Finding("headroom", "WARN", f"{seen} Reps find almost nothing new.", remedy)
+    return Finding("headroom", "WARN", f"{seen} So retries add almost nothing.", remedy)
 
 
 def criteria_fail(rows: pd.DataFrame, failed_before: Collection[str]) -> Finding:
@@ -95,10 +101,9 @@ def criteria_fail(rows: pd.DataFrame, failed_before: Collection[str]) -> Finding
         counts.append(f"{name} {fails:,} of {graded:,}" + (" (but in other runs)" * earlier))
         if not fails and not earlier:
             never.append(name)
-    seen = f"Failures: {'; '.join(counts)}."
     if not never:
-        return Finding("criteria_fail", "ok", seen)
-    seen += " A criterion that never fails cannot show an improvement."
+        return Finding("criteria_fail", "ok", f"Trials that failed each: {'; '.join(counts)}.")
+    seen = f"{len(never):,} of {len(names):,} criteria never failed, so cannot show an improvement."
     if own:
         remedy = "See whether it can fail, with `ladder run --wording none`."
         return Finding("criteria_fail", "WARN", seen, remedy, tuple(never))
@@ -111,7 +116,7 @@ def self_noise(rows: pd.DataFrame, behaviours: int) -> Finding:
     tables = [_rates_by_run(own) for _, own in sides(rateable(rows))]
     tables = [table for table in tables if len(table.columns) > 1 and len(table)]
     if not tables:
-        seen = "No two whole runs have this set-up and the same scenarios, so its noise is unknown."
+        seen = "It takes two identical runs to see how far the rate moves by chance."
         return Finding("self_noise", "WARN", seen, "Run it again, unchanged.")
     noise = max(float(table.mean().std()) for table in tables)
     runs = max(len(table.columns) for table in tables)
@@ -143,11 +148,23 @@ def _drifted(table: pd.DataFrame, alpha: float) -> bool:
     return paired_interval(differences, alpha / (runs * (runs - 1) / 2)).low > 0
 
 
-def size(pairs: int, sides: int) -> Finding:
-    """`pairs` is the count on the smaller side."""
+def rates_compared(rows: pd.DataFrame) -> Counter[str]:
+    """By behaviour, how many rates `compare` would test: each side's, and its criteria's."""
+    counts: Counter[str] = Counter()
+    for _, own in rows.groupby(["behaviour", "tier", "level", "side"], sort=False):
+        counts[own["behaviour"].iloc[0]] += 1 + sum(applied(own, name) for name in criteria(own))
+    return counts
+
+
+def applied(rows: pd.DataFrame, criterion: str) -> bool:
+    return bool(by_criterion(rows, criterion)["outcome"].isin(["pass", "fail", "unknown"]).any())
+
+
+def size(pairs: int, sides: int, rates: int) -> Finding:
+    """`pairs` is the count on the smaller side. To compare more `rates` takes more."""
     seen = f"With {counted(pairs, 'scenario')}" + (" a side" if sides > 1 else "")
     seen += f", one of them moves the rate by {points(1 / pairs)}."
-    least = pairs_needed(ALPHA / sides)
+    least = pairs_needed(ALPHA / rates)
     if pairs >= least:
         return Finding("size", "ok", seen)
     remedy = f"Add {least - pairs} or more: with under {least}, `ladder compare` cannot speak for "
@@ -161,7 +178,9 @@ def routing(rows: pd.DataFrame) -> Iterator[Finding]:
     taken = own & rows["outcome"].eq("fail") & used.ne("") & used.ne(rows["expected"])
     if taken.any():
         takers = used[taken].value_counts()
-        seen = f"{takers.index[0]} took {takers.iloc[0]:,} of its {own.sum():,} positive trials."
+        skill = rows["expected"][taken].iloc[0] or "the skill"
+        whose = f"{skill}'s {own.sum():,} positive trials"
+        seen = f"{takers.index[0]} took {takers.iloc[0]:,} of {whose}."
         remedy = "Say in both skills' descriptions where the line between them lies."
         yield Finding("routing", "WARN", seen, remedy, tuple(rows["scenario_id"][taken].unique()))
 

@@ -45,7 +45,9 @@ def passes_again(found: Outlook) -> Finding:
         return Finding("passes_again", "WARN", seen, remedy + _NO_NEARER)
     if found.chance <= 1 - LIKELY:
         return Finding("passes_again", "ok", f"{seen} More reps would not make it pass.")
-    remedy = f"Improve the wording on the canaries: not even {ADVISED_REPS[-1]} reps would do."
+    remedy = (
+        f"Improve the wording on the flaky scenarios: not even {ADVISED_REPS[-1]} reps would do."
+    )
     return Finding("passes_again", "WARN", seen, remedy)
 
 

@@ -20,9 +20,17 @@ MOST_WORDINGS = 5
 
 
 def level_findings(
-    suite: Suite, level: LevelId, tiers: Sequence[str], fresh: Collection[str], wordings: int
+    suite: Suite,
+    level: LevelId,
+    tiers: Sequence[str],
+    fresh: Collection[str],
+    wordings: int,
+    rates: int,
 ) -> Iterator[Finding]:
-    """`fresh` names the reserve pairs that are unspent, and `wordings` were tried on the level."""
+    """`fresh` names the reserve pairs that are unspent, and `wordings` were tried on the level.
+
+    `rates` is how many of the behaviour's `compare` would test, or 0 before any run.
+    """
     run_set, reserve = suite.pairs_in("scenarios", level), suite.pairs_in("reserve", level)
     behaviour = suite.name_of(level.behaviour)
     if not run_set:
@@ -32,13 +40,14 @@ def level_findings(
         return
     every, scenarios = run_set + reserve, suite.scenarios(level)
     sides = Counter(each.side for each in scenarios)
+    required = {(each.side, rule.name) for each in scenarios for rule in each.require}
     found = [
         _near_duplicates(run_set, reserve),
         _unreviewed(suite.pairs_in("inbox", level)),
         _bands(run_set),
         _sources(run_set),
         _reserve(len(run_set), sum(pair.name in fresh for pair in reserve)),
-        size(min(sides.values()), len(sides)),
+        size(min(sides.values()), len(sides), rates or len(sides) + len(required)),
         _wordings_tried(wordings),
     ]
     if any(each.trigger for each in scenarios):
@@ -137,7 +146,7 @@ def _mix(counts: Counter[str]) -> str:
 def _bands(pairs: Sequence[Pair]) -> Finding:
     counts: Counter[str] = Counter(pair.band or "with no band" for pair in pairs)
     if missing := [band for band in get_args(Band) if band not in counts]:
-        seen = f"No pair is {' or '.join(missing)}. There are {_mix(counts)}."
+        seen = f"No pair is marked {' or '.join(missing)}. The pairs: {_mix(counts)}."
         return Finding("bands", "WARN", seen, "Add such pairs, and give each its `band`.")
     return Finding("bands", "ok", f"The pairs are {_mix(counts)}.")
 

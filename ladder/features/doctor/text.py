@@ -1,15 +1,36 @@
-"""A diagnosis as terminal text: the numbers, then the reasons to trust them or not."""
+"""A diagnosis as terminal text: the answer, the pass rates, and what to fix first."""
 
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from ladder.core.text import clean, counted
 from ladder.features import findings_text, terminal
 from ladder.features.doctor.diagnosis import Diagnosis, LevelReading
 from ladder.features.doctor.health import CEILING
-from ladder.features.findings import percent
+from ladder.features.findings import Finding, percent
 
-_MOST_ROWS = 8
+_MOST_ROWS = 6
+_MOST_FAULTS = 3
+_RATES_KEY = "How often a trial passed, averaged over scenarios, with a 95% interval."
+_SIDES_KEY = "Positives should trigger the behaviour, and negatives should not."
+_REPEATS_KEY = "pass@k: the chance that one of k trials passes. pass^k: that all k do."
+
+
+def _answer(diagnosis: Diagnosis, faults: Sequence[Sequence[Finding]]) -> str:
+    counts = Counter(own[0].status for own in faults)
+    bad = f"{counted(counts['BAD'], 'serious fault')} (BAD)"
+    warn = f"{counted(counts['WARN'], 'warning')} (WARN)"
+    found = " and ".join([bad] * bool(counts["BAD"]) + [warn] * bool(counts["WARN"]))
+    if not diagnosis.readable:
+        return terminal.answer(f"Do not rely on these results yet: {found}.", "bad")
+    if not any(each.rates for each in diagnosis.readings):
+        return terminal.answer(
+            f"There are no pass rates here to check. Found {found or 'no fault'}."
+        )
+    if found:
+        return terminal.answer(f"No serious fault in these results, but {found}.", "warn")
+    return terminal.answer("No fault found in these results.", "ok")
 
 
 def _reading(reading: LevelReading, named: bool) -> str:
@@ -21,11 +42,12 @@ def _reading(reading: LevelReading, named: bool) -> str:
     rows = [
         (
             f"{each.side}s" if each.side else "rate",
-            f"{percent(each.rate)}  (95% interval {percent(each.low)} to {percent(each.high)})",
+            f"{percent(each.rate)} of trials pass "
+            f"(95% interval {percent(each.low)} to {percent(each.high)})",
         )
         for each in reading.rates
     ]
-    if reading.pass_at_k:
+    if any(each is not None for each in reading.pass_at_k.values()):
         # Every k is in --json. A line has room for the first few and the last.
         shown = sorted({*list(reading.pass_at_k)[:4], max(reading.pass_at_k)})
         for name, values in (("pass@", reading.pass_at_k), ("pass^", reading.pass_all_k)):
@@ -41,49 +63,63 @@ def _reading(reading: LevelReading, named: bool) -> str:
     return "\n".join([*lines, terminal.table(rows, indent="  ") if rows else "  no rate"])
 
 
-def _overview(readings: Sequence[LevelReading]) -> str:
-    """A row for each of the worst. The behaviours that are at the ceiling share a line."""
-    weak = [each for each in readings if round(each.lowest or 0, 9) < CEILING]
-    shown, rest = weak[:_MOST_ROWS], weak[_MOST_ROWS:]
-    sides = list(dict.fromkeys(rate.side for each in shown for rate in each.rates))
+def _table(shown: Sequence[LevelReading], named: bool) -> str:
+    sides = list(dict.fromkeys(rate.side for each in shown for rate in each.rates)) or [None]
     rows = []
     for each in shown:
         rates = {
             r.side: f"{percent(r.rate)} ({percent(r.low)} to {percent(r.high)})" for r in each.rates
         }
-        where = clean(findings_text.place(each.tier, each.level, each.behaviour))
-        rows.append([where, f"{each.trials:,}", *(rates.get(side, "no rate") for side in sides)])
-    headers = ["rates, with 95% intervals", "trials", *(f"{s}s" if s else "rate" for s in sides)]
-    lines = [terminal.table(rows, headers)] if rows else []
-    troubled = {each.behaviour for each in weak}
+        where = findings_text.place(each.tier, each.level, each.behaviour if named else None)
+        cells = (rates.get(side, "no rate") for side in sides)
+        rows.append([clean(where) or "all", f"{each.trials:,}", *cells])
+    table = terminal.table(rows, ["", "trials", *(f"{s}s" if s else "rate" for s in sides)])
+    rated = any(each.rates for each in shown)
+    return terminal.lines(table, terminal.key(_RATES_KEY * rated, _SIDES_KEY * any(sides)))
+
+
+def _overview(diagnosis: Diagnosis) -> Iterator[str]:
+    """A row for each of the worst. Among many behaviours, those at the ceiling share a line."""
+    readings = diagnosis.readings
+    if len({each.behaviour for each in readings}) < 2:
+        shown = sorted(readings, key=lambda e: e.lowest or 0) if readings[_MOST_ROWS:] else readings
+        yield _table(shown[:_MOST_ROWS], diagnosis.many) if shown else ""
+        yield from terminal.rest(len(shown) - _MOST_ROWS)
+        return
+    weak = [each for each in readings if round(each.lowest or 0, 9) < CEILING]
+    rest, troubled = weak[_MOST_ROWS:], {each.behaviour for each in weak}
+    yield _table(weak[:_MOST_ROWS], True) if weak else ""
     for words, own in (
         (f"Also under {percent(CEILING)}", [each for each in rest if each.rates]),
         ("No rate", [each for each in rest if not each.rates]),
         (
-            f"{percent(CEILING)} or more on every side",
+            f"{percent(CEILING)} or more of trials pass",
             [r for r in readings if r.behaviour not in troubled],
         ),
     ):
         if own:
             names = findings_text.behaviours_text(each.behaviour for each in own)
-            lines.append(terminal.wrap(f"{words}: {names}", "", "  "))
-    return "\n".join(lines)
+            yield terminal.wrap(f"{words}: {names}", "", "  ")
+
+
+def _next(diagnosis: Diagnosis, faults: Sequence[Sequence[Finding]]) -> str:
+    if faults and (command := re.search(r"`(ladder run[^`]*)`", faults[0][0].remedy)):
+        return command[1]
+    if len({each.behaviour for each in diagnosis.readings}) > 1:
+        return f"the same command with --behaviour {diagnosis.readings[0].behaviour}"
+    return "" if terminal.verbose() else "the same command with --verbose, for every check"
 
 
 def render(diagnosis: Diagnosis) -> str:
-    counts = Counter(each.status for each in diagnosis.findings)
-    summary = f"{counts['BAD']:,} BAD, {counts['WARN']:,} WARN, {counts['ok']:,} ok."
-    if not diagnosis.readable:
-        summary += " Do not quote a number that a BAD finding concerns. Fix them from the top."
-    elif counts["WARN"]:
-        summary += " A WARN is a weakness, or something that could not be verified."
-    readings = diagnosis.readings
-    several = len({each.behaviour for each in readings}) > 1
-    worst = readings[0].behaviour if several else None
+    faults = findings_text.faults(diagnosis.findings)
+    figures = [terminal.lines(*_overview(diagnosis))]
+    if terminal.verbose():
+        figures = [_reading(each, diagnosis.many) for each in diagnosis.readings]
+        figures += [terminal.key(_REPEATS_KEY)] * any("pass@k" in each for each in figures)
+    step = _next(diagnosis, faults)
     return terminal.blocks(
-        terminal.bold(clean(diagnosis.subject)),
-        *([_overview(readings)] if several else (_reading(r, diagnosis.many) for r in readings)),
-        findings_text.render(diagnosis.findings),
-        terminal.wrap(summary),
-        worst and clean(f"Next: the same command with --behaviour {worst}"),
+        terminal.lines(_answer(diagnosis, faults), terminal.dim(clean(diagnosis.subject))),
+        *figures,
+        findings_text.render(diagnosis.findings, _MOST_FAULTS),
+        step and clean(f"Next: {step}"),
     )

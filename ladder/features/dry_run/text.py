@@ -8,6 +8,12 @@ from ladder.features.dry_run.records import DryRun, FabricatedPlay
 from ladder.features.dry_run.skill_findings import SkillFinding
 
 _AGENTS = ("compliant", "always-trigger", "never-trigger", "must_pass", "must_fail")
+_KEY = (
+    "How each made-up agent was graded. compliant does as the scenario says; always and never "
+    "trigger so. ( ): either result would do. !: the wrong result. Before a name is its level, "
+    "with r for the reserve."
+)
+_MOST_CONTRADICTIONS = 10
 _MOST_FINDINGS = 10
 _MOST_BEHAVIOURS = 5
 _MOST_EACH = 2
@@ -24,12 +30,26 @@ def _cell(play: FabricatedPlay | None) -> str:
 
 def render(result: DryRun) -> str:
     many = len(result.behaviours) > 1
+    faulty = [each.name for each in result.behaviours if each.contradictions]
+    step = "ladder run --freeze"
+    if result.contradictions:
+        step = f"ladder dry-run --behaviour {faulty[0]}" if many else "ladder dry-run --verbose"
     return terminal.blocks(
-        _table(result) if len(result.behaviours) == 1 else "",
+        terminal.lines(_answer(result), *(_by_behaviour(result) if many else _found(result))),
         _findings(result.findings),
         "\n".join(terminal.wrap(each, "", "  ") for each in result.notices),
-        "\n".join(_by_behaviour(result) if many else _verdict(result)),
+        _table(result) if terminal.verbose() and result.scenarios else "",
+        "" if terminal.verbose() and step.endswith("--verbose") else clean(f"Next: {step}"),
     )
+
+
+def _answer(result: DryRun) -> str:
+    if found := result.contradictions:
+        said = "the suite would not grade these as it should"
+        return terminal.answer(f"{counted(len(found), 'contradiction')}: {said}.", "fail")
+    tried = counted(len(result.scenarios), "scenario")
+    said = "made-up agents passed and failed as they should"
+    return terminal.answer(f"No contradiction in {tried}: {said}.", "pass")
 
 
 def _table(result: DryRun) -> str:
@@ -41,8 +61,7 @@ def _table(result: DryRun) -> str:
         name = f"{row.level}{'r' if row.reserve else ' '} {clean(row.id)}"
         rows.append((name, *(_cell(plays.get(agent)) for agent in agents)))
     headers = ("scenario", *(agent.removesuffix("-trigger") for agent in agents))
-    key = "always, never: when the agent triggers. ( ): any would do. r: reserve"
-    return terminal.blocks(terminal.table(rows, headers), terminal.dim(terminal.wrap(key)))
+    return terminal.lines(terminal.table(rows, headers), terminal.key(_KEY))
 
 
 def _items(lines: Sequence[str]) -> list[str]:
@@ -57,31 +76,23 @@ def _findings(findings: Sequence[SkillFinding]) -> str:
     for each in findings:
         skills.setdefault(each.message, []).append(each.skill)
     lines = [f"{listed(names, _MOST_NAMED)}: {message}" for message, names in skills.items()]
-    return "\n".join([f"{head}:", *_items(capped(lines, _MOST_FINDINGS, terminal.REST_IN_JSON))])
+    return "\n".join([f"{head}:", *_items(terminal.few(lines, _MOST_FINDINGS))])
 
 
-def _verdict(result: DryRun) -> list[str]:
-    if found := result.contradictions:
-        return [terminal.paint(f"{counted(len(found), 'contradiction')}:", "fail"), *_items(found)]
-    tried = counted(len(result.scenarios), "scenario")
-    return [terminal.paint("No contradiction", "pass") + f" in {tried}."]
+def _found(result: DryRun) -> list[str]:
+    return _items(terminal.few(result.contradictions, _MOST_CONTRADICTIONS))
 
 
 def _by_behaviour(result: DryRun) -> list[str]:
     faulty = [each for each in result.behaviours if each.contradictions]
-    lines = []
-    for each in faulty[:_MOST_BEHAVIOURS]:
-        head = terminal.paint(counted(len(each.contradictions), "contradiction"), "fail")
-        lines += [f"{clean(each.name)}: {head}", *_items(capped(each.contradictions, _MOST_EACH))]
-    if more := [each.name for each in faulty[_MOST_BEHAVIOURS:]]:
+    shown, lines = faulty[: terminal.most(_MOST_BEHAVIOURS)], []
+    for each in shown:
+        head = f"{clean(each.name)}: {counted(len(each.contradictions), 'contradiction')}"
+        lines += [head, *_items(capped(each.contradictions, terminal.most(_MOST_EACH)))]
+    if more := [each.name for each in faulty[len(shown) :]]:
         lines.append(terminal.wrap(f"Also contradicted: {listed(more, _MOST_NAMED)}.", "", "  "))
-    if sound := [each for each in result.behaviours if not each.contradictions]:
+    if faulty and (sound := [each for each in result.behaviours if not each.contradictions]):
         tried = counted(sum(each.scenarios for each in sound), "scenario")
         names = listed([each.name for each in sound], _MOST_NAMED)
-        line = terminal.wrap(f"No contradiction in {tried} of {names}.", "", "  ")
-        lines.append(
-            line.replace("No contradiction", terminal.paint("No contradiction", "pass"), 1)
-        )
-    if faulty:
-        lines += ["", f"Next: ladder dry-run --behaviour {clean(faulty[0].name)}"]
+        lines.append(terminal.wrap(f"No contradiction in {tried} of {names}.", "", "  "))
     return lines

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from ladder.core.text import capped, clean, counted, listed
+from ladder.core.text import clean, counted, listed
 from ladder.core.transcript import Usage
 from ladder.features import terminal
 from ladder.features.generate.generate import Dropped, Generated
@@ -18,7 +18,7 @@ def render(result: Generated) -> str:
     head = f"Kept {counted(len(result.kept), 'draft')} of {result.asked:,} asked of {result.tier}."
     rows = [(clean(each.path), each.band or "") for each in result.kept]
     dropped = [*map(_dropped, result.dropped)]
-    dropped = capped(dropped, _MOST_LISTED, terminal.REST_IN_JSON) if several else dropped
+    dropped = terminal.few(dropped, _MOST_LISTED) if several else dropped
     return terminal.blocks(
         terminal.wrap(head),
         _by_behaviour(result) if several else terminal.table(rows, indent="  ") if rows else "",

@@ -1,17 +1,20 @@
 """The history, a past wording, and the change between two, as terminal text."""
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 
 from ladder.core.text import clean, counted
-from ladder.features import terminal
+from ladder.features import diffs, terminal
 from ladder.features.findings_text import behaviours_text, place
 from ladder.features.history.history import History, PastWording, WordingDiff
 from ladder.features.history.timeline import LevelHistory, WordingPeriod
+from ladder.features.status.level_text import cells_key
 from ladder.features.status.many_text import WORST_FIRST
 from ladder.features.terminal import sides_text
 
 _MOST_ROWS = 6
+_HEADERS = ("level", "result", "scenarios", "runs")
 
 
 def _result(result: LevelHistory, history: History) -> tuple[str, ...]:
@@ -35,12 +38,13 @@ def _worst_first(result: LevelHistory) -> tuple[object, ...]:
 def _overview(results: Sequence[LevelHistory], history: History) -> list[str]:
     """A row for each of the worst. The behaviours that passed every run share a line."""
     weak = sorted((e for e in results if {*e.statuses, e.status} != {"pass"}), key=_worst_first)
-    rows = [_result(each, history) for each in weak[:_MOST_ROWS]]
-    lines = [terminal.table(rows, indent="  ")] if rows else []
+    most = terminal.most(_MOST_ROWS)
+    rows = [_result(each, history) for each in weak[:most]]
+    lines = [terminal.table(rows, _HEADERS, "  ")] if rows else []
     troubled = {each.behaviour for each in weak}
     sound = [each for each in results if each.behaviour not in troubled]
     for words, own in (
-        ("Also did not pass every run", weak[_MOST_ROWS:]),
+        ("Also did not pass every run", weak[most:]),
         ("Passed" if any(each.part_runs for each in sound) else "Passed every run", sound),
     ):
         if own:
@@ -51,11 +55,13 @@ def _overview(results: Sequence[LevelHistory], history: History) -> list[str]:
 
 def _turn(turn: WordingPeriod, history: History) -> str:
     commit = f"  git {turn.commit[:7]}" if turn.commit else ""
-    lines = [clean(f"{turn.wording[:6]}  {turn.at[:10]}{commit}{'  (current)' * turn.current}")]
+    lines = [
+        clean(f"wording {turn.wording[:6]}  {turn.at[:10]}{commit}{'  (current)' * turn.current}")
+    ]
     if len({each.behaviour for each in turn.results}) > 1:
         lines += _overview(turn.results, history)
     else:
-        lines.append(terminal.table((_result(r, history) for r in turn.results), indent="  "))
+        lines.append(terminal.table((_result(r, history) for r in turn.results), _HEADERS, "  "))
     changes: dict[str, list[LevelHistory]] = {}
     for result in turn.results:
         if result.changed:
@@ -69,13 +75,25 @@ def _turn(turn: WordingPeriod, history: History) -> str:
     return "\n".join(lines)
 
 
+def _answer(history: History) -> str:
+    said = f"{counted(len({turn.wording for turn in history.turns}), 'wording')} run so far."
+    current = {turn.tier: turn for turn in history.turns if turn.current}.values()
+    counts = Counter(each.status for turn in current for each in turn.results)
+    if not counts:
+        return f"{said} The current one has not been run."
+    return (
+        f"{said} The current one passed {counts['pass']:,} of {counted(counts.total(), 'level')}."
+    )
+
+
 def render(history: History) -> str:
     if not history.turns:
         return "No run has counted yet.  Next: ladder run"
-    parts = []
+    parts = [terminal.answer(_answer(history))]
     for tier, turns in groupby(history.turns, lambda turn: turn.tier):
         parts.append(terminal.bold(clean(f"{history.suite} · {tier}")))
         parts += [_turn(turn, history) for turn in turns]
+    parts[-1] = terminal.lines(parts[-1], terminal.key(*cells_key("\n".join(parts))))
     past = [turn.wording[:6] for turn in history.turns if not turn.current]
     if past:
         parts.append(f"Next: ladder history {clean(past[-1])} --diff")
@@ -93,4 +111,4 @@ def render_wording(wording: PastWording) -> str:
 def render_diff(change: WordingDiff) -> str:
     if not change.diff:
         return f"{clean(change.old)} and {clean(change.new)} have the same text."
-    return terminal.coloured_diff(change.diff)
+    return diffs.coloured(change.diff)

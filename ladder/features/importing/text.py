@@ -51,8 +51,8 @@ def _skipped(result: Imported) -> str:
     if result.many:
         # Whole files come before rows, so that one that cannot be read is always named.
         ordered = sorted(places.items(), key=lambda item: all(", " in at for at in item[1]))
-        said = [f"{'; '.join(capped(at, 3))}: {why}" for why, at in ordered]
-        said = capped(said, _MOST_LINES, terminal.REST_IN_JSON)
+        said = [f"{'; '.join(capped(at, terminal.most(3)))}: {why}" for why, at in ordered]
+        said = terminal.few(said, _MOST_LINES)
     else:
         said = [f"{'; '.join(at)}: {why}" for why, at in places.items()]
     lines = [terminal.wrap(each, "  ", "    ") for each in said]

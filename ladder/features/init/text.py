@@ -4,7 +4,7 @@ import os
 import shlex
 from pathlib import Path
 
-from ladder.core.text import capped, clean, counted, listed
+from ladder.core.text import clean, counted, listed
 from ladder.features import terminal
 from ladder.features.importing.text import notes_text, remedy, summary
 from ladder.features.init.records import NewSuite
@@ -45,7 +45,7 @@ def _unreadable(started: NewSuite) -> str:
     if not started.unreadable:
         return ""
     lines = [f"{each.place}: {each.reason}" for each in started.unreadable]
-    wrapped = (terminal.wrap(e, "  ", "    ") for e in capped(lines, 12, terminal.REST_IN_JSON))
+    wrapped = (terminal.wrap(e, "  ", "    ") for e in terminal.few(lines, 12))
     return "\n".join([terminal.paint(f"Skills left out: {len(lines):,}", "warn"), *wrapped])
 
 

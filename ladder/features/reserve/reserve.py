@@ -42,6 +42,13 @@ class ReserveStatus:
     results: tuple[ReserveReport, ...]
     ledger: tuple[LedgerLine, ...]
     many: bool = False
+    _wording: str = ""
+
+    def wording_of(self, line: LedgerLine) -> str:
+        """In words, since a ledger's hash leaves out a tier's own part, which a report's has."""
+        return (
+            "the current wording" if self._wording.startswith(line.wording) else "another wording"
+        )
 
 
 def run_reserve(
@@ -102,7 +109,14 @@ def status_of_reserve(opened: OpenSuite, behaviours: Sequence[str] = ()) -> Rese
     lines = opened.lock().ledger
     ledger = tuple(e for e in lines if asked(*map(behaviour_of, e.pairs or [f"{e.behaviour}/"])))
     return ReserveStatus(
-        counts["fresh"], counts["exposed"], counts["spent"], pairs, results, ledger, suite.many
+        counts["fresh"],
+        counts["exposed"],
+        counts["spent"],
+        pairs,
+        results,
+        ledger,
+        suite.many,
+        suite.wording.digest,
     )
 
 

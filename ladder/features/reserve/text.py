@@ -7,19 +7,20 @@ from ladder.features import terminal
 from ladder.features.freeze.freeze import Frozen
 from ladder.features.reserve.moves import Moves, Supply, from_a_log
 from ladder.features.reserve.reserve import ReserveStatus
-from ladder.features.status.level_text import render_beside
+from ladder.features.status.level_text import cells_key, render_beside
 from ladder.features.terminal import sides_text
 from ladder.suite.lock import LedgerLine
 from ladder.suite.surface import drift_text
 
 _MOST_NAMED = 4
 _MOST_LINES = 12
+_STATES_KEY = "Fresh: never run. Exposed: run on this wording. Spent: no longer a fair test."
 
 
-def _ledger_text(line: LedgerLine) -> str:
+def _ledger_text(line: LedgerLine, status: ReserveStatus) -> str:
     parts = (
         f"{line.level_id} on {line.tier}" if line.tier else "",
-        f"{'baseline for ' * line.baseline}wording {line.wording[:6]}" if line.wording else "",
+        "baseline for " * line.baseline + status.wording_of(line) if line.wording else "",
         f"{line.status} {sides_text(line.sides)}" if line.status else "",
         listed(line.pairs, _MOST_NAMED),
         line.note,
@@ -39,16 +40,25 @@ def render_status(status: ReserveStatus) -> str:
     lines = []
     for (level, state, why), names in sorted(groups.items()):
         head = f"{clean(level)}  {len(names)} {state:9}"
-        body = terminal.wrap(", ".join(names) + (f" ({why})" if why else ""), head, " " * len(head))
+        body = terminal.wrap(
+            listed(names, terminal.most(_MOST_LINES)) + (f" ({why})" if why else ""),
+            head,
+            " " * len(head),
+        )
         lines.append(body.replace(state, terminal.paint(state, state), 1))
-    shown = status.ledger[-_MOST_LINES:] if status.many else status.ledger
-    heading = "Ledger" + " (its end; --json has all)" * (shown != status.ledger)
-    ledger = "\n".join([terminal.bold(heading), *map(_ledger_text, shown)])
+    shown = status.ledger[-terminal.most(_MOST_LINES) :]
+    heading = "Ledger" + " (its end; --verbose has all)" * (shown != status.ledger)
+    ledger = "\n".join([terminal.bold(heading), *(_ledger_text(e, status) for e in shown)])
+    beside = render_beside(status.results, status.many)
+    counts = f"{status.fresh:,} fresh, {status.exposed:,} exposed, {status.spent:,} spent"
+    failed = any(each.reserve.status == "fail" for each in status.results)
+    lead = "Held-out pairs fail. " * failed + f"Pairs in the reserve: {counts}."
     after = "Next: ladder promote" if status.spent else ""
     return terminal.blocks(
+        terminal.lines(terminal.answer(lead, "fail" * failed), terminal.key(_STATES_KEY)),
         "\n".join(lines),
-        render_beside(status.results, status.many),
-        ledger if status.ledger else "",
+        beside,
+        terminal.lines(ledger * bool(shown), terminal.key(*cells_key(beside + ledger))),
         after,
     )
 

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
-from ladder.core.text import brief, capped, clean, counted, listed
-from ladder.features import terminal
+from ladder.core.text import brief, clean, counted, listed
+from ladder.features import diffs, terminal
 from ladder.features.findings_text import place
-from ladder.features.per_trial import cost_rows
+from ladder.features.per_trial import cost_line, cost_rows
 from ladder.features.run.against import Verdict
 from ladder.features.run.difference import Against, Change
 
-_MOST_LISTED = 10
-_DIFF_LINES = 20
+_MOST_DIFF_LINES = 6
+_MOST_LISTED = 5
 _LONGEST_REASON = 160
 CONCLUSIONS = {
     "worse": ("Regression.", "fail"),
@@ -24,7 +24,7 @@ GROUPS: dict[Verdict, str] = {
     "gain": "Now passes",
 }
 _QUICK = " One trial can miss a scenario that now fails only at times; --reps 3 looks harder."
-KEY = "Each count is passes among fresh trials, played after the screen."
+KEY = "base, now: trials that passed, of those played again to confirm a change."
 
 
 def of_verdict(found: Against, verdict: Verdict) -> list[Change]:
@@ -96,7 +96,7 @@ def account(found: Against) -> str:
 
 
 def _group(found: Against, title: str, changes: Sequence[Change]) -> Iterator[str]:
-    shown = changes[:_MOST_LISTED]
+    shown = changes[: terminal.most(_MOST_LISTED)]
     rows = [(f"{clean(name(found, each))}", *counts(each)) for each in shown]
     head, *lines = terminal.table([(terminal.bold(title), "base", "now"), *rows]).split("\n")
     yield head
@@ -105,7 +105,7 @@ def _group(found: Against, title: str, changes: Sequence[Change]) -> Iterator[st
         yield line
         if reason(each) != told:
             yield terminal.dim(terminal.wrap(told := reason(each), "  "))
-    yield from capped([""] * len(changes), _MOST_LISTED, terminal.REST_IN_JSON)[_MOST_LISTED:]
+    yield from terminal.rest(len(changes) - len(shown))
 
 
 def _table(rows: Sequence[Sequence[str]]) -> str:
@@ -118,18 +118,23 @@ def render(found: Against) -> str:
     lead = terminal.wrap(f"{word} {headline(found)} The base is {found.base}{commit}.")
     groups = {title: of_verdict(found, verdict) for verdict, title in GROUPS.items()}
     failing = [name(found, each) for each in of_verdict(found, "failing")]
-    diff = terminal.coloured_diff(found.diff).split("\n") if found.diff else []
+    verbose = terminal.verbose()
+    change = "" if verbose else cost_line(found.base_per_trial, found.candidate_per_trial)
     worst = next((each for own in groups.values() for each in own), None)
     return terminal.blocks(
         lead.replace(word, terminal.paint(word, colour), 1),
         *("\n".join(_group(found, title, own)) for title, own in groups.items() if own),
         terminal.dim(KEY) if any(each.rounds for own in groups.values() for each in own) else "",
-        terminal.wrap(f"Failed on both wordings: {listed(failing, 6)}") if failing else "",
+        terminal.wrap(f"Failed on both wordings: {listed(failing, terminal.most(6))}")
+        if failing
+        else "",
         _table(check_rows(found)),
-        "\n".join(capped(diff, _DIFF_LINES, "... more lines: {}")),
-        _table(costs(found)),
+        diffs.in_brief(found.diff, _MOST_DIFF_LINES),
+        _table(costs(found)) if verbose else "",
         "\n".join(
-            map(terminal.wrap, filter(None, (found.stopped, *found.notices, account(found))))
+            map(
+                terminal.wrap, filter(None, (found.stopped, *found.notices, change, account(found)))
+            )
         ),
         f"Next: ladder show {worst.trial}" if worst and found.finished else "",
     )

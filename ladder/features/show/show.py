@@ -69,9 +69,11 @@ def _find(
         elif id in today and today[id][0].folder == "reserve":
             raise Refused(f"{id} is held out, and has no stored trial to show")
         elif id in today:
-            elsewhere = run is None and any(id in line.roster for line in opened.history())
-            caveat = "Its trials are in the history, but their transcripts are not stored here."
-            yield Shown(id, today[id][1].prompt, caveat=caveat * (elsewhere and tier is None))
+            stored = {each.uid for each in runs}
+            lines = (e for e in opened.history() if tier in (None, e.tier) and e.run not in stored)
+            elsewhere = run is None and any(id in line.roster for line in lines)
+            caveat = "It has been run, but its transcript is not on this machine."
+            yield Shown(id, today[id][1].prompt, caveat=caveat * elsewhere)
 
 
 def stored_trial(store: Store, trial: Trial, planned: Planned) -> Shown:

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from ladder.core.results import Grading
 from ladder.core.text import capped, clean, shorten
 from ladder.core.transcript import Step, Transcript
-from ladder.features import terminal
+from ladder.features import diffs, terminal
 from ladder.features.show.show import Shown
+from ladder.features.status.level_text import marks_key
 from ladder.features.status.records import mark
 
 _OUTPUT_LINES = 4
@@ -45,6 +46,10 @@ def _verdicts(grading: Grading, label: str = "") -> Iterator[str]:
     line = terminal.wrap(why, f"{label}{word}  ", "  ")
     yield line.replace(word, terminal.paint(word, verdict.outcome), 1)
     for each in grading.judgments:
+        # The line above gives the criterion that decided, and the others may all have passed.
+        said = each.verdict.reason in grading.why and each.criterion in grading.why
+        if not terminal.verbose() and (said or each.verdict.outcome not in ("fail", "unknown")):
+            continue
         name = each.criterion if each.action == "block" else f"{each.criterion} ({each.action})"
         yield terminal.wrap(f"{name}: {each.verdict.outcome}, {each.verdict.reason}", "  ", " " * 6)
 
@@ -53,7 +58,7 @@ def _ending(transcript: Transcript) -> str:
     if transcript.ending.kind == "within":
         last = max((step.turn for step in transcript.steps), default=0)
         return f"Ended by `within`, after turn {last}"
-    return f"Ended early: {transcript.gap}" if transcript.gap else "Ended whole"
+    return f"Ended early: {transcript.gap}" if transcript.gap else "Ran to the end"
 
 
 def _reply_times(transcript: Transcript) -> str:
@@ -77,14 +82,20 @@ def facts_text(transcript: Transcript, seconds: float) -> str:
     return " · ".join(filter(None, facts))
 
 
+def _may_have_written(transcript: Transcript) -> bool:
+    return any(each.kind in ("write", "run") for step in transcript.steps for each in step.actions)
+
+
 def render(shown: Shown, full: bool = False) -> str:
+    full = full or terminal.verbose()
     title, trial, transcript = terminal.bold(clean(shown.scenario)), shown.trial, shown.transcript
     if trial is None or transcript is None:
         state = "This rep was skipped." if trial and trial.skipped else "It has not been run."
         state = state if trial else shown.caveat or state
-        return terminal.blocks(title, terminal.wrap(shown.prompt, "  "), state)
+        return terminal.blocks(terminal.lines(state, title), terminal.wrap(shown.prompt, "  "))
     title += clean(f" · {trial.tier} · run {trial.run} · rep {trial.rep} · trial {trial.id}")
-    reps = terminal.wrap(f"reps: {' '.join(map(mark, shown.reps))}   (--rep N shows another)")
+    marks = [*map(mark, shown.reps)]
+    reps = f"All its trials: {' '.join(marks)} ({marks_key(marks)}). --rep N shows another."
     verdicts = [*_verdicts(shown.grading)] if shown.grading else ["Not graded yet."]
     verdicts += _verdicts(shown.regraded, "Regraded: ") if shown.regraded else ()
     deciding = shown.grading.verdict.steps if shown.grading else ()
@@ -95,14 +106,11 @@ def render(shown: Shown, full: bool = False) -> str:
     ]
     attached = (f"evidence {each.name}: {each.value}" for each in transcript.attachments)
     steps += [terminal.wrap(_clipped(each, None if full else 1), " " * 5) for each in attached]
-    diff = shown.diff and terminal.coloured_diff(
-        _clipped(shown.diff, None if full else _DIFF_LINES)
-    )
+    diff = shown.diff and diffs.coloured(_clipped(shown.diff, None if full else _DIFF_LINES))
     return terminal.blocks(
-        f"{title}\n{reps}",
-        terminal.wrap(shown.caveat),
-        "\n".join(verdicts),
+        terminal.lines(*verdicts, terminal.wrap(shown.caveat)),
+        terminal.lines(title, terminal.wrap(reps) if marks[1:] else ""),
         "\n".join(steps),
-        diff or "The workspace is unchanged.",
+        diff or "The workspace is unchanged." * _may_have_written(transcript),
         terminal.dim(terminal.wrap(facts_text(transcript, shown.seconds))),
     )

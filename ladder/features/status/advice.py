@@ -13,7 +13,7 @@ from ladder.engine.estimate import unfinished
 from ladder.engine.plan import Request
 from ladder.features import terminal
 from ladder.features.status.cut_search import SearchCommand, cut_search
-from ladder.features.status.level_text import is_notable
+from ladder.features.status.level_text import notable_worst_first
 from ladder.features.status.many_text import worst_first
 from ladder.features.status.records import LevelReport
 from ladder.features.status.report import Report
@@ -119,22 +119,20 @@ def _is_unchanged(opened: OpenSuite, run: Run) -> bool:
 
 def _shows(report: Report, runs: Sequence[Run]) -> Iterator[str]:
     """For each scenario that holds a level back, failures first."""
-    several = len({each.tier for each in report.levels if each.run}) > 1
+    several = len({cell.tier for run in runs for cell in run.cells}) > 1
     levels = [each for own in worst_first(report.levels).values() for each in own]
     for wanted in ("fail", "inconclusive"):
         for level in (each for each in levels if each.status == wanted and each.run):
             where = f" --tier {shlex.quote(level.tier)}" * several
-            where += f" --run {level.run}" * _played_since(level, runs, several)
-            ids = (e.id for e in level.scenarios if e.status == wanted and is_notable(e))
+            where += f" --run {level.run}" * _played_since(level, runs)
+            ids = (each.id for each in notable_worst_first(level) if each.status == wanted)
             yield from (f"ladder show {shlex.quote(id)}{where}" for id in ids)
 
 
-def _played_since(level: LevelReport, runs: Sequence[Run], on_its_tier: bool) -> bool:
+def _played_since(level: LevelReport, runs: Sequence[Run]) -> bool:
     """`show` takes the latest run, in which a variant or a canary may have passed."""
     later = (cell for run in runs if run.id > (level.run or 0) for cell in run.cells)
-    return any(
-        c.level_id == level.level_id and (c.tier == level.tier or not on_its_tier) for c in later
-    )
+    return any(cell.key == level.key for cell in later)
 
 
 def _after_the_ladder(opened: OpenSuite, tier: str) -> str:

@@ -1,9 +1,10 @@
 """The parts of a report in words: the ladder, what failed and why, and the reserve beside it."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 
 from ladder.core.results import LevelResult, explain
-from ladder.core.text import capped, clean, listed
+from ladder.core.text import clean, counted, listed
 from ladder.features import terminal
 from ladder.features.status.records import (
     MOST_REPS_IN_ORDER,
@@ -15,6 +16,17 @@ from ladder.features.status.records import (
 from ladder.features.terminal import sides_text
 
 MOST_LISTED = 20
+_MOST_SCENARIOS = 5
+_MOST_CRITERIA = 2
+_MARK_WORDS = {
+    ".": "passed",
+    "x": "failed",
+    "?": "unknown",
+    "n": "not applicable",
+    "-": "skipped",
+    "_": "not run",
+}
+SETTLED_KEY = "A scenario is settled once it has passed often enough to rely on."
 
 
 def status_text(level: LevelReport) -> str:
@@ -33,6 +45,20 @@ def detail_text(level: LevelReport) -> str:
         return sides
     whole = all(passed == total for passed, total in level.sides.values())
     return f"{sides}  " * (not whole) + f"{level.settled:,} of {level.total:,} settled"
+
+
+def cells_key(drawn: str) -> Iterator[str]:
+    """What the figures in these tables count. A table that lacked the room has none."""
+    if re.search(r" [+-]\d+/\d", drawn):
+        yield terminal.SIDES_KEY
+    if re.search(r"\d settled", drawn):
+        yield SETTLED_KEY
+
+
+def marks_key(marks: Iterable[str]) -> str:
+    """What these marks stand for, such as `x failed`."""
+    seen = set(marks)
+    return ", ".join(f"{mark} {word}" for mark, word in _MARK_WORDS.items() if mark in seen)
 
 
 def why_text(scenario: ScenarioReport) -> str:
@@ -67,7 +93,7 @@ def ladder_text(ladder: Sequence[LevelReport]) -> str:
 def marks_text(scenario: ScenarioReport) -> str:
     if len(scenario.marks) <= MOST_REPS_IN_ORDER:
         return " ".join(scenario.marks)
-    return f"{scenario.pass_}/{len(scenario.marks)} passed"
+    return f"{scenario.pass_}/{len(scenario.marks)} trials passed"
 
 
 def is_notable(scenario: ScenarioReport) -> bool:
@@ -76,31 +102,52 @@ def is_notable(scenario: ScenarioReport) -> bool:
     return not unplayed and (scenario.status != "pass" or scenario.flaky or bool(scenario.unknown))
 
 
-def details_text(level: LevelReport, with_run: bool, most: int = MOST_LISTED) -> str:
-    order = ["fail", "inconclusive", "pass"]
-    notable = sorted(filter(is_notable, level.scenarios), key=lambda each: order.index(each.status))
-    shown = notable[:most]
+def notable_worst_first(level: LevelReport) -> list[ScenarioReport]:
+    """Failures before unknowns, pinned ones first, and then from the one that passed least."""
+
+    def order(each: ScenarioReport) -> tuple[int, bool, float]:
+        status = ("fail", "inconclusive", "stale", "pass").index(each.status)
+        return status, not each.pinned, each.pass_ / max(each.pass_ + each.fail + each.unknown, 1)
+
+    return sorted(filter(is_notable, level.scenarios), key=order)
+
+
+def faulty_criteria(level: LevelReport) -> list[CriterionReport]:
+    """From the one that failed most."""
+    faulty = (each for each in level.criteria if each.fail or each.unknown)
+    return sorted(faulty, key=lambda each: (-each.fail, -each.unknown))
+
+
+def details_text(level: LevelReport, with_run: bool, most: int = _MOST_SCENARIOS) -> str:
+    notable = notable_worst_first(level)
+    shown = notable[: terminal.most(most)]
     column = min(max((len(each.id) for each in shown), default=0), 44)
-    lines = []
+    lines, told = [], ""
     for each in shown:
         head = f"  {clean(each.id):{column}}  {marks_text(each)}  "
         why = why_text(each)
         if len(head + why) <= terminal.width():
             lines.append((head + clean(why)).rstrip())
+        elif why == told:
+            lines.append(f"{head}as above")
         else:
             lines += [head.rstrip(), terminal.wrap(why, " " * 6)]
-    lines += capped([each.id for each in notable], most, f"  {terminal.REST_IN_JSON}")[most:]
-    for criterion in level.criteria:
-        lines.append(terminal.wrap(criterion_text(criterion), "  ", " " * 6))
+        told = why
+    lines += [f"  {each}" for each in terminal.rest(len(notable) - len(shown))]
+    criteria = level.criteria if terminal.verbose() else faulty_criteria(level)
+    said = terminal.few([*map(criterion_text, criteria)], _MOST_CRITERIA)
+    lines += [terminal.wrap(each, "  ", " " * 6) for each in said]
     heading = f"run {level.run}, " * with_run + clean(f"{level.tier}, {level.level_id}")
-    return "\n".join([terminal.bold(heading), *lines]) if lines else ""
+    marks = marks_key(m for e in shown if len(e.marks) <= MOST_REPS_IN_ORDER for m in e.marks)
+    heading = terminal.bold(heading) + terminal.dim(marks and f" (each trial: {marks})")
+    return "\n".join([heading, *lines]) if lines else ""
 
 
 def criterion_text(each: CriterionReport) -> str:
     name = each.name if each.action == "block" else f"{each.name} ({each.action})"
     others = {"unknown": each.unknown, "not applicable": each.not_applicable}
     rest = "".join(f", {count:,} {what}" for what, count in others.items() if count)
-    return f"{name}: passed {each.pass_:,} of {each.denominator:,}{rest}"
+    return f"{name}: passed {each.pass_:,} of {counted(each.denominator, 'trial')}{rest}"
 
 
 def _result_text(result: LevelResult | None) -> str:
@@ -122,9 +169,14 @@ def render_beside(results: Sequence[ReserveReport], many: bool) -> str:
     if not rows:
         return ""
     named = terminal.wrap(
-        "Failed only on the reserve: " + listed(list(dict.fromkeys(only)), MOST_LISTED), "", "  "
+        "Failed only on the reserve: "
+        + listed(list(dict.fromkeys(only)), terminal.most(MOST_LISTED)),
+        "",
+        "  ",
     )
     notes = "\n".join(terminal.wrap(each.note, "", "  ") for each in results if each.note)
     return terminal.blocks(
-        terminal.table(rows, ("level", "tier", "reserve", "run-set")), named if only else "", notes
+        terminal.table(rows, ("level", "tier", "reserve (held out)", "run-set")),
+        named if only else "",
+        notes,
     )

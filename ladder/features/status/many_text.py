@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ladder.core.results import LadderStatus
-from ladder.core.text import clean, listed
+from ladder.core.text import clean
 from ladder.features import terminal
 from ladder.features.status.level_text import cell_text, status_text
 from ladder.features.status.records import LevelReport
@@ -48,7 +48,7 @@ def behaviours_text(suite: str, ladder: Sequence[LevelReport]) -> str:
 
 def _of_tier(title: str, ladder: Sequence[LevelReport]) -> str:
     behaviours = worst_first(ladder)
-    few = len(behaviours) <= _ALL_LISTED
+    few = len(behaviours) <= terminal.most(_ALL_LISTED)
     ran = any(each.status != "not_run" for each in ladder)
     wanted = WORST_FIRST[:-1] if few and ran else WORST_FIRST[:2]
     rows = [name for name, own in behaviours.items() if standing(own) in wanted]
@@ -83,8 +83,4 @@ def _shared_line(status: LadderStatus, behaviours: Sequence[Sequence[LevelReport
     moved = dict.fromkeys(part for own in behaviours for each in own for part in each.moved)
     why = f" ({', '.join(moved)} changed)" if status == "stale" else ""
     names = [clean(own[0].behaviour) for own in behaviours]
-    for most in range(len(names), 0, -1):
-        line = f"{terminal.paint(word, status)}{why}: {listed(names, most)}"
-        if terminal.fits(line):
-            break
-    return line
+    return terminal.list_line(f"{terminal.paint(word, status)}{why}", names)

@@ -8,23 +8,27 @@ from attrs import Factory, evolve, frozen
 from ladder.core import rules
 from ladder.core.fields import Json
 from ladder.core.results import EXIT_CODES, Part, Spend, Status, Uncounted
-from ladder.core.text import capped, clean, counted
+from ladder.core.text import clean, counted, listed
 from ladder.features import brief, terminal
+from ladder.features.status import answer
 from ladder.features.status.level_text import (
     MOST_LISTED,
     cell_text,
+    cells_key,
     details_text,
     is_notable,
     ladder_text,
     render_beside,
     why_text,
 )
-from ladder.features.status.many_text import behaviours_text, worst_first
+from ladder.features.status.many_text import WORST_FIRST, behaviours_text, worst_first
 from ladder.features.status.records import Flip, LevelReport, ReserveReport, Routed, Split, Stale
 from ladder.features.status.routing import routing_text
 from ladder.features.status.standing import stale_text
 
 _MOST_DETAILED = 3
+_MOST_LEVELS = 2
+_MOST_TIERS = 6
 
 
 @frozen(repr=False)
@@ -64,6 +68,29 @@ class Report:
     by: str | None = None
     splits: tuple[Split, ...] = ()
     """From `report --by`."""
+    _idle: Mapping[str, bool] = Factory(dict)
+
+    @property
+    def idle(self) -> Mapping[str, bool]:
+        """The tiers that were not asked for and have never run. True of a judge's or a user's."""
+        return self._idle
+
+    @property
+    def in_view(self) -> list[LevelReport]:
+        """The levels that bear on the answer."""
+        return [each for each in self.levels if each.tier not in self.idle]
+
+    @property
+    def answer(self) -> str:
+        """The result in a sentence or two."""
+        if self.reserve and not self.ladder:
+            return answer.of_scenarios(self.levels, "the held-out pairs")
+        if self.part or self.uncounted:
+            return answer.of_scenarios(self.levels, "the scenarios of this run")
+        if self.unfrozen:
+            levels = [evolve(e, status="pass") if e.status == "clear" else e for e in self.in_view]
+            return answer.of_levels(levels, self.reserve, self.many)
+        return answer.of_levels(self.in_view, self.reserve, self.many)
 
     @property
     def clear(self) -> bool:
@@ -130,8 +157,9 @@ def _notices(report: Report) -> Iterator[str]:
     if report.uncounted:
         yield f"This does not count toward clear ({report.uncounted})."
     for tier, rung in report.rungs.items():
-        if rung and not report.many:
-            yield f"{tier} stands on rung {rung}."
+        # Where every level is clear, the answer has said so.
+        if rung and not report.many and any(e.level > rung for e in report.ladder):
+            yield f"{tier} is clear up to level {rung}."
 
 
 def _footer(report: Report) -> str:
@@ -175,43 +203,67 @@ def _regraded(report: Report) -> str:
         f"{each.before or 'not graded'} -> {each.after}: {each.reason}"
         for each in report.flips
     ]
-    flips = capped(flips, MOST_LISTED, terminal.REST_IN_JSON)
+    flips = terminal.few(flips, MOST_LISTED)
     flips = [terminal.wrap(each, "  ", " " * 6) for each in flips]
-    heading = terminal.bold(f"{counted(len(report.flips), 'trial')} flipped")
-    table = terminal.table(rows, ("run", "tier", "level", "was", "now"))
-    return terminal.blocks(
-        table if rows else "No level's result changed.", "\n".join([heading, *flips])
+    table = terminal.table(rows, ("run", "tier", "level", "was", "now")) if rows else ""
+    return terminal.blocks(_keyed(table), "\n".join(flips))
+
+
+def _regrade_answer(report: Report) -> str:
+    changed = sum(each.was != each.result for each in report.levels)
+    levels = (
+        f"{counted(changed, 'level')} changed result" if changed else "No level's result changed"
     )
+    return f"{counted(len(report.flips), 'trial')} flipped. {levels}."
+
+
+def _keyed(tables: str) -> str:
+    return terminal.lines(tables, terminal.key(*cells_key(click.unstyle(tables))))
 
 
 def _details(report: Report, regrade: bool) -> list[str]:
-    """With many behaviours in trouble, their rows say enough, and `--behaviour` has the rest."""
+    """The worst few levels. With many behaviours in trouble, their rows say enough."""
     latest = [each for each in report.levels if not regrade or each.run == report.run]
-    if len({each.behaviour for each in latest}) < 2:
+    if terminal.verbose():
         return [details_text(each, regrade) for each in latest]
-    troubled = [
-        e for own in worst_first(latest).values() for e in own if any(map(is_notable, e.scenarios))
-    ]
-    if len(troubled) > _MOST_DETAILED:
-        return []
-    return [details_text(evolve(each, criteria=()), regrade, _MOST_DETAILED) for each in troubled]
+    if len({each.behaviour for each in latest}) > 1:
+        ranked = (each for own in worst_first(latest).values() for each in own)
+        troubled = [evolve(e, criteria=()) for e in ranked if any(map(is_notable, e.scenarios))]
+        few = troubled if len(troubled) <= _MOST_DETAILED else []
+        return [details_text(each, regrade, _MOST_DETAILED) for each in few]
+    latest.sort(key=lambda each: (WORST_FIRST.index(each.status), each.level))
+    drawn = [text for each in latest if (text := details_text(each, regrade))]
+    rest = f"--verbose has {counted(len(drawn) - _MOST_LEVELS, 'more level')} with faults."
+    return [*drawn[:_MOST_LEVELS], *[rest] * (len(drawn) > _MOST_LEVELS)]
+
+
+def _asides(report: Report) -> Iterator[str]:
+    if any(
+        s.fail + s.unknown and not s.reason for e in report.levels if not e.run for s in e.scenarios
+    ):
+        yield "The reasons are in the transcripts, which are not on this machine."
+    if unused := [tier for tier, helps in report.idle.items() if not helps]:
+        yield f"Tiers that have not been run: {listed(unused, _MOST_TIERS)}."
 
 
 def render(report: Report) -> str:
     regrade = any(each.was for each in report.levels)
-    title = terminal.bold(clean(report.behaviour)) + f" · wording {report.wording[:6]}"
+    title = clean(report.behaviour) + f" · wording {report.wording[:6]}"
+    title += f" · run {report.run}" if report.spend and report.runs is None else ""
+    beside = render_beside(report.reserve, report.many)
     if regrade:
-        ladder = _regraded(report)
-    elif report.many:
-        ladder = behaviours_text(report.behaviour, report.levels if report.gate else report.ladder)
+        lead, tables = terminal.answer(_regrade_answer(report)), [_regraded(report), _keyed(beside)]
     else:
-        ladder = ladder_text(report.ladder)
+        lead = terminal.answer(report.answer, answer.worst(report.in_view, report.reserve))
+        whole = report.levels if report.gate and report.many else report.ladder
+        shown = [each for each in whole if each.tier not in report.idle]
+        ladder = behaviours_text(report.behaviour, shown) if report.many else ladder_text(shown)
+        tables = [_keyed(terminal.blocks(ladder, beside))]
     return terminal.blocks(
-        title + (f" · run {report.run}" if report.spend and report.runs is None else ""),
-        ladder,
-        render_beside(report.reserve, report.many),
+        terminal.lines(lead, terminal.dim(title)),
+        *tables,
         *_details(report, regrade),
         routing_text(report.routing),
-        "\n".join(terminal.wrap(each, "", "  ") for each in _notices(report)),
+        "\n".join(terminal.wrap(each, "", "  ") for each in (*_notices(report), *_asides(report))),
         _footer(report),
     )

@@ -92,7 +92,7 @@ def routing_text(rows: Sequence[Routed]) -> str:
 
 
 def _drawn(matrix: Matrix, with_tier: bool) -> str:
-    shown = matrix.misrouted[:_MOST_ROWS]
+    shown = matrix.misrouted[: terminal.most(_MOST_ROWS)]
     for most in range(_MOST_ROWS, 0, -1):
         takers = matrix.takers(shown)[:most]
         table = _table(matrix, shown, takers, f" on {matrix.tier}" * with_tier)
@@ -100,7 +100,7 @@ def _drawn(matrix: Matrix, with_tier: bool) -> str:
             break
     said = list(matrix.sentences())[:_MOST_SAID]
     if rest := len(matrix.misrouted) - len(shown):
-        said.append(f"{counted(rest, 'more skill')} lost prompts too: see `ladder report`.")
+        said.append(f"{counted(rest, 'more skill')} lost prompts too; --verbose lists all.")
     return "\n".join([table, *(terminal.wrap(each, "", "  ") for each in said)])
 
 
@@ -110,11 +110,9 @@ def _table(matrix: Matrix, shown: Sequence[str], takers: Sequence[str], where: s
         row = matrix.rows[expected]
         taken = [0 if name == expected else row[name] for name in takers]
         counts = [row[expected], *taken, matrix.taken(expected) - sum(taken), row[None]]
-        rows.append(
-            [shorten(clean(expected), 2 * _WIDEST), *(f"{n:,}" if n else "." for n in counts)]
-        )
+        rows.append([shorten(clean(expected), 2 * _WIDEST), *(f"{n:,}" for n in counts)])
     names = (shorten(clean(name), _WIDEST) for name in takers)
     rows.insert(0, [clean(f"trials for{where}"), "used it", *names, "others", NO_SKILL])
-    if all(row[-2] == "." for row in rows[1:]):
+    if all(row[-2] == "0" for row in rows[1:]):
         rows = [[*row[:-2], row[-1]] for row in rows]
     return terminal.table(rows[1:], rows[0])

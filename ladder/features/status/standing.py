@@ -14,6 +14,7 @@ from ladder.core.text import counted, listed
 from ladder.features import terminal
 from ladder.features.status.levels import stored_trials
 from ladder.features.status.records import LevelReport, Played, ScenarioReport, Stale
+from ladder.store import rep_marks
 from ladder.store.opened import OpenSuite
 from ladder.suite.standing_trials import OLD_FORMAT
 from ladder.suite.status import LevelStatus, LevelStatuses
@@ -59,15 +60,14 @@ def summary(suite: Suite, key: CellKey, status: LevelStatus) -> LevelReport:
     report = evolve(with_scores(report, status), moved=status.moved, holds=status.blockers)
     if status.status == "stale" or not (latest := status.current):
         return report
-    reps = suite.reps(*key)
-    open_ = (e for e in status.standings.values() if e.status == "inconclusive")
+    open_ = {id for id, each in status.standings.items() if each.status == "inconclusive"}
     return evolve(
         report,
         result=None if latest.part else latest.status,
         sides=status.sides,
         stopped_early=latest.partial
         and status.status != "inconclusive"
-        and any(len(e.latest) < reps for e in open_),
+        and any(e["skipped"] and e["scenario"] in open_ for e in rep_marks.trials_of(latest)),
         model=latest.model,
     )
 

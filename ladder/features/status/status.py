@@ -26,7 +26,7 @@ from ladder.features.status.standing import (
 )
 from ladder.store.opened import OpenSuite, Where, open_suite
 from ladder.store.queries import shared_trials
-from ladder.suite.fingerprint import wording_digest
+from ladder.suite.fingerprint import helper_tiers, wording_digest
 from ladder.suite.status import LevelStatuses
 from ladder.suite.surface import check_levels
 
@@ -61,6 +61,7 @@ def ladder_report(
 ) -> Report:
     """A clone with no database has the same statuses, with less detail."""
     suite, statuses = opened.suite, opened.statuses()
+    idle = {} if tiers else _idle(suite, statuses)
     tiers = [suite.tier(name).name for name in tiers or suite.tiers]
     asked = suite.ladder(behaviours, levels)
     stored = stored_cells(opened.store.runs())
@@ -83,8 +84,18 @@ def ladder_report(
         routing=routing(opened.store, reports),
         stale=tuple(stale_scenarios(suite, statuses, cells)),
         notices=(*notices, *versions_text(statuses, cells), *_untested(suite, keys)),
+        idle=idle,
     )
     return _with_ladder(whole, opened, statuses, tiers, keys)
+
+
+def _idle(suite: Suite, statuses: LevelStatuses) -> dict[str, bool]:
+    """Before any run, the tier that `run` would take is not idle."""
+    ran = {tier for (tier, _), each in statuses.items() if each.status != "not_run"}
+    helpers = {each.name for each in helper_tiers(suite, suite.scenarios())}
+    return {
+        name: name in helpers for name in suite.tiers if name not in (ran or [suite.tier().name])
+    }
 
 
 def _untested(suite: Suite, keys: Sequence[str]) -> Iterator[str]:

@@ -2,10 +2,11 @@
 
 from ladder.core.text import capped, clean, counted, listed
 from ladder.core.transcript import Usage
-from ladder.features import terminal
+from ladder.features import diffs, terminal
 from ladder.features.findings_text import place
 from ladder.features.status.advice import run_flags, tune_command
 from ladder.features.status.cut_search import SearchCommand
+from ladder.features.status.level_text import cells_key
 from ladder.features.terminal import sides_text
 from ladder.features.tune.duels import Duel
 from ladder.features.tune.search import Round
@@ -19,10 +20,10 @@ def render(result: Tuned) -> str:
     status = terminal.paint(result.status.upper(), result.status)
     head = clean(f"{place(None, result.level, _named(result))} on {result.tier}: ") + status
     rounds = [f"start    {sides_text(result.start)}"] if result.start else []
+    search = "\n".join([*rounds, *map(round_line, result.rounds)])
     return terminal.blocks(
-        head,
-        "\n".join([*rounds, *map(round_line, result.rounds)]),
-        terminal.wrap(_outcome(result)),
+        terminal.lines(head, terminal.wrap(_outcome(result))),
+        terminal.lines(search, terminal.key(*cells_key(search))),
         _others(result),
         _diff(result),
         _account(result.account, len(result.rounds)),
@@ -95,7 +96,9 @@ def _diff(result: Tuned) -> str:
     if not (result.diff_file and result.wording):
         return ""
     lines = capped(
-        terminal.coloured_diff(result.diff).split("\n"), _DIFF_LINES, "... more lines: {}"
+        diffs.coloured(result.diff).split("\n"),
+        terminal.most(_DIFF_LINES),
+        "... more lines: {}",
     )
     wording, diff_file = terminal.shell_path(result.wording), terminal.shell_path(result.diff_file)
     where = f"Written to {wording}, with {diff_file}."
@@ -113,7 +116,7 @@ def _account(account: Account, rounds: int) -> str:
     if not trials and not rounds and not total.cost:
         return "Nothing was spent."
     rows = [
-        _row("races", races.attempts, "trial", races.usage),
+        _row("trying edits", races.attempts, "trial", races.usage),
         _row("counted runs", confirmation.attempts, "trial", confirmation.usage),
         *[_row("other behaviours", others.attempts, "trial", others.usage)] * bool(others.attempts),
         _row("proposer", account.proposer.calls, "request", account.proposer),
@@ -124,7 +127,8 @@ def _account(account: Account, rounds: int) -> str:
     ]
     if cost := terminal.cost(total):
         used.append(f"{cost} of {terminal.money(budget.dollars)}")
-    return terminal.wrap(f"Spent {', '.join(used)}:") + "\n" + terminal.table(rows, indent="  ")
+    table = terminal.table(rows, indent="  ") if terminal.verbose() else ""
+    return terminal.lines(terminal.wrap(f"Spent {', '.join(used)}."), table)
 
 
 def _row(name: str, count: int, noun: str, usage: Usage) -> list[str]:

@@ -1,0 +1,80 @@
+"""The sentences that a report begins with, in the terminal and in Markdown."""
+
+from collections.abc import Iterator, Sequence
+
+from ladder.core.results import LadderStatus
+from ladder.core.text import counted, listed
+from ladder.features.status.many_text import WORST_FIRST, standing, worst_first
+from ladder.features.status.records import LevelReport, ReserveReport
+
+_MOST_TIERS = 3
+_MOST_NAMED = 3
+_VERBS: dict[LadderStatus, tuple[str, str]] = {
+    "fail": ("fails", "fail"),
+    "inconclusive": ("has too few results to tell", "have too few results to tell"),
+    "stale": ("must be run again", "must be run again"),
+    "not_run": ("has not been run", "have not been run"),
+    "pass": ("passes, but is not yet clear", "pass, but are not yet clear"),
+    "clear": ("is clear: it passes reliably", "are clear: they pass reliably"),
+}
+"""For one level or behaviour, and for several."""
+
+
+def worst(levels: Sequence[LevelReport], reserve: Sequence[ReserveReport] = ()) -> LadderStatus:
+    statuses = [*(each.status for each in levels), *(each.reserve.status for each in reserve)]
+    return min(statuses, key=WORST_FIRST.index, default="not_run")
+
+
+def of_levels(levels: Sequence[LevelReport], reserve: Sequence[ReserveReport], many: bool) -> str:
+    """What is worst on each tier, from the worst tier. A failed reserve comes before all."""
+    if not levels:
+        return "There is nothing to run yet: the suite has no pairs."
+    tiers = _by_tier(levels)
+    said = [f"On {tier}, {_of_tier(own, many)}." for tier, own in tiers[:_MOST_TIERS]]
+    if rest := tiers[_MOST_TIERS:]:
+        said.append(f"The table has {counted(len(rest), 'more tier')}.")
+    failed = [each for each in reserve if each.reserve.status == "fail"]
+    where = [f"{e.behaviour} " * many + f"level {e.level} on {e.tier}" for e in failed]
+    return " ".join([f"Held-out pairs fail: {listed(where, _MOST_NAMED)}."] * bool(where) + said)
+
+
+def of_scenarios(levels: Sequence[LevelReport], which: str) -> str:
+    """For a run that does not speak for the ladder. `which` names its scenarios."""
+    verbs = {"fail": "fail", "pass": "pass", "clear": "pass"}
+    return " ".join(
+        f"On {tier}, {which} {verbs.get(standing(own), _VERBS['inconclusive'][1])}."
+        for tier, own in _by_tier(levels)
+    )
+
+
+def _by_tier(levels: Sequence[LevelReport]) -> list[tuple[str, list[LevelReport]]]:
+    tiers: dict[str, list[LevelReport]] = {}
+    for each in levels:
+        tiers.setdefault(each.tier, []).append(each)
+    return sorted(tiers.items(), key=lambda each: WORST_FIRST.index(standing(each[1])))
+
+
+def _of_tier(levels: Sequence[LevelReport], many: bool) -> str:
+    return "; ".join(_clauses(levels, many))
+
+
+def _clauses(levels: Sequence[LevelReport], many: bool) -> Iterator[str]:
+    """What has run says more than what has not, so it is said too."""
+    ran = [each for each in levels if each.status != "not_run"]
+    if ran and standing(levels) == "not_run":
+        yield from _clauses(ran, many)
+        yield f"{counted(len(levels) - len(ran), 'level')} still to run"
+        return
+    status, behaviours = standing(levels), worst_first(levels)
+    own = [each for each in levels if each.status == status]
+    names = list(dict.fromkeys(each.behaviour for each in own))
+    if len(names) > 1:
+        yield f"{_some(len(names), len(behaviours))} behaviours {_VERBS[status][1]}"
+        return
+    numbers = ", ".join(map(str, sorted(each.level for each in own)))
+    several = len(own) > 1
+    yield f"{names[0]} " * many + f"level{'s' * several} {numbers} {_VERBS[status][several]}"
+
+
+def _some(count: int, total: int) -> str:
+    return f"{count:,} of {total:,}" if count < total else f"all {total:,}" if total > 2 else "both"
