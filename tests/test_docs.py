@@ -17,7 +17,7 @@ from ladder.cli.main import cli
 from ladder.core.transcript import Cause
 from ladder.suite import schema
 from ladder.suite.registry import extension, registered
-from tests.support.docs import PAGES, ROOT, blocks, text_of, write_files
+from tests.support.docs import PAGES, ROOT, blocks, check_shown, prose, text_of, write_files
 from tests.support.playing import sandboxed  # noqa: F401
 from tests.support.server import call, say
 from tests.support.skills import skill_file
@@ -99,12 +99,13 @@ def test_every_key_cause_and_public_name_is_documented():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere_and_command_lines_parse(page):
-    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose(page)):
         linked = page.parent / target if target else page
         assert linked.exists(), target
         if anchor:
-            headings = re.findall(r"^#+ (.*)", linked.read_text("utf-8"), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+            headings = re.findall(r"^#+ (.*)", prose(linked), re.MULTILINE)
+            anchors = [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+            assert anchor in anchors, f"{target}#{anchor}"
     known = dict(commands())
     for _, _, body in blocks(page):
         for line in re.findall(
@@ -139,8 +140,7 @@ def test_the_example_of_many_skills_prints_what_the_page_shows(suite, server, tm
     server.script = lambda r: call("use_skill", name="billing") if r.turn == 1 else say("Done.")
     suite.run()
     [shown] = [body for language, _, body in blocks(page) if language == "console"]
-    out = suite.ladder("status").out
-    assert all(part in out for part in shown.removeprefix("$ ladder status\n").split("...\n")), out
+    check_shown(page, shown, suite.ladder("status").out)
 
 
 def test_the_python_agent_and_check_examples_run(suite):
