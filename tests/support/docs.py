@@ -88,6 +88,7 @@ class Reader:
                     self.type(line)
 
     def type(self, line):
+        """Run a line, and return what ladder printed. What `pip` would install is here already."""
         program, *args = shlex.split(line, comments=True)
         if program == "cd":
             self.folder = (self.folder / args[0]).resolve(strict=True)
@@ -100,6 +101,7 @@ class Reader:
                 done = self.ladder(*args)
             assert done.code == int(line.partition("# exits ")[2] or 0), f"{line}\n{done.text}"
             return done.out
+        return ""
 
     def _use_the_scripted_model(self):
         for file in self.top.glob("*/ladder.toml") if self.tier else ():
