@@ -63,7 +63,7 @@ def _cell(level: LevelReport | None) -> str:
 
 
 def _ladder(scope: Scope) -> str:
-    cells, tiers = scope.cells, [each for each in scope.tiers if each not in scope.report.idle]
+    cells, tiers = scope.cells, scope.tiers
     rows = [
         [f"{id.number} {as_words(level.name)}", *(_cell(cells.get((tier, id))) for tier in tiers)]
         for id, level in reversed(scope.levels.items())
@@ -243,11 +243,13 @@ def _splits(scope: Scope, by: str) -> str:
 
 
 def render(scope: Scope) -> str:
+    scope = scope.in_view()
     report = scope.report
     facts = [scope.title, f"wording `{report.wording[:6]}`", scope.cost]
     routing = routing_tables(report.routing, _MOST_TAKERS, _MOST_LISTED)
-    in_use = (each for each in standings(scope) if each.tier not in report.idle)
-    tables = terminal.blocks(*(map(_standings, in_use) if scope.many else [_ladder(scope)]))
+    tables = terminal.blocks(
+        *(map(_standings, standings(scope)) if scope.many else [_ladder(scope)])
+    )
     reserve = _reserve(report.reserve, scope.many) if report.reserve else ""
     head = terminal.blocks(
         f"## {as_words(report.behaviour)}",
@@ -256,7 +258,7 @@ def render(scope: Scope) -> str:
         *(f"> **Note:** {as_sentence(each)}" for each in scope.caveats),
         tables,
         " ".join(level_text.cells_key(tables + reserve)),
-        *map(as_sentence, scope.notices),
+        *map(as_sentence, [*scope.notices, *([] if scope.run else report.cleared)]),
         _splits(scope, report.by) if report.by else "",
         *(_routing(each, len(scope.tiers) > 1) for each in routing),
         reserve,

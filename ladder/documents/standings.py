@@ -40,7 +40,8 @@ def standings(scope: Scope) -> Iterator[Standings]:
         leading, rest = {}, dict[LadderStatus, dict[str, Mapping[int, LevelReport]]]()
         for name, own in behaviours.items():
             status, ladder = standing(own), {each.level: each for each in own}
-            if status in ("fail", "inconclusive") or (few and status != "clear"):
+            lost = any(scope.held_out(each) == "fail" for each in own)
+            if lost or status in ("fail", "inconclusive") or (few and status != "clear"):
                 leading[name] = ladder
             else:
                 rest.setdefault(status, {})[name] = ladder
@@ -79,6 +80,10 @@ class RoutingRow:
     others: Sequence[tuple[str, int]]
     """By the skills that have no column."""
     unused: int
+
+    def by_name(self, takers: Sequence[str]) -> list[tuple[str, int]]:
+        """Every skill that took some, for a screen with no room for columns."""
+        return [each for each in (*zip(takers, self.taken, strict=True), *self.others) if each[1]]
 
 
 @frozen

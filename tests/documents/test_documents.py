@@ -1,5 +1,6 @@
 """`ladder report`: what it covers, and its Markdown and JUnit."""
 
+import re
 import shutil
 from xml.etree import ElementTree
 
@@ -136,7 +137,8 @@ def test_a_level_that_stopped_early_has_no_rate(suite, server):
     suite.run("--until-decided", "--concurrency", 1)
     for flag in ("--markdown", "--junit", "--html"):
         out = suite.ladder("report", flag, "-").out
-        assert "stopped early" in out and "/7" not in out and "over-triggers" not in out
+        assert "stopped early" in out
+        assert not re.search(r"[+-]\d/7|under-triggers against", out)
     assert set(junit(suite).values()) <= {"pass", "failure", "skipped"}
 
 

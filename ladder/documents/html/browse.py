@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from itertools import islice
+from urllib.parse import urlencode
 
 from attrs import frozen
 
@@ -13,9 +14,10 @@ from ladder.core.suite import Pair, Scenario
 from ladder.core.text import clean, shorten
 from ladder.core.transcript import Step, Transcript
 from ladder.documents.standings import score_text
+from ladder.features.diffs import diff_lines
 from ladder.features.report.page import Page
 from ladder.features.show.show import Shown
-from ladder.features.show.text import facts_text
+from ladder.features.show.text import facts_text, may_have_written
 from ladder.features.status import level_text
 from ladder.features.status.records import LevelReport, mark
 
@@ -67,21 +69,27 @@ def _planned_pairs(planned: Sequence[Planned]) -> list[dict[str, Json]]:
     return list(pairs.values())
 
 
-def _cell(level: LevelReport, trials: Sequence[Trial]) -> dict[str, Json]:
+def _cell(level: LevelReport, trials: Sequence[Trial], place: str) -> dict[str, Json]:
     """Each scenario is its status, why, a mark for each rep, each rep's trial, and its score."""
     reps = rules.by_scenario(trials)
     scenarios = {}
     for each in level.scenarios:
         own = reps.get(each.id, ())
-        marks, ids = "".join(map(mark, own)), [trial.id for trial in own]
         scenarios[clean(each.id)] = [
             each.status,
             _cut(level_text.why_text(each), 500),
-            marks,
-            ids,
+            "".join(map(mark, own)) or each.marks,
+            [trial.id for trial in own],
             score_text(each),
         ]
-    return {"level": str(level.level_id), "scenarios": scenarios}
+    where = {"address": address(level), "title": clean(f"{level.tier}, {place}")}
+    return where | {"level": str(level.level_id), "status": level.status, "scenarios": scenarios}
+
+
+def address(level: LevelReport, **more: object) -> str:
+    """What follows the `#` in a link to a cell."""
+    behaviour = {"behaviour": level.level_id.behaviour} if level.level_id.behaviour else {}
+    return urlencode({"tier": level.tier, **behaviour, "level": level.level, **more})
 
 
 def ladder_data(page: Page) -> dict[str, Json]:
@@ -89,7 +97,10 @@ def ladder_data(page: Page) -> dict[str, Json]:
     pairs |= {level: _planned_pairs(own) for level, own in page.planned.items()}
     return {
         "pairs": {str(level): own for level, own in pairs.items()},
-        "cells": [_cell(each, page.trials.get(key, ())) for key, each in page.scope.cells.items()],
+        "cells": [
+            _cell(each, page.trials.get(key, ()), page.scope.place(each))
+            for key, each in page.scope.cells.items()
+        ],
     }
 
 
@@ -126,7 +137,8 @@ def _transcript(shown: Shown, transcript: Transcript) -> dict[str, Json]:
     return {
         "steps": [_step(step) for step in transcript.steps],
         "evidence": [[_cut(each.name), _cut(_json(each.value))] for each in transcript.attachments],
-        "diff": _cut(shown.diff),
+        "diff": list(diff_lines(_cut(shown.diff))),
+        "unchanged": not shown.diff and may_have_written(transcript),
         "facts": _cut(facts_text(transcript, shown.seconds)),
     }
 

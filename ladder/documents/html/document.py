@@ -9,7 +9,9 @@ from markupsafe import Markup
 
 from ladder.core.text import clean, counted
 from ladder.features import findings_text, terminal
+from ladder.features.diffs import diff_lines
 from ladder.features.findings import percent
+from ladder.features.graded.stored import named
 from ladder.features.status import level_text
 from ladder.features.terminal import sides_text
 
@@ -50,7 +52,10 @@ def fill(template: str, scripts: tuple[str, ...] = (), **values: object) -> str:
         "counted": counted,
         "listed": findings_text.names_text,
         "cost": terminal.cost,
+        "diff_lines": diff_lines,
+        "duration": terminal.duration,
         "percent": percent,
+        "runs": named,
         "prose": _prose,
         "sides": sides_text,
         "status_text": level_text.status_text,

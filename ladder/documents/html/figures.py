@@ -24,6 +24,7 @@ class TriggerErrors:
     series: int
     sides: Mapping[Side, Spread]
     stopped_early: bool
+    runs: Sequence[int]
 
 
 @frozen
@@ -46,9 +47,9 @@ def trade_offs(page: Page) -> Iterator[TradeOff]:
         tiers = []
         for series, tier in enumerate(scope.tiers):
             if (key := (tier, level)) in page.trigger_errors:
-                rates = page.trigger_errors[key]
+                runs, rates = page.trigger_errors[key]
                 sides = {e.side: Spread(e.rate, e.low, e.high) for e in rates if e.side}
-                tiers.append(TriggerErrors(tier, series, sides, cells[key].stopped_early))
+                tiers.append(TriggerErrors(tier, series, sides, cells[key].stopped_early, runs))
         points = [_errors_point(each) for each in tiers if len(each.sides) == len(SIDES)]
         chart = charts.against(points, "over-triggers", "under-triggers") if points else None
         if any(each.sides or each.stopped_early for each in tiers):

@@ -91,13 +91,14 @@ def _move(comparison: Comparison, own: Sequence[Difference]) -> str:
         what = first.criterion + (f" on {what}" if first.side else "")
     if len(levels(comparison)) > 1:
         what += f" ({_title(comparison, first)})"
-    said = f"{what} {'fell' if first.conclusion == 'worse' else 'rose'}"
+    verb = "fell" if first.conclusion == "worse" else "rose"
+    said = f"{what} {verb}"
     if first.base is not None and first.candidate is not None:
         was, now = percent(first.base), percent(first.candidate)
         if was == now:
             was, now = f"{first.base:.2%}", f"{first.candidate:.2%}"
         said += f" from {was} to {now}"
-    return said + (f", and so did {counted(len(own) - 1, 'other rate')}" if own[1:] else "")
+    return said + (f", and {counted(len(own) - 1, 'other rate')} {verb} too" if own[1:] else "")
 
 
 def flips(comparison: Comparison) -> Iterator[tuple[str, list[str]]]:

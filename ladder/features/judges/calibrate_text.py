@@ -10,6 +10,8 @@ from ladder.features.judges.calibrate import Calibrated
 from ladder.features.judges.judged_elsewhere import TableAgreement
 from ladder.stats.agreement import Agreement, ErrorRate, Rated
 
+_KAPPA_KEY = "kappa is agreement with the labels beyond chance: 1 is full, and 0 is none."
+
 
 def flattened(record: Calibrated | TableAgreement) -> dict[str, Json]:
     """For JSON: the deciding figures at the top, in the same keys for a suite as for a table."""
@@ -21,7 +23,6 @@ def flattened(record: Calibrated | TableAgreement) -> dict[str, Json]:
 def render(record: Calibrated) -> str:
     name, state = record.validation.name, record.validation.state
     colour = {"calibrated": "pass", "under_threshold": "fail"}.get(state, "warn")
-    word = terminal.paint(state.replace("_", " ").upper(), colour)
     grader = "judge" if record.tier else "check"
     total = record.challenge.cases + record.development.cases
     notes = [
@@ -43,17 +44,31 @@ def render(record: Calibrated) -> str:
     problem = record.validation.problem
     by = f"judge on tier {record.tier}" if record.tier else "code"
     return terminal.blocks(
-        clean(f"{name} · {by} · needs kappa {record.threshold:g} · ") + word,
+        terminal.lines(
+            terminal.answer(f"The {grader} {problem or 'is calibrated'}.", colour),
+            terminal.dim(clean(f"{name} · {by} · needs kappa {record.threshold:g}")),
+        ),
         _figures(record.challenge, "challenge case"),
         _figures(record.development, "development case"),
+        terminal.key(_KAPPA_KEY) if total else "",
         "\n".join(terminal.wrap(note) for count, note in notes if count),
-        terminal.wrap(f"The {grader} {problem}." if problem else f"Commit labels/{name}.jsonl."),
+        "" if problem else clean(f"Next: commit labels/{name}.jsonl"),
     )
 
 
 def render_table(record: TableAgreement) -> str:
     left = f"Left out, with no label: {counted(record.unlabelled, 'row')}."
-    return terminal.blocks(_figures(record.measured, "case"), left if record.unlabelled else None)
+    found = record.measured
+    wrong = found.false_passes + found.false_fails
+    said = f"The verdicts contradict the labels in {wrong:,} of {counted(found.cases, 'case')}"
+    return terminal.blocks(
+        terminal.answer(
+            said + f", and are unknown in {found.unknowns:,}" * bool(found.unknowns) + "."
+        ),
+        _figures(found, "case"),
+        terminal.key(_KAPPA_KEY),
+        left if record.unlabelled else None,
+    )
 
 
 def _figures(found: Agreement, noun: str) -> str:

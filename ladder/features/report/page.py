@@ -4,18 +4,21 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import zip_longest
 
 import pandas as pd
-from attrs import frozen
+from attrs import evolve, frozen
 
 from ladder.core.errors import SuiteError
-from ladder.core.results import Cell, CellKey, Planned, Run, Trial, pair_of
+from ladder.core.results import Cell, CellKey, Planned, Run, Spend, Trial, pair_of
 from ladder.core.suite import LevelId, Pair
+from ladder.features.doctor.diagnosis import Diagnosis
 from ladder.features.doctor.doctor import diagnose_suite
 from ladder.features.findings import Finding, in_order
 from ladder.features.graded.fair import Sample, Sampler
 from ladder.features.graded.stored import outcome_rows
 from ladder.features.history.history import current_wordings
 from ladder.features.history.timeline import WordingPeriod, timeline
+from ladder.features.report.answer import subject
 from ladder.features.report.scope import Scope, plays, trials_of
+from ladder.features.report.wording import ShownWording, shown_wording
 from ladder.features.reserve.reserve import ReserveStatus, status_of_reserve
 from ladder.features.show.show import Shown, stored_trial
 from ladder.features.status.records import LevelReport
@@ -31,6 +34,10 @@ from ladder.suite.load import with_inbox
 @frozen
 class Page:
     scope: Scope
+    subject: str
+    wording: ShownWording
+    spent: Sequence[tuple[Run, Spend]]
+    """Each stored run that the levels rest on, and all that it took."""
     trials: Mapping[CellKey, Sequence[Trial]]
     pairs: Mapping[LevelId, Sequence[Pair]]
     """By level, as they are written today."""
@@ -39,17 +46,19 @@ class Page:
     played: int
     transcripts: Iterator[Sequence[Shown]]
     """For each, the trials that share it. The most telling come first, read when asked for."""
-    trigger_errors: Mapping[CellKey, Sequence[Rate]]
-    """For each side, the share of trials that got the trigger wrong."""
+    trigger_errors: Mapping[CellKey, tuple[Sequence[int], Sequence[Rate]]]
+    """Some runs, and for each side how often a pair's trials in them got the trigger wrong."""
     history: Mapping[str, Sequence[WordingPeriod]]
     """By the behaviour's key."""
     findings: Sequence[Finding]
+    diagnosed: Sequence[int]
+    """The runs that the findings count."""
     judges: Sequence[tuple[Subject, Validation]]
     reserve: ReserveStatus
 
 
 def page(opened: OpenSuite, scope: Scope) -> Page:
-    suite, store = opened.suite, opened.store
+    suite, store, scope = opened.suite, opened.store, scope.in_view()
     trials = {
         level.key: [trial for each in level.played for trial in trials_of(store, each)]
         for level in scope.report.levels
@@ -75,8 +84,12 @@ def page(opened: OpenSuite, scope: Scope) -> Page:
     lines, wordings = opened.history(), current_wordings(suite)
     keys = {level.behaviour for level in scope.levels}
     known = [suite.name_of(key) for key in keys if key in suite.behaviours]
+    diagnosis = _diagnosis(opened, scope)
     return Page(
         scope=scope,
+        subject=subject(suite, scope),
+        wording=shown_wording(opened, scope),
+        spent=[(run, store.spend(run.id)) for run in store.runs() if run.id in planned],
         trials=trials,
         pairs=pairs,
         planned=changed,
@@ -89,7 +102,8 @@ def page(opened: OpenSuite, scope: Scope) -> Page:
         history={
             k: timeline(suite, [e for e in lines if e.behaviour == k], wordings) for k in keys
         },
-        findings=_findings(opened, scope),
+        findings=diagnosis.findings if diagnosis else (),
+        diagnosed=[int(run) for e in (diagnosis.readings if diagnosis else ()) for run in e.runs],
         judges=[
             (each, validation(suite, each, read_labels(suite.root, each.name)))
             for each in subjects(suite).values()
@@ -99,7 +113,9 @@ def page(opened: OpenSuite, scope: Scope) -> Page:
     )
 
 
-def _trigger_errors(opened: OpenSuite, scope: Scope) -> Iterator[tuple[CellKey, Sequence[Rate]]]:
+def _trigger_errors(
+    opened: OpenSuite, scope: Scope
+) -> Iterator[tuple[CellKey, tuple[Sequence[int], Sequence[Rate]]]]:
     """A scenario's last trials under `--until-clear` are the ones that passed, and give no rate."""
     sampler, runs = Sampler(opened), {run.id: run for run in opened.store.runs()}
     for level in (each for each in scope.report.levels if each.played and not each.stale):
@@ -107,7 +123,8 @@ def _trigger_errors(opened: OpenSuite, scope: Scope) -> Iterator[tuple[CellKey, 
         sample = Sample(latest) if latest[0][0].uncounted else sampler.sample(latest)
         if sample.cells and not sample.missing:
             rows = [_trigger_rows(opened, run, cell, sample.first) for run, cell in sample.cells]
-            yield level.key, side_rates(pd.concat(rows, ignore_index=True))
+            rates = side_rates(pd.concat(rows, ignore_index=True))
+            yield level.key, ([run.id for run, _ in sample.cells], rates)
 
 
 def _trigger_rows(
@@ -127,14 +144,14 @@ def _trigger_rows(
     return rows.assign(reward=[wrong(each) for each in trials])
 
 
-def _findings(opened: OpenSuite, scope: Scope) -> tuple[Finding, ...]:
+def _diagnosis(opened: OpenSuite, scope: Scope) -> Diagnosis | None:
     suite = opened.suite
     # A level or a tier of an old run may since have left ladder.toml.
     today = set(suite.ladder())
     known = [key for key in scope.cells if key[0] in suite.tiers and key[1] in today]
     if not known:
-        return ()
-    tiers = list(dict.fromkeys(tier for tier, _ in known if tier not in scope.idle))
+        return None
+    tiers = list(dict.fromkeys(tier for tier, _ in known))
     levels = [level.number for _, level in known]
     run = scope.run.id if scope.run else None
     names = [suite.name_of(level.behaviour) for _, level in known] if scope.behaviours else []
@@ -143,9 +160,10 @@ def _findings(opened: OpenSuite, scope: Scope) -> tuple[Finding, ...]:
     except SuiteError:
         # A half-written draft must not cost the whole page, nor pass for an empty inbox.
         unread = Finding("unreviewed", "WARN", "inbox/ has mistakes.", "See `ladder doctor`.")
-        found = diagnose_suite(opened, levels, tiers, run, behaviours=names).findings
-        return in_order([unread, *(each for each in found if each.check != unread.check)])
-    return diagnose_suite(opened, levels, tiers, run, behaviours=names).findings
+        found = diagnose_suite(opened, levels, tiers, run, behaviours=names)
+        others = (each for each in found.findings if each.check != unread.check)
+        return evolve(found, findings=in_order([unread, *others]))
+    return diagnose_suite(opened, levels, tiers, run, behaviours=names)
 
 
 def _ranked(level: LevelReport, trials: Sequence[Trial]) -> list[list[Trial]]:

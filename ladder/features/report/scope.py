@@ -8,7 +8,7 @@ from typing import get_args
 from attrs import Factory, evolve, frozen
 
 from ladder.core.errors import LadderError, Refused
-from ladder.core.results import Cell, CellKey, Part, Run, Trial, pair_of
+from ladder.core.results import Cell, CellKey, Part, Run, Status, Trial, pair_of
 from ladder.core.suite import LevelId, Scenario, Suite, missing_side
 from ladder.core.text import listed
 from ladder.features import terminal
@@ -50,6 +50,16 @@ class Scope:
         """Behaviours share trials, so a run's cost cannot be divided among them."""
         cost = terminal.cost(self.report.spend.usage) if self.report.spend else ""
         return cost + " for the whole run" * bool(cost and self.many and self.behaviours)
+
+    def in_view(self) -> "Scope":
+        """Without the tiers that do not bear on the answer, for a person to read."""
+        return evolve(self, report=evolve(self.report, levels=tuple(self.report.in_view)))
+
+    def held_out(self, level: LevelReport) -> Status | None:
+        """How the reserve did on a level. A run's report speaks of that run alone."""
+        where = level.tier, level.behaviour, level.level
+        own = (e for e in self.report.reserve if (e.tier, e.behaviour, e.level) == where)
+        return None if self.run else next((each.reserve.status for each in own), None)
 
     def place(self, level: LevelReport) -> str:
         """Such as `billing level 1`, or `level 1` in a suite of one behaviour."""
@@ -94,9 +104,7 @@ class Scope:
 
     @property
     def notices(self) -> list[str]:
-        rungs = {} if self.run or self.many else self.report.rungs
-        stands = [f"{tier} stands on rung {rung}." for tier, rung in rungs.items() if rung]
-        return [*self.stale(*self.tiers), *self.report.notices, *stands]
+        return [*self.stale(*self.tiers), *self.report.notices, *self.report.unused]
 
     def stale(self, *tiers: str) -> list[str]:
         several = len(self.tiers) > 1
@@ -106,11 +114,6 @@ class Scope:
     def played(self) -> list[Played]:
         """The stored trials behind the levels. A clone has none."""
         return [each for level in self.report.levels for each in level.played]
-
-    @staticmethod
-    def runs_text(level: LevelReport) -> str:
-        ids = [str(each.run) for each in level.played]
-        return f"Run{'s' * (len(ids) > 1)} {listed(ids, _MOST_NAMED)}"
 
 
 def _of_some(run: Run) -> str:
@@ -159,9 +162,8 @@ def choose(opened: OpenSuite, run: int | str | None, asked: Asked) -> Scope:
             f"see `ladder report --run {runs[-1].id}`."
         )
         report = evolve(report, notices=(*report.notices, notice))
-    statuses = opened.statuses()
-    ever_run = {tier for (tier, _), each in statuses.items() if each.status != "not_run"}
-    idle = frozenset(suite.tiers.keys() - ever_run if ever_run and not asked.tiers else ())
+    ever_run = any(each.status != "not_run" for each in opened.statuses().values())
+    idle = frozenset(report.idle if ever_run else ())
     return Scope(report, idle=idle, behaviours=asked.behaviours)
 
 
@@ -238,7 +240,9 @@ def _run_report(opened: OpenSuite, run: Run, asked: Asked) -> Report:
     names = [suite.name_of(each.behaviour) for each in absent if each.behaviour not in ran]
     notice = f"Not in this run: {listed([*dict.fromkeys(names)], _MOST_NAMED)}."
     known = all(cell.tier in tiers for cell in run.cells)
-    return status.run_report(opened, run, [notice] * bool(names), barred if known else ())
+    return status.run_report(
+        opened, run, [notice] * bool(names), barred if known else (), alone=True
+    )
 
 
 def _refuse_fresh(opened: OpenSuite, run: Run, ids: set[str]) -> None:

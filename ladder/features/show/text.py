@@ -82,7 +82,7 @@ def facts_text(transcript: Transcript, seconds: float) -> str:
     return " · ".join(filter(None, facts))
 
 
-def _may_have_written(transcript: Transcript) -> bool:
+def may_have_written(transcript: Transcript) -> bool:
     return any(each.kind in ("write", "run") for step in transcript.steps for each in step.actions)
 
 
@@ -111,6 +111,6 @@ def render(shown: Shown, full: bool = False) -> str:
         terminal.lines(*verdicts, terminal.wrap(shown.caveat)),
         terminal.lines(title, terminal.wrap(reps) if marks[1:] else ""),
         "\n".join(steps),
-        diff or "The workspace is unchanged." * _may_have_written(transcript),
+        diff or "The workspace is unchanged." * may_have_written(transcript),
         terminal.dim(terminal.wrap(facts_text(transcript, shown.seconds))),
     )

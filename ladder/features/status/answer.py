@@ -30,7 +30,7 @@ def of_levels(levels: Sequence[LevelReport], reserve: Sequence[ReserveReport], m
     if not levels:
         return "There is nothing to run yet: the suite has no pairs."
     tiers = _by_tier(levels)
-    said = [f"On {tier}, {_of_tier(own, many)}." for tier, own in tiers[:_MOST_TIERS]]
+    said = [f"On {tier}, {_worst_of(own, many)}." for tier, own in tiers[:_MOST_TIERS]]
     if rest := tiers[_MOST_TIERS:]:
         said.append(f"The table has {counted(len(rest), 'more tier')}.")
     failed = [each for each in reserve if each.reserve.status == "fail"]
@@ -54,26 +54,33 @@ def _by_tier(levels: Sequence[LevelReport]) -> list[tuple[str, list[LevelReport]
     return sorted(tiers.items(), key=lambda each: WORST_FIRST.index(standing(each[1])))
 
 
-def _of_tier(levels: Sequence[LevelReport], many: bool) -> str:
+def of_tier(levels: Sequence[LevelReport], many: bool) -> str:
+    """Every status that one tier has, from the worst."""
     return "; ".join(_clauses(levels, many))
 
 
-def _clauses(levels: Sequence[LevelReport], many: bool) -> Iterator[str]:
+def _worst_of(levels: Sequence[LevelReport], many: bool) -> str:
     """What has run says more than what has not, so it is said too."""
     ran = [each for each in levels if each.status != "not_run"]
     if ran and standing(levels) == "not_run":
-        yield from _clauses(ran, many)
-        yield f"{counted(len(levels) - len(ran), 'level')} still to run"
-        return
-    status, behaviours = standing(levels), worst_first(levels)
-    own = [each for each in levels if each.status == status]
-    names = list(dict.fromkeys(each.behaviour for each in own))
-    if len(names) > 1:
-        yield f"{_some(len(names), len(behaviours))} behaviours {_VERBS[status][1]}"
-        return
-    numbers = ", ".join(map(str, sorted(each.level for each in own)))
-    several = len(own) > 1
-    yield f"{names[0]} " * many + f"level{'s' * several} {numbers} {_VERBS[status][several]}"
+        return f"{_worst_of(ran, many)}; {counted(len(levels) - len(ran), 'level')} still to run"
+    return next(_clauses(levels, many))
+
+
+def _clauses(levels: Sequence[LevelReport], many: bool) -> Iterator[str]:
+    """Among several behaviours, each stands as its worst level does."""
+    behaviours = worst_first(levels)
+    for status in WORST_FIRST:
+        names = [
+            n for n, own in behaviours.items() if len(behaviours) == 1 or standing(own) == status
+        ]
+        numbers = sorted(e.level for name in names for e in behaviours[name] if e.status == status)
+        if len(names) > 1:
+            yield f"{_some(len(names), len(behaviours))} behaviours {_VERBS[status][1]}"
+        elif numbers:
+            several = len(numbers) > 1
+            which = f"level{'s' * several} {', '.join(map(str, numbers))}"
+            yield f"{names[0]} " * many + f"{which} {_VERBS[status][several]}"
 
 
 def _some(count: int, total: int) -> str:

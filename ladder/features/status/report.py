@@ -76,6 +76,19 @@ class Report:
         return self._idle
 
     @property
+    def cleared(self) -> list[str]:
+        """How far up each tier is clear. Where every level is, the answer has said so."""
+        top = max((each.level for each in self.ladder), default=0)
+        rungs = {} if self.many else self.rungs
+        return [f"{tier} is clear up to level {n}." for tier, n in rungs.items() if n and n < top]
+
+    @property
+    def unused(self) -> list[str]:
+        """A notice of the idle tiers that are there to be run, if there are any."""
+        names = [tier for tier, helps in self.idle.items() if not helps]
+        return [f"Tiers that have not been run: {listed(names, _MOST_TIERS)}."] * bool(names)
+
+    @property
     def in_view(self) -> list[LevelReport]:
         """The levels that bear on the answer."""
         return [each for each in self.levels if each.tier not in self.idle]
@@ -156,10 +169,7 @@ def _notices(report: Report) -> Iterator[str]:
         yield f"Trials wait for review: `ladder label {name} --queue`."
     if report.uncounted:
         yield f"This does not count toward clear ({report.uncounted})."
-    for tier, rung in report.rungs.items():
-        # Where every level is clear, the answer has said so.
-        if rung and not report.many and any(e.level > rung for e in report.ladder):
-            yield f"{tier} is clear up to level {rung}."
+    yield from report.cleared
 
 
 def _footer(report: Report) -> str:
@@ -242,8 +252,7 @@ def _asides(report: Report) -> Iterator[str]:
         s.fail + s.unknown and not s.reason for e in report.levels if not e.run for s in e.scenarios
     ):
         yield "The reasons are in the transcripts, which are not on this machine."
-    if unused := [tier for tier, helps in report.idle.items() if not helps]:
-        yield f"Tiers that have not been run: {listed(unused, _MOST_TIERS)}."
+    yield from report.unused
 
 
 def render(report: Report) -> str:

@@ -1,6 +1,6 @@
 """Make the report of the ladder as it stands, or of one run."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from attrs import evolve
 
@@ -105,9 +105,16 @@ def _untested(suite: Suite, keys: Sequence[str]) -> Iterator[str]:
 
 
 def run_report(
-    opened: OpenSuite, run: Run, notices: Sequence[str] = (), left_out: Sequence[LevelId] = ()
+    opened: OpenSuite,
+    run: Run,
+    notices: Sequence[str] = (),
+    left_out: Sequence[LevelId] = (),
+    alone: bool = False,
 ) -> Report:
-    """`left_out` are levels that were asked for and could not run, so that it is no pass."""
+    """`left_out` are levels that were asked for and could not run, so that it is no pass.
+
+    If it is shown `alone`, with no ladder beside it, its notices speak of no other run.
+    """
     suite, statuses = opened.suite, opened.statuses()
     held = reserve_of(run, opened, statuses)
     reports = []
@@ -139,7 +146,8 @@ def run_report(
         return evolve(report, next="ladder promote" if failed else "ladder reserve status")
     in_view = {tier for (tier, _), each in statuses.items() if each.lines} | ran.keys()
     keys = {each.level_id.behaviour for each in reports} if suite.many else [""]
-    return _with_ladder(report, opened, statuses, [t for t in suite.tiers if t in in_view], keys)
+    tiers = [tier for tier in suite.tiers if tier in in_view]
+    return _with_ladder(report, opened, statuses, tiers, keys, alone)
 
 
 def with_standing(report: LevelReport, run: Run, statuses: LevelStatuses) -> LevelReport:
@@ -168,6 +176,7 @@ def _with_ladder(
     statuses: LevelStatuses,
     tiers: Sequence[str],
     keys: Collection[str],
+    alone: bool = False,
 ) -> Report:
     """Add the whole ladders of these tiers and behaviours, with the report's levels in place."""
     # A run of some scenarios says nothing by itself of their level.
@@ -180,14 +189,9 @@ def _with_ladder(
             ladder.append(evolve(found, scenarios=(), criteria=()))
             ladders.setdefault((level.behaviour, tier), {})[level.number] = status.status
     rungs: dict[str, dict[str, int | None]] = {}
-    inverted = []
     for (key, tier), by_level in ladders.items():
         rungs.setdefault(key, {})[tier] = rules.rung(by_level)
-        who = f"{key} on {tier}" if key else tier
-        inverted += [
-            f"{who} passes level {above} but fails level {below}. Fix level {below} first."
-            for above, below in rules.passes_above_failure(by_level)
-        ]
+    inverted = list(_inversions(own.values() if alone else ladder))
     blockers = dict.fromkeys(blocker for each in report.levels for blocker in each.holds)
     inverted = capped(inverted, 2, "So do {} more.") if suite.many else inverted
     report = evolve(
@@ -199,3 +203,15 @@ def _with_ladder(
         many=suite.many,
     )
     return with_freeze_check(evolve(report, next=next_command(opened, report)), opened)
+
+
+def _inversions(levels: Iterable[LevelReport]) -> Iterator[str]:
+    ladders: dict[str, dict[int, LadderStatus]] = {}
+    for each in levels:
+        key = each.level_id.behaviour
+        ladders.setdefault(f"{key} on {each.tier}" if key else each.tier, {})[each.level] = (
+            each.status
+        )
+    for who, by_level in ladders.items():
+        for above, below in rules.passes_above_failure(by_level):
+            yield f"{who} passes level {above} but fails level {below}. Fix level {below} first."

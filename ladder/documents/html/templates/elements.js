@@ -11,3 +11,4 @@ const embedded = (id) => JSON.parse(byId(id).textContent);
 const spoken = (status) => status.replaceAll("_", " ");
 const badge = (status) =>
   element("span", { class: `badge ${status}` }, spoken(status).toUpperCase());
+const searchable = (...texts) => texts.flat(Infinity).join(" ").toLowerCase().replace(/\s+/g, " ");

@@ -1,8 +1,23 @@
 // One trial: its verdict, its steps with the deciding ones marked, and its diff.
 const WHO = { user: "user", say: "agent", call: "call" };
-const DIFF_LINES = { "+": "added", "-": "removed", "@": "quiet" };
 const SHORT = 160;
-let transcripts; // Parsed when the first rep is opened, so that the page opens quickly.
+let transcripts;
+
+// Parsed when first needed, so that the page opens quickly.
+function storedTrial(id) {
+  transcripts ??= embedded("transcript-data");
+  const verdict = transcripts.trials[id];
+  return verdict && { ...verdict, transcript: transcripts.kept[verdict.at] };
+}
+
+function trialMentions(id, wanted) {
+  const trial = storedTrial(id);
+  if (!trial) return false;
+  const { transcript } = trial;
+  const said = (step) => [step.tool, step.args, step.text];
+  transcript.searched ??= searchable(transcript.steps.map(said), transcript.evidence, transcript.diff.map(([, line]) => line));
+  return transcript.searched.includes(wanted) || searchable(trial.why, trial.judgments.map((each) => each[3])).includes(wanted);
+}
 
 function folded(label, text) {
   const lines = text.trimEnd().split("\n").length;
@@ -10,7 +25,7 @@ function folded(label, text) {
     return element("p", { class: "mono" }, element("span", { class: "quiet" }, `${label} `), text);
   }
   const summary = element("summary", {}, `${label}, ${lines} line${lines === 1 ? "" : "s"}`);
-  return element("details", {}, summary, element("pre", {}, text));
+  return element("details", {}, summary, element("pre", { tabindex: 0 }, text));
 }
 
 function drawStep(step, number, deciding) {
@@ -30,13 +45,10 @@ function drawStep(step, number, deciding) {
   return element("li", { class: classes.join(" ") }, head, body);
 }
 
-function drawDiff(diff) {
-  if (!diff) return element("p", { class: "quiet" }, "The workspace is unchanged.");
-  const lines = diff.trimEnd().split("\n").map((line) => {
-    const kind = /^(\+\+\+|---) /.test(line) ? "file" : (DIFF_LINES[line[0]] ?? "");
-    return element("span", { class: kind }, `${line}\n`);
-  });
-  return element("pre", { class: "diff" }, lines);
+function drawDiff({ diff, unchanged }) {
+  if (unchanged) return element("p", { class: "quiet" }, "The workspace is unchanged.");
+  const lines = diff.map(([kind, line]) => element("span", { class: kind }, `${line}\n`));
+  return lines.length && element("pre", { class: "diff", tabindex: 0 }, lines);
 }
 
 function drawJudgment([name, action, outcome, reason]) {
@@ -45,12 +57,11 @@ function drawJudgment([name, action, outcome, reason]) {
 }
 
 function drawTrial(id, outcome) {
-  transcripts ??= embedded("transcript-data");
-  const verdict = transcripts.trials[id];
-  const trial = verdict && { ...verdict, ...transcripts.kept[verdict.at] };
+  const verdict = storedTrial(id);
+  const trial = verdict && { ...verdict, ...verdict.transcript };
   const command = element("code", {}, `ladder show ${id} --full`);
   if (!trial) {
-    const unplayed = { skipped: "This rep was not needed.", not_run: "This rep has not run." };
+    const unplayed = { skipped: "This trial was not needed.", not_run: "This trial has not run." };
     const why = unplayed[outcome] ?? ["This transcript was left out of the page. Read it with ", command];
     return element("div", { class: "trial" }, element("p", {}, badge(outcome), " ", why));
   }
@@ -62,7 +73,7 @@ function drawTrial(id, outcome) {
     trial.judgments.map(drawJudgment),
     element("ol", { class: "steps" }, steps),
     trial.evidence.map(([name, value]) => folded(`evidence ${name}`, value)),
-    drawDiff(trial.diff),
+    drawDiff(trial),
     element("p", { class: "quiet small" }, `${trial.facts} · `, command),
     trial.also.length && element("p", { class: "quiet small shared" }, `Played and paid for once, and also graded for ${trial.also.join(", ")}.`),
   );
