@@ -8,7 +8,7 @@ from pydantic_ai import Agent
 ORDERS = {"A-1042": ("kettle", 45), "A-2210": ("espresso machine", 640), "A-3307": ("lamp", 180)}
 
 agent = Agent(
-    os.environ.get("SUPPORT_MODEL", "openai:gpt-5-mini"),
+    os.environ.get("SUPPORT_MODEL", "openai:gpt-5.4-mini"),
     instructions=Path(__file__).with_name("policy.md").read_text(encoding="utf-8"),
     defer_model_check=True,
 )

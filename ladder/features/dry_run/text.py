@@ -31,7 +31,7 @@ def _cell(play: FabricatedPlay | None) -> str:
 def render(result: DryRun) -> str:
     many = len(result.behaviours) > 1
     faulty = [each.name for each in result.behaviours if each.contradictions]
-    step = "ladder run --freeze"
+    step = "ladder run --freeze" if result.scenarios else "write a pair, or ladder generate"
     if result.contradictions:
         step = f"ladder dry-run --behaviour {faulty[0]}" if many else "ladder dry-run --verbose"
     return terminal.blocks(
@@ -47,6 +47,8 @@ def _answer(result: DryRun) -> str:
     if found := result.contradictions:
         said = "the suite would not grade these as it should"
         return terminal.answer(f"{counted(len(found), 'contradiction')}: {said}.", "fail")
+    if not result.scenarios:
+        return terminal.answer("There are no pairs to try yet.")
     tried = counted(len(result.scenarios), "scenario")
     said = "made-up agents passed and failed as they should"
     return terminal.answer(f"No contradiction in {tried}: {said}.", "pass")

@@ -1,10 +1,9 @@
 """The history, a past wording, and the change between two, as terminal text."""
 
-from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 
-from ladder.core.text import clean, counted
+from ladder.core.text import clean, counted, listed
 from ladder.features import diffs, terminal
 from ladder.features.findings_text import behaviours_text, place
 from ladder.features.history.history import History, PastWording, WordingDiff
@@ -78,12 +77,15 @@ def _turn(turn: WordingPeriod, history: History) -> str:
 def _answer(history: History) -> str:
     said = f"{counted(len({turn.wording for turn in history.turns}), 'wording')} run so far."
     current = {turn.tier: turn for turn in history.turns if turn.current}.values()
-    counts = Counter(each.status for turn in current for each in turn.results)
-    if not counts:
+    if not current:
         return f"{said} The current one has not been run."
-    return (
-        f"{said} The current one passed {counts['pass']:,} of {counted(counts.total(), 'level')}."
-    )
+    failed = [
+        f"{place(None, each.level, each.behaviour * history.many)} on {turn.tier}"
+        for turn in current
+        for each in turn.results
+        if each.status == "fail"
+    ]
+    return f"{said} The current one fails {listed(failed, 3)}." if failed else said
 
 
 def render(history: History) -> str:

@@ -53,7 +53,7 @@ def _empty(started: NewSuite) -> str:
     if not started.without_cases:
         return ""
     return terminal.wrap(
-        f"No cases yet: {listed(started.without_cases, 70)}. `ladder generate --behaviour NAME` "
+        f"No pairs yet: {listed(started.without_cases, 70)}. `ladder generate --behaviour NAME` "
         "drafts some, and `ladder import FILE --level 1 --behaviour NAME` brings them in."
     )
 

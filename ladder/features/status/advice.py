@@ -162,8 +162,11 @@ def at_the_top(suite: Suite, ladder: Sequence[LevelReport]) -> Iterator[str]:
     tops = set({level.behaviour: level for level in suite.ladder()}.values())
     for tier in dict.fromkeys(each.tier for each in ladder) if suite.variant != "none" else ():
         if tops <= {e.level_id for e in ladder if (e.tier, e.status) == (tier, "clear")}:
-            yield (
-                f"{tier}'s top level is clear{' for every behaviour' * suite.many}. Once tuning is "
-                "over, `ladder reserve run` tests it on held-out pairs, "
+            step = (
+                "Once tuning is over, `ladder reserve run` tests it on held-out pairs, "
                 "and then `ladder audit` on real logs."
+                if suite.pairs_in("reserve")
+                else "No pair is held out in reserve/, so nothing shows that this holds beyond "
+                "these prompts."
             )
+            yield f"{tier}'s top level is clear{' for every behaviour' * suite.many}. {step}"
