@@ -125,9 +125,12 @@ class Worker:
         self._real: dict[int | None, Attempt] = {}
         self._tasks: set[asyncio.Task[Result]] = set()
         self._serving: asyncio.Task[None] | None = None
+        self._closed = False
 
     async def open(self) -> None:
         """Open the tiers' agents. A fault in their set-up is raised before anything is spent."""
+        if self._closed:  # Ray keeps no order among calls, and nothing would clean up after this.
+            return
         ready: asyncio.Future[InProcess] = asyncio.Future()
         self._serving = asyncio.create_task(self._serve(ready))
         either: list[asyncio.Future[Any]] = [ready, self._serving]
@@ -169,6 +172,7 @@ class Worker:
 
     async def close(self) -> None:
         """Stop every job and the processes that it started, and then close the agents."""
+        self._closed = True
         for tasks in (list(self._tasks), [self._serving] if self._serving else []):
             for task in tasks:
                 task.cancel()
