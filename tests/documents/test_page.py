@@ -201,9 +201,21 @@ def test_it_shows_the_wording_its_change_and_cost_and_a_run_speaks_of_itself(sui
     expect(page.locator("#findings > p")).to_contain_text("the trials of run 2")
     expect(page.locator("#triggering tbody th").first).to_have_text("main run 2")
     page = view(suite.ladder, "report", "--run", 1)
-    expect(page.locator(".answers")).to_contain_text("level 2 fails; level 1 passes")
+    expect(page.locator(".answers")).to_contain_text("level 2 fails; level 1 passed.")
     expect(page.locator("#ladder")).not_to_contain_text("passes level 2")
     expect(page.locator("#wording pre")).to_have_text("-- Old. Kept.")
+
+
+def test_the_wording_shows_no_file_of_the_agents_own_and_no_earlier_key(suite):
+    old, private = "tok9XbQ2mZ7rLw4VdK8pYc3H", "password of the database"
+    suite.configure(wording={"files": ["app"]})
+    for text in (f"Send {old} with it.", "Send nothing."):
+        suite.write("wording/instructions.md", text)
+        suite.write("app/settings.py", f"{private} {text}")
+        suite.run()
+    page = suite.ladder("report", "--html", "-").out
+    assert "-Send [SECRET] with it." in page and "files/app/settings.py" in page
+    assert old not in page and private not in page
 
 
 def test_a_failed_reserve_stands_beside_its_level(suite, server, view):

@@ -55,7 +55,7 @@ def test_a_report_has_the_trials_of_every_run_behind_a_level(recovered):
     assert len(exported(recovered, "--atif")) == len(rows)
     assert "score 5, settled" in junit(recovered)["queue/positive"][1]
     page = recovered.ladder("report", "--html", "-").out
-    assert "Runs 1, 2, 3" in page and "score 5, settled" in page
+    assert "Trials from runs 1, 2, 3" in page and "score 5, settled" in page
     assert "under 25%, over 0%" in page
 
 

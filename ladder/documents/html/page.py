@@ -9,6 +9,7 @@ from ladder.documents.html.findings import grouped
 from ladder.features.report.answer import Fix, first_fix, tier_answers
 from ladder.features.report.page import Page
 from ladder.features.status.level_text import why_text
+from ladder.features.status.report import UNFROZEN
 
 _MOST_TAKERS = 8
 _MOST_VALUES = 200
@@ -19,7 +20,7 @@ def _link(page: Page, fix: Fix) -> str:
     if fix.in_reserve:
         return "reserve"
     if fix.scenario is None:
-        return browse.address(fix.level)
+        return browse.address(fix.level, section="cell")
     own = [each for each in page.trials.get(fix.level.key, ()) if each.scenario == fix.scenario.id]
     for outcome in ("fail", "unknown"):
         if trial := next((each for each in own if each.outcome == outcome), None):
@@ -35,6 +36,7 @@ def report_page(page: Page) -> str:
         scope=page.scope,
         subject=page.subject,
         answers=list(tier_answers(page.scope)),
+        unfrozen=UNFROZEN,
         fix=fix,
         fix_link=fix and _link(page, fix),
         why=why_text,

@@ -49,9 +49,13 @@ def _answer(result: DryRun) -> str:
         return terminal.answer(f"{counted(len(found), 'contradiction')}: {said}.", "fail")
     if not result.scenarios:
         return terminal.answer("There are no pairs to try yet.")
-    tried = counted(len(result.scenarios), "scenario")
+    tried = sum(any(play.outcome != "unknown" for play in row.plays) for row in result.scenarios)
+    if not tried:
+        return terminal.answer("No scenario could be graded without a model, so none was tried.")
+    some = f"{tried:,} of " * (tried < len(result.scenarios))
     said = "made-up agents passed and failed as they should"
-    return terminal.answer(f"No contradiction in {tried}: {said}.", "pass")
+    every = counted(len(result.scenarios), "scenario")
+    return terminal.answer(f"No contradiction in {some}{every}: {said}.", "pass")
 
 
 def _table(result: DryRun) -> str:

@@ -76,16 +76,16 @@ def _turn(turn: WordingPeriod, history: History) -> str:
 
 def _answer(history: History) -> str:
     said = f"{counted(len({turn.wording for turn in history.turns}), 'wording')} run so far."
-    current = {turn.tier: turn for turn in history.turns if turn.current}.values()
-    if not current:
-        return f"{said} The current one has not been run."
-    failed = [
-        f"{place(None, each.level, each.behaviour * history.many)} on {turn.tier}"
-        for turn in current
+    latest = {
+        f"{place(None, each.level, each.behaviour * history.many)} on {turn.tier}": each.status
+        for turn in history.turns
+        if turn.current
         for each in turn.results
-        if each.status == "fail"
-    ]
-    return f"{said} The current one fails {listed(failed, 3)}." if failed else said
+    }
+    if not latest:
+        return f"{said} The current one has not been run."
+    failed = listed([where for where, status in latest.items() if status == "fail"], 3)
+    return said + f" When last run, the current one failed {failed}." * bool(failed)
 
 
 def render(history: History) -> str:

@@ -22,7 +22,7 @@ def subject(suite: Suite, scope: Scope) -> str:
     keys = list(dict.fromkeys(level.behaviour for level in scope.levels))
     names = listed(sorted(map(suite.name_of, keys)), _MOST_NAMED) or suite.name
     # An old run may have had other checks than today's.
-    moved = {part for parts in scope.moved.values() for part in parts} - {"wording"}
+    moved = {part for parts in scope.moved.values() for part in parts} & {"scenarios", "checker"}
     triggers = [] if moved else [suite.behaviours[key].trigger for key in keys]
     if triggers and not any(s.trigger for level in scope.levels for s in suite.scenarios(level)):
         return f"follows the rules that are set for it: {names}"
@@ -43,11 +43,15 @@ class TierAnswer:
 
 
 def tier_answers(scope: Scope) -> Iterator[TierAnswer]:
+    report = scope.report
     for tier in scope.tiers:
         own = [each for each in scope.cells.values() if each.tier == tier]
         lost = [scope.place(each) for each in own if scope.held_out(each) == "fail"]
         said = answer.of_tier(own, scope.many)
-        said += f". Held-out pairs fail on {listed(lost, _MOST_NAMED)}" * bool(lost)
+        if report.held_out or report.part or report.uncounted:
+            said = answer.of_run(own, report.held_out)
+        elif lost:
+            said = f"held-out pairs fail on {listed(lost, _MOST_NAMED)}. Without them, {said}"
         models = ", ".join(dict.fromkeys(each.model for each in own if each.model))
         yield TierAnswer(tier, models, "fail" if lost else answer.worst(own), said)
 
@@ -88,7 +92,7 @@ def _problem(level: LevelReport) -> str:
     if level.status == "fail" and level.stopped_early:
         return f"{counted(alike, 'scenario')} failed before it stopped early."
     if level.status == "fail":
-        return f"{some} failed." if alike else "It failed."
+        return f"{some} failed." if alike else "It fails on trials that are not shown here."
     if level.status == "inconclusive":
         return f"{some} neither passed nor failed." if alike else "It has no verdict."
     if level.status == "stale":

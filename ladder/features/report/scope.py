@@ -53,7 +53,8 @@ class Scope:
 
     def in_view(self) -> "Scope":
         """Without the tiers that do not bear on the answer, for a person to read."""
-        return evolve(self, report=evolve(self.report, levels=tuple(self.report.in_view)))
+        report = self.report.as_shown()
+        return evolve(self, report=evolve(report, levels=tuple(report.in_view)))
 
     def held_out(self, level: LevelReport) -> Status | None:
         """How the reserve did on a level. A run's report speaks of that run alone."""
@@ -91,6 +92,11 @@ class Scope:
     def caveats(self) -> list[str]:
         """What a reader must know before believing a pass."""
         found = []
+        if self.run and self.run.variant:
+            other = (
+                "no wording" if self.run.variant == "none" else "another wording than the suite's"
+            )
+            found.append(f"This run gave the agent {other}.")
         if self.report.uncounted:
             found.append(f"This run does not count toward clear ({self.report.uncounted}).")
         if self.run and _of_some(self.run):

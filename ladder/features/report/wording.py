@@ -7,6 +7,7 @@ from attrs import evolve, frozen
 from ladder.core.errors import LadderError
 from ladder.core.files import digest
 from ladder.core.secrets import Secrets
+from ladder.features.audit.masking import mask
 from ladder.features.history.history import PastWording, difference, wording_text
 from ladder.features.report.scope import Scope
 from ladder.store.opened import OpenSuite
@@ -41,7 +42,7 @@ def shown_wording(opened: OpenSuite, scope: Scope) -> ShownWording:
                 old = _to_send(opened, {earlier[-1]}, shown.before)
             except LadderError:
                 return shown
-            return evolve(shown, diff=difference(suite, old, now).diff)
+            return evolve(shown, diff=difference(suite, _removed_masked(old, now), now).diff)
     return ShownWording(name, texts)
 
 
@@ -57,12 +58,23 @@ def _run_by(opened: OpenSuite, scope: Scope, tier: str, wording: str) -> Sequenc
 
 
 def _is_prose(path: str) -> bool:
-    folder = path.partition("/")[0]
-    return folder != "code" and (folder not in ("skills", "plugins") or path.endswith(".md"))
+    delivered = path.startswith(("skills/", "plugins/")) and path.endswith(".md")
+    return delivered or path == "instructions.md" or path.startswith("mcp/")
+
+
+def _removed_masked(old: PastWording, now: PastWording) -> PastWording:
+    """A key that has since been replaced is known to nothing but its shape."""
+
+    def masked(path: str, text: str) -> str:
+        kept = set(now.files.get(path, "").split("\n"))
+        return "\n".join(line if line in kept else mask(line) for line in text.split("\n"))
+
+    prose = {path: masked(path, text) for path, text in old.files.items() if _is_prose(path)}
+    return evolve(old, files=old.files | prose)
 
 
 def _to_send(opened: OpenSuite, hashes: set[str], name: str) -> PastWording:
-    """A page is passed around, so an agent's code and a plugin's settings are only named."""
+    """A page is passed around, so an agent's own files and a plugin's settings are only named."""
     found, secrets = wording_text(opened, hashes, name), Secrets(opened.suite.tiers.values())
 
     def shown(path: str, text: str) -> str:

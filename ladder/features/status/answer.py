@@ -1,5 +1,6 @@
 """The sentences that a report begins with, in the terminal and in Markdown."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from ladder.core.results import LadderStatus
@@ -38,13 +39,28 @@ def of_levels(levels: Sequence[LevelReport], reserve: Sequence[ReserveReport], m
     return " ".join([f"Held-out pairs fail: {listed(where, _MOST_NAMED)}."] * bool(where) + said)
 
 
-def of_scenarios(levels: Sequence[LevelReport], which: str) -> str:
-    """For a run that does not speak for the ladder. `which` names its scenarios."""
-    verbs = {"fail": "fail", "pass": "pass", "clear": "pass"}
-    return " ".join(
-        f"On {tier}, {which} {verbs.get(standing(own), _VERBS['inconclusive'][1])}."
-        for tier, own in _by_tier(levels)
-    )
+def of_runs(levels: Sequence[LevelReport], held_out: bool) -> str:
+    """For a run that does not speak for the ladder."""
+    return " ".join(f"On {tier}, {of_run(own, held_out)}." for tier, own in _by_tier(levels))
+
+
+def of_run(levels: Sequence[LevelReport], held_out: bool) -> str:
+    """How the scenarios that one tier played did. A level's status may rest on others too."""
+    counts = Counter(each.status for level in levels for each in level.scenarios)
+    status, total = standing(levels), counts.total()
+    failed = f"{counts['fail']:,} of {counted(total, 'scenario')} failed"
+    if held_out:
+        if status == "pass" and counts["fail"]:
+            return f"the held-out pairs meet the bar, though {failed}"
+        verb = status if status in ("pass", "fail") else _VERBS["inconclusive"][1]
+        return f"the held-out pairs {verb}"
+    if counts["fail"]:
+        return f"{failed} in this run" + ", which the bar allows" * (status in ("pass", "clear"))
+    if counts["pass"] < total:
+        return (
+            f"{total - counts['pass']:,} of {counted(total, 'scenario')} had no verdict in this run"
+        )
+    return "every scenario of this run passed"
 
 
 def _by_tier(levels: Sequence[LevelReport]) -> list[tuple[str, list[LevelReport]]]:
@@ -75,12 +91,15 @@ def _clauses(levels: Sequence[LevelReport], many: bool) -> Iterator[str]:
             n for n, own in behaviours.items() if len(behaviours) == 1 or standing(own) == status
         ]
         numbers = sorted(e.level for name in names for e in behaviours[name] if e.status == status)
+        # An earlier run cannot say whether its level is clear by now.
+        past = status == "pass" and all(each.settled is None for each in levels)
+        verbs = ("passed", "passed") if past else _VERBS[status]
         if len(names) > 1:
-            yield f"{_some(len(names), len(behaviours))} behaviours {_VERBS[status][1]}"
+            yield f"{_some(len(names), len(behaviours))} behaviours {verbs[1]}"
         elif numbers:
             several = len(numbers) > 1
             which = f"level{'s' * several} {', '.join(map(str, numbers))}"
-            yield f"{names[0]} " * many + f"{which} {_VERBS[status][several]}"
+            yield f"{names[0]} " * many + f"{which} {verbs[several]}"
 
 
 def _some(count: int, total: int) -> str:

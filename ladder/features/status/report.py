@@ -1,6 +1,6 @@
 """The record that `run`, `status` and `regrade` return, and its terminal text."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import click
 from attrs import Factory, evolve, frozen
@@ -26,6 +26,7 @@ from ladder.features.status.records import Flip, LevelReport, ReserveReport, Rou
 from ladder.features.status.routing import routing_text
 from ladder.features.status.standing import stale_text
 
+UNFROZEN = "The levels have changed since they were frozen, so do not rely on this."
 _MOST_DETAILED = 3
 _MOST_LEVELS = 2
 _MOST_TIERS = 6
@@ -96,14 +97,25 @@ class Report:
     @property
     def answer(self) -> str:
         """The result in a sentence or two."""
-        if self.reserve and not self.ladder:
-            return answer.of_scenarios(self.levels, "the held-out pairs")
-        if self.part or self.uncounted:
-            return answer.of_scenarios(self.levels, "the scenarios of this run")
-        if self.unfrozen:
-            levels = [evolve(e, status="pass") if e.status == "clear" else e for e in self.in_view]
-            return answer.of_levels(levels, self.reserve, self.many)
-        return answer.of_levels(self.in_view, self.reserve, self.many)
+        if self.held_out or self.part or self.uncounted:
+            return answer.of_runs(self.levels, self.held_out)
+        said = answer.of_levels(self.as_shown().in_view, self.reserve, self.many)
+        return f"{UNFROZEN} " * self.unfrozen + said
+
+    @property
+    def held_out(self) -> bool:
+        """Whether it is of a run of the reserve."""
+        return bool(self.reserve and not self.ladder)
+
+    def as_shown(self) -> "Report":
+        """For a reader, who would take a clear level at its word though the gate refuses it."""
+
+        def lowered(levels: Sequence[LevelReport]) -> tuple[LevelReport, ...]:
+            return tuple(evolve(e, status="pass") if e.status == "clear" else e for e in levels)
+
+        if not self.unfrozen:
+            return self
+        return evolve(self, levels=lowered(self.levels), ladder=lowered(self.ladder), rungs={})
 
     @property
     def clear(self) -> bool:
@@ -123,7 +135,10 @@ class Report:
 
     def brief(self) -> Json:
         statuses: dict[str, dict[str, list[str]]] = {}
-        for level in self.levels:
+        shown = self.as_shown()
+        # Some scenarios' passing is not their level's.
+        whole = {each.key: each for each in shown.ladder if self.part}
+        for level in (whole.get(each.key, each) for each in shown.in_view):
             names = statuses.setdefault(level.tier, {}).setdefault(level.status, [])
             names.append(f"{level.behaviour} {level.level}")
         levels = [each for own in worst_first(self.levels).values() for each in own]
@@ -143,6 +158,7 @@ class Report:
         ]
         holds = dict.fromkeys(why for level in self.levels for why in level.holds)
         return {
+            "answer": self.answer,
             "run": self.run,
             "statuses": statuses,
             **brief.first("scenarios", scenarios),
@@ -256,6 +272,7 @@ def _asides(report: Report) -> Iterator[str]:
 
 
 def render(report: Report) -> str:
+    report = report.as_shown()
     regrade = any(each.was for each in report.levels)
     title = clean(report.behaviour) + f" · wording {report.wording[:6]}"
     title += f" · run {report.run}" if report.spend and report.runs is None else ""

@@ -74,7 +74,6 @@ def ladder_report(
         if tier in tiers and level.behaviour in keys
     )
     proved = {each.tier for each in held}
-    notices = at_the_top(suite, [each for each in reports if each.tier not in proved])
     whole = Report(
         suite.name,
         wording_digest(suite, suite.tiers[tiers[0]]),
@@ -83,10 +82,12 @@ def ladder_report(
         reserve=held,
         routing=routing(opened.store, reports),
         stale=tuple(stale_scenarios(suite, statuses, cells)),
-        notices=(*notices, *versions_text(statuses, cells), *_untested(suite, keys)),
+        notices=(*versions_text(statuses, cells), *_untested(suite, keys)),
         idle=idle,
     )
-    return _with_ladder(whole, opened, statuses, tiers, keys)
+    whole = _with_ladder(whole, opened, statuses, tiers, keys)
+    top = at_the_top(suite, [each for each in whole.as_shown().levels if each.tier not in proved])
+    return evolve(whole, notices=(*top, *whole.notices))
 
 
 def _idle(suite: Suite, statuses: LevelStatuses) -> dict[str, bool]:
@@ -160,9 +161,10 @@ def with_standing(report: LevelReport, run: Run, statuses: LevelStatuses) -> Lev
 
 
 def with_freeze_check(report: Report, opened: OpenSuite) -> Report:
-    """Every report goes through this, so that none is clear where the gate would refuse."""
+    """Every report goes through this, so that each says when the gate would refuse it."""
     try:
-        if any(level.status == "clear" for level in report.levels):
+        passes = any(level.status in ("pass", "clear") for level in report.levels)
+        if passes and not report.uncounted:
             check_levels(opened.suite, opened.lock())
     except Refused:
         notices = (*report.notices, _UNFROZEN)

@@ -71,7 +71,7 @@ function drawReps({ marks, trials }, open) {
     more.addEventListener("click", () => (more.remove(), drawUpTo(2 * count)));
     reps.append(more);
   };
-  drawUpTo(Math.max(MOST_REPS, trials.findLastIndex((id) => open.includes(id)) + 1));
+  drawUpTo(Math.max(MOST_REPS, marks.indexOf("x") + 1, marks.indexOf("?") + 1, trials.findLastIndex((id) => open.includes(id)) + 1));
   return reps;
 }
 
