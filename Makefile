@@ -11,7 +11,7 @@ example: .venv/local.done
 
 test: .venv/dev.done
 	@$(BIN)/python -m compileall -q ladder  # Many tests start the command afresh.
-	$(BIN)/pytest -n auto $(ARGS)
+	$(BIN)/pytest -n auto --dist worksteal $(ARGS)
 
 lint: .venv/dev.done
 	$(BIN)/ruff check .

@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -9,6 +10,11 @@ from tests.support.suites import SuiteOnDisk, good
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+gc.set_threshold(50_000)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # The frameworks that the tests import are large, and never become garbage.
 
 
 @pytest.fixture(autouse=True)
